@@ -1,0 +1,1 @@
+"""End-to-end upgrade tests for Nomad's CSI storage."""
