@@ -1,0 +1,104 @@
+"""Which cases a command line asks for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from mountproof.plan.model import Plan, Shape
+from mountproof.plan.planner import make_plan
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.ranges import Order, Running
+from mountproof.versions import parse_version
+
+DEFAULT_ORDERS: tuple[Order, ...] = ("client-first", "server-first")
+SUPPORTED_SKEW = 2
+
+
+@dataclass(frozen=True)
+class Target:
+    """A build, as far as planning needs to know it."""
+
+    spec: str
+    version: str
+    identity: str
+    """The same for two names of one binary."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The builds to try: upgrade paths, or one build for the servers and one for the clients."""
+
+    paths: tuple[tuple[Target, ...], ...] = ()
+    skewed: tuple[Target, Target] | None = None
+    orders: tuple[Order, ...] = DEFAULT_ORDERS
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One case, before its binaries are at hand."""
+
+    plan: Plan
+    targets: tuple[Target, ...]
+    skip: str | None = None
+
+    def flags(self) -> list[str]:
+        """The version flags that ask for this case again."""
+        specs = [target.spec for target in self.targets]
+        order = ["--order", self.plan.order] if self.plan.order else []
+        if self.plan.shape == "skewed":
+            return ["--server", specs[0], "--client", specs[1]]
+        if len(set(specs)) == 1 and len(specs) <= 2:
+            return ["--nomad", specs[0], *order]
+        via = [word for spec in specs[1:-1] for word in ("--via", spec)]
+        return ["--from", specs[0], *via, "--to", specs[-1], *order]
+
+
+def slots(scenario: Scenario, selection: Selection) -> Iterator[Slot]:
+    changes_builds = scenario.is_upgrade or scenario.orders_itself
+    if selection.skewed:
+        skip = "it upgrades, and --server and --client name no upgrade" if changes_builds else None
+        yield _slot(scenario, "skewed", selection.skewed, None, skip)
+    elif scenario.is_upgrade:
+        for path in selection.paths:
+            yield from (_slot(scenario, "upgrade", path, order) for order in selection.orders)
+    elif changes_builds:
+        yield from (_slot(scenario, "upgrade", (path[0], path[-1]), None) for path in selection.paths)
+    else:
+        distinct = {(target.identity, target.version): target for path in selection.paths for target in path}
+        yield from (_slot(scenario, "single", (target,), None) for target in distinct.values())
+
+
+def _slot(
+    scenario: Scenario, shape: Shape, targets: Sequence[Target], order: Order | None, skip: str | None = None
+) -> Slot:
+    versions = tuple(target.version for target in targets)
+    skewed = shape == "skewed"
+    every_build = Running(
+        clients=versions[1:] if skewed else versions,
+        servers=versions[:1] if skewed else versions,
+        hop=None if skewed else (versions[0], versions[-1]),
+        order=order,
+    )
+    if skip is None and scenario.requires and not scenario.requires.holds(every_build):
+        skip = f"it requires {scenario.requires.describe()}"
+    if skip:
+        return Slot(Plan(scenario=scenario, shape=shape, versions=versions, order=order), tuple(targets), skip)
+    return Slot(make_plan(scenario, shape, versions, order), tuple(targets))
+
+
+def skew_warnings(selection: Selection) -> list[str]:
+    """What Nomad does not support. It is run all the same."""
+    warnings = []
+    pairs = [pair for path in selection.paths for pair in pairwise(path)]
+    for first, second in [selection.skewed] if selection.skewed else pairs:
+        one, other = parse_version(first.version), parse_version(second.version)
+        # How many minors a major release ends on is not in its number, so a step to the next one's start passes.
+        next_major = abs(one.major - other.major) == 1 and max(one, other).minor < SUPPORTED_SKEW
+        if not next_major and (one.major != other.major or abs(one.minor - other.minor) > SUPPORTED_SKEW):
+            warnings.append(
+                f"{first.version} and {second.version} are more than {SUPPORTED_SKEW} minor releases apart, "
+                "which is beyond the skew that Nomad supports"
+            )
+        if not selection.skewed and other < one:
+            warnings.append(f"{first.version} to {second.version} is a downgrade, which Nomad does not support")
+    return list(dict.fromkeys(warnings))

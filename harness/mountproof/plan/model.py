@@ -1,0 +1,82 @@
+"""A plan: a scenario with versions and an order filled in."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from mountproof.scenario.model import Scenario, role_of
+from mountproof.scenario.ranges import Order, Running
+from mountproof.scenario.steps import AnyStep
+from mountproof.scenario.steps.nodes import Downgrade, Upgrade
+from mountproof.scenario.steps.requests import Cli
+
+Shape = Literal["single", "upgrade", "skewed"]
+"""One build throughout; a way from the first build to the last; or one build for servers and one for clients."""
+
+
+class Data(BaseModel):
+    """What is stored. Keys that a later release adds are ignored."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True)
+
+
+class PlannedStep(Data):
+    number: int | None
+    """From 1. None for a step that its `when` or `unless` drops."""
+    phase: Literal["steps", "upgrade", "mixed", "upgraded"]
+    step: AnyStep
+    hop: int = 0
+    """The upgrade that it belongs to goes from the build with this index to the next."""
+    build: int | None = None
+    """The index of the build that an agent moves to, or that a `cli` step runs."""
+    leader_last: bool = False
+    """Which server this upgrades is chosen when it runs, since the plan can't know the leader."""
+
+
+class Plan(Data):
+    scenario: Scenario
+    shape: Shape
+    versions: tuple[str, ...]
+    """From old to new, or the server's and then the client's."""
+    cli_versions: tuple[str, ...] = ()
+    """Further releases that `cli` steps name. Their indexes follow those of `versions`."""
+    order: Order | None = None
+    listing: tuple[PlannedStep, ...] = ()
+    """Every step, with the dropped ones where they stood."""
+
+    @property
+    def steps(self) -> list[PlannedStep]:
+        return [planned for planned in self.listing if planned.number is not None]
+
+    @property
+    def first_builds(self) -> dict[str, int]:
+        skewed = self.shape == "skewed"
+        return {node: int(skewed and role_of(node) == "client") for node in self.scenario.cluster.nodes}
+
+    def version(self, build: int) -> str:
+        return (self.versions + self.cli_versions)[build]
+
+    def running(self, builds: Mapping[str, int], planned: PlannedStep | None = None) -> Running:
+        """The versions at a step, given the build of each node."""
+        hop = planned.hop if planned else 0
+        ends = (self.versions[hop], self.versions[min(hop + 1, len(self.versions) - 1)])
+        cli = planned.build if planned and isinstance(planned.step, Cli) else None
+        return Running(
+            clients=tuple(self.versions[build] for node, build in builds.items() if role_of(node) == "client"),
+            servers=tuple(self.versions[build] for node, build in builds.items() if role_of(node) == "server"),
+            hop=None if self.shape == "skewed" else ends,
+            order=self.order,
+            cli=None if cli is None else self.version(cli),
+        )
+
+    def describe(self, planned: PlannedStep) -> str:
+        if isinstance(planned.step, Upgrade | Downgrade) and planned.build is not None:
+            node = "the next server, the leader last," if planned.leader_last else planned.step.node
+            return f"{planned.step.key} {node} to {self.version(planned.build)}"
+        return planned.step.describe()
+
+    def describe_versions(self) -> str:
+        if self.shape == "upgrade":
+            return " → ".join(self.versions) + (f", {self.order}" if self.order else "")
+        return f"server {self.versions[0]}, client {self.versions[-1]}"

@@ -1,0 +1,116 @@
+"""Puts the upgrades between a scenario's steps, and drops the steps whose conditions don't hold."""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from mountproof.errors import BadInput
+from mountproof.plan.model import Plan, PlannedStep, Shape
+from mountproof.scenario.model import Scenario, role_of
+from mountproof.scenario.ranges import Order
+from mountproof.scenario.state import Intent
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.jobs import Run, Scale
+from mountproof.scenario.steps.nodes import Downgrade, Drain, Undrain, Upgrade
+from mountproof.scenario.steps.requests import Cli
+
+
+def make_plan(scenario: Scenario, shape: Shape, versions: Sequence[str], order: Order | None = None) -> Plan:
+    named = [step.version for _, _, step in scenario.all_steps() if isinstance(step, Cli)]
+    cli_versions = dict.fromkeys(version for version in named if version not in (None, "old", "new"))
+    plan = Plan(
+        scenario=scenario,
+        shape=shape,
+        versions=tuple(versions),
+        cli_versions=tuple(map(str, cli_versions)),
+        order=order,
+    )
+    planner = Planner(plan)
+    planner.add_all("steps", scenario.steps)
+    if order is not None:
+        for hop in range(len(versions) - 1):
+            planner.hop = hop
+            first, second = _halves(scenario, order)
+            planner.add_upgrades(first)
+            planner.add_all("mixed", scenario.mixed or ())
+            planner.add_upgrades(second)
+            planner.add_upgrades(node for node in first if planner.builds[node] <= hop < len(versions) - 2)
+        planner.add_all("upgraded", scenario.upgraded or ())
+    return plan.model_copy(update={"listing": tuple(planner.listing)})
+
+
+def _halves(scenario: Scenario, order: Order) -> tuple[list[str], list[str]]:
+    """The nodes that are upgraded before `mixed`, and those after it."""
+    servers, clients = scenario.cluster.names("server"), scenario.cluster.names("client")
+    if order == "interleaved":
+        turns = [node for pair in zip_longest(servers, clients) for node in pair if node]
+        return turns[: len(turns) // 2], turns[len(turns) // 2 :]
+    return (clients, servers) if order == "client-first" else (servers, clients)
+
+
+class Planner:
+    """Numbers steps one at a time, and follows which build each node then runs."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.listing: list[PlannedStep] = []
+        self.builds = plan.first_builds
+        self.intent = Intent.initial(plan.scenario)
+        self.hop = 0
+        self._count = 0
+
+    def add(self, phase: Any, step: Step, *, leader_last: bool = False) -> PlannedStep:
+        planned = PlannedStep(
+            number=None, phase=phase, step=step, hop=self.hop, build=self._build_for(step), leader_last=leader_last
+        )
+        if step.applies(self.plan.running(self.builds, planned)):
+            scenario = self.plan.scenario
+            if objection := self.intent.objection(step, scenario):
+                raise BadInput(
+                    f"{scenario.name} on {self.plan.describe_versions()}: "
+                    f"step {self._count + 1}, {step.describe()}: {objection}"
+                )
+            self.intent.take(step, scenario)
+            if isinstance(step, Upgrade | Downgrade) and planned.build is not None:
+                self.builds[step.node] = planned.build
+            self._count += 1
+            planned = planned.model_copy(update={"number": self._count})
+        self.listing.append(planned)
+        return planned
+
+    def add_all(self, phase: str, steps: Iterable[Step]) -> None:
+        for step in steps:
+            self.add(phase, step)
+
+    def add_upgrades(self, nodes: Iterable[str]) -> None:
+        cluster = self.plan.scenario.cluster
+        for node in nodes:
+            if self.builds[node] > self.hop:
+                continue
+            if role_of(node) == "server":
+                self.add("upgrade", Upgrade(upgrade=node), leader_last=cluster.servers > 1)
+            elif cluster.upgrade == "drain" and node not in self.intent.drained and self.intent.reachable(node):
+                self.add_all("upgrade", [Drain(drain=node), Upgrade(upgrade=node), Undrain(undrain=node)])
+                self.add_all("upgrade", self._resubmissions())
+            else:
+                self.add("upgrade", Upgrade(upgrade=node))
+
+    def _resubmissions(self) -> list[Step]:
+        """A job that a drain left blocked on its volume may not wake by itself."""
+        steps: list[Step] = []
+        for job, count in self.intent.jobs.items():
+            if job not in self.intent.blocked:
+                scaled = count != self.plan.scenario.jobs[job].count
+                steps.append(Scale(scale=job, count=count) if scaled else Run(run=job))
+        return steps
+
+    def _build_for(self, step: Step) -> int | None:
+        last = len(self.plan.versions) - 1
+        old, new = self.hop, min(self.hop + 1, last)
+        if isinstance(step, Upgrade | Downgrade):
+            return new if isinstance(step, Upgrade) else old
+        if not isinstance(step, Cli):
+            return None
+        if step.version in self.plan.cli_versions:
+            return last + 1 + self.plan.cli_versions.index(step.version)
+        return {"old": old, "new": new}.get(step.version or "", self.builds["server-1"])

@@ -1,0 +1,179 @@
+"""The small values that scenarios are made of: names, durations and sizes."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+
+class Numeral(float):
+    """A decimal as it was written, so that `1.10` can still be read as a version."""
+
+    text: str
+
+    def __new__(cls, text: str) -> "Numeral":
+        self = super().__new__(cls, text)
+        self.text = str(text)
+        return self
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about an unknown word: the near one, or else all of them."""
+    known = list(choices)
+    by_case = {choice.lower(): choice for choice in known}
+    near = get_close_matches(word.lower(), by_case, n=1)
+    if near:
+        return f"did you mean `{by_case[near[0]]}`?"
+    return f"the choices are {', '.join(known)}" if known else "there are none"
+
+
+def bad_key(key: str, message: str) -> PydanticCustomError:
+    """An error that points at one key of the mapping being validated."""
+    return PydanticCustomError("bad_key", "{message}", {"key": key, "message": message})
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, serialize_by_alias=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if data is None:
+            return {}
+        if isinstance(data, dict):
+            keys = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in data:
+                if key not in keys:
+                    raise bad_key(key, f"unknown key `{key}`; {suggest(key, keys)}")
+        return data
+
+
+def as_text(value: Any) -> Any:
+    """What the author typed, where YAML saw a number or a truth value."""
+    if isinstance(value, Numeral):
+        return value.text
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int) else value
+
+
+def _as_list(value: Any) -> Any:
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]
+
+
+OneOrMany = BeforeValidator(_as_list)
+OrEmpty = BeforeValidator(lambda value: {} if value is None else value)
+
+Text = Annotated[str, BeforeValidator(as_text)]
+Texts = Annotated[tuple[Text, ...], OneOrMany]
+
+DEFAULT_NAMESPACE = "default"
+_WORD = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+
+
+def word(text: str) -> str:
+    if not re.fullmatch(_WORD, text):
+        raise ValueError(f"{text!r} must be up to 100 letters, digits, dots, dashes and underscores")
+    return text
+
+
+def volume_id(text: str) -> str:
+    word(re.sub(r"\[\d{1,3}\]\Z", "", text))
+    return text
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The namespace and the ID of `ID` or `NAMESPACE/ID`."""
+    namespace, slash, identifier = name.partition("/")
+    return (namespace, identifier) if slash else (DEFAULT_NAMESPACE, name)
+
+
+def short_name(name: str) -> str:
+    return name.removeprefix(f"{DEFAULT_NAMESPACE}/")
+
+
+def _full_name(text: str) -> str:
+    namespace, identifier = split_name(text)
+    if not re.fullmatch(r"[A-Za-z0-9-]{1,100}", namespace):
+        raise ValueError(f"the namespace {namespace!r} must be letters, digits and dashes")
+    return f"{namespace}/{volume_id(identifier)}"
+
+
+Word = Annotated[Text, AfterValidator(word)]
+Name = Annotated[Text, AfterValidator(_full_name)]
+"""Of a job or a volume. Always `NAMESPACE/ID` once loaded."""
+
+
+def _distinct_names(value: Any) -> Any:
+    if isinstance(value, dict):
+        for key in value:
+            if isinstance(key, str) and key != short_name(key) and short_name(key) in value:
+                raise bad_key(key, f"`{key}` and `{short_name(key)}` are the same name")
+    return {} if value is None else value
+
+
+DistinctNames = BeforeValidator(_distinct_names)
+
+_UNITS = {"ms": 0.001, "s": 1.0, "m": 60.0, "h": 3600.0}
+_PART = r"(\d{1,9}(?:\.\d{1,9})?) ?(ms|s|m|h)"
+_DAY = 24 * 3600
+
+
+def parse_duration(value: Any) -> float:
+    text = str(as_text(value)).strip()
+    if not re.fullmatch(f"(?:{_PART})+", text):
+        raise ValueError(f"{text!r} is not a duration; write it with its unit, as in 500ms, 2s or 1m30s")
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, text))
+    if seconds > _DAY:
+        raise ValueError(f"{text} is longer than a day")
+    return seconds
+
+
+def format_duration(seconds: float) -> str:
+    return f"{seconds:.3f}".rstrip("0").rstrip(".") + "s"
+
+
+Duration = Annotated[
+    float,
+    BeforeValidator(parse_duration),
+    PlainSerializer(format_duration),
+    WithJsonSchema({"type": "string", "pattern": f"^({_PART})+$"}),
+]
+
+_SIZE = r"(\d{1,18}) ?(?:([KMGT])(i?))?B"
+
+
+def _parse_size(value: Any) -> int:
+    match = re.fullmatch(_SIZE, str(as_text(value)).strip())
+    if not match:
+        raise ValueError(f"{as_text(value)!r} is not a size; write it with its unit, as in 512MiB or 2GiB")
+    power = "KMGT".index(match[2]) + 1 if match[2] else 0
+    return int(int(match[1]) * (1024 if match[3] else 1000) ** power)
+
+
+def format_size(size: int) -> str:
+    for unit, factor in (("GiB", 2**30), ("MiB", 2**20)):
+        if size % factor == 0:
+            return f"{size // factor}{unit}"
+    return f"{size}B"
+
+
+Size = Annotated[
+    int,
+    BeforeValidator(_parse_size),
+    PlainSerializer(format_size),
+    WithJsonSchema({"type": "string", "pattern": f"^{_SIZE}$"}),
+]

@@ -1,0 +1,87 @@
+"""Finds and loads scenarios: the catalogue's by name, and the user's by path."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mountproof.errors import BadInput
+from mountproof.scenario.document import Document
+from mountproof.scenario.fields import suggest
+from mountproof.scenario.lint import lint
+from mountproof.scenario.model import Scenario
+
+SUFFIXES = (".yaml", ".yml")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    scenario: Scenario
+    argument: str
+    """What names it on a command line."""
+
+
+def load_scenario(path: Path) -> Scenario:
+    return scenario_from(Document.read(path), name=path.stem)
+
+
+def scenario_from(document: Document, *, name: str) -> Scenario:
+    scenario = document.validate(Scenario, name=name)
+    problems = lint(scenario)
+    if not scenario.steps and not scenario.is_upgrade:
+        problems.append((("steps",), "the scenario has no steps, so it would prove nothing"))
+    if problems:
+        raise document.errors(problems)
+    return scenario
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def catalogue() -> dict[str, Path]:
+    package = Path(__file__).parent.parent
+    shipped = package / "catalogue"
+    folder = shipped if shipped.is_dir() else package.parent.parent / "scenarios"
+    return dict(sorted((path.stem, path) for path in _files_in(folder)))
+
+
+def _locate(argument: str) -> Iterable[tuple[Path, str]]:
+    path = Path(argument)
+    known = catalogue() if path.name == argument and not path.is_file() else {}
+    if argument in known:
+        return [(known[argument], argument)]
+    if path.is_dir():
+        if files := _files_in(path):
+            return [(file, str(file)) for file in files]
+        raise BadInput(f"{argument}: this folder has no .yaml or .yml file")
+    if path.exists():
+        return [(path, argument)]
+    if not known or path.suffix.lower() in SUFFIXES:
+        raise BadInput(f"{argument}: there is no such file or folder")
+    raise BadInput(f"`{argument}` is neither a file nor in the catalogue; {suggest(argument, known)}")
+
+
+def find_scenarios(arguments: Sequence[str], tags: Sequence[str] = ()) -> list[Loaded]:
+    """With no arguments, the whole catalogue. Every file's errors are reported together."""
+    located = [each for argument in arguments for each in _locate(argument)]
+    if not arguments:
+        located = [(path, name) for name, path in catalogue().items()]
+    loaded, errors = [], []
+    for path, argument in {path.resolve(): (path, argument) for path, argument in located}.values():
+        try:
+            loaded.append(Loaded(load_scenario(path), argument))
+        except BadInput as error:
+            errors.append(str(error))
+    if errors:
+        raise BadInput("\n".join(errors))
+    known = sorted({tag for each in loaded for tag in each.scenario.tags})
+    for tag in tags:
+        if tag not in known:
+            raise BadInput(f"no scenario has the tag `{tag}`; {suggest(tag, known)}")
+    return [each for each in loaded if not tags or set(tags) & set(each.scenario.tags)]

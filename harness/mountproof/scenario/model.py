@@ -1,0 +1,202 @@
+"""A scenario, validated."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, SerializerFunctionWrapHandler, WithJsonSchema, model_serializer, model_validator
+
+from mountproof.scenario.fields import (
+    DistinctNames,
+    Duration,
+    Model,
+    Name,
+    OneOrMany,
+    OrEmpty,
+    Size,
+    Text,
+    Texts,
+    Word,
+    as_text,
+    split_name,
+    volume_id,
+)
+from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.ranges import Condition
+from mountproof.scenario.steps import AnyStep
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.jobs import MAX_COUNT
+from mountproof.scenario.steps.nodes import Downgrade, Upgrade
+from mountproof.scenario.vocabulary import Access, Capability
+
+FORMAT = 1
+
+Role = Literal["server", "client"]
+Driver = Literal["exec", "docker"]
+Phase = Literal["steps", "mixed", "upgraded"]
+Pairs = Annotated[dict[Text, Text], OrEmpty]
+Secrets = Annotated[dict[Text, Annotated[SecretStr, BeforeValidator(as_text)]], OrEmpty]
+
+
+def _readable_format(number: int) -> int:
+    if number > FORMAT:
+        raise ValueError(f"this file is in format {number}, and this mountproof reads up to {FORMAT}; upgrade it")
+    return number
+
+
+Format = Annotated[int, Field(ge=1), AfterValidator(_readable_format)]
+
+
+def role_of(node: str) -> Role:
+    return "server" if node.startswith("server-") else "client"
+
+
+class AgentConfig(Model):
+    """HCL that is laid over the harness's own configuration."""
+
+    server: Texts = ()
+    client: Texts = ()
+
+
+class Cluster(Model):
+    servers: int = Field(default=1, ge=1, le=7)
+    clients: int = Field(default=1, ge=1, le=50)
+    acl: bool = False
+    tls: bool = False
+    driver: Driver = "exec"
+    """The task driver of the jobs that name none."""
+    upgrade: Literal["in-place", "drain"] = "in-place"
+    config: AgentConfig = AgentConfig.model_construct()
+
+    def names(self, role: Role) -> list[str]:
+        count = self.servers if role == "server" else self.clients
+        return [f"{role}-{number}" for number in range(1, count + 1)]
+
+    @property
+    def nodes(self) -> list[str]:
+        return self.names("server") + self.names("client")
+
+
+class Plugin(Model):
+    layout: Literal["monolith", "split", "node-only"] = "monolith"
+    controllers: int = Field(default=1, ge=1, le=50)
+    """With `split`: how many, each on its own client."""
+    start: Literal["sidecar", "task"] = "sidecar"
+    """A sidecar is listening before Nomad first probes it. An ordinary task is slower, and Nomad supervises it."""
+    capabilities: Annotated[tuple[Capability, ...], OneOrMany] = get_args(Capability)
+    topology: Annotated[dict[Text, Pairs], OrEmpty] = Field(default={})
+    volume_context: Pairs = Field(default={})
+    volume_limit: int = Field(default=0, ge=0)
+    health_timeout: Duration | None = None
+
+
+class MountOptions(Model):
+    fs_type: Text | None = None
+    flags: Texts = ()
+
+
+class Volume(Model):
+    access: Access = "single-node-writer"
+    name: Text | None = None
+    """What the plugin is asked to call it. By default, one that is unique across namespaces."""
+    later: bool = False
+    """It waits for a `create` or `register` step."""
+    capacity: Size = 2**30
+    mount_options: MountOptions | None = None
+    topology: Pairs = Field(default={})
+    parameters: Pairs = Field(default={})
+    context: Pairs = Field(default={})
+    secrets: Secrets = Field(default={})
+
+
+def _labelled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return value
+    sources = [as_text(each) for each in (value if isinstance(value, list | tuple) else [value]) if each is not None]
+    if not all(isinstance(source, str) for source in sources):
+        raise ValueError("expected a list of volume IDs, or a mapping of block labels to volume IDs")
+    for source in sources:
+        if "/" in source:
+            raise ValueError(f"name `{source}` by its ID alone: a job's volumes are looked up in the job's namespace")
+        if sources.count(source) > 1:
+            raise ValueError(f"`{source}` is listed twice")
+    return {volume_id(source).replace("[", "-").rstrip("]"): source for source in sources}
+
+
+class Job(Model):
+    volumes: Annotated[
+        dict[Word, Annotated[Text, AfterValidator(volume_id)]],
+        BeforeValidator(_labelled),
+        WithJsonSchema({"type": ["array", "object", "string"], "items": {"type": "string"}}),
+    ] = Field(default={})
+    """Volume IDs, or a mapping from the label of each `volume` block to its ID."""
+    node: Text | None = None
+    count: int = Field(default=1, ge=1, le=MAX_COUNT)
+    read_only: bool = False
+    per_alloc: bool = False
+    shutdown_delay: Duration | None = None
+    mount_options: MountOptions | None = None
+    driver: Driver | None = None
+
+
+def _printable(text: str) -> str:
+    if not text.strip(". ") or len(text) > 100 or not text.isprintable() or "/" in text or "\\" in text:
+        raise ValueError(f"the name {text!r} must be up to 100 printable characters, with no slash")
+    return text
+
+
+Steps = Annotated[tuple[AnyStep, ...], Field(max_length=5000)]
+
+
+class Scenario(Model):
+    format: Format = FORMAT
+    name: Annotated[Text, AfterValidator(_printable)] = "scenario"
+    """By default, the file's name."""
+    description: Text = ""
+    tags: Annotated[tuple[Word, ...], OneOrMany] = ()
+    requires: Condition | None = None
+    known_bugs: Annotated[tuple[KnownBug, ...], OneOrMany] = ()
+    cluster: Cluster = Cluster.model_construct()
+    plugin: Plugin = Plugin.model_construct()
+    volumes: Annotated[dict[Name, Volume], Field(max_length=1000), DistinctNames] = Field(default={})
+    jobs: Annotated[dict[Name, Job], Field(max_length=1000), DistinctNames] = Field(default={})
+    steps: Steps = ()
+    mixed: Steps | None = None
+    upgraded: Steps | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_phases(cls, data: Any) -> Any:
+        """A bare `mixed:` is an empty list of steps, and still makes an upgrade scenario."""
+        if isinstance(data, dict):
+            return {key: [] if value is None and key in get_args(Phase) else value for key, value in data.items()}
+        return data
+
+    @model_serializer(mode="wrap")
+    def _without_absent_phases(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        return {key: value for key, value in serialize(self).items() if value is not None}
+
+    @property
+    def is_upgrade(self) -> bool:
+        """The planner puts the upgrades in, once for each order."""
+        return self.mixed is not None or self.upgraded is not None
+
+    @property
+    def orders_itself(self) -> bool:
+        """Its own `upgrade` and `downgrade` steps are the only ones."""
+        return not self.is_upgrade and any(isinstance(step, Upgrade | Downgrade) for step in self.steps)
+
+    @property
+    def namespaces(self) -> list[str]:
+        return sorted({split_name(name)[0] for name in (*self.volumes, *self.jobs)})
+
+    def all_steps(self) -> Iterator[tuple[Phase, int, Step]]:
+        for phase in get_args(Phase):
+            for index, step in enumerate(getattr(self, phase) or ()):
+                yield phase, index, step
+
+    def driver_of(self, job: str) -> Driver:
+        return self.jobs[job].driver or self.cluster.driver
+
+    def volume_of(self, job: str, source: str, index: int = 0) -> str:
+        """The full name of the volume that one allocation of a job means by `source`."""
+        return f"{split_name(job)[0]}/{source}" + (f"[{index}]" if self.jobs[job].per_alloc else "")
