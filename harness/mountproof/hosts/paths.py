@@ -10,6 +10,9 @@ STORE = f"{ROOT}/store"
 
 BUNDLE = f"{ROOT}/bundle"
 
+CODE = f"{ROOT}/code"
+"""The plugin and the helper. They change more often than the bundle, so they travel apart from it."""
+
 PYTHON = f"{BUNDLE}/bin/python3"
 """Can import grpc, google.protobuf and mountproof_plugin, with an empty environment."""
 

@@ -1,0 +1,20 @@
+"""The programs that run from the bundle, where the hosts are. They import only the standard library and `paths`.
+
+helper   serves one host, from inside it
+keeper   makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
+boot     turns a new process into a host, and then becomes its init
+"""
+
+import sys
+from importlib import import_module
+
+from mountproof.hosts import paths
+
+
+def command(program: str, *, bundle: str = paths.BUNDLE, code: str = paths.CODE) -> list[str]:
+    """The command line of one of these programs, given where the two layers are. It speaks on stdin and stdout."""
+    return [f"{bundle}/bin/python3", "-BES", "-Xutf8", code, program]
+
+
+def main() -> None:
+    import_module(f"{__name__}.{sys.argv[1]}").main()

@@ -1,0 +1,107 @@
+"""Connections carried over the stream. The same code runs at both ends."""
+
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Protocol
+
+from mountproof.hosts.inside.wire import DATA, END, RESET, TAKEN, Frame, in_background
+
+_CHUNK = 65536
+_WINDOW = 16
+"""Chunks in flight. With a limit, a connection that nobody reads holds up neither memory nor the others."""
+
+
+class Endpoint(Protocol):
+    """A socket, or something that behaves as one."""
+
+    def recv(self, size: int, /) -> bytes: ...
+
+    def sendall(self, data: bytes, /) -> None: ...
+
+    def shutdown(self, how: int, /) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Channels:
+    """The open channels of one stream."""
+
+    def __init__(self, send: Callable[[Frame], None]) -> None:
+        self._send = send
+        self._open: dict[int, Channel] = {}
+
+    def add(self, seat: int, number: int, endpoint: Endpoint) -> "Channel":
+        """A channel that keeps what arrives until it is started or discarded. It owns the endpoint."""
+        channel = self._open[number] = Channel(
+            seat, endpoint, lambda kind, body: self._send(Frame(kind, seat, number, body)), lambda: self._forget(number)
+        )
+        return channel
+
+    def deliver(self, frame: Frame) -> None:
+        if channel := self._open.get(frame.number):
+            channel.receive(frame.kind, frame.body)
+
+    def drop(self, seat: int | None) -> None:
+        """End the channels of one seat, or of all."""
+        for channel in self._open.copy().values():
+            if seat in (None, channel.seat):
+                channel.receive(RESET, b"")
+                channel.receive(END, b"")
+
+    def _forget(self, number: int) -> None:
+        del self._open[number]
+
+
+class Channel:
+    def __init__(
+        self, seat: int, endpoint: Endpoint, send: Callable[[int, bytes], None], forget: Callable[[], None]
+    ) -> None:
+        self.seat = seat
+        self._endpoint = endpoint
+        self._send = send
+        self._forget = forget
+        self._arrived: SimpleQueue[bytes] = SimpleQueue()
+        self._credit = threading.Semaphore(_WINDOW)
+        self._unwanted = False
+        self._closing = threading.Lock()
+
+    def start(self) -> None:
+        in_background(self._carry)
+
+    def discard(self) -> None:
+        self._forget()
+        with self._closing:
+            self._endpoint.close()
+
+    def receive(self, kind: int, body: bytes) -> None:
+        if kind == TAKEN:
+            self._credit.release(_WINDOW // 2)
+        elif kind == RESET:
+            self._unwanted = True
+            self._credit.release()
+            with self._closing, suppress(OSError):
+                self._endpoint.shutdown(socket.SHUT_RD)
+        else:
+            self._arrived.put(body)  # That of END is empty.
+
+    def _carry(self) -> None:
+        inward = in_background(self._carry_in)
+        with suppress(OSError):
+            while self._credit.acquire() and not self._unwanted and (chunk := self._endpoint.recv(_CHUNK)):
+                self._send(DATA, chunk)
+        self._send(END, b"")
+        inward.join()
+        self.discard()
+
+    def _carry_in(self) -> None:
+        try:
+            for count, chunk in enumerate(iter(self._arrived.get, b""), start=1):
+                self._endpoint.sendall(chunk)
+                if count % (_WINDOW // 2) == 0:
+                    self._send(TAKEN, b"")
+            self._endpoint.shutdown(socket.SHUT_WR)
+        except OSError:
+            self._send(RESET, b"")  # The other end stops sending, but still gets what our endpoint wrote.

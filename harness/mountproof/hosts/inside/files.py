@@ -1,0 +1,67 @@
+"""A host's files, as its helper reads and writes them."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from mountproof.hosts.inside.mounts import mount_table
+
+
+def write(path: str, mode: int, data: bytes = b"") -> None:
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".mountproof-{os.urandom(8).hex()}")
+    try:
+        draft.touch(0o600, exist_ok=False)
+        draft.write_bytes(data)
+        draft.chmod(mode)
+        draft.replace(target)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def read(path: str, offset: int) -> bytes:
+    try:
+        with Path(path).open("rb", buffering=0) as file:
+            if offset:
+                file.seek(offset)
+            return file.readall()
+    except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
+        return b""
+
+
+def read_folder(path: str) -> dict[str, str] | None:
+    try:
+        with os.scandir(path) as entries:
+            regular = [entry for entry in entries if entry.is_file(follow_symlinks=False)]
+        found = {}
+        for entry in regular:
+            try:
+                with Path(entry.path).open("rb", buffering=0) as file:
+                    found[entry.name] = file.read(256).decode(errors="replace")
+            except FileNotFoundError:
+                # If it is the folder that went, as with a task that ended, half a listing would read as lost data.
+                Path(path).stat()
+    except OSError:
+        return None
+    return found
+
+
+def folders(path: str) -> list[str]:
+    # The table says where mounts are, since even a look at one can make the plugin's unmount fail as busy.
+    top = os.path.realpath(path).rstrip("/") + "/"
+    mounted = _mount_points(top)
+    found: list[str] = []
+    waiting = [top]
+    while waiting:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(waiting.pop()) as entries:
+            below = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+            found += below
+            waiting += [folder for folder in below if folder not in mounted]
+    entered = tuple(f"{point}/" for point in _mount_points(top) - mounted)  # Mounted while we walked.
+    return sorted(folder.removeprefix(top) for folder in found if not folder.startswith(entered))
+
+
+def _mount_points(top: str) -> set[str]:
+    return {mount.point for mount in mount_table() if mount.point.startswith(top) and mount.point != top}

@@ -1,0 +1,122 @@
+"""Makes one cluster's hosts, serves them over stdin and stdout, and removes them when those close.
+
+It stays in the machine's mount namespace and mounts nothing. Its own network namespace holds the bridge.
+"""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from mountproof.hosts import paths
+from mountproof.hosts.inside import cgroups, command, kernel, survey, wire
+from mountproof.hosts.inside.netlink import Netlink
+from mountproof.hosts.inside.scratch import Scratch, sweep
+from mountproof.hosts.inside.seat import BRIDGE, INTERFACE, PATIENCE, Seat, address
+
+
+class Keeper:
+    def __init__(self, sender: wire.Sender) -> None:
+        self._sender = sender
+        self._seats: dict[int, Seat] = {}
+        self._scratch: Scratch | None = None
+        self._stopped = False
+        self._changing = threading.RLock()
+        self._operations: dict[str, Callable[..., Any]] = {
+            "capacity": survey.capacity,
+            "sweep": sweep,
+            "start": self._start,
+            "set_link": lambda host, up: self._seats[host].set_link(up=up),
+            "reboot": lambda host: self._seats[host].reboot(),
+            "stop": self.stop,
+        }
+
+    def serve(self, frames: Iterator[wire.Frame]) -> None:
+        for frame in frames:
+            if frame.seat == wire.KEEPER:
+                wire.in_background(self._answer, frame)
+            else:
+                self._seats[frame.seat].deliver(frame)
+
+    def stop(self) -> None:
+        with self._changing:
+            if self._stopped:
+                return
+            self._stopped = True
+            for seat in self._seats.values():
+                seat.kill()
+            for seat in self._seats.values():
+                seat.wait()
+            if self._scratch:
+                self._scratch.remove(patience=PATIENCE)
+
+    def _answer(self, call: wire.Frame) -> None:
+        with self._changing:
+            if self._stopped:
+                self._sender.send(wire.Frame(wire.GONE, call.seat, call.number, b"its cluster was closed"))
+            else:
+                self._sender.send(wire.answer(call, lambda name, arguments: self._operations[name](**arguments)))
+
+    def _start(
+        self, names: list[str], bundle: str, code: str, builds: dict[str, str], scratch: str
+    ) -> list[dict[str, Any]]:
+        parents = cgroups.parents()
+        hub = Netlink()
+        hub.add_bridge(BRIDGE)
+        self._scratch = Scratch.create(Path(scratch))
+        folder = self._scratch.folder
+        numbers = {name: number for number, name in enumerate(names, start=1)}
+        joined = {
+            name: [each._replace(folder=f"{each.folder}/{folder.name}-{name}") for each in parents] for name in names
+        }
+        self._scratch.note_cgroups([each.folder for name in names for each in joined[name]])
+        for made in ("root", "store", *(f"disks/{name}" for name in names)):
+            (folder / made).mkdir(parents=True)
+        lent = {paths.BUNDLE: bundle, paths.CODE: code} | {paths.nomad(sha): path for sha, path in builds.items()}
+        for name, number in numbers.items():
+            settings = {
+                "name": name,
+                "root": f"{folder}/root",
+                "disk": f"{folder}/disks/{name}",
+                "store": f"{folder}/store",
+                "lent": lent,
+                "addresses": {other: address(seat) for other, seat in numbers.items()},
+                "joined": joined[name],
+            }
+            argv = command("boot", bundle=bundle, code=code)
+            self._seats[number] = Seat(number, argv, settings, hub, self._sender.send)
+            self._seats[number].start()
+        return [{"seat": number, "address": address(number), "interface": INTERFACE} for number in numbers.values()]
+
+
+def main() -> None:
+    os.chdir("/")
+    os.umask(0o022)
+    try:
+        kernel.unshare(kernel.NEWNET)  # Before any thread starts, so that they all share it.
+    except OSError as error:
+        sys.exit(str(error))
+    ending: SimpleQueue[None] = SimpleQueue()
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: ending.put(None))
+    frames, sender = wire.standard_stream()
+    keeper = Keeper(sender)
+
+    def serve() -> None:
+        try:
+            keeper.serve(frames)
+        finally:
+            ending.put(None)
+
+    wire.in_background(serve)
+    ending.get()
+    try:
+        keeper.stop()
+    except (OSError, wire.Refusal) as error:
+        sys.exit(str(error))
+    sender.close(1)
+    os._exit(0)

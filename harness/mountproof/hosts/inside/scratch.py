@@ -1,0 +1,72 @@
+"""A cluster's folder on the machine: its disks, its store, and a note of the cgroups that go with it."""
+
+import fcntl
+import json
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from mountproof.hosts.inside import cgroups
+from mountproof.hosts.inside.mounts import mount_table
+from mountproof.hosts.inside.wire import Refusal
+
+PREFIX = "mountproof-cluster-"
+
+
+class Scratch:
+    """Locked while its keeper lives. An unlocked one is what a killed keeper left."""
+
+    def __init__(self, folder: Path) -> None:
+        """Take a folder over. Raises `OSError` if it is gone, in use or someone else's."""
+        self.folder = folder
+        self._lock = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            status = folder.lstat()
+            if status.st_uid != os.geteuid() or status.st_mode & 0o077:
+                raise PermissionError(f"{folder} is not ours")
+        except OSError:
+            os.close(self._lock)
+            raise
+
+    @classmethod
+    def create(cls, parent: Path) -> "Scratch":
+        while True:
+            folder = parent.resolve() / f"{PREFIX}{os.urandom(6).hex()}"
+            folder.mkdir(0o700)
+            with suppress(BlockingIOError, FileNotFoundError):  # A sweep came before we had locked it.
+                return cls(folder)
+
+    def note_cgroups(self, folders: list[str]) -> None:
+        """Call before making them."""
+        (self.folder / "cgroups.json").write_text(json.dumps({"format": 1, "cgroups": folders}))
+
+    def remove(self, *, patience: float) -> None:
+        try:
+            for cgroup in self._noted_cgroups():
+                cgroups.thaw(cgroup)
+                cgroups.remove(cgroup, patience=patience)
+            # Hosts mount only in their own namespaces, so any mount that we can see here is someone else's.
+            for mount in mount_table():
+                if Path(mount.point).is_relative_to(self.folder):
+                    raise Refusal(f"left {self.folder} in place, because something is mounted at {mount.point}")
+            shutil.rmtree(self.folder)
+        finally:
+            os.close(self._lock)
+
+    def _noted_cgroups(self) -> list[str]:
+        try:
+            return list(json.loads((self.folder / "cgroups.json").read_text())["cgroups"])
+        except (FileNotFoundError, ValueError):
+            return []
+
+
+def sweep(parent: str) -> list[str]:
+    """Remove what killed keepers left, and nothing of a live one. Returns the folders that went."""
+    removed = []
+    for folder in Path(parent).resolve().glob(f"{PREFIX}*"):
+        with suppress(OSError, Refusal):
+            Scratch(folder).remove(patience=2)
+            removed.append(str(folder))
+    return removed

@@ -1,0 +1,130 @@
+"""One host as its keeper holds it, through any number of boots."""
+
+import json
+import os
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from queue import SimpleQueue
+from typing import IO, Any, cast
+
+from mountproof.hosts.inside import cgroups, kernel, wire
+from mountproof.hosts.inside.netlink import LOOPBACK, Netlink
+
+INTERFACE = "eth0"
+BRIDGE = 1000
+"""The bridge's index. Its ports follow, clear of the links that the kernel puts in every namespace."""
+
+PATIENCE = 30
+
+
+def address(seat: int) -> str:
+    return f"10.77.{seat // 200}.{seat % 200 + 10}"
+
+
+class Seat:
+    def __init__(
+        self, number: int, argv: list[str], settings: dict[str, Any], hub: Netlink, send: Callable[[wire.Frame], None]
+    ) -> None:
+        """`argv` starts `boot`, and `settings` is what that is told."""
+        self._number = number
+        self._argv = [*argv, json.dumps(settings)]
+        self._cgroups: list[cgroups.Hierarchy] = settings["joined"]
+        self._hub = hub
+        self._send = send
+        self._port = BRIDGE + number
+        self._up = True
+        self._running: tuple[subprocess.Popen[bytes], threading.Thread] | None = None
+        self._delivery = threading.Lock()
+        self._to_helper: wire.Sender | None = None
+        self._last_words = b"it is not running"
+
+    def start(self) -> None:
+        for cgroup in self._cgroups:
+            cgroups.create(cgroup)
+        started: SimpleQueue[subprocess.Popen[bytes] | Exception] = SimpleQueue()
+        ours, theirs = socket.socketpair()
+        self._to_helper = wire.Sender(ours.sendall)
+        thread = wire.in_background(self._live, ours, theirs, started)
+        if isinstance(init := started.get(), Exception):
+            raise init
+        self._running = init, thread
+
+    def deliver(self, frame: wire.Frame) -> None:
+        with self._delivery:
+            if self._to_helper:
+                self._to_helper.send(frame)
+            elif frame.kind == wire.CALL:
+                self._send(wire.Frame(wire.GONE, self._number, frame.number, self._last_words))
+
+    def set_link(self, *, up: bool) -> None:
+        self._hub.set_link(self._port, up=up)
+        self._up = up
+
+    def kill(self) -> None:
+        """The kernel ends every process in a pid namespace with its init, and the mounts go with them."""
+        if self._running:
+            self._running[0].kill()
+
+    def wait(self) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while self._running and self._running[1].is_alive():
+            if time.monotonic() > deadline:
+                raise wire.Refusal(f"a host's processes were still there {PATIENCE} s after SIGKILL")
+            for cgroup in self._cgroups:
+                if "freezer" in cgroup.controllers:
+                    cgroups.thaw(cgroup.folder)
+            self._running[1].join(0.1)
+
+    def reboot(self) -> None:
+        self.kill()
+        self.wait()
+        with suppress(OSError):  # It goes with the old namespace, but at a time of the kernel's choosing.
+            self._hub.delete_link(self._port)
+        for cgroup in self._cgroups:
+            cgroups.remove(cgroup.folder, patience=PATIENCE)
+        self.start()
+
+    def _live(
+        self, ours: socket.socket, theirs: socket.socket, started: "SimpleQueue[subprocess.Popen[bytes] | Exception]"
+    ) -> None:
+        """A thread for each boot: only it enters the namespaces, and the init dies if it does."""
+        try:
+            with theirs:
+                kernel.unshare(kernel.NEWNET | kernel.NEWPID)
+                init = subprocess.Popen(self._argv, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE, env={})
+            self._connect(init.pid)
+        except Exception as error:
+            started.put(error)
+            return
+        started.put(init)
+        with ours, init:
+            with suppress(wire.Refusal):
+                for frame in wire.frames(ours.recv):
+                    self._send(frame)
+            init.kill()
+            init.wait()
+            errors = cast(IO[bytes], init.stderr).fileno()
+            os.set_blocking(errors, False)
+            self._last_words = b"its processes were ended"
+            with suppress(BlockingIOError):
+                self._last_words = os.read(errors, 65536).strip() or self._last_words
+            with self._delivery:
+                if self._to_helper:
+                    self._to_helper.close(1)
+                self._to_helper = None
+                self._send(wire.Frame(wire.GONE, self._number, 0, self._last_words))
+
+    def _connect(self, pid: int) -> None:
+        # The same MAC at each boot, since the other hosts remember it.
+        mac = b"\x02\x00" + socket.inet_aton(address(self._number))
+        self._hub.add_pair(self._port, bridge=BRIDGE, peer_name=INTERFACE, peer_mac=mac, peer_pid=pid)
+        with closing(Netlink()) as inside:
+            index = socket.if_nametoindex(INTERFACE)
+            inside.add_address(index, address(self._number), 16)
+            inside.set_link(LOOPBACK, up=True)
+            inside.set_link(index, up=True)
+        self._hub.set_link(self._port, up=self._up)

@@ -1,0 +1,43 @@
+"""What a Linux machine has to offer."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from mountproof.hosts.inside.cgroups import own_cgroups
+
+_CLUSTERS_A_CORE = 5
+"""A cluster mostly waits on Nomad's timers."""
+
+_CLUSTER_MEMORY = 600 * 2**20
+
+
+def architecture() -> str:
+    machine = os.uname().machine
+    return {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
+
+
+def clusters_carried(cores: float, memory: float) -> int:
+    return max(1, int(min(cores * _CLUSTERS_A_CORE, memory / _CLUSTER_MEMORY)))
+
+
+def capacity() -> int:
+    """How many clusters fit in the cores and the free memory, within the limits of our cgroups."""
+    cores: float = len(os.sched_getaffinity(0))
+    memory = int(re.findall(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[0]) * 1024
+    for cgroup in own_cgroups():
+        for folder in (Path(cgroup.folder), *Path(cgroup.folder).parents):
+            memory = min([memory, *_numbers(folder, "memory.max", "memory.limit_in_bytes")])
+            if len(share := _numbers(folder, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")) == 2:
+                cores = min(cores, share[0] / share[1])
+    return clusters_carried(cores, memory)
+
+
+def _numbers(folder: Path, *names: str) -> list[int]:
+    """Those in the files that exist. No limit is written as `max` or `-1`, and is left out."""
+    found = []
+    for name in names:
+        with suppress(OSError):
+            found += [int(word) for word in (folder / name).read_text().split() if word.isdigit()]
+    return found

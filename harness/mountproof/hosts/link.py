@@ -1,0 +1,136 @@
+"""The harness's end of a stream to a helper, or to a keeper and all its helpers."""
+
+import itertools
+import socket
+import threading
+from collections.abc import Mapping
+from queue import Empty, SimpleQueue
+from typing import Any, Protocol
+
+from mountproof.errors import HarnessError
+from mountproof.hosts.inside import wire
+from mountproof.hosts.inside.channels import Channels
+from mountproof.hosts.interface import HostLost
+
+PATIENCE = 90.0
+"""Seconds that an answer may take, beyond what the call itself asks to wait."""
+
+
+class Stream(Protocol):
+    """The stdin and stdout of a program from `inside`: a pipe, a Docker exec or an SSH channel."""
+
+    def recv(self, size: int, /) -> bytes:
+        """Blocks until there is something. Empty, or `OSError`, at the end."""
+
+    def sendall(self, data: bytes, /) -> None: ...
+
+    def last_words(self) -> str:
+        """Why it ended, such as the program's stderr. Asked once, after `recv` has seen the end."""
+
+    def close(self) -> None:
+        """End the program's input, which ends the program, and wake a blocked `recv`. Called once."""
+
+
+class Link:
+    """Carries calls and connections from any number of threads. It owns the stream."""
+
+    def __init__(self, stream: Stream) -> None:
+        self._stream = stream
+        self._sender = wire.Sender(stream.sendall)
+        self._channels = Channels(self._sender.send)
+        self._numbers = itertools.count(1)
+        self._lock = threading.Lock()
+        self._waiting: dict[int, tuple[int, SimpleQueue[wire.Frame]]] = {}
+        self._lost: str | None = None
+        self._closed = False
+        wire.in_background(self._read)
+
+    def call(
+        self, seat: int, who: str, operation: str, arguments: Mapping[str, Any], *, data: bytes = b"", wait: float = 0
+    ) -> tuple[Any, bytes]:
+        """The result of an operation, and the bytes that came with it. Errors name `who`."""
+        return self._call(self._next_number(), seat, who, operation, arguments, data, wait)
+
+    def connect(self, seat: int, who: str, operation: str, arguments: Mapping[str, Any]) -> socket.socket | None:
+        """A socket that is joined to what the operation opens, or None if that was refused."""
+        number = self._next_number()
+        ours, theirs = socket.socketpair()
+        ours.settimeout(None)
+        channel = self._channels.add(seat, number, ours)
+        opened = False
+        try:
+            opened, _ = self._call(number, seat, who, operation, arguments, b"", 0)
+        finally:
+            if not opened:
+                channel.discard()
+                theirs.close()
+        if not opened:
+            return None
+        channel.start()
+        return theirs
+
+    def close(self) -> None:
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+        self._lose("its cluster was closed")
+        self._sender.close()
+        self._stream.close()
+
+    def _next_number(self) -> int:
+        with self._lock:
+            return next(self._numbers)
+
+    def _call(
+        self, number: int, seat: int, who: str, operation: str, arguments: Mapping[str, Any], data: bytes, wait: float
+    ) -> tuple[Any, bytes]:
+        call = wire.Frame(wire.CALL, seat, number, wire.pack([operation, arguments], data))
+        answers: SimpleQueue[wire.Frame] = SimpleQueue()
+        with self._lock:
+            if self._lost is not None:
+                raise HostLost(f"{who} is gone: {self._lost}")
+            self._waiting[number] = seat, answers
+        try:
+            self._sender.send(call)
+            answer = answers.get(timeout=wait + PATIENCE)
+        except Empty:
+            raise HostLost(f"{who} did not answer `{operation}` within {wait + PATIENCE:g} s") from None
+        finally:
+            with self._lock:
+                del self._waiting[number]
+        if answer.kind == wire.GONE:
+            raise HostLost(f"{who} is gone: {answer.body.decode(errors='replace')}")
+        result, data = wire.unpack(answer.body)
+        if answer.kind == wire.ERROR:
+            raise HarnessError(f"{who}: {operation}: {result}")
+        return result, data
+
+    def _read(self) -> None:
+        reason = "its stream broke"
+        try:
+            for frame in wire.frames(self._stream.recv):
+                if frame.kind == wire.GONE and not frame.number:
+                    self._fail(frame.seat, frame.body)
+                elif frame.kind not in (wire.RESULT, wire.ERROR, wire.GONE):
+                    self._channels.deliver(frame)
+                elif waiting := self._waiting.get(frame.number):
+                    waiting[1].put(frame)
+            reason = self._stream.last_words() or "its stream closed"
+        except wire.Refusal as error:
+            reason = str(error)
+        finally:
+            self._lose(reason)
+
+    def _lose(self, reason: str) -> None:
+        with self._lock:
+            self._lost = reason = self._lost or reason
+        self._fail(None, reason.encode(errors="replace"))
+
+    def _fail(self, seat: int | None, reason: bytes) -> None:
+        """End the calls and connections of one seat, or of all."""
+        with self._lock:
+            for number, (called, answers) in self._waiting.items():
+                if seat in (None, called):
+                    answers.put(wire.Frame(wire.GONE, called, number, reason))
+        self._channels.drop(seat)

@@ -1,0 +1,104 @@
+"""The one implementation of `Host`: each method is a call to the helper, over a link."""
+
+import errno
+import socket
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from mountproof.errors import HarnessError
+from mountproof.hosts.interface import Completed, Process
+from mountproof.hosts.link import Link
+
+
+class Switches(Protocol):
+    """What a backend does to a host from outside it."""
+
+    def set_link(self, *, up: bool) -> None: ...
+
+    def reboot(self) -> Link:
+        """Returns the link to the new helper, which may be the same one."""
+
+
+class LinkedHost:
+    def __init__(self, name: str, address: str, interface: str, link: Link, switches: Switches, seat: int = 1) -> None:
+        self.name = name
+        self.address = address
+        self.interface = interface
+        self._link = link
+        self._switches = switches
+        self._seat = seat
+        self._rebooting = threading.Lock()
+
+    def run(
+        self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: bytes = b"", timeout: float = 30
+    ) -> Completed:
+        result, _ = self._call("run", {**_program(argv, env), "timeout": timeout}, data=stdin, wait=timeout)
+        return Completed(*result)
+
+    def spawn(self, argv: Sequence[str], *, log: str, env: Mapping[str, str] | None = None) -> int:
+        return int(self._call("spawn", {**_program(argv, env), "log": log})[0])
+
+    def wait(self, pid: int, timeout: float) -> int | None:
+        status: int | None = self._call("wait", {"pid": pid, "timeout": timeout}, wait=max(timeout, 0))[0]
+        return status
+
+    def signal(self, pid: int, signal: str) -> None:
+        self._call("signal", {"pid": pid, "name": signal})
+
+    def processes(self, variable: str) -> list[Process]:
+        found, _ = self._call("processes", {"variable": variable})
+        return [Process(**{**each, "argv": tuple(each["argv"])}) for each in found]
+
+    def write(self, path: str, data: bytes, *, mode: int = 0o644) -> None:
+        self._call("write", {"path": path, "mode": mode}, data=data)
+
+    def read(self, path: str, *, offset: int = 0) -> bytes:
+        return self._call("read", {"path": path, "offset": offset})[1]
+
+    def read_folder(self, path: str) -> dict[str, str] | None:
+        files: dict[str, str] | None = self._call("read_folder", {"path": path})[0]
+        return files
+
+    def folders(self, path: str) -> list[str]:
+        return list(self._call("folders", {"path": path})[0])
+
+    def mountinfo(self) -> str:
+        return self.read("/proc/self/mountinfo").decode(errors="replace")
+
+    def clock(self) -> float:
+        return float(self._call("clock", {})[0])
+
+    def dial(self, port: int) -> socket.socket:
+        connection = self._current_link().connect(self._seat, self.name, "dial", {"port": port})
+        if connection is None:
+            raise ConnectionRefusedError(errno.ECONNREFUSED, f"nothing listens on port {port} of {self.name}")
+        return connection
+
+    def terminal(self, argv: Sequence[str], *, env: Mapping[str, str], rows: int, columns: int) -> socket.socket:
+        arguments = {**_program(argv, env), "rows": rows, "columns": columns}
+        connection = self._current_link().connect(self._seat, self.name, "terminal", arguments)
+        if connection is None:
+            raise HarnessError(f"{self.name} refused a terminal")
+        return connection
+
+    def set_link(self, *, up: bool) -> None:
+        self._switches.set_link(up=up)
+
+    def reboot(self) -> None:
+        with self._rebooting:
+            self._link = self._switches.reboot()
+        self.clock()  # Answered once the host is up.
+
+    def _current_link(self) -> Link:
+        with self._rebooting:  # A call that comes during a reboot waits for the new helper.
+            return self._link
+
+    def _call(
+        self, operation: str, arguments: Mapping[str, Any], *, data: bytes = b"", wait: float = 0
+    ) -> tuple[Any, bytes]:
+        return self._current_link().call(self._seat, self.name, operation, arguments, data=data, wait=wait)
+
+
+def _program(argv: Sequence[str], env: Mapping[str, str] | None) -> dict[str, Any]:
+    return {"argv": list(argv), "env": dict(env or {})}

@@ -1,0 +1,1 @@
+"""Hosts made of Linux namespaces, by a keeper (`inside.keeper`) on this machine or on another."""

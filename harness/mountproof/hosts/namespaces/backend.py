@@ -1,0 +1,106 @@
+"""The `namespaces` backend: a keeper for each cluster, on this machine."""
+
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from mountproof.build import Build
+from mountproof.errors import BadInput, HarnessError
+from mountproof.hosts.bundle.code import code_layer
+from mountproof.hosts.bundle.layer import Layer
+from mountproof.hosts.bundle.runtime import runtime_layer
+from mountproof.hosts.inside import command, survey
+from mountproof.hosts.inside.scratch import sweep
+from mountproof.hosts.interface import Backend, HostLost, HostSpec, Network
+from mountproof.hosts.namespaces.local_stream import LocalStream
+from mountproof.hosts.namespaces.network import SCRATCH, KeptNetwork, Supplies
+from mountproof.hosts.open_networks import OpenNetworks
+
+_CAPABILITIES = {"CAP_NET_ADMIN": 12, "CAP_SYS_PTRACE": 19, "CAP_SYS_ADMIN": 21, "CAP_MKNOD": 27}
+
+
+def open_backend(*, inventory: Path | None, image: str | None, say: Callable[[str], None]) -> Backend:
+    if inventory is not None:
+        raise BadInput("--inventory is for --backend ssh; the namespaces backend runs on this machine")
+    if image is not None:
+        raise BadInput("--image is for --backend docker; the namespaces backend uses this machine's own files")
+    if problem := obstacle():
+        raise BadInput(problem)
+    return NamespacesBackend(say)
+
+
+def fetch_backend(*, architecture: str, say: Callable[[str], None]) -> None:
+    runtime_layer(architecture, say)
+    code_layer()
+
+
+def obstacle() -> str | None:
+    """Why this process can't use the backend, and what to do about it."""
+    if (system := sys.platform) != "linux":
+        return f"the namespaces backend needs Linux, and this is {system}. Use --backend docker or --backend ssh"
+    if os.geteuid() != 0:
+        return (
+            "the namespaces backend needs root, to make mounts and cgroups. "
+            'Run the same command as `sudo "$(command -v mountproof)" ...`, or use --backend docker'
+        )
+    held = int(re.findall(r"CapEff:\s*(\w+)", Path("/proc/self/status").read_text())[0], 16)
+    if missing := [name for name, bit in _CAPABILITIES.items() if not held >> bit & 1]:
+        return (
+            f"the namespaces backend needs {', '.join(missing)}, which root lacks here. "
+            "If this is a container, start it with --privileged, or use --backend docker"
+        )
+    return None
+
+
+class NamespacesBackend:
+    name = "namespaces"
+
+    def __init__(self, say: Callable[[str], None], scratch: str = SCRATCH) -> None:
+        self.architecture = survey.architecture()
+        self._say = say
+        self._scratch = scratch
+        self._networks = OpenNetworks()
+        self._preparing = threading.Lock()
+        self._layers: tuple[Layer, Layer] | None = None
+        self._closed = False
+
+    def capacity(self) -> int:
+        return survey.capacity()
+
+    def prepare(self, builds: Sequence[Build]) -> None:
+        self._prepared()  # Builds are mounted from where they are.
+
+    def start(self, hosts: Sequence[HostSpec], builds: Sequence[Build]) -> Network:
+        return self._start(hosts, builds, *self._prepared())
+
+    def close(self) -> None:
+        self._closed = True
+        self._networks.close()
+
+    def _prepared(self) -> tuple[Layer, Layer]:
+        with self._preparing:
+            if self._closed:
+                raise HostLost("the backend is closed")
+            if self._layers is None:
+                layers = runtime_layer(self.architecture, self._say), code_layer()
+                sweep(self._scratch)
+                try:
+                    self._start([HostSpec("trial", "client")], [], *layers).close()
+                except HarnessError as error:
+                    if self._closed:
+                        raise
+                    raise BadInput(f"the namespaces backend can't make a host on this machine: {error}") from error
+                self._layers = layers
+            return self._layers
+
+    def _start(self, hosts: Sequence[HostSpec], builds: Sequence[Build], bundle: Layer, code: Layer) -> Network:
+        binaries = {build.sha256: str(build.path.absolute()) for build in builds}
+        supplies = Supplies(str(bundle.folder), str(code.folder), binaries, self._scratch)
+        stream = LocalStream(command("keeper", bundle=supplies.bundle, code=supplies.code))
+        network = KeptNetwork(stream, "local", self._networks.discard)
+        self._networks.add(network)
+        network.start(hosts, supplies)
+        return network
