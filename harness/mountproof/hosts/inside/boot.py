@@ -138,11 +138,7 @@ def _mount_new(filesystem: str, target: Path, options: str = "", *, flags: int =
 
 
 def _bind(source: Path, target: Path, flags: int = 0) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        target.mkdir(exist_ok=True)
-    else:
-        target.touch()
+    target.mkdir(parents=True, exist_ok=True)
     kernel.mount(source, target, flags=kernel.BIND)
     # This also drops a noexec or nodev that came with the source, as /var/tmp has on hardened machines.
     kernel.mount(source, target, flags=kernel.BIND | kernel.REMOUNT | flags)

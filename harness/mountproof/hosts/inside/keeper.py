@@ -4,6 +4,7 @@ It stays in the machine's mount namespace and mounts nothing. Its own network na
 """
 
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -76,7 +77,10 @@ class Keeper:
         self._scratch.note_cgroups([each.folder for name in names for each in joined[name]])
         for made in ("root", "store", *(f"disks/{name}" for name in names)):
             (folder / made).mkdir(parents=True)
-        lent = {paths.BUNDLE: bundle, paths.CODE: code} | {paths.nomad(sha): path for sha, path in builds.items()}
+        lent = {paths.BUNDLE: bundle, paths.CODE: code}
+        for sha256, binary in builds.items():
+            seen = Path(paths.nomad(sha256))
+            lent[str(seen.parent)] = str(_folder_with(Path(binary).resolve(), seen.name, spare=folder / sha256))
         for name, number in numbers.items():
             settings = {
                 "name": name,
@@ -91,6 +95,15 @@ class Keeper:
             self._seats[number] = Seat(number, argv, settings, hub, self._sender.send)
             self._seats[number].start()
         return [{"seat": number, "address": address(number), "interface": INTERFACE} for number in numbers.values()]
+
+
+def _folder_with(binary: Path, name: str, *, spare: Path) -> Path:
+    """A mount of the file alone won't do: Nomad 1.11 starts tasks through an overlay of its binary's folder."""
+    if binary.name == name and binary.is_file():
+        return binary.parent
+    spare.mkdir()
+    shutil.copy(binary, spare / name)
+    return spare
 
 
 def main() -> None:

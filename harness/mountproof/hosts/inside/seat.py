@@ -95,7 +95,8 @@ class Seat:
         try:
             with theirs:
                 kernel.unshare(kernel.NEWNET | kernel.NEWPID)
-                init = subprocess.Popen(self._argv, stdin=theirs, stdout=theirs, stderr=subprocess.PIPE, env={})
+                stream = theirs.fileno()
+                init = subprocess.Popen(self._argv, stdin=stream, stdout=stream, stderr=subprocess.PIPE, env={})
             self._connect(init.pid)
         except Exception as error:
             started.put(error)

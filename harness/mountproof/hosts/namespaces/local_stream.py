@@ -19,9 +19,10 @@ class LocalStream:
             self._socket, theirs = socket.socketpair()
             self._socket.settimeout(None)
             with theirs:
+                stream = theirs.fileno()
                 # In a session of its own, it survives a signal to our process group, and cleans up after us.
                 self._process = subprocess.Popen(
-                    argv, stdin=theirs, stdout=theirs, stderr=self._errors, env={}, cwd="/", start_new_session=True
+                    argv, stdin=stream, stdout=stream, stderr=self._errors, env={}, cwd="/", start_new_session=True
                 )
         except OSError as error:
             raise HarnessError(f"could not start {argv[0]}: {error.strerror}") from error
