@@ -1,0 +1,69 @@
+"""The plugin's command line. docs/plugin.md describes it."""
+
+import argparse
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from mountproof_plugin.endpoint import socket_path, wait_for
+from mountproof_plugin.errors import CannotStart
+
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+def main() -> None:
+    parser = _parser()
+    arguments = parser.parse_args()
+    try:
+        if arguments.command == "wait":
+            wait_for(socket_path(), arguments.timeout)
+        elif (arguments.host_dir is None) != (arguments.view is None):
+            parser.error("--host-dir and --view go together")
+        else:
+            _serve(arguments.store.absolute(), arguments.node, arguments.type, arguments.host_dir, arguments.view)
+    except (CannotStart, OSError) as error:
+        sys.exit(f"mountproof_plugin: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="mountproof_plugin", description="A CSI plugin that makes real mounts.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    serve = commands.add_parser("serve", help="serve CSI on the socket in CSI_ENDPOINT")
+    serve.add_argument("--store", type=Path, required=True, help="the folder that all of a cluster's nodes share")
+    serve.add_argument("--node", required=True, help="the name of this node")
+    serve.add_argument("--type", required=True, choices=("monolith", "controller", "node"))
+    serve.add_argument("--host-dir", type=Path, help="Nomad's folder for this plugin: DATA/client/csi/TYPE/ID")
+    serve.add_argument("--view", type=Path, help="where the plugin sees that folder: its stage_publish_base_dir")
+    wait = commands.add_parser("wait", help="exit once the socket in CSI_ENDPOINT accepts connections")
+    wait.add_argument("--timeout", type=float, default=60, help="seconds (default: %(default)s)")
+    return parser
+
+
+def _serve(store: Path, node: str, plugin_type: str, host_dir: Path | None, view: Path | None) -> NoReturn:
+    # Blocked before any thread starts, so that the signals come to sigwait and to none of gRPC's threads.
+    signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+
+    from mountproof_plugin.mounts import enter_view
+    from mountproof_plugin.settings import read_settings
+
+    path = socket_path()
+    if not store.is_dir():
+        raise CannotStart(f"--store {store} is not a folder")
+    settings = read_settings(store)
+    if host_dir and view:
+        enter_view(host_dir, view)
+
+    from mountproof_plugin.interceptor import Interceptor
+    from mountproof_plugin.server import FakeDriver, listen
+
+    driver = FakeDriver(store, settings, node, plugin_type, view)
+    _server = listen(path, driver, Interceptor(store, node, plugin_type))
+    signal.sigwait(_STOP_SIGNALS)
+    # An orderly exit would wait for held calls. The socket stays, since a successor may own that path by now.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

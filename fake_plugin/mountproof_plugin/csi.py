@@ -1,0 +1,67 @@
+"""The messages of csi.proto. They are made from its descriptor at run time, so no protobuf version is pinned."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, timestamp_pb2, wrappers_pb2
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import Message
+
+Request = Any
+"""A message whose class is made at run time, so that a type checker can't know its fields."""
+
+Fields = dict[str, Any]
+"""A message as plain data, by the field names of csi.proto."""
+
+
+@dataclass(frozen=True)
+class Rpc:
+    service: str
+    name: str
+    request: type[Message]
+    response: type[Message]
+
+
+def _load() -> dict[str, Rpc]:
+    pool = descriptor_pool.DescriptorPool()
+    for imported in (timestamp_pb2, wrappers_pb2):
+        pool.AddSerializedFile(imported.DESCRIPTOR.serialized_pb)
+    (file,) = descriptor_pb2.FileDescriptorSet.FromString(Path(__file__).with_name("csi.binpb").read_bytes()).file
+    pool.AddSerializedFile(file.SerializeToString())
+    make = message_factory.GetMessageClass
+    return {
+        f"/{service.full_name}/{method.name}": Rpc(
+            service.name, method.name, make(method.input_type), make(method.output_type)
+        )
+        for service in pool.FindFileByName(file.name).services_by_name.values()
+        for method in service.methods
+    }
+
+
+RPCS = _load()
+"""By gRPC's path for the call, such as `/csi.v1.Node/NodeStageVolume`."""
+
+
+def describe(message: Message) -> Fields:
+    """The fields that are set, with enums by name and the values of secrets left out.
+
+    protobuf's own JSON would write 64-bit numbers as text.
+    """
+    return {
+        field.name: dict.fromkeys(sorted(value), "<redacted>") if field.name == "secrets" else _plain(field, value)
+        for field, value in message.ListFields()
+    }
+
+
+def _plain(field: FieldDescriptor, value: Any) -> Any:
+    if isinstance(value, Message):
+        return describe(value)
+    if isinstance(value, Mapping):
+        return dict(sorted(value.items()))
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return [_plain(field, item) for item in value]
+    if field.enum_type is not None and value in field.enum_type.values_by_number:
+        return field.enum_type.values_by_number[value].name
+    return value

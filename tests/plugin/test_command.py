@@ -1,0 +1,71 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.plugin.driver import COMMAND, DEADLINE, eventually, refusal
+
+
+def serve(store):
+    return ["serve", "--store", store.path, "--node", "client-1", "--type", "node"]
+
+
+def test_wait_ends_when_the_plugin_listens_and_needs_no_grpc(start, sockets):
+    socket = sockets / "new" / "csi.sock"
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "wait"]
+    environment = {**os.environ, "CSI_ENDPOINT": f"unix://{socket}"}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as waiting:
+        start(socket=socket)
+        imports = waiting.communicate(timeout=DEADLINE)[1]
+    assert waiting.returncode == 0
+    assert "mountproof_plugin.endpoint" in imports
+    assert "grpc" not in imports
+
+
+def test_a_stale_socket_satisfies_no_wait_and_is_replaced(start):
+    first = start()
+    first.end()
+    assert first.socket.is_socket()
+    said = refusal("wait", "--timeout", "0.1", endpoint=f"unix://{first.socket}")
+    assert f"{first.socket} accepted no connection in 0.1 s" in said
+    assert start().call("Probe").ready.value
+
+
+def test_the_socket_path_is_not_read_as_a_url(start, sockets):
+    assert start(socket=sockets / "a%41b" / "csi.sock").socket.is_socket()
+
+
+def test_sigterm_does_not_wait_for_a_held_call(plugin, store):
+    store.set_faults({"id": "1", "rpc": "Probe", "hold": "gate"})
+    call = plugin.begin("Probe")
+    eventually(lambda: store.events("held"), "the call to be held")
+    plugin.process.send_signal(signal.SIGTERM)
+    assert plugin.process.wait(DEADLINE) == 0
+    assert call.code().name == "UNAVAILABLE"
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "said"),
+    [("", "must be unix://"), ("unix://csi.sock", "absolute"), ("unix:///" + "x" * 107, "too long")],
+)
+def test_a_bad_endpoint_is_refused(store, endpoint, said):
+    assert said in refusal(*serve(store), endpoint=endpoint)
+
+
+def test_a_file_at_the_socket_path_is_kept(store, sockets):
+    (sockets / "file").write_text("precious")
+    assert "is not a socket" in refusal(*serve(store), endpoint=f"unix://{sockets}/file")
+    assert (sockets / "file").read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"capabilities": ["stagin"]}, {"topology": {"a": {"zone": 1}}}, {"volume_limit": -1}, {"volume_contxt": {}}],
+)
+def test_bad_settings_are_refused(store, sockets, settings):
+    store.configure(**settings)
+    said = refusal(*serve(store), endpoint=f"unix://{sockets}/csi.sock")
+    assert "plugin.json" in said
+    assert next(iter(settings)) in said
