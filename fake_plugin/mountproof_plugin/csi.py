@@ -1,12 +1,12 @@
 """The messages of csi.proto. They are made from its descriptor at run time, so no protobuf version is pinned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, timestamp_pb2, wrappers_pb2
-from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor
 from google.protobuf.message import Message
 
 Request = Any
@@ -24,23 +24,34 @@ class Rpc:
     response: type[Message]
 
 
-def _load() -> dict[str, Rpc]:
+def _load() -> FileDescriptor:
     pool = descriptor_pool.DescriptorPool()
     for imported in (timestamp_pb2, wrappers_pb2):
         pool.AddSerializedFile(imported.DESCRIPTOR.serialized_pb)
     (file,) = descriptor_pb2.FileDescriptorSet.FromString(Path(__file__).with_name("csi.binpb").read_bytes()).file
     pool.AddSerializedFile(file.SerializeToString())
-    make = message_factory.GetMessageClass
-    return {
-        f"/{service.full_name}/{method.name}": Rpc(
-            service.name, method.name, make(method.input_type), make(method.output_type)
-        )
-        for service in pool.FindFileByName(file.name).services_by_name.values()
-        for method in service.methods
-    }
+    return pool.FindFileByName(file.name)
 
 
-RPCS = _load()
+def _classes(messages: Iterable[Descriptor]) -> dict[str, type[Message]]:
+    classes = {}
+    for message in messages:
+        classes[message.full_name] = message_factory.GetMessageClass(message)
+        classes |= _classes(field.message_type for field in message.fields if field.message_type)
+    return classes
+
+
+_FILE = _load()
+# The classes of inner messages are kept too: protobuf 4 crashes once they have been collected as garbage.
+_CLASSES = _classes(_FILE.message_types_by_name.values())
+
+RPCS = {
+    f"/{service.full_name}/{method.name}": Rpc(
+        service.name, method.name, _CLASSES[method.input_type.full_name], _CLASSES[method.output_type.full_name]
+    )
+    for service in _FILE.services_by_name.values()
+    for method in service.methods
+}
 """By gRPC's path for the call, such as `/csi.v1.Node/NodeStageVolume`."""
 
 

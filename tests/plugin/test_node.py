@@ -1,10 +1,13 @@
 import errno
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.plugin.driver import WRITER, refusal
+from mountproof_plugin.names import id_for
+from mountproof_plugin.state import locked
+from tests.plugin.driver import WRITER, eventually, refusal
 
 pytestmark = pytest.mark.root
 
@@ -115,12 +118,17 @@ def test_publish_binds_a_staging_path_that_is_not_mounted(node, host):
     assert host.mounts() == []
 
 
-def test_calls_at_once_stack_no_mounts(node, host):
-    for number in range(10):
-        path = f"{host.view}/staging/{number}"
-        calls = [node.plugin.begin("NodeStageVolume", volume_id="a", staging_target_path=path) for _ in range(8)]
-        assert {call.code().name for call in calls} == {"OK"}
-    assert host.mounts() == [f"staging/{number}" for number in range(10)]
+def test_calls_at_once_stack_no_mounts(node, host, store):
+    def waiting_for_the_lock():
+        return len(re.findall(rf"-> FLOCK .* {node.plugin.process.pid} ", Path("/proc/locks").read_text()))
+
+    # Holding the plugin's lock brings both calls to the same point before either mounts.
+    with locked(store.path, f"mounts-{id_for('client-1')}"):
+        calls = [node.plugin.begin("NodeStageVolume", volume_id="a", staging_target_path=node.staging) for _ in "ab"]
+        eventually(lambda: waiting_for_the_lock() >= 2 or store.events("end"), "both calls to reach the lock")
+        assert host.mounts() == []
+    assert [call.code().name for call in calls] == ["OK", "OK"]
+    assert host.mounts() == ["staging/data"]
 
 
 @pytest.mark.parametrize("asked", [{"readonly": True}, {"volume_capability": {"mount": {"mount_flags": ["ro"]}}}])
