@@ -87,8 +87,11 @@ class LinkedHost:
 
     def reboot(self) -> None:
         with self._rebooting:
+            used, _ = self._link.call(self._seat, self.name, "last_pid", {})
             self._link = self._switches.reboot()
-        self.clock()  # Answered once the host is up.
+            # An agent kills the pid of each executor and logmon that it can't reach again. Counted from 1 anew,
+            # that pid would often be one of the new agent's own threads.
+            self._link.call(self._seat, self.name, "skip_pids", {"through": used})
 
     def _current_link(self) -> Link:
         with self._rebooting:  # A call that comes during a reboot waits for the new helper.

@@ -17,13 +17,17 @@ _OLDEST_GLIBC = "2.28"
 _OWN_GLIBC = "2.34"
 """For tasks, and for hosts that are lent nothing. A Nomad built on a current Linux needs this much."""
 
+_PATIENCE = 900
+
 _UNUSED = ("ca-certificates", "kernel-headers", "ld_impl", "libgomp", "libsqlite", "tk", "tzdata")
 
 
 def fetch_packages(platform: str, folder: Path) -> list[Path]:
     """Unpack each package for a conda platform, such as `linux-64`, into a folder of its own."""
     try:
-        return asyncio.run(_fetch(platform, folder))
+        return asyncio.run(asyncio.wait_for(_fetch(platform, folder), _PATIENCE))
+    except TimeoutError:
+        raise HarnessError(f"conda-forge did not deliver the hosts' programs within {_PATIENCE} s") from None
     except Exception as error:  # rattler's errors have no common base.
         raise HarnessError(
             f"could not get the hosts' programs for {platform} from conda-forge: {str(error).strip()}"

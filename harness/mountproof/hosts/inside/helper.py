@@ -8,7 +8,7 @@ from typing import Any
 
 from mountproof.hosts.inside import files, wire
 from mountproof.hosts.inside.channels import Channels
-from mountproof.hosts.inside.processes import processes, send_signal
+from mountproof.hosts.inside.processes import last_pid, processes, send_signal, skip_pids
 from mountproof.hosts.inside.programs import Programs, Terminal, run
 
 
@@ -23,6 +23,8 @@ class Helper:
             "wait": programs.wait,
             "signal": send_signal,
             "processes": processes,
+            "last_pid": last_pid,
+            "skip_pids": skip_pids,
             "write": files.write,
             "read": files.read,
             "read_folder": files.read_folder,

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mountproof.hosts.inside.wire import Refusal
+from mountproof.hosts.inside.wire import Refusal, in_background
 
 _EXITING = 0x4
 # Fields of /proc/PID/stat, counted from the one after the command's name.
@@ -21,6 +21,23 @@ def send_signal(pid: int, name: str) -> None:
         raise Refusal(f"{pid} is not one process")
     with suppress(ProcessLookupError):
         os.kill(pid, signal.Signals[name])
+
+
+def last_pid() -> int:
+    """The latest that was given out on this host."""
+    return int(Path("/proc/loadavg").read_text().split()[-1])
+
+
+def skip_pids(through: int) -> None:
+    """Give out no pid up to that one."""
+    if last_pid() >= through:
+        return
+    with suppress(OSError):  # Not every kernel has this file, and in a container it is read-only.
+        Path("/proc/sys/kernel/ns_last_pid").write_text(str(through))
+    previous = 0
+    while previous < (latest := last_pid()) < through:  # A thread takes a pid too.
+        previous = latest
+        in_background(lambda: None).join()
 
 
 def processes(variable: str) -> list[dict[str, Any]]:

@@ -44,8 +44,10 @@ class Scratch:
 
     def remove(self, *, patience: float) -> None:
         try:
-            for cgroup in self._noted_cgroups():
+            noted = self._noted_cgroups()
+            for cgroup in noted:
                 cgroups.thaw(cgroup)
+            for cgroup in noted:
                 cgroups.remove(cgroup, patience=patience)
             # Hosts mount only in their own namespaces, so any mount that we can see here is someone else's.
             for mount in mount_table():
