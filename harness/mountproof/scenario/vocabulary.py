@@ -57,6 +57,7 @@ Access = Literal[
 Capability = Literal["staging", "controller-publish", "list", "expand", "snapshots"]
 
 PLUGIN_ID = "fake"
+PLUGIN_JOBS = {kind: f"default/mountproof-{kind}" for kind in ("monolith", "controller", "node")}
 
 RULES: dict[str, tuple[str, ...]] = {
     "isolation": ("wrong-volume", "shared-path", "shared-backing"),

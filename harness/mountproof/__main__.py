@@ -1,0 +1,3 @@
+from mountproof.cli import main
+
+main()

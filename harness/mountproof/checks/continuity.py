@@ -1,0 +1,83 @@
+"""A restart or upgrade of an agent leaves running tasks and their mounts as they were."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mountproof.checks.problem import Check, Problem
+from mountproof.history.records import Record, StepBegan
+from mountproof.history.state import State
+from mountproof.history.views import Alloc, Mount, Task
+from mountproof.scenario.fields import short_name
+from mountproof.scenario.steps import jobs, nodes, requests
+from mountproof.scenario.steps.base import Step
+
+RESTARTS = (nodes.Restart, nodes.Upgrade, nodes.Downgrade, nodes.Kill, nodes.Start)
+
+
+@dataclass(frozen=True)
+class Watched:
+    alloc: Alloc
+    task: Task
+    mounts: frozenset[Mount]
+    cause: str
+    may_be_lost: bool
+    """Its agent was away for as long as the scenario liked, so the servers may rightly have given it up."""
+
+
+class Continuity(Check):
+    """Damage can show late, so an allocation stays watched until a step has a right to end it."""
+
+    name = "continuity"
+
+    def __init__(self) -> None:
+        self._watched: dict[str, Watched] = {}
+        self._ending: set[str] = set()
+
+    def note(self, record: Record, state: State) -> None:
+        if not isinstance(record, StepBegan) or record.planned is None:
+            return
+        step, now = record.planned.step, state.now
+        if isinstance(step, RESTARTS):
+            for alloc in now.allocs.values():
+                if alloc.job in now.jobs and alloc.wanted and alloc.id in now.tasks and alloc.id not in self._ending:
+                    away = not state.intent.reachable(alloc.node) or isinstance(step, nodes.Start)
+                    mounts = _mounts_of(alloc, state)
+                    self._watched[alloc.id] = Watched(alloc, now.tasks[alloc.id], mounts, step.describe(), away)
+            return
+        ending = {alloc.id for alloc in now.allocs.values() if _may_end(step, alloc)}
+        self._watched = {key: each for key, each in self._watched.items() if key not in ending}
+        self._ending = set() if getattr(step, "wait", False) else self._ending | ending
+
+    def problems(self, state: State) -> Iterator[Problem]:
+        present = {node: set(host.mounts) for node, host in state.now.hosts.items()}
+        for key, was in self._watched.items():
+            if was.may_be_lost and not state.now.allocs[key].wanted:
+                continue
+            job, node, task = short_name(was.alloc.job), was.alloc.node, state.now.tasks.get(key)
+            if task is None or (task.pid, task.started) != (was.task.pid, was.task.started):
+                message = f"the task of {job} on {node} did not live through `{was.cause}`"
+                yield Problem("task-ended", was.alloc.job, message, node=node, instance=f"{key} {was.task.pid}")
+            elif changed := sorted(mount.path for mount in was.mounts - present[node]):
+                message = f"a mount of {job} on {node} is gone or was made again since `{was.cause}`: {changed[0]}"
+                yield Problem("mount-changed", was.alloc.job, message, node=node, instance=key, path=changed[0])
+
+
+def _mounts_of(alloc: Alloc, state: State) -> frozenset[Mount]:
+    """Its publish mounts, and the staging mount under each. Of two staging mounts, either may be another's."""
+    host = state.now.hosts[alloc.node]
+    own = [mount for mount in host.mounts if mount.alloc == alloc.id]
+    staging = [[mount for mount in host.mounts if mount.alloc is None and mount.source == each.source] for each in own]
+    return frozenset(own + [mounts[0] for mounts in staging if len(mounts) == 1])
+
+
+def _may_end(step: Step, alloc: Alloc) -> bool:
+    match step:
+        case jobs.JobAction():
+            return step.job == alloc.job
+        case nodes.Drain() | nodes.Reboot() | nodes.Cut() | nodes.PurgeNode():
+            return step.node == alloc.node
+        case requests.Api():
+            return not step.api.startswith("GET")
+        case requests.Cli():
+            return not {"status", "list", "inspect"} & set(step.cli.split()[:3])
+    return False

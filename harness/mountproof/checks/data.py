@@ -1,0 +1,49 @@
+"""Each task reads what was written to its volume, and nothing written to another."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mountproof.checks.problem import CLEANUP, Check, Problem
+from mountproof.history.records import Look, Record, StepBegan
+from mountproof.history.state import State, Use
+from mountproof.scenario.steps.volumes import Delete
+
+SUFFIX = ".mountproof"
+"""A task's file is named after its allocation, and holds the name of the volume that it was meant for."""
+
+
+def _marks(use: Use) -> dict[str, str]:
+    """The volume that each allocation's file was meant for. A file is empty for an instant as it is written."""
+    files = use.files or {}
+    return {name.removesuffix(SUFFIX): text.strip() for name, text in files.items() if name.endswith(SUFFIX) and text}
+
+
+class Data(Check):
+    name = "data"
+
+    def __init__(self) -> None:
+        self._written: dict[str, dict[str, str]] = defaultdict(dict)
+        """For each volume, the allocations that have read their own file back, and their jobs."""
+
+    def note(self, record: Record, state: State) -> None:
+        if isinstance(record, StepBegan) and isinstance(state.step, Delete) and state.step.expect == "accepted":
+            self._written.pop(state.step.volume, None)
+        elif isinstance(record, Look):
+            for use in state.now.uses:
+                if _marks(use).get(use.alloc.id) == use.volume:
+                    self._written[use.volume][use.alloc.id] = use.job
+
+    def problems(self, state: State) -> Iterator[Problem]:
+        for use in state.now.uses:
+            if use.task is None or use.request.destination is None:
+                continue
+            marks, node = _marks(use), use.alloc.node
+            if others := sorted(set(marks.values()) - {use.volume}):
+                message = f"in {use.volume}, {use.job} reads what was written to {others[0]}"
+                yield Problem("foreign", use.volume, message, node=node, instance=use.alloc.id)
+            writers = dict(self._written[use.volume])
+            if state.now.jobs[use.alloc.job].writes and not use.request.read_only:
+                writers[use.alloc.id] = "it"
+            if lost := [job for alloc, job in writers.items() if marks.get(alloc) != use.volume]:
+                message = f"{use.job} can't read what {lost[0]} wrote to {use.volume}"
+                yield Problem("lost", use.volume, message, CLEANUP, node, use.alloc.id)

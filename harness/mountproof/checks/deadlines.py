@@ -1,0 +1,47 @@
+"""Tells a deadline that Nomad missed from one that a slow machine or a planted fault made it miss."""
+
+from typing import Literal
+
+from mountproof.history.records import Look, PluginEvent, Record
+from mountproof.history.state import State
+
+PROMPT = 3.0
+"""Seconds within which an agent or the plugin answers on a machine that is fit to judge on."""
+LONGEST_BACKOFF = 60.0
+STRETCH = 4
+"""However often it starts again, a wait lasts at most this many deadlines."""
+
+
+class Deadlines:
+    def __init__(self, scale: float) -> None:
+        self._scale = scale
+        self._slow_at = 0.0
+        self._disturbed_at = 0.0
+        self._failures: list[float] = []
+        self.slow = ""
+        """What last failed to answer promptly."""
+
+    def note(self, record: Record, state: State) -> None:
+        if isinstance(record, Look):
+            if record.slow:
+                self._slow_at, self.slow = record.time, record.slow
+            for call in state.open_calls.values():
+                if call.disturbed and not call.gate:
+                    self._disturbed_at = record.time
+                elif not call.disturbed and record.time - call.began > PROMPT * self._scale:
+                    self._slow_at, self.slow = record.time, f"the plugin has not answered a call to {call.rpc}"
+        elif isinstance(record, PluginEvent) and record.injected:
+            self._disturbed_at = record.time
+            self._failures = [*self._failures[:1], record.time]
+
+    def judge(self, since: float, patience: float, now: float) -> Literal["wait", "missed", "unfit"]:
+        """A deadline is missed once it has run its whole length with nothing slow and no fault at work."""
+        patience *= self._scale
+        if self._failures and self._failures[-1] > since - LONGEST_BACKOFF:
+            # Nomad doubles its pause after each failure, so the next try is about as far off as the first is past.
+            patience += min(self._failures[-1] - self._failures[0], LONGEST_BACKOFF)
+        if now - max(since, self._slow_at, self._disturbed_at) >= patience:
+            return "missed"
+        if now - since < STRETCH * patience + (LONGEST_BACKOFF if self._disturbed_at > since else 0):
+            return "wait"
+        return "unfit" if now - self._slow_at < patience else "missed"

@@ -1,0 +1,74 @@
+"""The `expect_*` steps."""
+
+from collections.abc import Iterator, Sequence
+
+from mountproof.checks.expectation.globs import unmatched
+from mountproof.checks.expectation.queries import mismatches
+from mountproof.checks.expectation.waits import JOB, not_running, unhealthy_plugin
+from mountproof.checks.problem import AT_ONCE, CLEANUP, Problem
+from mountproof.history.state import State
+from mountproof.scenario.steps import expectations
+from mountproof.scenario.steps.base import Expectation
+from mountproof.scenario.steps.expectations import ExpectedCalls
+
+
+def unmet_assertions(step: Expectation, state: State) -> Iterator[Problem]:
+    now = state.now
+    match step:
+        case expectations.ExpectMounts():
+            for node, globs in step.expect_mounts.items():
+                yield from _paths("mounts", node, globs, [mount.path for mount in now.hosts[node].mounts])
+        case expectations.ExpectTree():
+            for node, globs in step.expect_tree.items():
+                folders = now.hosts[node].folders
+                parents = {folder.rpartition("/")[0] for folder in folders}
+                # The two top folders are the plugin's, not any volume's, so being empty doesn't make them leaves.
+                parents |= {"staging", "per-alloc"} - set(globs)
+                yield from _paths("tree", node, globs, [folder for folder in folders if folder not in parents])
+        case expectations.ExpectClaims():
+            for name, count in step.expect_claims.items():
+                volume = now.nomad.volumes.get(name)
+                if volume is None or len(volume.claims) != count:
+                    found = f"has {len(volume.claims)}" if volume else "does not exist"
+                    yield Problem(
+                        "claims", name, f"{name} should have {count} claim{'s' * (count != 1)}, and {found}", CLEANUP
+                    )
+        case expectations.ExpectAllocs():
+            for job, count in step.expect_allocs.items():
+                yield from not_running(job, count, state)
+        case expectations.ExpectCalls():
+            yield from _calls(step.expect_calls, state)
+        case expectations.ExpectHeld():
+            if not any(call.gate == step.expect_held for call in state.open_calls.values()):
+                yield Problem("held", step.expect_held, f"no call has reached the gate `{step.expect_held}`", JOB)
+        case expectations.ExpectPlugin():
+            yield from unhealthy_plugin(state)
+
+
+def _paths(rule: str, node: str, globs: Sequence[str], paths: Sequence[str]) -> Iterator[Problem]:
+    missing, extra = unmatched(globs, paths)
+    if missing or extra:
+        parts = [f"nothing matches {glob}" for glob in missing] + [f"{path} should not be there" for path in extra]
+        yield Problem(rule, node, f"on {node}, {'; '.join(parts)}", CLEANUP, node, path=next(iter(extra), None))
+
+
+def _calls(expected: ExpectedCalls, state: State) -> Iterator[Problem]:
+    external_id = state.now.external_ids.get(expected.volume or "")
+    calls = [
+        call
+        for call in state.calls.values()
+        if call.rpc == expected.rpc
+        and (expected.volume is None or call.volume == external_id)
+        and expected.node in (None, call.node)
+        and expected.code in (None, call.code)
+    ]
+    for call in calls:
+        if wrong := mismatches(expected.request, call.request):
+            yield Problem("calls", expected.rpc, f"in a call to {expected.rpc}, {wrong[0]}", node=call.node)
+            return
+    least = expected.at_least if expected.count is None else expected.count
+    too_many = expected.count is not None and len(calls) > expected.count
+    if too_many or len(calls) < least:
+        wanted = f"at least {least}" if expected.count is None else str(least)
+        message = f"the plugin should have had {wanted} such calls to {expected.rpc}, and has had {len(calls)}"
+        yield Problem("calls", expected.rpc, message, AT_ONCE if too_many else JOB, expected.node)

@@ -1,0 +1,60 @@
+"""Each running allocation has its mounts, and no mount is left without one."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from mountproof.checks.problem import AT_ONCE, CLEANUP, Check, Problem
+from mountproof.history.state import State
+
+
+class Mounts(Check):
+    name = "mounts"
+
+    def problems(self, state: State) -> Iterator[Problem]:
+        yield from _of_allocations(state)
+        yield from _leaks(state)
+        for node, host in state.now.hosts.items():
+            for lower, upper in pairwise(host.mounts):
+                if (lower.path, lower.source) == (upper.path, upper.source):
+                    volume = state.now.behind(upper)
+                    message = f"{volume} is mounted twice at one path on {node}"
+                    yield Problem("stacked", volume, message, node=node, instance=upper.path, path=upper.path)
+
+
+def _of_allocations(state: State) -> Iterator[Problem]:
+    staged = {(node, mount.source) for node, mount in state.now.mounts() if mount.alloc is None}
+    stages = "staging" in state.scenario.plugin.capabilities
+    for use in state.now.uses:
+        node, instance = use.alloc.node, use.alloc.id
+        if use.mount is None:
+            if use.task or (use.alloc.wanted and use.alloc.status == "running" and state.intent.reachable(node)):
+                message = f"{use.job} is running on {node}, and {use.volume} is not mounted for it"
+                # Nomad's word that it runs can be out of date. The kernel's can't.
+                yield Problem("missing", use.volume, message, AT_ONCE if use.task else CLEANUP, node, instance)
+        elif use.task:
+            if stages and (node, use.mount.source) not in staged:
+                message = f"{use.job} is running on {node}, and {use.volume} is not staged under it"
+                yield Problem("staging-missing", use.volume, message, node=node, instance=instance, path=use.mount.path)
+            if use.request.read_only and not use.mount.read_only:
+                message = f"{use.job} asked for {use.volume} read-only, and can write to it"
+                yield Problem("writable", use.volume, message, node=node, instance=instance, path=use.mount.path)
+
+
+def _leaks(state: State) -> Iterator[Problem]:
+    now = state.now
+    live = {alloc.id for alloc in now.allocs.values() if alloc.wanted} | set(now.tasks)
+    needed = {(use.alloc.node, now.external_ids.get(use.volume)) for use in now.uses if use.alloc.id in live}
+    published = {(node, mount.source) for node, mount in now.mounts() if mount.alloc in live}
+    for node, mount in now.mounts():
+        if not state.intent.reachable(node):
+            continue
+        volume = now.behind(mount)
+        if mount.alloc is None:
+            if (node, mount.source) in published or (mount.backing and (node, mount.backing) in needed):
+                continue
+            message = f"{volume} is still staged on {node}, and no allocation there uses it"
+        elif mount.alloc in live:
+            continue
+        else:
+            message = f"{volume} is still published on {node} for the allocation {mount.alloc[:8]}, which has ended"
+        yield Problem("leaked", volume, message, CLEANUP, node, f"{node} {mount.path} {mount.id}", mount.path)

@@ -1,0 +1,65 @@
+"""Tells which of the catalogue's bugs some unexplained findings resemble."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import yaml
+
+from mountproof.checks.judge import Breach
+from mountproof.checks.verdict import explains
+from mountproof.plan.model import Data
+from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.load import find_scenarios
+from mountproof.scenario.model import Scenario
+
+_MOST = 3
+
+
+class Resemblance(Data):
+    id: str
+    url: str | None
+    scenario: str
+    """Of the catalogue."""
+    entry: str
+    """YAML to paste into the scenario that failed."""
+
+
+@cache
+def _catalogue() -> list[Scenario]:
+    return [loaded.scenario for loaded in find_scenarios([])]
+
+
+def _likeness(one: Scenario, other: Scenario) -> float:
+    ours, theirs = (
+        {step.key for _, _, step in each.all_steps() if not step.key.startswith("expect")} for each in (one, other)
+    )
+    return len(ours & theirs) / (len(ours | theirs) or 1)
+
+
+def resemblances(scenario: Scenario, breaches: Sequence[Breach]) -> list[Resemblance]:
+    """The fewest bugs that would account for the findings. A failed expectation is too general to tell by."""
+    left = [breach for breach in breaches if breach.check != "expectation"]
+    own = {bug.name for bug in scenario.known_bugs}
+    candidates = (
+        [(each, bug) for each in _catalogue() for bug in each.known_bugs if bug.name not in own] if left else []
+    )
+    found = []
+    while left and candidates and len(found) < _MOST:
+        source, bug = max(
+            candidates, key=lambda pair: (sum(explains(pair[1], each) for each in left), _likeness(scenario, pair[0]))
+        )
+        if not any(explains(bug, breach) for breach in left):
+            break
+        found.append(Resemblance(id=bug.name, url=bug.url, scenario=source.name, entry=_entry(bug)))
+        left = [breach for breach in left if not explains(bug, breach)]
+    return found
+
+
+def _entry(bug: KnownBug) -> str:
+    data = bug.model_dump(mode="json", exclude_defaults=True, exclude={"at"})
+    if bug.url and bug.url.endswith(f"/{bug.id}"):
+        del data["id"]
+    entry = {key: data.pop(key) for key in ("id", "url", "description") if key in data} | data
+    return yaml.safe_dump(
+        {"known_bugs": [entry]}, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
+    )

@@ -1,0 +1,82 @@
+"""The command line: one file a command. A command imports what it needs only when it runs, so `--help` is quick."""
+
+import contextlib
+import signal
+import sys
+import traceback
+from importlib import import_module
+from types import FrameType
+
+import click
+
+from mountproof.errors import BadInput, MountproofError
+from mountproof.report.text import printable
+
+COMMANDS = (
+    "run",
+    "plan",
+    "lint",
+    "list",
+    "fetch",
+)
+"""Each is the function `command` of the module that has its name."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="mountproof")
+def cli() -> None:
+    """Upgrade tests for Nomad's CSI storage, on real agents and real mounts."""
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    # The teardown is short, and a second signal must not cut it off.
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _complain(message: str) -> None:
+    with contextlib.suppress(OSError):
+        click.echo(printable(message), err=True)
+
+
+def _run() -> int:
+    try:
+        return int(cli.main(prog_name="mountproof", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except (click.Abort, KeyboardInterrupt):
+        _complain("interrupted")
+        return 130
+    except BadInput as error:
+        _complain(str(error))
+        return 2
+    except (MountproofError, OSError) as error:
+        _complain(f"error: {error}")
+        return 3
+    except Exception:
+        _complain(f"{traceback.format_exc()}\nmountproof crashed. Please report it, with the lines above.")
+        return 3
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+        signal.signal(signal.SIGHUP, _interrupt)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    sys.exit(_run())

@@ -1,0 +1,100 @@
+"""The terminal: live progress where there is one, and plain lines in a pipe."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Column
+from rich.text import Text
+
+from mountproof.report.text import printable
+
+_STYLES = {
+    "PASS": "bold green",
+    "KNOWN-BUG": "bold yellow",
+    "UNEXPECTED-PASS": "bold magenta",
+    "FAIL": "bold red",
+    "ERROR": "bold red",
+    "SKIP": "dim",
+    "UNSUPPORTED": "bold cyan",
+}
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """The reader has gone, as with `| head`. The run and its exit status go on."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
+class Display:
+    def __init__(self) -> None:
+        self._out = _Console(highlight=False, soft_wrap=True)
+        self._err = _Console(highlight=False, soft_wrap=True, stderr=True)
+        self._lock = threading.Lock()
+        self._live: Progress | None = None
+        self._rows: dict[str, TaskID] = {}
+
+    def show(self, lines: Iterable[str]) -> None:
+        text = Text("\n").join(Text(printable(line)) for line in lines)
+        for verdict, style in _STYLES.items():
+            text.highlight_regex(rf"\A{verdict}(?= )", style)
+        text.highlight_regex(r"✗.*", "bold red")
+        self._out.print(text)
+
+    def note(self, line: str) -> None:
+        """Something that is not a result."""
+        console = self._out if self._live and self._err.is_terminal else self._err
+        console.print(Text(printable(line), style="dim"))
+
+    @contextlib.contextmanager
+    def downloads(self) -> Iterator[None]:
+        columns = (_text_column(), BarColumn(), DownloadColumn())
+        with self._showing(Progress(*columns, console=self._err, transient=True)):
+            yield
+
+    def download(self, label: str, done: int, total: int | None) -> None:
+        if label not in self._rows:
+            self.note(f"downloading {label}")
+        self._update(label, label, completed=done, total=total)
+
+    @contextlib.contextmanager
+    def cases(self) -> Iterator[None]:
+        columns = (SpinnerColumn(), TimeElapsedColumn(), _text_column())
+        with self._showing(Progress(*columns, console=self._out, transient=True, refresh_per_second=4)):
+            yield
+
+    def busy(self, key: str, text: str) -> None:
+        self._update(key, text, completed=0, total=None)
+
+    def done(self, key: str) -> None:
+        with self._lock:
+            row = self._rows.pop(key, None)
+            if self._live and row is not None:
+                self._live.remove_task(row)
+
+    @contextlib.contextmanager
+    def _showing(self, progress: Progress) -> Iterator[None]:
+        if not progress.console.is_interactive:
+            yield
+            return
+        self._live, self._rows = progress, {}
+        try:
+            with progress:
+                yield
+        finally:
+            self._live, self._rows = None, {}
+
+    def _update(self, key: str, text: str, *, completed: int, total: int | None) -> None:
+        with self._lock:
+            if key not in self._rows:
+                self._rows[key] = self._live.add_task("", total=None) if self._live else TaskID(0)
+            if self._live:
+                self._live.update(self._rows[key], description=printable(text), completed=completed, total=total)
+
+
+def _text_column() -> TextColumn:
+    return TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, overflow="ellipsis"))

@@ -1,0 +1,16 @@
+"""`mountproof lint`"""
+
+from pathlib import Path
+
+import click
+
+from mountproof.cli import options
+
+
+@click.command("lint", short_help="Validate scenarios.")
+@click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...")
+@options.profile_option
+def command(scenarios: tuple[str, ...], profile: Path | None) -> None:
+    """Validate scenarios, or with none the catalogue. Nothing is started."""
+    count = len(options.load(scenarios, profile=profile))
+    click.echo(f"{count} scenario{'s are' if count != 1 else ' is'} valid")

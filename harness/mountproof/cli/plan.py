@@ -1,0 +1,38 @@
+"""`mountproof plan`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mountproof.cli import options
+from mountproof.report.text import printable
+
+
+@click.command("plan", short_help="Print a scenario's numbered steps.")
+@click.argument("scenario")
+@options.version_options
+@options.profile_option
+def command(scenario: str, profile: Path | None, **flags: Any) -> None:
+    """Print the numbered steps of each case, and those that `when` drops. Nothing is started or downloaded."""
+    from mountproof.plan.listing import format_plan
+    from mountproof.plan.matrix import Target, skew_warnings, slots
+    from mountproof.releases import Releases
+    from mountproof.releases.source import is_release
+
+    def target(spec: str) -> Target:
+        if is_release(version := spec.removeprefix("v")):
+            return Target(spec, version, version)
+        build = Releases().resolve(spec)
+        return Target(spec, build.version, build.sha256)
+
+    loaded = options.load([scenario], profile=profile)
+    selection = options.take(options.VersionFlags, flags).select(target)
+    for warning in skew_warnings(selection):
+        click.echo(f"warning: {warning}", err=True)
+    listings = [
+        format_plan(slot.plan) + (f"  skipped: {slot.skip}\n" if slot.skip else "")
+        for each in loaded
+        for slot in slots(each.scenario, selection)
+    ]
+    click.echo(printable("\n".join(listings)), nl=False)

@@ -1,0 +1,118 @@
+"""What every command that runs cases needs: a backend, builds, and a way to run and show the cases."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from mountproof.build import Build
+from mountproof.checks.judge import Judge
+from mountproof.cli.display import Display
+from mountproof.hosts import open_backend
+from mountproof.hosts.interface import Backend
+from mountproof.nomad.licence import licence, needs_licence
+from mountproof.plan.listing import format_plan
+from mountproof.plan.matrix import Selection, Target, skew_warnings
+from mountproof.releases import Releases
+from mountproof.report import terminal
+from mountproof.report.folder import ResultsFolder
+from mountproof.report.results import CaseResult, result_of, skipped
+from mountproof.runner.case import Case
+from mountproof.runner.cases import make_cases, target_of
+from mountproof.runner.pool import run_cases
+from mountproof.runner.settings import Settings
+from mountproof.scenario.load import Loaded
+
+
+@dataclass(frozen=True)
+class MachineFlags:
+    """The values of `options.machine_options`."""
+
+    backend: str = "auto"
+    inventory: Path | None = None
+    image: str | None = None
+    source: str = "auto"
+    jobs: int | None = None
+    log_level: str = "debug"
+    time_scale: float = 1.0
+
+    def again(self) -> list[str]:
+        """Those that a repeat of one case needs."""
+        names = ("backend", "inventory", "image", "source", "time_scale")
+        changed = [name for name in names if getattr(self, name) != getattr(MachineFlags, name)]
+        return [word for name in changed for word in (f"--{name.replace('_', '-')}", str(getattr(self, name)))]
+
+
+class Session:
+    def __init__(self, backend: Backend, flags: MachineFlags, display: Display, expect_fixed: Sequence[str]) -> None:
+        self.backend = backend
+        self.display = display
+        self.releases = Releases(source=flags.source, architecture=backend.architecture, progress=display.download)
+        self.settings = Settings(flags.log_level.upper(), flags.time_scale, tuple(expect_fixed))
+        self.jobs = flags.jobs or backend.capacity()
+        self.build = cache(self._resolve)
+        self._again = flags.again() + [word for bug in expect_fixed for word in ("--expect-fixed", bug)]
+
+    def _resolve(self, spec: str) -> Build:
+        with self.display.downloads():
+            build = self.releases.resolve(spec)
+        if needs_licence(build.version) and licence() is None:
+            self.display.note(f"warning: {build.version} needs NOMAD_LICENSE or NOMAD_LICENSE_PATH, and neither is set")
+        return build
+
+    def target(self, spec: str) -> Target:
+        return target_of(self.build(spec))
+
+    def cases(self, scenarios: Sequence[Loaded], selection: Selection, profile: Path | None = None) -> list[Case]:
+        for warning in skew_warnings(selection):
+            self.display.note(f"warning: {warning}")
+        flags = ["--profile", str(profile)] if profile else []
+        return make_cases(scenarios, selection, self.build, flags + self._again)
+
+    def run(self, cases: Sequence[Case], folder: ResultsFolder) -> Sequence[CaseResult]:
+        """Each result is shown and saved as it comes, so an interruption keeps those so far."""
+        display, started = self.display, time.monotonic()
+
+        def report(result: CaseResult, judge: Judge | None) -> None:
+            folder.add(result)
+            display.done(result.dir)
+            lines = terminal.details(result, judge, folder.shown)
+            display.show([terminal.headline(result), *lines, *[""] * (result.verdict == "fail")])
+
+        def progress(case: Case, text: str) -> None:
+            display.busy(case.dir, f"{case.plan.scenario.name}  {case.plan.describe_versions()}  {text}")
+
+        folder.expect(case.dir for case in cases)
+        for case in cases:
+            if case.skip:
+                (folder.path / case.dir).mkdir(parents=True, exist_ok=True)
+                (folder.path / case.dir / "plan.txt").write_text(format_plan(case.plan), encoding="utf-8")
+                report(skipped(case.plan, case.build_infos, case.skip, case.dir), None)
+        live = [case for case in cases if not case.skip]
+        try:
+            if live:
+                self.backend.prepare(list({build.sha256: build for case in live for build in case.builds}.values()))
+            with display.cases():
+                run_cases(
+                    live,
+                    self.backend,
+                    folder.path,
+                    self.settings,
+                    jobs=self.jobs,
+                    on_step=progress,
+                    on_end=lambda case, judge: report(result_of(judge, case.dir), judge),
+                )
+        finally:
+            tally = terminal.summary(folder.results.cases)
+            display.show(["", f"{tally} in {time.monotonic() - started:.1f} s; results in {folder.shown}"])
+        return folder.results.cases
+
+
+@contextlib.contextmanager
+def open_session(flags: MachineFlags, expect_fixed: Sequence[str] = ()) -> Iterator[Session]:
+    display = Display()
+    backend = open_backend(flags.backend, inventory=flags.inventory, image=flags.image, say=display.note)
+    with contextlib.closing(backend):
+        yield Session(backend, flags, display, expect_fixed)

@@ -1,0 +1,1 @@
+"""What the witnesses saw during a case, and its file format."""

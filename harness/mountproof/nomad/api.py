@@ -1,0 +1,93 @@
+"""A thin client of one agent's HTTP API, reached through its host."""
+
+import http.client
+import json
+import ssl
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from mountproof.errors import HarnessError
+from mountproof.history.views import Sample
+from mountproof.hosts.interface import Host
+from mountproof.scenario.fields import split_name
+
+HTTP_PORT = 4646
+
+
+class Unanswered(HarnessError):
+    """The agent is not listening, did not answer in time, or answered with an error."""
+
+
+@dataclass
+class Credentials:
+    """How to be let in. Never saved."""
+
+    token: str | None = None
+    tls: ssl.SSLContext | None = None
+
+
+def named(prefix: str, name: str, suffix: str = "", **query: str) -> str:
+    """The path of a job or a volume, from its `NAMESPACE/ID`."""
+    namespace, identifier = split_name(name)
+    return f"{prefix}/{quote(identifier, safe='')}{suffix}?{urlencode({'namespace': namespace, **query})}"
+
+
+class Api:
+    def __init__(self, host: Host, credentials: Credentials, timeout: float) -> None:
+        self._host = host
+        self._credentials = credentials
+        self._timeout = timeout
+        self._idle: list[http.client.HTTPConnection] = []
+
+    def request(self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None) -> Sample:
+        """Any status is an answer. Safe to call from several threads."""
+        headers = dict(headers or {})
+        if self._credentials.token:
+            headers["X-Nomad-Token"] = self._credentials.token
+        payload = None if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
+        connection = None
+        try:
+            connection = self._connection()
+            connection.request(method, quote(path, safe="/?&=%*:,+@"), payload, headers)
+            response = connection.getresponse()
+            answer = Sample(status=response.status, text=response.read().decode(errors="replace"))
+        except (OSError, http.client.HTTPException) as error:
+            if connection:
+                connection.close()
+            raise Unanswered(f"{self._host.name} did not answer {method} {path}: {error}") from None
+        if not response.will_close:
+            self._idle.append(connection)
+        return answer
+
+    def call(self, method: str, path: str, body: Any = None) -> Any:
+        """The JSON of an answer that has to be a success."""
+        answer = self.request(method, path, body)
+        if answer.status != 200:
+            raise Unanswered(f"{self._host.name} answered {method} {path} with {answer.status}: {answer.text[:300]}")
+        return json.loads(answer.text or "null")
+
+    def find(self, path: str) -> Any:
+        """The JSON of something that may not exist, or None."""
+        answer = self.request("GET", path)
+        if answer.status not in (200, 404):
+            raise Unanswered(f"{self._host.name} answered GET {path} with {answer.status}: {answer.text[:300]}")
+        return json.loads(answer.text) if answer.status == 200 else None
+
+    def disconnect(self) -> None:
+        idle, self._idle = self._idle, []
+        for connection in idle:
+            connection.close()
+
+    def _connection(self) -> http.client.HTTPConnection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            stream = self._host.dial(HTTP_PORT)
+        stream.settimeout(self._timeout)
+        tls = self._credentials.tls
+        connection = http.client.HTTPConnection("localhost", HTTP_PORT)
+        # Left to itself, it would reconnect to this machine's own port, where the user's Nomad may be.
+        connection.auto_open = 0
+        connection.sock = tls.wrap_socket(stream, server_hostname="localhost") if tls else stream
+        return connection

@@ -1,0 +1,34 @@
+"""Renders the HCL templates. Every `{{ value }}` is written as a quoted literal, so text stays text."""
+
+import json
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from mountproof.hosts import paths
+from mountproof.scenario.fields import format_duration
+
+
+def literal(value: Any) -> str:
+    """An HCL value, with nothing in it that HCL would interpolate."""
+    return json.dumps(value, ensure_ascii=False).replace("${", "$${").replace("%{", "%%{")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=literal,
+    )
+    environment.filters["duration"] = format_duration
+    environment.globals["paths"] = paths
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(f"{template}.hcl.j2").render(values)

@@ -1,0 +1,88 @@
+"""The jobs that a case runs: the scenario's own, and the plugin's."""
+
+import shlex
+from typing import Any
+
+from mountproof.checks.data import SUFFIX
+from mountproof.history.records import JobSubmitted
+from mountproof.history.views import Request
+from mountproof.hosts import paths
+from mountproof.nomad import layout
+from mountproof.nomad.api import Api
+from mountproof.nomad.hcl import render
+from mountproof.scenario.fields import split_name
+from mountproof.scenario.model import Plugin, Scenario
+from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
+
+
+def job_hcl(scenario: Scenario, name: str) -> str:
+    job = scenario.jobs[name]
+    namespace, identifier = split_name(name)
+    destinations = {label: f"/volumes/{label}" for label in job.volumes}
+    index = '"[$NOMAD_ALLOC_INDEX]"' if job.per_alloc else ""
+    writes = [
+        f"echo {shlex.quote(f'{namespace}/{source}')}{index} > {shlex.quote(destinations[label])}/$NOMAD_ALLOC_ID{SUFFIX}"
+        for label, source in job.volumes.items()
+        if not job.read_only
+    ]
+    return render(
+        "job",
+        id=identifier,
+        namespace=namespace,
+        job=job,
+        driver=scenario.driver_of(name),
+        access={
+            label: scenario.volumes[scenario.volume_of(name, source)].access for label, source in job.volumes.items()
+        },
+        destinations=destinations,
+        # The shell stays, so the task is one process from its start to its end.
+        script="; ".join([*writes, "while /bin/sleep 86400; do :; done"]),
+    )
+
+
+def plugin_hcl(plugin: Plugin, plugin_type: str, deployment: int) -> str:
+    program = ["-m", "mountproof_plugin"]
+    # Nomad, not HCL, fills in the node's name.
+    serve = [*program, "serve", "--store", paths.STORE, "--node", "${node.unique.name}", "--type", plugin_type]
+    if plugin_type != "controller":
+        serve += ["--host-dir", layout.plugin_folder(plugin_type), "--view", layout.PLUGIN_VIEW]
+    return render(
+        "plugin",
+        id=split_name(PLUGIN_JOBS[plugin_type])[1],
+        type=plugin_type,
+        plugin=plugin,
+        plugin_id=PLUGIN_ID,
+        deployment=deployment,
+        layout=layout,
+        serve=serve,
+        wait=[*program, "wait", "--timeout", "600"],
+    )
+
+
+class ParsedJob:
+    """A job as the server read its HCL."""
+
+    def __init__(self, api: Api, hcl: str) -> None:
+        self._job: dict[str, Any] = api.call("POST", "/v1/jobs/parse", {"JobHCL": hcl, "Canonicalize": True})
+
+    def registration(self) -> tuple[str, str, Any]:
+        return "POST", f"/v1/jobs?namespace={self._job['Namespace']}", {"Job": self._job}
+
+    def record(self) -> JobSubmitted:
+        groups = self._job["TaskGroups"]
+        requests = []
+        for group in groups:
+            mounts = {each["Volume"]: each for task in group["Tasks"] for each in task.get("VolumeMounts") or ()}
+            requests += [
+                Request(
+                    group=group["Name"],
+                    source=volume["Source"],
+                    per_alloc=bool(volume.get("PerAlloc")),
+                    read_only=bool(volume.get("ReadOnly")),
+                    destination=mounts[label]["Destination"] if label in mounts else None,
+                )
+                for label, volume in (group.get("Volumes") or {}).items()
+                if volume["Type"] == "csi"
+            ]
+        name = f"{self._job['Namespace']}/{self._job['ID']}"
+        return JobSubmitted(job=name, count=sum(group["Count"] for group in groups), requests=tuple(requests))

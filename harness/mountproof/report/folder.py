@@ -1,0 +1,162 @@
+"""The folder that a run's results go into."""
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mountproof.errors import BadInput
+from mountproof.history.mountinfo import parse_mounts
+from mountproof.report.results import NAME, CaseResult, Results, read_results
+
+DEFAULT_PARENT = Path("mountproof-results")
+
+# Only these are ever removed, and by name. Whatever else someone keeps in the folder stays.
+RUN_FILES = (NAME,)
+CASE_FILES = ("plan.txt", "history.jsonl", "journal.jsonl", "crash.txt", "logs/*.log", "configs/*.hcl", "jobs/*/*.hcl")
+
+
+class ResultsFolder:
+    def __init__(self, path: Path, shown: Path) -> None:
+        self.path = path
+        self.shown = shown
+        """The same folder, as a person is told of it."""
+        self.cases: dict[str, CaseResult | None] = {}
+
+    def expect(self, folders: Iterable[str]) -> None:
+        """Make room for these cases. The results list them in this order, whichever ends first."""
+        for folder in folders:
+            self.cases[folder] = None
+            _clear_case(self.path, folder)
+
+    def add(self, result: CaseResult) -> None:
+        self.cases[result.dir] = result
+        self.save()
+
+    @property
+    def results(self) -> Results:
+        return Results(cases=tuple(case for case in self.cases.values() if case))
+
+    def save(self) -> None:
+        partial = self.path / f".{NAME}.partial"
+        try:
+            partial.write_text(self.results.model_dump_json(indent=2) + "\n", encoding="utf-8", errors="replace")
+            partial.replace(self.path / NAME)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def results_folder(out: Path | None) -> Iterator[ResultsFolder]:
+    """`out` must be new, empty or the results of an earlier run. With None, a new folder under the default one."""
+    made: list[Path] = []
+    try:
+        path = _new_default(made) if out is None else _make(out, made)
+        descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        raise BadInput(f"{out or DEFAULT_PARENT}: the results can't go here: {error.strerror}") from None
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BadInput(f"{path}: another run is writing its results here") from None
+        _take_over(path)
+        folder = ResultsFolder(path, out or (DEFAULT_PARENT / "latest" if _link_latest(path, made) else path))
+        try:
+            folder.save()
+            yield folder
+        finally:
+            _give_to_caller([*made, *_ours(path, folder.cases)])
+    finally:
+        os.close(descriptor)
+
+
+def _make(path: Path, made: list[Path]) -> Path:
+    made += [each for each in (path, *path.parents) if not each.exists()]
+    path.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _new_default(made: list[Path]) -> Path:
+    _make(DEFAULT_PARENT, made)
+    stamp, number = time.strftime("%Y-%m-%d_%H-%M-%S"), 1
+    while True:
+        path = DEFAULT_PARENT / (stamp if number == 1 else f"{stamp}_{number}")
+        try:
+            path.mkdir()
+        except FileExistsError:
+            number += 1
+        else:
+            made.append(path)
+            return path
+
+
+def _link_latest(path: Path, made: list[Path]) -> bool:
+    latest, fresh = path.with_name("latest"), path.with_name(f".latest-{path.name}")
+    if latest.exists() and not latest.is_symlink():
+        return False
+    try:
+        fresh.symlink_to(path.name)
+    except OSError:  # a filesystem with no links
+        return False
+    made.append(fresh.replace(latest))
+    return True
+
+
+def _take_over(path: Path) -> None:
+    if not any(path.iterdir()):
+        return
+    try:
+        earlier = read_results(path)
+    except BadInput:
+        raise BadInput(f"{path}: this folder has files in it that are not mountproof's results; name another") from None
+    for case in earlier.cases:
+        _clear_case(path, case.dir)
+    for name in RUN_FILES:
+        (path / name).unlink(missing_ok=True)
+
+
+def _case_paths(root: Path, folder: str) -> list[Path]:
+    """A case's files, and then its folders from the deepest up. Nothing that a link or a mount leads to."""
+    root = root.resolve()
+    mounts = _mount_points()
+    case = Path(os.path.normpath(root / folder))
+    files = [file for pattern in CASE_FILES for file in case.glob(pattern)]
+    folders = {each for path in [*files, case / "-"] for each in path.parents if root in each.parents}
+    return [
+        path
+        for path in [*files, *sorted(folders, reverse=True)]
+        if root in path.parents
+        and path.resolve() == path
+        and not any(each in mounts for each in (path, *path.parents) if root in each.parents)
+    ]
+
+
+def _mount_points() -> set[Path]:
+    try:
+        table = Path("/proc/self/mountinfo").read_text(errors="surrogateescape")
+    except OSError:
+        return set()
+    return {Path("/", mount.path) for mount in parse_mounts(table, "", "")}
+
+
+def _clear_case(root: Path, folder: str) -> None:
+    for path in _case_paths(root, folder):
+        with contextlib.suppress(OSError):  # a folder that has something else in it
+            path.rmdir() if path.is_dir() else path.unlink()
+
+
+def _ours(root: Path, folders: Iterable[str]) -> Iterator[Path]:
+    yield from (root / name for name in RUN_FILES)
+    for folder in folders:
+        yield from _case_paths(root, folder)
+
+
+def _give_to_caller(paths: Iterable[Path]) -> None:
+    user, group = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
+    if os.geteuid() == 0 and user.isdecimal() and group.isdecimal():
+        for path in paths:
+            with contextlib.suppress(OSError):
+                os.lchown(path, int(user), int(group))

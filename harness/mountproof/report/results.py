@@ -1,0 +1,153 @@
+"""`results.json`."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from mountproof.checks.judge import Judge
+from mountproof.checks.problem import Level
+from mountproof.checks.recognition import Resemblance, resemblances
+from mountproof.checks.verdict import Verdict, conclude
+from mountproof.errors import BadInput
+from mountproof.history.views import BuildInfo
+from mountproof.plan.model import Data, Plan
+from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.ranges import Order
+
+FORMAT = 1
+NAME = "results.json"
+
+
+class Finding(Data):
+    """Its check, rule and subject identify it. Its message may be reworded."""
+
+    check: str
+    rule: str
+    subject: str
+    step: int
+    explained_by: str | None
+    message: str
+    node: str | None = None
+    level: Level = "must"
+
+
+class Bug(Data):
+    id: str
+    url: str | None = None
+    description: str | None = None
+
+    @classmethod
+    def of(cls, bug: KnownBug) -> "Bug":
+        return cls(id=bug.name, url=bug.url, description=bug.description)
+
+
+class CaseResult(Data):
+    scenario: str
+    order: Order | None
+    versions: tuple[str, ...]
+    verdict: Verdict
+    reason: str | None
+    builds: tuple[BuildInfo, ...]
+    findings: tuple[Finding, ...]
+    seconds: float
+    dir: str
+    label: str = ""
+    """The versions and the order, for a person to read."""
+    again: str = ""
+    known_bugs: tuple[Bug, ...] = ()
+    """The entries that explain its findings."""
+    not_seen: tuple[Bug, ...] = ()
+    """The entries that were due and explained nothing."""
+    resembles: tuple[Resemblance, ...] = ()
+    backend: str | None = None
+    machine: str | None = None
+
+
+class Results(Data):
+    format: int = FORMAT
+    cases: tuple[CaseResult, ...]
+
+
+def skipped(plan: Plan, builds: Sequence[BuildInfo], reason: str, folder: str) -> CaseResult:
+    return CaseResult(
+        scenario=plan.scenario.name,
+        order=plan.order,
+        versions=plan.versions,
+        verdict="skip",
+        reason=reason,
+        builds=tuple(builds),
+        findings=(),
+        seconds=0,
+        dir=folder,
+        label=plan.describe_versions(),
+    )
+
+
+def result_of(judge: Judge, folder: str) -> CaseResult:
+    case, judgement = judge.state.case, conclude(judge)
+    findings = tuple(
+        Finding(
+            check=each.breach.check,
+            rule=each.breach.problem.rule,
+            subject=each.breach.problem.subject,
+            step=each.breach.step,
+            explained_by=each.bug.name if each.bug else None,
+            message=each.breach.problem.message,
+            node=each.breach.problem.node,
+            level=each.breach.problem.level,
+        )
+        for each in judgement.findings
+    )
+    return CaseResult(
+        scenario=case.plan.scenario.name,
+        order=case.plan.order,
+        versions=case.plan.versions,
+        verdict=judgement.verdict,
+        reason=judgement.reason,
+        builds=case.builds,
+        findings=findings,
+        seconds=judge.ended.seconds if judge.ended else 0,
+        dir=folder,
+        label=case.plan.describe_versions(),
+        again=case.again,
+        known_bugs=tuple(dict.fromkeys(Bug.of(each.bug) for each in judgement.findings if each.bug)),
+        not_seen=tuple(map(Bug.of, judgement.unmet)),
+        resembles=tuple(resemblances(case.plan.scenario, [each.breach for each in judgement.findings if not each.bug])),
+        backend=case.backend,
+        machine=judge.ended.machine if judge.ended else None,
+    )
+
+
+def exit_status(cases: Sequence[CaseResult], fail_on: Collection[str] = ()) -> int:
+    verdicts = {case.verdict for case in cases}
+    if verdicts & {"fail", *fail_on}:
+        return 1
+    if "error" in verdicts:
+        return 3
+    return 0 if verdicts - {"skip", "unsupported"} else 2
+
+
+def read_results(folder: Path) -> Results:
+    path = folder / NAME
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path}: can't be read: {error.strerror}") from None
+    try:
+        number = _Format.model_validate_json(data).format
+        if number > FORMAT:
+            raise BadInput(
+                f"{path}: this file is in format {number}, and this mountproof reads up to {FORMAT}; upgrade it"
+            )
+        return Results.model_validate_json(data)
+    except ValidationError as error:
+        detail = error.errors()[0]
+        where = ".".join(map(str, detail["loc"]))
+        raise BadInput(
+            f"{path}: these are not mountproof's results: {where}{': ' * bool(where)}{detail['msg']}"
+        ) from None
+
+
+class _Format(Data):
+    format: int

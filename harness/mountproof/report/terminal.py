@@ -1,0 +1,78 @@
+"""What a person reads about a case and about a run, as lines of plain text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import get_args
+
+from mountproof.checks.judge import Breach, Judge
+from mountproof.checks.verdict import Verdict, conclude
+from mountproof.report.results import Bug, CaseResult
+from mountproof.report.tree import format_rows, tree_rows
+from mountproof.scenario.vocabulary import PLUGIN_ID
+
+
+def headline(case: CaseResult) -> str:
+    took = "" if case.verdict == "skip" else f"  ({case.seconds:.1f} s)"
+    return f"{case.verdict.upper()}  {case.scenario}  {case.label}{took}"
+
+
+def _bug(bug: Bug) -> str:
+    return bug.url or f"{bug.id}: {' '.join((bug.description or '').split())}"
+
+
+def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
+    """What stands under the headline. Mount trees are drawn only with the case's judge."""
+    lines = [f"{case.reason}"] if case.reason else []
+    if case.verdict == "fail" and judge:
+        lines += _failure(judge)
+    else:
+        shown = case.findings if case.verdict == "fail" else case.findings[:1]
+        lines += [f"step {each.step}, {each.check}/{each.rule}: {each.message}" for each in shown]
+    lines += [f"known: {_bug(bug)}" for bug in case.known_bugs]
+    lines += [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
+    for each in case.resembles:
+        lines += ["", f"This resembles {each.url or each.id} (the scenario {each.scenario}). If it is that bug, add:"]
+        lines += [f"  {line}" for line in each.entry.splitlines()]
+    if case.verdict in ("fail", "error", "unexpected-pass"):
+        lines += [""] * (case.verdict == "fail") + [f"again: {case.again}", f"files: {results / case.dir}"]
+    return [f"  {line}" if line else "" for line in lines]
+
+
+def _failure(judge: Judge) -> Iterator[str]:
+    """Every finding that nothing explains, and the mounts as they stood at the first."""
+    breaches = [each.breach for each in conclude(judge).findings if each.bug is None]
+    plan = judge.state.plan
+    for index, (step, group) in enumerate(groupby(breaches, lambda breach: breach.step)):
+        together = list(group)
+        planned = together[0].planned
+        if index:
+            yield ""
+        yield f"step {step}, {plan.describe(planned)}" if planned else f"after step {step}" if step else "before step 1"
+        yield from (
+            f"{breach.check}: {breach.problem.message}  [{breach.check}/{breach.problem.rule}]" for breach in together
+        )
+        if not index:
+            yield from _trees(together, "monolith" if plan.scenario.plugin.layout == "monolith" else "node")
+
+
+def _trees(breaches: Sequence[Breach], plugin_type: str) -> Iterator[str]:
+    moment = next((breach for breach in reversed(breaches) if breach.problem.path), breaches[0]).moment
+    concerned = {breach.problem.node for breach in breaches}
+    for node, host in moment.hosts.items():
+        if node in concerned or host.mounts:
+            marks = {
+                breach.problem.path: "not expected"
+                if breach.check == "expectation"
+                else breach.problem.rule.replace("-", " ")
+                for breach in reversed(breaches)
+                if breach.problem.node == node and breach.problem.path
+            }
+            yield from ("", f"{node}  csi/{plugin_type}/{PLUGIN_ID}", *format_rows(tree_rows(moment, node, marks)))
+
+
+def summary(cases: Sequence[CaseResult]) -> str:
+    counts = Counter(case.verdict for case in cases)
+    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(get_args(Verdict)) if counts[verdict])
+    return f"{len(cases)} case{'s' * (len(cases) != 1)}" + (f": {tally}" if cases else "")

@@ -1,0 +1,71 @@
+"""A client's mounts as a tree, with the volume behind each and the job that it is for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+
+from mountproof.history.state import Moment
+from mountproof.scenario.fields import short_name
+
+
+@dataclass(frozen=True)
+class Row:
+    branch: str
+    """The drawing and the name."""
+    path: str
+    volume: str = ""
+    job: str = ""
+    mark: str = ""
+
+
+def tree_rows(moment: Moment, node: str, marks: Mapping[str, str] | None = None) -> list[Row]:
+    """`marks` says what is wrong at a path."""
+    host, marks = moment.hosts.get(node), marks or {}
+    if host is None:
+        return []
+    stacks = {path: list(mounts) for path, mounts in groupby(host.mounts, lambda mount: mount.path)}
+    children: dict[str, set[str]] = {}
+    for path in {*host.folders, *stacks}:
+        while path:
+            parent = path.rpartition("/")[0]
+            children.setdefault(parent, set()).add(path)
+            path = parent
+
+    def rows(parent: str, indent: str) -> Iterator[Row]:
+        below = sorted(children.get(parent, ()), key=lambda path: (not path.startswith("staging"), path))
+        for path in below:
+            last = path == below[-1]
+            while path not in stacks and len(children.get(path, ())) == 1:
+                (path,) = children[path]
+            mounts = stacks.get(path, [])
+            alloc = moment.allocs.get(mounts[-1].alloc or "") if mounts else None
+            parts = path.split("/")
+            if parts[0] == "per-alloc" and len(parts) > 1:
+                parts[1] = parts[1][:8]
+            name = "/".join(parts[parent.count("/") + 1 if parent else 0 :])
+            yield Row(
+                branch=f"{indent}{'└── ' if last else '├── '}{name}",
+                path=path,
+                volume=" over ".join(moment.behind(mount) for mount in reversed(mounts)),
+                job=short_name(alloc.job) if alloc else "",
+                mark=marks.get(path, ""),
+            )
+            yield from rows(path, indent + ("    " if last else "│   "))
+
+    return list(rows("", ""))
+
+
+def format_rows(rows: list[Row]) -> list[str]:
+    mounted = [row for row in rows if row.volume]
+    width, volume_width, job_width = (
+        max((len(getattr(row, column)) for row in mounted), default=0) for column in ("branch", "volume", "job")
+    )
+    lines = []
+    for row in rows:
+        text = (
+            f"{row.branch:<{width}} ← {row.volume:<{volume_width}}   {row.job:<{job_width}}"
+            if row.volume
+            else row.branch
+        )
+        lines.append(f"{text}  ✗ {row.mark}" if row.mark else text.rstrip())
+    return lines or ["(nothing is mounted)"]

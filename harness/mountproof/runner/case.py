@@ -1,0 +1,94 @@
+"""Runs one case from its plan to its verdict."""
+
+import contextlib
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from mountproof.build import Build
+from mountproof.checks.judge import Judge
+from mountproof.errors import MountproofError, Unsupported
+from mountproof.history.records import CaseBegan, Outcome
+from mountproof.history.views import BuildInfo
+from mountproof.hosts.interface import Backend
+from mountproof.plan.model import Plan
+from mountproof.runner.agent import AgentDied
+from mountproof.runner.cluster import Cluster
+from mountproof.runner.recorder import Recorder
+from mountproof.runner.settings import Settings
+
+
+@dataclass(frozen=True)
+class Case:
+    plan: Plan
+    builds: tuple[Build, ...]
+    """In the order of the plan's indexes."""
+    dir: str
+    """Relative to the results."""
+    again: str = ""
+    skip: str | None = None
+
+    @property
+    def build_infos(self) -> tuple[BuildInfo, ...]:
+        plan = self.plan
+        roles = ["server", "client"] if plan.shape == "skewed" else ["both"] * len(plan.versions)
+        return tuple(
+            BuildInfo(role=role, version=build.version, sha256=build.sha256, source=build.source)
+            for role, build in zip(roles + ["cli"] * len(plan.cli_versions), self.builds, strict=True)
+        )
+
+
+def begin_case(case: Case, backend: Backend, results: Path, settings: Settings) -> Recorder:
+    header = CaseBegan(
+        plan=case.plan,
+        builds=case.build_infos,
+        backend=backend.name,
+        expect_fixed=settings.expect_fixed,
+        time_scale=settings.time_scale,
+        again=case.again,
+    )
+    return Recorder(header, results / case.dir)
+
+
+@contextlib.contextmanager
+def ending(recorder: Recorder, interrupted: Callable[[], bool] = bool) -> Iterator[None]:
+    """Ends the history, with whatever went wrong inside as its outcome. Only an interruption gets past it."""
+    outcome: Outcome = "error"
+    reason = "interrupted"
+    try:
+        yield
+        outcome, reason = "finished", ""
+    except AgentDied as error:
+        outcome, reason = "finished", str(error)
+    except Unsupported as error:
+        outcome, reason = "unsupported", str(error)
+    except (MountproofError, OSError) as error:
+        reason = reason if interrupted() else str(error)
+    except Exception as error:
+        if not interrupted():
+            recorder.save("crash.txt", traceback.format_exc())
+            reason = f"mountproof crashed ({error!r}); please report it with the case's crash.txt"
+    finally:
+        with contextlib.suppress(OSError):  # a full disk: the judge has the end all the same
+            recorder.end(outcome, reason or None)
+
+
+def run_case(
+    case: Case,
+    backend: Backend,
+    results: Path,
+    settings: Settings,
+    *,
+    on_step: Callable[[str], None] = lambda text: None,
+    interrupted: Callable[[], bool] = bool,
+) -> Judge:
+    recorder = begin_case(case, backend, results, settings)
+    steps = case.plan.steps
+    on_step("starting the cluster")
+    with ending(recorder, interrupted), Cluster(backend, case.builds, recorder, settings) as cluster:
+        for planned in steps:
+            on_step(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}")
+            cluster.apply(planned)
+        cluster.apply(None)
+    return recorder.judge

@@ -1,0 +1,141 @@
+"""A live cluster: applies one step, lets it settle, and records what it sees."""
+
+import contextlib
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from time import sleep
+from types import TracebackType
+from typing import Self
+
+from mountproof.build import Build
+from mountproof.checks.expectation.answers import judge_answer
+from mountproof.checks.judge import Breach
+from mountproof.errors import HarnessError
+from mountproof.history.records import Answered, Look, StepBegan
+from mountproof.history.views import Sample
+from mountproof.hosts.interface import Backend, HostSpec
+from mountproof.plan.model import PlannedStep
+from mountproof.runner import startup
+from mountproof.runner.actions import Ask, act
+from mountproof.runner.actions.requests import with_expect_filled
+from mountproof.runner.observer import Observer
+from mountproof.runner.recorder import Recorder
+from mountproof.runner.settings import Settings
+from mountproof.runner.site import Site
+from mountproof.runner.waiting import LONGEST_PAUSE, pauses
+from mountproof.scenario.model import role_of
+from mountproof.scenario.steps.requests import Api, Cli
+
+
+@dataclass(frozen=True)
+class _Question:
+    planned: PlannedStep
+    ask: Ask
+
+
+class Cluster:
+    """Entering it starts the hosts, the agents and the plugin, and makes the volumes. Leaving it removes them."""
+
+    def __init__(self, backend: Backend, builds: Sequence[Build], recorder: Recorder, settings: Settings) -> None:
+        self._backend = backend
+        self._builds = builds
+        self._recorder = recorder
+        self._settings = settings
+        self._judge = recorder.judge
+        self._owned = contextlib.ExitStack()
+        self._asker = ThreadPoolExecutor(max_workers=32)
+        self._open: dict[Future[Sequence[Sample]], _Question] = {}
+
+    def __enter__(self) -> Self:
+        with self._owned as owned:
+            owned.callback(self._asker.shutdown, cancel_futures=True)
+            specs = [HostSpec(node, role_of(node)) for node in self._judge.state.scenario.cluster.nodes]
+            network = self._backend.start(specs, self._builds)
+            owned.callback(network.close)
+            self._recorder.machine = network.machine
+            self.site = Site(network, self._builds, self._recorder, self._settings)
+            self._observer = Observer(self.site)
+            owned.callback(self._leave)
+            self._start()
+            self._owned = owned.pop_all()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._owned.close()
+
+    def apply(self, planned: PlannedStep | None) -> list[Breach]:
+        """Take one step, or with None the last observation. Returns what was found meanwhile."""
+        found = len(self._judge.breaches)
+        self._recorder.record(StepBegan(time=self._recorder.now(), planned=planned))
+        if planned and (ask := act(planned.step, self.site)):
+            if isinstance(planned.step, Api | Cli):
+                planned = planned.model_copy(update={"step": with_expect_filled(planned.step, self.site)})
+            self._open[self._asker.submit(ask)] = _Question(planned, ask)
+        self._settle()
+        return self._judge.breaches[found:]
+
+    def _start(self) -> None:
+        self._recorder.set_clock(self.site.store.clock())
+        self._recorder.record(StepBegan(time=self._recorder.now(), planned=None))
+        startup.start_agents(self.site)
+        self._settle()
+        startup.make_volumes(self.site)
+        self._observer.look()
+
+    def _leave(self) -> None:
+        """Keep the logs, and let the checks see what was recorded since the last look, such as an agent's death."""
+        with contextlib.suppress(HarnessError):
+            self._observer.collect_logs()
+        self._recorder.record(Look(time=self._recorder.now(), slow="the case is over"))
+        for agent in self.site.agents.values():
+            agent.api.disconnect()
+
+    def _settle(self) -> None:
+        judge, intervals = self._judge, pauses()
+        self._observer.begin()
+        while True:
+            self._take_answers()
+            if self._observer.look():
+                intervals = pauses()
+            if judge.unfit:
+                raise HarnessError(judge.unfit)
+            if judge.settled and not self._awaits_answer():
+                return
+            if self._open:
+                wait(self._open, timeout=next(intervals), return_when=FIRST_COMPLETED)
+            else:
+                sleep(next(intervals))
+
+    def _awaits_answer(self) -> bool:
+        """Even a step that does not wait is not left before Nomad has its request, unless a fault holds that up."""
+        state = self._judge.state
+        held_up = any(call.disturbed for call in state.open_calls.values())
+        return any(
+            state.planned is None
+            or not held_up
+            or (each.planned.number == state.number and getattr(state.step, "wait", True))
+            for each in self._open.values()
+        )
+
+    def _take_answers(self) -> None:
+        for future in [future for future in self._open if future.done()]:
+            question = self._open.pop(future)
+            samples = tuple(
+                each.model_copy(update={"text": self._recorder.redact(each.text)}) for each in future.result()
+            )
+            answer = Answered(planned=question.planned, samples=samples)
+            given_up = any(
+                breach.check == "expectation" and breach.step == question.planned.number
+                for breach in self._judge.breaches
+            )
+            self._recorder.record(answer)
+            if getattr(question.planned.step, "eventually", False) and any(judge_answer(answer)) and not given_up:
+                self._open[self._asker.submit(_after_a_pause, question.ask)] = question
+
+
+def _after_a_pause(ask: Ask) -> Sequence[Sample]:
+    sleep(LONGEST_PAUSE)
+    return ask()

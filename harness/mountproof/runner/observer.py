@@ -1,0 +1,118 @@
+"""Asks the three witnesses, and records what has changed."""
+
+import json
+import time
+
+from mountproof.checks.deadlines import PROMPT
+from mountproof.errors import HarnessError
+from mountproof.history.mountinfo import parse_mounts
+from mountproof.history.records import HostSeen, Look, NomadSeen, PluginEvent
+from mountproof.history.views import Task
+from mountproof.hosts.interface import Host, Process
+from mountproof.nomad import layout
+from mountproof.nomad.api import Unanswered
+from mountproof.runner.site import Site
+from mountproof.runner.tail import Tail
+
+ALLOC_ID = "NOMAD_ALLOC_ID"
+_ROUNDS = 1.0
+"""Seconds between the rounds in which logs are fetched and every agent is asked whether it answers."""
+
+
+class Observer:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._journal = Tail(layout.JOURNAL)
+        self._folder = layout.plugin_folder(layout.plugin_types(site.scenario.plugin)[-1])
+        self._processes: dict[str, dict[tuple[int, int], Process]] = {}
+        self._last_round = 0.0
+        self._last_look = time.monotonic()
+
+    def begin(self) -> None:
+        """A step's action may take as long as it needs without counting as slow."""
+        self._last_look = time.monotonic()
+
+    def look(self) -> bool:
+        """True if anything changed. Nomad is asked last, so it knows every allocation that the others name."""
+        site, state, slow = self._site, self._site.state, ""
+        before = state.now
+        calls = self._read_journal()
+        for agent in site.of_role("client"):
+            seen = self._read_host(agent.host)
+            if seen != before.hosts.get(agent.name):
+                site.recorder.record(seen)
+        for agent in site.agents.values():
+            agent.check_alive()
+        try:
+            self._read_nomad()
+            if time.monotonic() - self._last_round > _ROUNDS:
+                self._last_round = time.monotonic()
+                self.collect_logs()
+                for agent in site.reachable("client"):
+                    agent.answers()
+        except Unanswered as error:
+            slow = site.recorder.redact(str(error))
+        took, self._last_look = time.monotonic() - self._last_look, time.monotonic()
+        if took > PROMPT * site.settings.time_scale:
+            slow = slow or f"one look at the cluster took {took:.1f} s"
+        site.recorder.record(Look(time=site.recorder.now(), slow=slow))
+        return calls or state.now is not before
+
+    def collect_logs(self) -> None:
+        for agent in self._site.agents.values():
+            agent.collect_log()
+
+    def _read_journal(self) -> bool:
+        recorder = self._site.recorder
+        text = self._journal.read(self._site.store)
+        if text:
+            recorder.save("journal.jsonl", text, append=True)
+        for line in text.split("\n")[:-1]:
+            try:
+                recorder.record(PluginEvent.model_validate(json.loads(line)))
+            except ValueError:
+                raise HarnessError(f"the plugin's journal is damaged, perhaps by a full disk: {line[:200]}") from None
+        return bool(text)
+
+    def _read_nomad(self) -> None:
+        site, state = self._site, self._site.state
+        if not state.intent.has_quorum(site.scenario):
+            return
+        wanted = [alloc.job for alloc in state.now.allocs.values() if alloc.wanted]
+        short = [job for job, count in state.intent.jobs.items() if wanted.count(job) < count]
+        view = site.reader.read(site.api, short, [agent.name for agent in site.reachable("client")])
+        if view != state.now.nomad:
+            site.recorder.record(NomadSeen(view=view))
+
+    def _read_host(self, host: Host) -> HostSeen:
+        """A task counts only if it was there before the mounts were read and still is, so the two can be compared."""
+        earlier = self._processes.get(host.name, {})
+        for last_try in (False, True):
+            mounts = parse_mounts(host.mountinfo(), self._folder, layout.VOLUMES)
+            tasks = {key: self._task(host, process) for key, process in earlier.items()}
+            later = self._processes[host.name] = self._tasks_on(host)
+            if later.keys() <= earlier.keys() or last_try:
+                break
+            earlier = later
+        steady = tuple(task for key, task in tasks.items() if key in later)
+        return HostSeen(node=host.name, mounts=mounts, folders=tuple(host.folders(self._folder)), tasks=steady)
+
+    def _tasks_on(self, host: Host) -> dict[tuple[int, int], Process]:
+        """The oldest process of each task."""
+        oldest: dict[tuple[str, str], Process] = {}
+        for process in sorted(host.processes(ALLOC_ID), key=lambda each: (each.started, each.pid)):
+            oldest.setdefault((process.env[ALLOC_ID], process.env.get("NOMAD_TASK_NAME", "")), process)
+        return {(process.pid, process.started): process for process in oldest.values()}
+
+    def _task(self, host: Host, process: Process) -> Task:
+        env = process.env
+        job = self._site.state.now.jobs.get(f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}")
+        folders = [request.destination for request in job.requests if request.destination] if job else []
+        return Task(
+            alloc=env[ALLOC_ID],
+            name=env.get("NOMAD_TASK_NAME", ""),
+            pid=process.pid,
+            started=process.started,
+            # Through the task's own root, so this is what the task reads whatever the host has mounted.
+            reads={folder: host.read_folder(f"/proc/{process.pid}/root{folder}") for folder in folders},
+        )

@@ -1,0 +1,11 @@
+"""How cases are run, as opposed to what they do."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Settings:
+    log_level: str = "DEBUG"
+    time_scale: float = 1.0
+    """Multiplies every deadline."""
+    expect_fixed: tuple[str, ...] = ()

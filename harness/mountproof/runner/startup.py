@@ -1,0 +1,77 @@
+"""Brings a cluster up, as far as submitting the plugin."""
+
+import json
+
+from mountproof.errors import HarnessError, Unsupported
+from mountproof.nomad import layout
+from mountproof.nomad.hcl import render
+from mountproof.nomad.volumes import secrets_of
+from mountproof.runner.actions.plugin import deploy
+from mountproof.runner.actions.volumes import make
+from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
+from mountproof.runner.site import Site
+from mountproof.scenario.fields import DEFAULT_NAMESPACE
+
+
+def start_agents(site: Site) -> None:
+    scenario, builds = site.scenario, site.state.plan.first_builds
+    if any(scenario.driver_of(job) == "docker" for job in scenario.jobs):
+        raise Unsupported("the docker task driver needs a Docker engine on the clients")
+    for volume in scenario.volumes.values():
+        site.recorder.keep_secret(secrets_of(volume).values())
+    if scenario.cluster.tls:
+        _issue_certificates(site)
+    for agent in site.agents.values():
+        _configure(site, agent)
+    settings = scenario.plugin.model_dump(include={"capabilities", "topology", "volume_context", "volume_limit"})
+    site.store.write(layout.PLUGIN_SETTINGS, json.dumps(settings).encode())
+
+    for server in site.of_role("server"):
+        server.start(builds[server.name])
+    for server in site.of_role("server"):
+        server.wait_for("a leader", server.leader)
+    # A client that starts before there is a leader waits 15 to 30 s to try again.
+    for client in site.of_role("client"):
+        client.start(builds[client.name])
+    if scenario.cluster.acl:
+        site.credentials.token = site.api.call("POST", "/v1/acl/bootstrap")["SecretID"]
+        site.recorder.keep_secret([site.credentials.token or ""])
+    for namespace in set(scenario.namespaces) - {DEFAULT_NAMESPACE}:
+        site.api.call("POST", f"/v1/namespace/{namespace}", {"Name": namespace})
+    for plugin_type in layout.plugin_types(scenario.plugin):
+        if (answer := deploy(site, plugin_type)).status != 200:
+            raise HarnessError(f"the plugin's {plugin_type} job was refused: {answer.text}")
+    for client in site.of_role("client"):
+        client.wait_for(f"{client.name} to answer", client.answers)
+
+
+def make_volumes(site: Site) -> None:
+    for name, volume in site.scenario.volumes.items():
+        if not volume.later and (answer := make(site, name)).status != 200:
+            raise HarnessError(f"the volume {name} could not be made: {answer.text}")
+
+
+def _issue_certificates(site: Site) -> None:
+    from mountproof.nomad.tls import Authority
+
+    authority = Authority()
+    site.credentials.tls = authority.client_context()
+    for agent in site.agents.values():
+        for name, data in authority.files(agent.role, agent.host.address).items():
+            agent.host.write(f"{layout.TLS}/{name}", data, mode=0o600)
+
+
+def _configure(site: Site, agent: Agent) -> None:
+    cluster = site.scenario.cluster
+    ours = render(
+        "agent",
+        host=agent.host,
+        role=agent.role,
+        cluster=cluster,
+        layout=layout,
+        log_level=site.settings.log_level,
+        servers=[server.host.address for server in site.of_role("server")],
+        heartbeat_grace=HEARTBEAT_GRACE * site.settings.time_scale,
+        drivers=sorted({"exec", "raw_exec", *map(site.scenario.driver_of, site.scenario.jobs)}),
+    )
+    agent.configure([ours, *getattr(cluster.config, agent.role)])

@@ -1,0 +1,16 @@
+"""Follows a growing file on a host."""
+
+from mountproof.hosts.interface import Host
+
+
+class Tail:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._offset = 0
+
+    def read(self, host: Host) -> str:
+        """The whole lines that are new."""
+        data = host.read(self._path, offset=self._offset)
+        data = data[: data.rfind(b"\n") + 1]
+        self._offset += len(data)
+        return data.decode(errors="replace")

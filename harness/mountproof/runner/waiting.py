@@ -1,0 +1,31 @@
+"""Waits for what the harness itself needs. What Nomad owes is waited for by the judge."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from mountproof.errors import HarnessError
+from mountproof.nomad.api import Unanswered
+
+SHORTEST_PAUSE = 0.04
+LONGEST_PAUSE = 0.4
+
+
+def pauses() -> Iterator[float]:
+    """Short at first, when things tend to happen, and cheap in a long wait."""
+    pause = SHORTEST_PAUSE
+    while True:
+        yield pause
+        pause = min(pause * 1.25, LONGEST_PAUSE)
+
+
+def wait_until(what: str, condition: Callable[[], object], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for pause in pauses():
+        try:
+            if seen := condition():
+                return
+        except Unanswered as error:
+            seen = error
+        if time.monotonic() > deadline:
+            raise HarnessError(f"waited {seconds:g} s for {what}" + (f"; last seen: {seen}" if seen else ""))
+        time.sleep(pause)
