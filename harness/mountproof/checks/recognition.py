@@ -43,7 +43,7 @@ def resemblances(scenario: Scenario, breaches: Sequence[Breach]) -> list[Resembl
     candidates = (
         [(each, bug) for each in _catalogue() for bug in each.known_bugs if bug.name not in own] if left else []
     )
-    found = []
+    found: list[Resemblance] = []
     while left and candidates and len(found) < _MOST:
         source, bug = max(
             candidates, key=lambda pair: (sum(explains(pair[1], each) for each in left), _likeness(scenario, pair[0]))

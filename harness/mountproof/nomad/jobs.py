@@ -20,8 +20,9 @@ def job_hcl(scenario: Scenario, name: str) -> str:
     namespace, identifier = split_name(name)
     destinations = {label: f"/volumes/{label}" for label in job.volumes}
     index = '"[$NOMAD_ALLOC_INDEX]"' if job.per_alloc else ""
+    mark = f"$NOMAD_ALLOC_ID{SUFFIX}"
     writes = [
-        f"echo {shlex.quote(f'{namespace}/{source}')}{index} > {shlex.quote(destinations[label])}/$NOMAD_ALLOC_ID{SUFFIX}"
+        f"echo {shlex.quote(f'{namespace}/{source}')}{index} > {shlex.quote(destinations[label])}/{mark}"
         for label, source in job.volumes.items()
         if not job.read_only
     ]

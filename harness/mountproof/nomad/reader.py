@@ -28,9 +28,9 @@ class Reader:
         nodes = {}
         for stub in api.call("GET", "/v1/nodes"):
             name = self._names[stub["ID"]] = stub["Name"]
-            if name in self.unconfirmed and name in reachable:
-                if api.request("GET", f"/v1/client/stats?node_id={stub['ID']}").status == 200:
-                    self.unconfirmed.discard(name)
+            through_servers = f"/v1/client/stats?node_id={stub['ID']}"
+            if name in self.unconfirmed and name in reachable and api.request("GET", through_servers).status == 200:
+                self.unconfirmed.discard(name)
             nodes[name] = Node(
                 id=stub["ID"],
                 status=stub["Status"],
@@ -103,6 +103,8 @@ def _why_blocked(api: Api, job: str) -> str | None:
     if "blocked" not in statuses or "pending" in statuses:
         return None
     # `FailedTGAllocs` may be absent from an evaluation.
-    metrics = next((each["FailedTGAllocs"] for each in reversed(evaluations) if each.get("FailedTGAllocs")), {})
+    metrics: dict[str, Any] = next(
+        (each["FailedTGAllocs"] for each in reversed(evaluations) if each.get("FailedTGAllocs")), {}
+    )
     reasons = [reason for group in metrics.values() for key in _REASONS for reason in group.get(key) or ()]
     return "; ".join(dict.fromkeys(reasons)) or "no node is eligible"

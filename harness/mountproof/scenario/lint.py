@@ -23,18 +23,13 @@ def lint(scenario: Scenario) -> list[tuple[Keys, str]]:
 
 
 def undefined(scenario: Scenario, kind: Kind, name: str) -> str | None:
-    known = {
-        "job": scenario.jobs,
-        "volume": scenario.volumes,
-        "node": scenario.cluster.nodes,
-        "client": scenario.cluster.names("client"),
-    }[kind]
+    if kind in ("node", "client"):
+        nodes = scenario.cluster.nodes if kind == "node" else scenario.cluster.names("client")
+        return None if name in nodes else f"the cluster has no {kind} `{name}`; it has {', '.join(nodes)}"
+    known = scenario.jobs.keys() if kind == "job" else scenario.volumes.keys()
     if name in known:
         return None
     hint = suggest(short_name(name), map(short_name, known))
-    if kind in ("node", "client"):
-        hint = f"it has {', '.join(known)}"
-        return f"the cluster has no {kind} `{name}`; {hint}"
     return f"the {kind} `{short_name(name)}` is not defined under `{kind}s`; {hint}"
 
 

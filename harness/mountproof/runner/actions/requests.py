@@ -1,7 +1,7 @@
 """The `api` and `cli` steps."""
 
 import shlex
-from typing import Any, TypeVar
+from typing import Any
 
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
@@ -14,15 +14,13 @@ from mountproof.scenario.lint import by_either_name
 from mountproof.scenario.steps.requests import Api, Cli
 from mountproof.scenario.templates import fill
 
-R = TypeVar("R", Api, Cli)
-
 
 def _filled(value: Any, site: Site) -> Any:
     now = site.state.now
     ids = {name: {"id": node.id} for moment in (site.state.before, now) for name, node in moment.nomad.nodes.items()}
     allocs = {
         # The running ones first, by their index, and then those that have ended, the latest first.
-        job: sorted(reversed(now.allocs_of(job)), key=lambda alloc: (not alloc.wanted, alloc.wanted and alloc.index))
+        job: sorted(now.allocs_of(job)[::-1], key=lambda alloc: (not alloc.wanted, alloc.wanted and alloc.index))
         for job in site.scenario.jobs
     }
     volumes = {
@@ -42,7 +40,7 @@ def _filled(value: Any, site: Site) -> Any:
         raise HarnessError(f"step {site.state.number}: {error}") from None
 
 
-def with_expect_filled(step: R, site: Site) -> R:
+def with_expect_filled(step: Api | Cli, site: Site) -> Api | Cli:
     """Secrets are put out of sight in what is expected as they are in the answer, so that the two still match."""
     expect = _redacted(_filled(step.expect.model_dump(), site), site)
     return step.model_copy(update={"expect": step.expect.model_validate(expect)})

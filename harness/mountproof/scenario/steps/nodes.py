@@ -1,13 +1,13 @@
 """Steps on agents and their hosts."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from mountproof.scenario.fields import Text
-from mountproof.scenario.steps.base import Action
+from mountproof.scenario.steps.base import Action, Kind
 
 
 class NodeAction(Action):
-    names = "node"
+    names: ClassVar[Kind] = "node"
 
     @property
     def node(self) -> str:
