@@ -59,13 +59,11 @@ class Plan(Data):
 
     def running(self, builds: Mapping[str, int], planned: PlannedStep | None = None) -> Running:
         """The versions at a step, given the build of each node."""
-        hop = planned.hop if planned else 0
-        ends = (self.versions[hop], self.versions[min(hop + 1, len(self.versions) - 1)])
         cli = planned.build if planned and isinstance(planned.step, Cli) else None
         return Running(
             clients=tuple(self.versions[build] for node, build in builds.items() if role_of(node) == "client"),
             servers=tuple(self.versions[build] for node, build in builds.items() if role_of(node) == "server"),
-            hop=None if self.shape == "skewed" else ends,
+            hop=None if self.shape == "skewed" else (self.versions[0], self.versions[-1]),
             order=self.order,
             cli=None if cli is None else self.version(cli),
         )

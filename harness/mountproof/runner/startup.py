@@ -2,21 +2,23 @@
 
 import json
 
-from mountproof.errors import HarnessError, Unsupported
+from mountproof.errors import HarnessError
 from mountproof.nomad import layout
 from mountproof.nomad.hcl import render
 from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.actions.plugin import deploy
 from mountproof.runner.actions.volumes import make
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
+from mountproof.runner.engine import needs_engine, start_engine
 from mountproof.runner.site import Site
 from mountproof.scenario.fields import DEFAULT_NAMESPACE
 
 
 def start_agents(site: Site) -> None:
     scenario, builds = site.scenario, site.state.plan.first_builds
-    if any(scenario.driver_of(job) == "docker" for job in scenario.jobs):
-        raise Unsupported("the docker task driver needs a Docker engine on the clients")
+    for agent in site.agents.values():
+        if needs_engine(scenario, agent.name):
+            start_engine(agent.host, site.settings.time_scale)
     for volume in scenario.volumes.values():
         site.recorder.keep_secret(secrets_of(volume).values())
     if scenario.cluster.tls:
@@ -36,6 +38,7 @@ def start_agents(site: Site) -> None:
     if scenario.cluster.acl:
         site.credentials.token = site.api.call("POST", "/v1/acl/bootstrap")["SecretID"]
         site.recorder.keep_secret([site.credentials.token or ""])
+    site.server.wait_for("the servers' signing key", lambda: _has_signing_key(site))
     for namespace in set(scenario.namespaces) - {DEFAULT_NAMESPACE}:
         site.api.call("POST", f"/v1/namespace/{namespace}", {"Name": namespace})
     for plugin_type in layout.plugin_types(scenario.plugin):
@@ -49,6 +52,12 @@ def make_volumes(site: Site) -> None:
     for name, volume in site.scenario.volumes.items():
         if not volume.later and (answer := make(site, name)).status != 200:
             raise HarnessError(f"the volume {name} could not be made: {answer.text}")
+
+
+def _has_signing_key(site: Site) -> bool:
+    """From 1.4 an allocation is signed, and one that is placed before there is a key waits 5 s for it."""
+    answer = site.api.request("GET", "/v1/operator/keyring/keys")
+    return answer.status != 200 or "KeyID" in answer.text
 
 
 def _issue_certificates(site: Site) -> None:

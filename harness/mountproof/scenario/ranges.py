@@ -128,7 +128,7 @@ class Running:
     clients: tuple[str, ...]
     servers: tuple[str, ...]
     hop: tuple[str, str] | None
-    """Where the current upgrade goes from and to. Both the same on a single build."""
+    """The builds of `--from` and `--to`. Both the same on a single build."""
     order: Order | None
     cli: str | None = None
 
