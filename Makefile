@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+RELEASES := 1.3.14 1.4.9 1.5.0 1.5.6 1.6.3 1.7.7 1.9.7 1.11.2 1.11.3
+UPGRADES := 1.5.6:1.6.3 1.7.7:1.9.7 1.9.7:1.11.3
+RECORD := mountproof-results/track-record
+
+.PHONY: demo test lint quick system-packages track-record cgroup-v2
+
+demo: $(INSTALLED)
+	$(BIN)/mountproof run live-upgrade staging-collision --from 1.7.7 --to 1.9.7
+
+test: lint system-packages
+	$(BIN)/pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+quick: lint
+	$(BIN)/pytest -n 2 -m "not cluster and not root and not downloads"
+
+system-packages:
+	@tests/install-debian-packages
+
+cgroup-v2: $(INSTALLED)
+	$(BIN)/python tests/cgroup_v2/run.py
+
+$(INSTALLED): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mountproof needs Python 3.11 or later; name one with PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
