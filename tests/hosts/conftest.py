@@ -5,8 +5,26 @@ import pytest
 
 from mountproof.errors import BadInput
 from mountproof.hosts import open_backend
+from tests.hosts.docker.engines import any_engine
+from tests.hosts.ssh.lab import open_lab
 
-BACKENDS = [pytest.param("namespaces", marks=[pytest.mark.root, pytest.mark.downloads])]
+BACKENDS = [
+    pytest.param("namespaces", marks=[pytest.mark.root, pytest.mark.downloads]),
+    pytest.param("docker", marks=[pytest.mark.downloads]),
+    pytest.param("ssh", marks=[pytest.mark.root, pytest.mark.downloads]),
+]
+
+
+@pytest.fixture(scope="session")
+def engine():
+    with any_engine() as engine:
+        yield engine
+
+
+@pytest.fixture(scope="session")
+def lab():
+    with open_lab() as lab:
+        yield lab
 
 
 @pytest.fixture(scope="session", params=BACKENDS)
@@ -14,8 +32,13 @@ def new_backend(request):
     """Opens one more backend of each kind that the contract is held against."""
 
     def opened():
+        if request.param == "ssh":
+            return request.getfixturevalue("lab").open_backend()
         try:
-            return open_backend(request.param)
+            with pytest.MonkeyPatch.context() as patch:
+                if request.param == "docker":
+                    patch.setenv("DOCKER_HOST", request.getfixturevalue("engine").address)
+                return open_backend(request.param)
         except BadInput as error:
             if os.environ.get("CI") == "true":
                 raise

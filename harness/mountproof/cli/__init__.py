@@ -14,10 +14,14 @@ from mountproof.report.text import printable
 
 COMMANDS = (
     "run",
+    "qualify",
+    "recheck",
+    "report",
     "plan",
     "lint",
     "list",
     "fetch",
+    "clean",
 )
 """Each is the function `command` of the module that has its name."""
 

@@ -10,6 +10,8 @@ from mountproof.hosts.interface import Backend
 
 BACKENDS = {
     "namespaces": "mountproof.hosts.namespaces.backend",
+    "docker": "mountproof.hosts.docker.backend",
+    "ssh": "mountproof.hosts.ssh.backend",
 }
 """Each backend's module, which is imported only when it is chosen."""
 
@@ -32,17 +34,34 @@ def open_backend(
     say: Callable[[str], None] = _say_nothing,
 ) -> Backend:
     """The backend of that name. Raises `BadInput` if it can't make hosts here. `say` gets lines of progress."""
-    return _module(name).open_backend(inventory=inventory, image=image, say=say)
+    if name != "auto":
+        return _module(name).open_backend(inventory=inventory, image=image, say=say)
+    if inventory is not None or image is not None:
+        backend = open_backend("docker" if inventory is None else "ssh", inventory=inventory, image=image, say=say)
+    else:
+        backend = _first_that_works(say)
+    say(f"using the {backend.name} backend")
+    return backend
 
 
 def fetch_backend(name: str, *, architecture: str, say: Callable[[str], None] = _say_nothing) -> None:
     """Fill the cache with what that backend's hosts need. Takes no engine and no root."""
-    _module(name).fetch_backend(architecture=architecture, say=say)
+    # Both of those that `auto` chooses between need the same.
+    _module("namespaces" if name == "auto" else name).fetch_backend(architecture=architecture, say=say)
+
+
+def _first_that_works(say: Callable[[str], None]) -> Backend:
+    from mountproof.hosts.namespaces.backend import obstacle
+
+    if (problem := obstacle()) is None:
+        return open_backend("namespaces", say=say)
+    try:
+        return open_backend("docker", say=say)
+    except BadInput as error:
+        raise BadInput(f"no backend can make hosts here. Either way will do:\n- {problem}\n- {error}") from error
 
 
 def _module(name: str) -> _BackendModule:
-    if name == "auto":
-        name = "namespaces"
     if name not in BACKENDS:
         raise BadInput(f"there is no backend named {name!r}; choose from auto, {', '.join(BACKENDS)}")
     return cast(_BackendModule, import_module(BACKENDS[name]))

@@ -139,5 +139,8 @@ class Backend(Protocol):
     def start(self, hosts: Sequence[HostSpec], builds: Sequence[Build]) -> Network:
         """Start one cluster's hosts. Called from many threads at once. Leaves nothing behind if it fails."""
 
+    def sweep(self) -> list[str]:
+        """Remove what killed runs left, and nothing of a live one. Returns what went, for a person to read."""
+
     def close(self) -> None:
         """Close every network that is still open, and refuse new ones."""

@@ -1,14 +1,16 @@
 """The jobs that a case runs: the scenario's own, and the plugin's."""
 
+import re
 import shlex
 from typing import Any
 
 from mountproof.checks.data import SUFFIX
+from mountproof.errors import HarnessError
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import Request
 from mountproof.hosts import paths
 from mountproof.nomad import layout
-from mountproof.nomad.api import Api
+from mountproof.nomad.api import Api, Unanswered
 from mountproof.nomad.hcl import render
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Plugin, Scenario
@@ -17,6 +19,8 @@ from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
 
 def job_hcl(scenario: Scenario, name: str) -> str:
     job = scenario.jobs[name]
+    if job.file:
+        return job.file.contents()
     namespace, identifier = split_name(name)
     destinations = {label: f"/volumes/{label}" for label in job.volumes}
     index = '"[$NOMAD_ALLOC_INDEX]"' if job.per_alloc else ""
@@ -32,6 +36,7 @@ def job_hcl(scenario: Scenario, name: str) -> str:
         namespace=namespace,
         job=job,
         driver=scenario.driver_of(name),
+        image=layout.TASK_IMAGE,
         access={
             label: scenario.volumes[scenario.volume_of(name, source)].access for label, source in job.volumes.items()
         },
@@ -87,3 +92,31 @@ class ParsedJob:
             ]
         name = f"{self._job['Namespace']}/{self._job['ID']}"
         return JobSubmitted(job=name, count=sum(group["Count"] for group in groups), requests=tuple(requests))
+
+
+class OwnJob(ParsedJob):
+    """The user's own job, moved into this cluster's region and datacenter. Its tasks write nothing that we know of."""
+
+    def __init__(self, api: Api, scenario: Scenario, name: str) -> None:
+        self._declared = scenario.jobs[name]
+        assert self._declared.file is not None
+        try:
+            super().__init__(api, self._declared.file.contents())
+        except Unanswered as error:
+            raise HarnessError(f"{self._declared.file.path}: {error}") from None
+        namespace, identifier = split_name(name)
+        datacenters = list(dict.fromkeys([*(self._job.get("Datacenters") or ()), "dc1"]))
+        self._job |= {"ID": identifier, "Namespace": namespace, "Region": "global", "Datacenters": datacenters}
+
+    def record(self) -> JobSubmitted:
+        parsed = super().record()
+        # An allocation's volumes are read through its oldest task, which among several may not be the one with the mount.
+        alone = {group["Name"] for group in self._job["TaskGroups"] if len(group["Tasks"]) == 1}
+        requests = tuple(
+            each
+            if each.group in alone and re.fullmatch(r"/[^$]*", each.destination or "")
+            else each.model_copy(update={"destination": None})
+            for each in parsed.requests
+        )
+        count = self._declared.count if self._job["Type"] == "system" else parsed.count
+        return parsed.model_copy(update={"requests": requests, "count": count, "writes": False})

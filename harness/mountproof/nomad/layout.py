@@ -11,6 +11,10 @@ TLS = f"{paths.DISK}/tls"
 LOG = f"{paths.DISK}/agent.log"
 CSI = f"{DATA}/client/csi"
 
+ENGINE_SOCKET = f"{paths.ROOT}/engine.sock"
+TASK_IMAGE = "mountproof-task:local"
+"""Not `latest`, which Nomad would try to pull."""
+
 PLUGIN_VIEW = f"{paths.ROOT}/csi"
 """Where the plugin sees its folder. If that were the host's own path, a confusion of the two would go unseen."""
 

@@ -19,6 +19,7 @@ from mountproof.plan.model import PlannedStep
 from mountproof.runner import startup
 from mountproof.runner.actions import Ask, act
 from mountproof.runner.actions.requests import with_expect_filled
+from mountproof.runner.engine import needs_engine
 from mountproof.runner.observer import Observer
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.settings import Settings
@@ -50,7 +51,8 @@ class Cluster:
     def __enter__(self) -> Self:
         with self._owned as owned:
             owned.callback(self._asker.shutdown, cancel_futures=True)
-            specs = [HostSpec(node, role_of(node)) for node in self._judge.state.scenario.cluster.nodes]
+            scenario = self._judge.state.scenario
+            specs = [HostSpec(node, role_of(node), needs_engine(scenario, node)) for node in scenario.cluster.nodes]
             network = self._backend.start(specs, self._builds)
             owned.callback(network.close)
             self._recorder.machine = network.machine

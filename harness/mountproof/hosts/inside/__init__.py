@@ -1,8 +1,10 @@
 """The programs that run from the bundle, where the hosts are. They import only the standard library and `paths`.
 
-helper   serves one host, from inside it
-keeper   makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
-boot     turns a new process into a host, and then becomes its init
+helper      serves one host, from inside it
+keeper      makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
+boot        turns a new process into a host, and then becomes its init
+contained   does the same for a Docker container
+task_image  gives the Docker engine inside a host the image for tasks
 """
 
 import sys

@@ -76,6 +76,9 @@ class NamespacesBackend:
     def start(self, hosts: Sequence[HostSpec], builds: Sequence[Build]) -> Network:
         return self._start(hosts, builds, *self._prepared())
 
+    def sweep(self) -> list[str]:
+        return sweep(self._scratch)
+
     def close(self) -> None:
         self._closed = True
         self._networks.close()

@@ -5,6 +5,7 @@ import time
 from mountproof.errors import HarnessError
 from mountproof.runner.actions.registry import Ask, act, ask
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
+from mountproof.runner.engine import needs_engine, start_engine
 from mountproof.runner.site import Site
 from mountproof.scenario.steps import nodes
 
@@ -77,6 +78,8 @@ def _start_agent(step: nodes.Start, site: Site) -> None:
 @act.register
 def _reboot(step: nodes.Reboot, site: Site) -> None:
     site.agents[step.node].reboot()
+    if needs_engine(site.scenario, step.node):
+        start_engine(site.agents[step.node].host, site.settings.time_scale)
     _start(site, site.agents[step.node])
 
 

@@ -1,0 +1,93 @@
+"""The connection to a Docker engine, and its failures in words that a person can act on."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import docker
+from docker.errors import APIError, DockerException
+from paramiko import SSHException
+from requests import RequestException
+from testcontainers.core.docker_client import get_docker_host
+
+from mountproof.errors import BadInput, HarnessError
+from mountproof.hosts.interface import HostLost
+from mountproof.hosts.link import PATIENCE
+
+_DEFAULT_ADDRESS = "unix:///var/run/docker.sock"
+_OLDEST_API = (1, 41)
+"""That of Docker 20.10, the first to give a container a cgroup namespace."""
+
+_GREETING_PATIENCE = 20
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+
+
+class Engine:
+    def __init__(self) -> None:
+        """Connect to the user's engine. Raises `BadInput` if there is none, or if it can't carry a Nomad client."""
+        self.address = _DEFAULT_ADDRESS
+        try:
+            self.address = get_docker_host() or _DEFAULT_ADDRESS
+            environment = {**os.environ, "DOCKER_HOST": self.address}
+            client = docker.from_env(environment=environment, timeout=_GREETING_PATIENCE)
+            self.api, self.images = client.api, client.images
+            self.facts: dict[str, Any] = self.api.info()
+        except (DockerException, SSHException, OSError, ValueError) as error:
+            raise BadInput(_unreachable(self.address, error)) from error
+        self.api.timeout = int(PATIENCE)
+        if problem := unfitness(self.facts, self.api.api_version):
+            self.api.close()
+            raise BadInput(f"the Docker engine at {self.address} {problem}")
+        self.architecture = _ARCHITECTURES[self.facts["Architecture"]]
+
+    @contextmanager
+    def asked_to(self, action: str) -> Iterator[None]:
+        """Turns the SDK's errors into ours."""
+        try:
+            yield
+        except APIError as error:
+            raise HarnessError(f"the Docker engine could not {action}: {error.explanation or error}") from error
+        except (DockerException, RequestException, SSHException) as error:
+            raise HostLost(
+                f"the Docker engine at {self.address} did not answer when asked to {action} ({_cause(error)}). "
+                "Start it again, then run `mountproof clean`"
+            ) from error
+
+
+def unfitness(facts: dict[str, Any], api_version: str) -> str | None:
+    """What is wrong with an engine that says this in `docker info`, and the remedy."""
+    options = ",".join(facts.get("SecurityOptions") or ()).split(",")
+    if facts.get("OSType") != "linux":
+        return f"runs {facts.get('OSType')} containers. Switch it to Linux containers"
+    if "name=rootless" in options:
+        return (
+            "is rootless, and a Nomad client needs real root for its cgroups and mounts. "
+            "Point DOCKER_HOST at an engine that runs as root"
+        )
+    if tuple(map(int, api_version.split("."))) < _OLDEST_API:
+        return f"is version {facts.get('ServerVersion')}. Upgrade it to 20.10 or later"
+    if facts.get("Architecture") not in _ARCHITECTURES:
+        return f"runs on {facts.get('Architecture')}. Point DOCKER_HOST at one on x86_64 or aarch64"
+    return None
+
+
+def _unreachable(address: str, error: BaseException) -> str:
+    if isinstance(_origin(error), PermissionError):
+        return (
+            f"you have no permission on the Docker socket {address}. "
+            'Join its group (`sudo usermod -aG docker "$USER"`) and log in again'
+        )
+    return f"no Docker engine answers at {address} ({_cause(error)}). Start one, or point DOCKER_HOST at one"
+
+
+def _origin(error: BaseException) -> BaseException:
+    """The system's own error, which the SDK, requests and urllib3 have each wrapped."""
+    while (earlier := error.__cause__ or error.__context__) and not getattr(error, "strerror", None):
+        error = earlier
+    return error
+
+
+def _cause(error: BaseException) -> str:
+    origin = _origin(error)
+    return getattr(origin, "strerror", None) or str(origin)

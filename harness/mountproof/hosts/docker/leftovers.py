@@ -1,0 +1,99 @@
+"""Finds what we made by its labels, and removes it."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from docker.errors import APIError, NotFound
+
+from mountproof.errors import HarnessError
+from mountproof.hosts.docker.engine import Engine
+
+RUN = "mountproof.run"
+"""On every container, network and volume."""
+CLUSTER = "mountproof.cluster"
+ANCHOR = "mountproof.anchor"
+"""On the one container that runs for as long as its run lives, wherever the harness is."""
+IMAGE = "mountproof.image"
+
+_PATIENCE = 30
+_STARTING = 300
+"""Seconds for which an anchor that was made, but not yet started, counts as live."""
+
+_BUSY = (403, 409)
+
+
+class _Thing(NamedTuple):
+    kind: str
+    name: str
+    id: str
+    run: str
+
+
+def remove_labelled(engine: Engine, label: str, value: str) -> None:
+    with engine.asked_to("list what this run made"):
+        things = _list(engine, f"{label}={value}")
+    for thing in things:
+        _remove(engine, thing)
+
+
+def sweep(engine: Engine) -> list[str]:
+    """Remove what killed runs left, and nothing of a live one."""
+    with engine.asked_to("list what earlier runs left"):
+        # In this order: a run makes its anchor first, so a live run whose things were listed has one by now.
+        things = _list(engine, RUN)
+        now = datetime.fromisoformat(engine.api.info()["SystemTime"]).timestamp()
+        live = {
+            anchor["Labels"][RUN]
+            for anchor in engine.api.containers(all=True, filters={"label": f"{ANCHOR}=yes"})
+            if anchor["State"] in ("running", "paused")
+            or (anchor["State"] == "created" and now - anchor["Created"] < _STARTING)
+        }
+    dead = [thing for thing in things if thing.run and thing.run not in live]
+    removed = []
+    for thing in dead:
+        # An anchor's volumes come a moment before it does, already marked as in use.
+        patience = 5 if any(other.run == thing.run and other.kind != "volume" for other in dead) else 0
+        with suppress(HarnessError):
+            _remove(engine, thing, patience)
+            removed.append(f"{thing.kind} {thing.name}")
+    return removed
+
+
+def remove_container(engine: Engine, container: str) -> None:
+    _remove(engine, _Thing("container", container, container, ""))
+
+
+def _list(engine: Engine, label: str) -> list[_Thing]:
+    """In the order in which they can be removed."""
+    api = engine.api
+    containers = api.containers(all=True, filters={"label": label})
+    networks = api.networks(filters={"label": label})
+    volumes = api.volumes(filters={"label": label})["Volumes"] or []
+    return [
+        *(_Thing("container", "".join(c["Names"] or ()).lstrip("/"), c["Id"], c["Labels"][RUN]) for c in containers),
+        *(_Thing("network", each["Name"], each["Id"], each["Labels"][RUN]) for each in networks),
+        *(_Thing("volume", each["Name"], each["Name"], each["Labels"][RUN]) for each in volumes),
+    ]
+
+
+def _remove(engine: Engine, thing: _Thing, patience: float = _PATIENCE) -> None:
+    """Returns once it is gone. It is busy while a container that used it is still removing itself."""
+    removers: dict[str, Callable[[str], object]] = {
+        "container": lambda container: engine.api.remove_container(container, v=True, force=True),
+        "network": engine.api.remove_network,
+        "volume": engine.api.remove_volume,
+    }
+    deadline = time.monotonic() + patience
+    with engine.asked_to(f"remove the {thing.kind} {thing.name}"), suppress(NotFound):
+        while True:
+            try:
+                removers[thing.kind](thing.id)
+            except APIError as error:
+                if error.status_code not in _BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+            else:
+                return

@@ -1,0 +1,53 @@
+"""Finishes a host out of a Docker container, as its pid 1, and later switches its link."""
+
+import os
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from mountproof.hosts import paths
+from mountproof.hosts.inside import cgroups, command, kernel
+from mountproof.hosts.inside.mounts import mount_table
+from mountproof.hosts.inside.netlink import Netlink
+
+
+def main() -> None:
+    actions: dict[str, Callable[..., None]] = {"boot": _boot, "link": _link, "bind": _bind}
+    try:
+        actions[sys.argv[2]](*sys.argv[3:])
+    except OSError as error:
+        sys.exit(str(error))
+
+
+def _boot(role: str, interface: str, state: str) -> None:
+    _link(interface, "down")  # That drops the default route, which older engines give even to an internal network.
+    _link(interface, state)
+    if role == "client":
+        kernel.mount("none", paths.DISK, flags=kernel.PRIVATE)  # Part from the engine's own mounts first.
+        kernel.mount("none", paths.DISK, flags=kernel.SHARED)
+        _take_cgroups()
+    init = f"{paths.BUNDLE}/bin/tini"
+    os.execve(init, [init, "--", *command("helper")], {"PATH": paths.PATH})
+
+
+def _link(interface: str, state: str) -> None:
+    with closing(Netlink()) as netlink:
+        netlink.set_link(socket.if_nametoindex(interface), up=state == "up")
+
+
+def _bind(source: str, target: str) -> None:
+    kernel.mount(source, target, flags=kernel.BIND)
+
+
+def _take_cgroups() -> None:
+    """The engine mounts them read-only. In the container's cgroup namespace, each shows only this host's part."""
+    top = Path(cgroups.ROOT)
+    for mount in mount_table():
+        if Path(mount.point).is_relative_to(top):
+            kernel.mount("none", mount.point, flags=kernel.BIND | kernel.REMOUNT)
+    if (top / "cgroup.controllers").exists():
+        (top / "init.scope").mkdir()  # The top can hand controllers down only while it has no process.
+        (top / "init.scope/cgroup.procs").write_text("0")
+        cgroups.hand_down(top, list(cgroups.V2_CONTROLLERS))

@@ -1,0 +1,98 @@
+"""A real Docker engine for the tests."""
+
+import os
+import shutil
+import tempfile
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import docker
+import pytest
+
+from mountproof.errors import BadInput
+from mountproof.hosts import paths
+from mountproof.hosts.docker.engine import Engine
+from mountproof.hosts.interface import Host, HostSpec
+from mountproof.hosts.namespaces.backend import NamespacesBackend, obstacle
+from mountproof.hosts.namespaces.network import SCRATCH
+from tests.hosts.waiting import until
+
+GROUP = 64242
+"""Owns the socket of an engine of our own. Nobody is in it."""
+
+
+@dataclass(frozen=True)
+class RealEngine:
+    address: str
+    host: Host | None = None
+    """Where it runs, if it is our own."""
+
+    def api(self):
+        return closing(docker.APIClient(self.address, version="auto"))
+
+    def things(self, label=None):
+        """The names of its containers, volumes and networks, but for the networks that every engine has."""
+        filters = {"label": label} if label else None
+        with self.api() as api:
+            return sorted(
+                [
+                    *(each["Id"] for each in api.containers(all=True, filters=filters)),
+                    *(each["Name"] for each in api.volumes(filters=filters)["Volumes"] or ()),
+                    *{each["Name"] for each in api.networks(filters=filters)} - {"none", "host", "bridge"},
+                ]
+            )
+
+
+def cannot(reason):
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+def why_no_own_engine():
+    if not shutil.which("dockerd", path=paths.PATH):
+        return "an engine of the tests' own needs dockerd"
+    return obstacle()
+
+
+@contextmanager
+def own_engine():
+    """One in a host of the namespaces backend: it has no image and no route out, shares no folder with us, and
+    ends with this process."""
+    if reason := why_no_own_engine():
+        cannot(reason)
+    with (
+        tempfile.TemporaryDirectory(prefix="mountproof-engine-", dir=SCRATCH) as folder,
+        closing(NamespacesBackend(print, folder)) as backend,
+    ):
+        host = backend.start([HostSpec("engine", "client", engine=True)], []).hosts["engine"]
+        log = f"{paths.DISK}/log"
+        flags = ["--iptables=false", "--ip6tables=false", "--bridge=none", f"--data-root={paths.DISK}/docker"]
+        pid = host.spawn(["dockerd", *flags, f"--host=unix://{paths.STORE}/docker.sock"], log=log)
+
+        def listening():
+            assert host.wait(pid, 0) is None, host.read(log).decode()
+            return b"API listen on" in host.read(log)
+
+        until(listening, "the engine", timeout=120)
+        socket = Path(folder, "docker.sock")
+        socket.hardlink_to(next(Path(folder).glob("*/store/docker.sock")))  # Where a user without root can reach it.
+        os.chown(socket, 0, GROUP)
+        Path(folder).chmod(0o755)
+        yield RealEngine(f"unix://{socket}", host)
+
+
+@contextmanager
+def any_engine():
+    """One of our own where we can start one, and else the user's."""
+    if not why_no_own_engine():
+        with own_engine() as engine:
+            yield engine
+        return
+    try:
+        engine = Engine()
+    except BadInput as error:
+        cannot(str(error))
+    engine.api.close()
+    yield RealEngine(engine.address)
