@@ -32,13 +32,13 @@ def start_agents(site: Site) -> None:
         server.start(builds[server.name])
     for server in site.of_role("server"):
         server.wait_for("a leader", server.leader)
-    # A client that starts before there is a leader waits 15 to 30 s to try again.
-    for client in site.of_role("client"):
-        client.start(builds[client.name])
     if scenario.cluster.acl:
         site.credentials.token = site.api.call("POST", "/v1/acl/bootstrap")["SecretID"]
         site.recorder.keep_secret([site.credentials.token or ""])
     site.server.wait_for("the servers' signing key", lambda: _has_signing_key(site))
+    # A client that starts before there is a leader, or from 1.11 a key, waits 15 to 30 s to try again.
+    for client in site.of_role("client"):
+        client.start(builds[client.name])
     for namespace in set(scenario.namespaces) - {DEFAULT_NAMESPACE}:
         site.api.call("POST", f"/v1/namespace/{namespace}", {"Name": namespace})
     for plugin_type in layout.plugin_types(scenario.plugin):
