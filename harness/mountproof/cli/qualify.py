@@ -1,0 +1,96 @@
+"""`mountproof qualify`"""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mountproof.cli import options
+from mountproof.errors import BadInput
+
+if TYPE_CHECKING:
+    from mountproof.build import Build
+    from mountproof.cli.session import Session
+
+
+@click.command("qualify", short_help="Say what an upgrade to a build would bring and fix.")
+@click.argument("candidate")
+@click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...")
+@click.option(
+    "--from",
+    "origins",
+    metavar="MINE",
+    multiple=True,
+    help="The build that you run now. Repeatable.  [default: the latest release of each minor in the supported skew]",
+)
+@options.tag_option
+@options.profile_option
+@options.machine_options
+@options.out_option
+def command(
+    candidate: str,
+    scenarios: tuple[str, ...],
+    origins: tuple[str, ...],
+    tags: tuple[str, ...],
+    profile: Path | None,
+    out: Path | None,
+    **flags: Any,
+) -> int:
+    """Run the catalogue on CANDIDATE, on where you come from, and across the upgrade in both orders, and compare.
+
+    CANDIDATE and MINE are each a release number, the path of a binary, or PATH@VERSION.
+    With SCENARIO arguments, only those run.
+
+    \b
+      mountproof qualify 1.9.7 --from 1.7.7
+      mountproof qualify ./bin/nomad --tag upgrade
+
+    Exit status: 0; 1 for a new failure, a known bug that the upgrade brings, or an unsupported case;
+    2 for bad input or no case to run; 3 for an error; 130 when interrupted.
+    """
+    from mountproof.cli.session import MachineFlags, open_session
+    from mountproof.report.folder import results_folder
+    from mountproof.report.qualification.compare import compare
+    from mountproof.report.qualification.model import write_qualification
+    from mountproof.report.qualification.question import ask, selection_for
+    from mountproof.report.qualification.wording import summary
+    from mountproof.runner.cases import target_of
+
+    loaded = options.load(scenarios, tags, profile)
+    for name, count in Counter(each.scenario.name for each in loaded).items():
+        if count > 1:
+            raise BadInput(f"{count} scenarios are called `{name}`, and results are compared by name; rename one")
+    with open_session(options.take(MachineFlags, flags)) as session:
+        new = session.build(candidate)
+        old = _origins(session, new, origins)
+        cases = session.cases(loaded, selection_for(target_of(new), list(map(target_of, old))), profile)
+        question = ask(new, old, [(case.dir, case.plan, case.builds) for case in cases])
+        session.display.note(f"qualifying {new.version} from {', '.join(b.version for b in old)}: {len(cases)} cases")
+        with results_folder(out) as folder:
+            # Saved first too, so that even a killed run leaves a folder that says what it lacks.
+            write_qualification(folder.path, compare(question, folder.results))
+            try:
+                session.run(cases, folder)
+            finally:
+                qualification = compare(question, folder.results)
+                write_qualification(folder.path, qualification)
+        session.display.show(["", *summary(qualification, folder.shown)])
+    return qualification.exit_status
+
+
+def _origins(session: "Session", candidate: "Build", named: tuple[str, ...]) -> "list[Build]":
+    from mountproof.report.qualification.question import default_origins, missing_minors
+
+    specs = named or default_origins(candidate.version, session.releases.available())
+    if not specs:
+        raise BadInput(
+            f"no release before {candidate.version} and within Nomad's supported skew can be had; name one with --from"
+        )
+    for minor in () if named else missing_minors(candidate.version, specs):
+        session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
+    builds = {(build.sha256, build.version): build for build in map(session.build, specs)}
+    for build in builds.values():
+        if build.sha256 == candidate.sha256:
+            raise BadInput(f"--from {build.spec} is the candidate's own binary, so there is nothing to compare")
+    return list(builds.values())

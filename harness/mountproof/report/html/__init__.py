@@ -1,0 +1,78 @@
+"""`report.html`: one page, with no script and nothing to fetch."""
+
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from mountproof.errors import BadInput
+from mountproof.report.html.grid import make_grid, tally
+from mountproof.report.html.logs import allowances
+from mountproof.report.html.story import tell
+from mountproof.report.qualification import wording
+from mountproof.report.qualification.compare import compare
+from mountproof.report.qualification.harm import MEANING
+from mountproof.report.qualification.model import Qualification, read_qualification
+from mountproof.report.results import Results
+from mountproof.report.text import printable
+
+NAME = "report.html"
+
+
+def write_html(folder: Path, results: Results) -> None:
+    """Write the page into a results folder, from the cases' own folders there."""
+    try:
+        qualification, trouble = _qualification(folder, results), None
+    except BadInput as error:
+        qualification, trouble = None, str(error).replace(f"{folder}/", "")
+    log_bytes = allowances(results.cases)
+    page = (
+        _environment()
+        .get_template("page.html.j2")
+        .generate(
+            results=results,
+            tally=tally(results.cases),
+            grid=make_grid(results.cases, qualification),
+            qualification=qualification,
+            trouble=trouble,
+            # Told as the page is written, so only one case's history is in memory at a time.
+            tell=lambda case: tell(folder, case, log_bytes[case.dir]),
+        )
+    )
+    partial = folder / f".{NAME}.partial"
+    try:
+        with partial.open("w", encoding="utf-8") as out:
+            out.writelines(page)
+        partial.replace(folder / NAME)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _qualification(folder: Path, results: Results) -> Qualification | None:
+    """Compared afresh, so that the page can't disagree with itself after the cases are judged again."""
+    saved = read_qualification(folder)
+    if saved is None or not {case.dir for case in results.cases} <= {case.dir for case in saved.question.cases}:
+        return None
+    return compare(saved.question, results)
+
+
+def _as_text(value: object) -> object:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(wording=wording, harms=MEANING)
+    environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
+    environment.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
+    return environment

@@ -1,0 +1,44 @@
+"""A client's mount tree after a step, with what the step changed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from mountproof.history.records import HostSeen
+from mountproof.history.state import Moment
+from mountproof.report.tree import Row, tree_rows
+
+_MOST_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Tree:
+    node: str
+    rows: list[tuple[Row, str]]
+    """Each with its change: `mounted`, `unmounted`, `remounted`, `created`, `removed` or nothing."""
+    left_out: int
+
+
+def _mounts(host: HostSeen) -> dict[str, list[tuple[int, str]]]:
+    stacks: dict[str, list[tuple[int, str]]] = {}
+    for mount in host.mounts:
+        stacks.setdefault(mount.path, []).append((mount.id, mount.source))
+    return stacks
+
+
+def changed_tree(before: Moment, after: Moment, node: str, marks: Mapping[str, str]) -> Tree:
+    """What has gone is still drawn, where it stood."""
+    old, new = (moment.hosts.get(node) or HostSeen(node=node) for moment in (before, after))
+    was, now = _mounts(old), _mounts(new)
+    mounts = sorted([*new.mounts, *(each for each in old.mounts if each.path not in now)], key=lambda each: each.path)
+    both = HostSeen(node=node, mounts=tuple(mounts), folders=(*old.folders, *new.folders))
+
+    def change(path: str) -> str:
+        if was.get(path) != now.get(path):
+            return "mounted" if path not in was else "unmounted" if path not in now else "remounted"
+        if path in now or (path in old.folders) == (path in new.folders):
+            return ""
+        return "created" if path in new.folders else "removed"
+
+    rows = [(row, change(row.path)) for row in tree_rows(replace(after, hosts={node: both}), node, marks)]
+    telling = sorted(range(len(rows)), key=lambda index: (not rows[index][0].mark, not rows[index][1]))
+    return Tree(node, [rows[index] for index in sorted(telling[:_MOST_ROWS])], max(len(rows) - _MOST_ROWS, 0))

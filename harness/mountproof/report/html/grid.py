@@ -1,0 +1,93 @@
+"""Scenarios by versions and order. Each cell leads to a panel, where its cases stand side by side."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mountproof.checks.verdict import Verdict
+from mountproof.report.qualification.model import Qualification
+from mountproof.report.results import CaseResult
+from mountproof.versions import Version, parse_version
+
+WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "unsupported", "unexpected-pass", "known-bug", "pass", "skip")
+
+
+@dataclass(frozen=True)
+class Column:
+    label: str
+    orders: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    id: str
+    column: Column
+    cases: Sequence[CaseResult]
+
+    @property
+    def parts(self) -> list[list[CaseResult]]:
+        """Its cases under each of the column's orders, or all together if one has no order."""
+        if not self.cases or any(case.order is None for case in self.cases):
+            return [list(self.cases)]
+        return [[case for case in self.cases if case.order == order] for order in self.column.orders]
+
+
+@dataclass(frozen=True)
+class Row:
+    scenario: str
+    cells: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    panels: dict[str, str]
+    """The cell's ID for each case's folder."""
+
+
+def tally(cases: Sequence[CaseResult]) -> list[tuple[Verdict, int]]:
+    counts = Counter(case.verdict for case in cases)
+    return [(verdict, counts[verdict]) for verdict in WORST_FIRST if counts[verdict]]
+
+
+def _version(text: str) -> Version:
+    try:
+        return parse_version(text)
+    except ValueError:
+        return Version("0")
+
+
+def _heading(case: CaseResult, ambiguous: set[str]) -> tuple[int, tuple[Version, ...], str]:
+    """A column's label, after what it is sorted by."""
+    builds = [build for build in case.builds if build.role != "cli"]
+    names = [b.version + f"_{b.sha256[:8]}" * (b.version in ambiguous) for b in builds] or list(case.versions)
+    versions = tuple(map(_version, case.versions))
+    if len(set(names)) == 1:
+        return 0, versions[:1], names[0]
+    if builds and builds[0].role == "server":
+        return 2, versions, f"server {names[0]}, client {names[-1]}"
+    return 1, versions, " → ".join(names)
+
+
+def make_grid(cases: Sequence[CaseResult], qualification: Qualification | None = None) -> Grid:
+    """The rows that need a look come first."""
+    hashes = Counter(version for version, _ in {(b.version, b.sha256) for case in cases for b in case.builds})
+    ambiguous = {version for version, count in hashes.items() if count > 1}
+    headings = [_heading(case, ambiguous) for case in cases]
+    cells: dict[tuple[str, str], list[CaseResult]] = defaultdict(list)
+    orders: dict[str, set[str]] = {label: set() for _, _, label in sorted(headings)}
+    urgency: dict[str, int] = {}
+    for case, (_, _, label) in zip(cases, headings, strict=True):
+        cells[case.scenario, label].append(case)
+        orders[label].update(filter(None, [case.order]))
+        urgency[case.scenario] = min(WORST_FIRST.index(case.verdict), urgency.get(case.scenario, len(WORST_FIRST)))
+    deciding = [*qualification.having("new-failure"), *qualification.having("brings")] if qualification else []
+    leading = [scenario for item in deciding for scenario in item.scenarios if scenario in urgency]
+    scenarios = dict.fromkeys([*leading, *sorted(urgency, key=lambda name: (urgency[name], name))])
+    columns = [Column(label, sorted(found)) for label, found in orders.items()]
+    rows = [
+        Row(name, [Cell(f"c{y}-{x}", column, cells[name, column.label]) for x, column in enumerate(columns)])
+        for y, name in enumerate(scenarios)
+    ]
+    return Grid(columns, rows, {case.dir: cell.id for row in rows for cell in row.cells for case in cell.cases})

@@ -1,0 +1,201 @@
+"""From results to what decides a release. Pure. Nothing counts as absent unless its cases ran to their end."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from mountproof.plan.matrix import DEFAULT_ORDERS
+from mountproof.report.qualification.evidence import Evidence, Sighting, gap_of, identities, identity
+from mountproof.report.qualification.harm import harm_of, rank, worst
+from mountproof.report.qualification.model import Asked, Change, Gap, Item, Orders, Qualification, Question
+from mountproof.report.results import Bug, CaseResult, Results
+from mountproof.scenario.ranges import Order
+
+
+@dataclass(frozen=True)
+class _Upgrade:
+    """One scenario, on the way from one origin to the candidate."""
+
+    scenario: str
+    old: str
+    new: str
+    before: Evidence
+    across: Evidence
+    after: Evidence
+
+    def items(self) -> Iterator[Item]:
+        sides = (self.before, self.across, self.after)
+        shown = {key: bug for side in sides for key, bug in side.shown.items()}
+        yield from self._failures()
+        yield from map(self._known, shown.values())
+        for side in (self.after, self.across):
+            for bug in (side.due | side.sometimes).values():
+                if bug.id not in shown and not side.gaps:
+                    why = "the catalogue expects it" if bug.id in side.due else "it shows only sometimes"
+                    yield self._item("not-seen", bug, [], [why], cases=tuple(each.dir for each in side.results))
+
+    def _failures(self) -> Iterator[Item]:
+        earlier = self.before.of(None)
+        old = identities(earlier)
+        later = self.after.of(None) + self.across.of(None)
+        if new := [each for each in later if identity(each[1]) not in old]:
+            found = identities(new)
+            known = self.before.where(lambda finding: identity(finding) in found)
+            notes = [f"on {self.old} this is {each.explained_by}, which should be gone" for _, each in known]
+            lasting = bool(found & identities(self.after.of(None)))
+            yield self._arrival("new-failure", None, new, notes, lasting)
+        # On the candidate, an entry may explain what none explains on the origin.
+        remaining = self.after.where(lambda finding: identity(finding) in old)
+        if same := [each for each in remaining if each[1].explained_by is None]:
+            yield self._item("stays", None, same)
+        if gone := [each for each in earlier if identity(each[1]) not in identities(remaining)]:
+            yield self._departure(None, gone, self.across.where(lambda finding: identity(finding) in old))
+
+    def _known(self, bug: Bug) -> Item:
+        before, across, after = (side.of(bug.id) for side in (self.before, self.across, self.after))
+        if before and after:
+            return self._item("stays", bug, after + before)
+        if before and bug.id in self.after.sometimes:
+            return self._item("stays", bug, before, [f"it shows only sometimes, and did not on {self.new} this time"])
+        if before:
+            return self._departure(bug, before, across)
+        later = after + across
+        if bug.id in self.before.sometimes:
+            return self._item("stays", bug, later, [f"it shows only sometimes, and did not on {self.old} this time"])
+        if after and identities(later) <= identities(self.before.of(None)):
+            return self._item("stays", bug, later, [f"{self.old} does the same, though the catalogue does not say so"])
+        if self.before.gaps - {"skip"}:
+            return self._item("undecided", bug, later, [f"the scenario {self.before.shortfall} on {self.old}"])
+        notes = [f"the catalogue lists it for {self.old} too, where it did not show"] * (bug.id in self.before.due)
+        return self._arrival("brings", bug, later, notes, bool(after))
+
+    def _arrival(self, change: Change, bug: Bug | None, seen: list[Sighting], notes: list[str], lasting: bool) -> Item:
+        if not self.before.complete:
+            notes.append(f"the scenario {self.before.shortfall} on {self.old}")
+        if not lasting and self.after.complete:
+            notes.append(f"it takes both versions: neither {self.old} nor {self.new} shows it alone")
+        return self._item(change, bug, seen, notes, measured=self.before.complete, lasting=lasting)
+
+    def _departure(self, bug: Bug | None, before: list[Sighting], across: list[Sighting]) -> Item:
+        if not self.after.complete:
+            return self._item("undecided", bug, before, [f"the scenario {self.after.shortfall} on {self.new}"])
+        if self.after.of(None):
+            return self._item("undecided", bug, before, [f"the scenario fails on {self.new}"])
+        if others := self.after.where(lambda finding: identity(finding) in identities(before)):
+            note = f"{self.new} has the same finding, put down to {others[0][1].explained_by}"
+            return self._item("undecided", bug, before, [note])
+        notes = [f"it can still strike during the upgrade from {self.old}"] * bool(across)
+        if bug and bug.id in self.after.due:
+            notes.append(f"the catalogue expects it on {self.new}, so confirm the fix with a second run")
+        return self._item("fixes", bug, before + across, notes)
+
+    def _item(
+        self, change: Change, bug: Bug | None, seen: list[Sighting], notes: Sequence[str] = (), **fields: Any
+    ) -> Item:
+        findings = sorted((finding for _, finding in seen), key=lambda finding: rank(harm_of(finding)))
+        symptom = (bug and bug.description) or (findings[0].message if findings else "")
+        return Item(
+            change=change,
+            bug=bug.id if bug else None,
+            url=bug.url if bug else None,
+            symptoms=_distinct([" ".join(symptom.split())]),
+            harm=worst(findings),
+            rules=_distinct(f"{finding.check}/{finding.rule}" for finding in findings),
+            origins=(self.old,),
+            scenarios=(self.scenario,),
+            notes=_distinct(notes),
+            **{"cases": _distinct(folder for folder, _ in seen), **fields},
+        )
+
+
+def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def _precedence(item: Item) -> tuple[object, ...]:
+    """What was measured on both sides, then the worst harm, what lasts, the most rules broken, and a public report."""
+    weight = (not item.measured, rank(item.harm), not item.lasting, -len(item.rules), item.url is None)
+    return (get_args(Change).index(item.change), *weight, item.name)
+
+
+def _merged(items: Iterable[Item]) -> tuple[Item, ...]:
+    """One item for a bug that several scenarios show, or that the upgrade from several origins treats alike."""
+    groups: dict[tuple[Change, str | None, str], list[Item]] = defaultdict(list)
+    for item in sorted(items, key=_precedence):
+        groups[item.change, item.bug, item.name].append(item)
+    merged = []
+    for (change, bug, name), group in groups.items():
+        fields = ("symptoms", "rules", "origins", "scenarios", "cases", "notes")
+        joined = {field: _distinct(text for item in group for text in getattr(item, field)) for field in fields}
+        if bug and change == "fixes":
+            left = [item for kind in ("brings", "undecided", "stays") for item in groups.get((kind, bug, name), ())]
+            scenarios = _distinct(item.scenarios[0] for item in left if item.origins[0] in joined["origins"])
+            joined["notes"] += (f"only in part: see also {', '.join(scenarios)}",) * bool(scenarios)
+        merged.append(group[0].model_copy(update=joined))
+    return tuple(sorted(merged, key=_precedence))
+
+
+def _orders(origin: str, upgrades: Iterable[_Upgrade]) -> Orders:
+    only: dict[Order, list[str]] = {order: [] for order in DEFAULT_ORDERS}
+    compared = unfinished = 0
+    for upgrade in upgrades:
+        across = upgrade.across
+        sides = {order: Evidence([case for case in across.cases if case[0].order == order]) for order in only}
+        if not all(side.cases for side in sides.values()) or "skip" in across.gaps:
+            continue
+        if across.gaps:
+            unfinished += 1
+            continue
+        compared += 1
+        troubles = {
+            order: _distinct(
+                finding.explained_by or f"{finding.check}/{finding.rule}"
+                for _, finding in side.where(lambda finding: True)
+                if finding.explained_by not in across.sometimes
+            )
+            for order, side in sides.items()
+        }
+        for order, other in (DEFAULT_ORDERS, DEFAULT_ORDERS[::-1]):
+            only[order] += [f"{each} in {upgrade.scenario}" for each in troubles[order] if each not in troubles[other]]
+    clean = [order for order, found in only.items() if not found]
+    return Orders(
+        origin=origin,
+        compared=compared,
+        unfinished=unfinished,
+        only={order: tuple(found) for order, found in only.items() if found},
+        safer=clean[0] if len(clean) == 1 and not unfinished else None,
+    )
+
+
+def _exit_status(question: Question, items: Sequence[Item], gaps: Sequence[Gap]) -> int:
+    verdicts = {gap.verdict for gap in gaps}
+    if "unsupported" in verdicts or any(item.change in ("new-failure", "brings") for item in items):
+        return 1
+    if verdicts & {"error", "missing"}:
+        return 3
+    skipped = {gap.dir for gap in gaps}
+    tried = any(question.candidate.label in case.builds and case.dir not in skipped for case in question.cases)
+    return 0 if tried else 2
+
+
+def compare(question: Question, results: Results) -> Qualification:
+    found = {case.dir: case for case in results.cases}
+    groups: dict[tuple[str, tuple[str, ...]], list[tuple[Asked, CaseResult | None]]] = defaultdict(list)
+    for asked in question.cases:
+        groups[asked.scenario, asked.builds].append((asked, found.get(asked.dir)))
+    new, origins = question.candidate.label, [origin.label for origin in question.origins]
+    upgrades = [
+        _Upgrade(scenario, old, new, *(Evidence(groups[scenario, builds]) for builds in ((old,), (old, new), (new,))))
+        for old in origins
+        for scenario in _distinct(asked.scenario for asked in question.cases)
+    ]
+    items = _merged(item for upgrade in upgrades for item in upgrade.items())
+    gaps = tuple(gap for asked in question.cases if (gap := gap_of(asked, found.get(asked.dir))))
+    return Qualification(
+        question=question,
+        exit_status=_exit_status(question, items, gaps),
+        items=items,
+        orders=tuple(_orders(old, (each for each in upgrades if each.old == old)) for old in origins),
+        gaps=gaps,
+    )

@@ -1,0 +1,133 @@
+"""`qualification.json`: what was asked, and the answer."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from mountproof.errors import BadInput
+from mountproof.plan.model import Data
+from mountproof.report.qualification.harm import Harm
+from mountproof.report.results import Bug
+from mountproof.scenario.ranges import Order
+
+FORMAT = 1
+NAME = "qualification.json"
+
+Change = Literal["new-failure", "brings", "undecided", "fixes", "stays", "not-seen"]
+"""In the order in which they are shown."""
+
+
+class Binary(Data):
+    label: str
+    """Unique: the version, with the start of the hash where two binaries have one version."""
+    version: str
+    sha256: str
+    source: str
+    spec: str
+
+
+class Asked(Data):
+    """A case that the answer rests on. Its result may be missing."""
+
+    dir: str
+    scenario: str
+    builds: tuple[str, ...]
+    """The label of the one build throughout, or those of an origin and the candidate."""
+    order: Order | None = None
+    sometimes: tuple[Bug, ...] = ()
+    """The entries that may or may not show on these versions."""
+
+
+class Question(Data):
+    candidate: Binary
+    origins: tuple[Binary, ...]
+    cases: tuple[Asked, ...]
+
+
+class Item(Data):
+    """A known bug, or one scenario's findings that no entry explains."""
+
+    change: Change
+    bug: str | None
+    url: str | None
+    symptoms: tuple[str, ...]
+    harm: Harm | None
+    rules: tuple[str, ...]
+    origins: tuple[str, ...]
+    """Those from which the upgrade has this effect."""
+    scenarios: tuple[str, ...]
+    cases: tuple[str, ...]
+    """The folders that show it, the most telling first."""
+    measured: bool = True
+    """False if the origin could not be tried."""
+    lasting: bool = True
+    """False if only the cases that cross from one build to the other show it."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.bug or self.scenarios[0]
+
+
+class Orders(Data):
+    """How the two orders compare, from one origin."""
+
+    origin: str
+    compared: int
+    """The scenarios that ran to the end in both orders."""
+    unfinished: int
+    only: dict[Order, tuple[str, ...]]
+    """What shows in one order alone."""
+    safer: Order | None
+
+
+class Gap(Data):
+    """A case that proves less than it should."""
+
+    dir: str
+    verdict: Literal["skip", "unsupported", "error", "missing"]
+    reason: str
+
+
+class Qualification(Data):
+    format: int = FORMAT
+    question: Question
+    exit_status: int
+    items: tuple[Item, ...]
+    orders: tuple[Orders, ...]
+    gaps: tuple[Gap, ...]
+
+    def having(self, change: Change) -> list[Item]:
+        return [item for item in self.items if item.change == change]
+
+
+class _Format(Data):
+    format: int
+
+
+def write_qualification(folder: Path, qualification: Qualification) -> None:
+    partial = folder / f".{NAME}.partial"
+    try:
+        partial.write_text(qualification.model_dump_json(indent=2) + "\n", encoding="utf-8", errors="replace")
+        partial.replace(folder / NAME)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_qualification(folder: Path) -> Qualification | None:
+    """None if these results are not those of a qualification."""
+    path = folder / NAME
+    try:
+        data = path.read_bytes()
+        if (number := _Format.model_validate_json(data).format) > FORMAT:
+            raise BadInput(
+                f"{path}: this file is in format {number}, and this mountproof reads up to {FORMAT}; upgrade it"
+            )
+        return Qualification.model_validate_json(data)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise BadInput(f"{path}: can't be read: {error.strerror}") from None
+    except ValidationError as error:
+        raise BadInput(f"{path}: this is not a qualification: {error.errors()[0]['msg']}") from None

@@ -1,0 +1,77 @@
+"""Which builds and cases a qualification compares."""
+
+from collections.abc import Iterable, Sequence
+
+from mountproof.build import Build
+from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, skew_warnings
+from mountproof.plan.model import Plan
+from mountproof.report.qualification.model import Asked, Binary, Question
+from mountproof.report.results import Bug
+from mountproof.scenario.ranges import Running
+from mountproof.versions import parse_version
+
+
+def default_origins(candidate: str, available: Iterable[str]) -> list[str]:
+    """The latest release before the candidate of each minor within the supported skew, its own minor included."""
+    version, edition = parse_version(candidate), candidate.partition("+")[2]
+    latest: dict[tuple[int, int], str] = {}
+    for release in sorted(available, key=parse_version):
+        parsed = parse_version(release)
+        if parsed < version and "-" not in release and release.partition("+")[2] == edition:
+            latest[parsed.major, parsed.minor] = release
+    own = latest.pop((version.major, version.minor), None)
+    near = [*list(latest.values())[-SUPPORTED_SKEW:], *filter(None, [own])]
+    goal = Target(candidate, candidate, candidate)
+    return [each for each in near if not skew_warnings(Selection(paths=((Target(each, each, each), goal),)))]
+
+
+def missing_minors(candidate: str, origins: Iterable[str]) -> list[str]:
+    """The earlier minors within the supported skew that have no origin."""
+    version = parse_version(candidate)
+    covered = {parse_version(origin).release[:2] for origin in origins}
+    minors = range(max(version.minor - SUPPORTED_SKEW, 0), version.minor)
+    return [f"{version.major}.{minor}" for minor in minors if (version.major, minor) not in covered]
+
+
+def selection_for(candidate: Target, origins: Sequence[Target]) -> Selection:
+    """Upgrade scenarios also run on each build alone, which tells what the upgrade does from what a restart does."""
+    alone = [(each, each) for each in (*origins, candidate)]
+    return Selection(paths=(*alone, *((origin, candidate) for origin in origins)))
+
+
+def ask(candidate: Build, origins: Sequence[Build], cases: Iterable[tuple[str, Plan, Sequence[Build]]]) -> Question:
+    """Each case is given as its folder, its plan and its builds."""
+    builds = (candidate, *origins)
+    versions = [build.version for build in builds]
+    binaries = {
+        (build.sha256, build.version): Binary(
+            label=build.version + (f"_{build.sha256[:8]}" if versions.count(build.version) > 1 else ""),
+            version=build.version,
+            sha256=build.sha256,
+            source=build.source,
+            spec=build.spec,
+        )
+        for build in builds
+    }
+    asked = [
+        Asked(
+            dir=folder,
+            scenario=plan.scenario.name,
+            builds=tuple(dict.fromkeys(binaries[b.sha256, b.version].label for b in used[: len(plan.versions)])),
+            order=plan.order,
+            sometimes=_sometimes(plan),
+        )
+        for folder, plan, used in cases
+    ]
+    first, *others = binaries.values()
+    return Question(candidate=first, origins=tuple(others), cases=tuple(asked))
+
+
+def _sometimes(plan: Plan) -> tuple[Bug, ...]:
+    versions = plan.versions
+    moments = [
+        Running(versions, versions, (versions[0], versions[-1]), plan.order, cli)
+        for cli in versions + plan.cli_versions
+    ]
+    bugs = plan.scenario.known_bugs
+    return tuple(Bug.of(bug) for bug in bugs if bug.sometimes and any(bug.holds(each, any) for each in moments))

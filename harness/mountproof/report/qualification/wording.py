@@ -1,0 +1,124 @@
+"""A qualification in words, for the terminal and the HTML report alike."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from mountproof.report.qualification.harm import MEANING
+from mountproof.report.qualification.model import Binary, Change, Gap, Item, Orders, Qualification
+
+HEADINGS: dict[Change, str] = {
+    "new-failure": "New failures",
+    "brings": "Known bugs that this upgrade brings",
+    "undecided": "Could not be compared",
+    "fixes": "Bugs that it fixes",
+    "stays": "Bugs that stay",
+    "not-seen": "Listed for the candidate, and not seen",
+}
+ALWAYS_SHOWN = ("new-failure", "brings", "fixes", "stays")
+PLUGIN = "The CSI plugin was mountproof's fake one, so this tells of Nomad and not of your storage driver."
+_WIDTH = 116
+_MOST_GAPS = 8
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def title(qualification: Qualification) -> str:
+    question = qualification.question
+    return f"{question.candidate.label} from {', '.join(origin.label for origin in question.origins)}"
+
+
+def outcome(qualification: Qualification) -> str:
+    return {0: "QUALIFIED", 1: "NOT QUALIFIED"}.get(qualification.exit_status, "INCONCLUSIVE")
+
+
+def grounds(qualification: Qualification) -> str:
+    gaps = Counter(gap.verdict for gap in qualification.gaps)
+    counts = (
+        (len(qualification.having("new-failure")), "new failure", ""),
+        (len(qualification.having("brings")), "known bug", " brought"),
+        (gaps["unsupported"], "case", " unsupported here"),
+        (gaps["error"], "case", " ended in an error"),
+        (gaps["missing"], "case", " not run"),
+    )
+    if qualification.exit_status == 2:
+        return "no scenario is meant for the candidate"
+    reasons = [_count(number, noun) + rest for number, noun, rest in counts if number]
+    return ", ".join(reasons) or "no new failure, and no known bug brought"
+
+
+def provenance(binary: Binary) -> str:
+    return f"the file {binary.spec}" if binary.source == "path" else binary.source
+
+
+def remarks(item: Item, qualification: Qualification) -> list[str]:
+    origins = [origin.label for origin in qualification.question.origins]
+    some = [origin for origin in origins if origin in item.origins]
+    return [f"only from {', '.join(some)}"] * (some != origins) + list(item.notes)
+
+
+def advice(orders: Orders) -> str:
+    if orders.unfinished:
+        return f"can't tell, since {_count(orders.unfinished, 'upgrade scenario')} did not finish in both orders"
+    if orders.safer:
+        caveat = ", though Nomad supports only server-first" if orders.safer == "client-first" else ""
+        return f"{orders.safer} is safer{caveat}"
+    if orders.only:
+        return "each order has trouble of its own"
+    if orders.compared:
+        return f"neither order is safer, in {_count(orders.compared, 'upgrade scenario')}"
+    return "can't tell, since no upgrade scenario ran"
+
+
+def unfinished(qualification: Qualification) -> list[Gap]:
+    return [gap for gap in qualification.gaps if gap.verdict != "skip"]
+
+
+def _wrapped(text: str, first: str, rest: str) -> list[str]:
+    return textwrap.wrap(
+        text, _WIDTH, initial_indent=first, subsequent_indent=rest, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _item(item: Item, qualification: Qualification, folder: Path) -> Iterator[str]:
+    name = item.name if item.bug else f"{item.name} (no known bug)"
+    yield from _wrapped(f"{name}: {' '.join(item.symptoms)}".removesuffix(": "), "  ", "    ")
+    lines = remarks(item, qualification)
+    if item.change in ("new-failure", "brings") and item.harm:
+        lines = [f"{MEANING[item.harm]}: {', '.join(item.rules)}", *lines, *filter(None, [item.url])]
+        lines.append(f"files: {folder / item.cases[0]}")
+    for line in lines:
+        yield from _wrapped(line, "      ", "        ")
+
+
+def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
+    """The lines that end the output of `qualify`."""
+    yield f"Qualification of {title(qualification)}"
+    for change, heading in HEADINGS.items():
+        items = qualification.having(change)
+        if items or change in ALWAYS_SHOWN:
+            yield from ("", f"{heading}: {len(items) or 'none'}")
+            for item in items:
+                yield from _item(item, qualification, folder)
+    yield from ("", "Order")
+    for orders in qualification.orders:
+        yield f"  from {orders.origin}: {advice(orders)}"
+        for order, found in orders.only.items():
+            yield from _wrapped(f"only {order}: {'; '.join(found)}", "      ", "        ")
+    if gaps := unfinished(qualification):
+        yield from ("", f"Cases that did not finish: {len(gaps)}")
+        yield from (f"  {gap.verdict}  {gap.dir}: {gap.reason}" for gap in gaps[:_MOST_GAPS])
+        if len(gaps) > _MOST_GAPS:
+            yield f"  and {len(gaps) - _MOST_GAPS} more"
+    yield from ("", "Binaries")
+    question = qualification.question
+    for binary in (question.candidate, *question.origins):
+        yield f"  {binary.label}  from {provenance(binary)}, SHA-256 {binary.sha256}"
+    yield f"  {PLUGIN}"
+    skipped = len(qualification.gaps) - len(gaps)
+    scope = f"{_count(len({case.scenario for case in question.cases}), 'scenario')}, "
+    scope += _count(len(question.cases), "case") + f", {skipped} skipped" * bool(skipped)
+    yield from ("", f"{outcome(qualification)}  {title(qualification)}: {grounds(qualification)} ({scope})")
