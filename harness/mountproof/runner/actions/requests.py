@@ -1,10 +1,11 @@
 """The `api` and `cli` steps."""
 
 import shlex
+from collections.abc import Sequence
 from typing import Any
 
 from mountproof.errors import HarnessError
-from mountproof.history.views import Sample
+from mountproof.history.views import Alloc, Sample
 from mountproof.hosts import paths
 from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.actions.registry import Ask, act
@@ -15,14 +16,16 @@ from mountproof.scenario.steps.requests import Api, Cli
 from mountproof.scenario.templates import fill
 
 
+def _in_order(oldest_first: Sequence[Alloc]) -> list[Alloc]:
+    """The running ones first, by their index, and then those that have ended, the latest first."""
+    running = sorted((alloc for alloc in oldest_first if alloc.wanted), key=lambda alloc: alloc.index)
+    return running + [alloc for alloc in reversed(oldest_first) if not alloc.wanted]
+
+
 def _filled(value: Any, site: Site) -> Any:
     now = site.state.now
     ids = {name: {"id": node.id} for moment in (site.state.before, now) for name, node in moment.nomad.nodes.items()}
-    allocs = {
-        # The running ones first, by their index, and then those that have ended, the latest first.
-        job: sorted(now.allocs_of(job)[::-1], key=lambda alloc: (not alloc.wanted, alloc.wanted and alloc.index))
-        for job in site.scenario.jobs
-    }
+    allocs = {job: _in_order(now.allocs_of(job)) for job in site.scenario.jobs}
     volumes = {
         name: {"secrets": secrets_of(volume)}
         | ({"external_id": now.external_ids[name]} if name in now.external_ids else {})
