@@ -65,7 +65,7 @@ def command(
         new = session.build(candidate)
         old = _origins(session, new, origins)
         cases = session.cases(loaded, selection_for(target_of(new), list(map(target_of, old))), profile)
-        question = ask(new, old, [(case.dir, case.plan, case.builds) for case in cases])
+        question = ask(new, old, [(case.dir, case.plan, case.builds) for case in cases], profile)
         session.display.note(f"qualifying {new.version} from {', '.join(b.version for b in old)}: {len(cases)} cases")
         with results_folder(out) as folder:
             # Saved first too, so that even a killed run leaves a folder that says what it lacks.

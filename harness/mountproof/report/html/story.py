@@ -121,8 +121,10 @@ class _Reader:
 
     def _chapter(self, record: StepBegan, judge: Judge) -> Chapter:
         planned, state = record.planned, judge.state
-        title = state.plan.describe(planned) if planned else "a last look" if self.chapters else "start the cluster"
-        return Chapter(planned.number if planned else None, title, record.time, state.now, len(judge.breaches))
+        number, title = (None, "a last look") if self.chapters else (0, "start the cluster")
+        if planned:
+            number, title = planned.number, state.plan.describe(planned)
+        return Chapter(number, title, record.time, state.now, len(judge.breaches))
 
 
 def _add_trees(chapters: list[Chapter], state: State, breaches: list[Breach]) -> None:
@@ -141,7 +143,7 @@ def _add_trees(chapters: list[Chapter], state: State, breaches: list[Breach]) ->
 
 
 def _add_findings(chapters: list[Chapter], findings: Sequence[Finding]) -> None:
-    numbered = {chapter.number or 0: chapter for chapter in reversed(chapters)}
+    numbered = {chapter.number: chapter for chapter in chapters}
     for finding in findings:
         if finding.step in numbered:
             numbered[finding.step].findings.append(finding)

@@ -43,6 +43,7 @@ class Question(Data):
     candidate: Binary
     origins: tuple[Binary, ...]
     cases: tuple[Asked, ...]
+    profile: str | None = None
 
 
 class Item(Data):

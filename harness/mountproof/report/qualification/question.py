@@ -1,6 +1,7 @@
 """Which builds and cases a qualification compares."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from mountproof.build import Build
 from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, skew_warnings
@@ -39,7 +40,12 @@ def selection_for(candidate: Target, origins: Sequence[Target]) -> Selection:
     return Selection(paths=(*alone, *((origin, candidate) for origin in origins)))
 
 
-def ask(candidate: Build, origins: Sequence[Build], cases: Iterable[tuple[str, Plan, Sequence[Build]]]) -> Question:
+def ask(
+    candidate: Build,
+    origins: Sequence[Build],
+    cases: Iterable[tuple[str, Plan, Sequence[Build]]],
+    profile: Path | None = None,
+) -> Question:
     """Each case is given as its folder, its plan and its builds."""
     builds = (candidate, *origins)
     versions = [build.version for build in builds]
@@ -64,7 +70,9 @@ def ask(candidate: Build, origins: Sequence[Build], cases: Iterable[tuple[str, P
         for folder, plan, used in cases
     ]
     first, *others = binaries.values()
-    return Question(candidate=first, origins=tuple(others), cases=tuple(asked))
+    return Question(
+        candidate=first, origins=tuple(others), cases=tuple(asked), profile=profile.name if profile else None
+    )
 
 
 def _sometimes(plan: Plan) -> tuple[Bug, ...]:

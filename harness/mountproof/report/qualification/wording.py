@@ -50,6 +50,14 @@ def grounds(qualification: Qualification) -> str:
     return ", ".join(reasons) or "no new failure, and no known bug brought"
 
 
+def scope(qualification: Qualification) -> str:
+    question = qualification.question
+    skipped = sum(gap.verdict == "skip" for gap in qualification.gaps)
+    parts = [_count(len({case.scenario for case in question.cases}), "scenario"), _count(len(question.cases), "case")]
+    parts += [f"{skipped} skipped"] * bool(skipped) + [f"profile {question.profile}"] * bool(question.profile)
+    return ", ".join(parts)
+
+
 def provenance(binary: Binary) -> str:
     return f"the file {binary.spec}" if binary.source == "path" else binary.source
 
@@ -118,7 +126,7 @@ def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
     for binary in (question.candidate, *question.origins):
         yield f"  {binary.label}  from {provenance(binary)}, SHA-256 {binary.sha256}"
     yield f"  {PLUGIN}"
-    skipped = len(qualification.gaps) - len(gaps)
-    scope = f"{_count(len({case.scenario for case in question.cases}), 'scenario')}, "
-    scope += _count(len(question.cases), "case") + f", {skipped} skipped" * bool(skipped)
-    yield from ("", f"{outcome(qualification)}  {title(qualification)}: {grounds(qualification)} ({scope})")
+    yield from (
+        "",
+        f"{outcome(qualification)}  {title(qualification)}: {grounds(qualification)} ({scope(qualification)})",
+    )

@@ -1,0 +1,65 @@
+"""Results written by hand, for what reads only `results.json`."""
+
+import hashlib
+
+from mountproof.history.views import BuildInfo
+from mountproof.report.qualification.compare import compare
+from mountproof.report.qualification.model import Asked, Binary, Question
+from mountproof.report.results import Bug, CaseResult, Finding, Results
+
+OLD, NEW = "1.7.7", "1.9.7"
+
+
+def sha(version):
+    return hashlib.sha256(version.encode()).hexdigest()
+
+
+def bug(name):
+    url = f"https://github.com/hashicorp/nomad/issues/{name}" if name.isdecimal() else None
+    return Bug(id=name, url=url, description=f"The symptom of {name}.")
+
+
+def found(explained_by=None, rule="mounts/leaked", subject="default/data"):
+    check, rule = rule.split("/")
+    return Finding(check=check, rule=rule, subject=subject, step=1, explained_by=explained_by, message=f"it is {rule}")
+
+
+def case(versions, *findings, scenario="example", order=None, verdict=None, not_seen=(), **fields):
+    """`versions` is one, or a pair. A finding may be given as the ID of the bug that explains it."""
+    versions = (versions,) if isinstance(versions, str) else versions
+    findings = tuple(found(each) if isinstance(each, str) else each for each in findings)
+    bugs = dict.fromkeys(each.explained_by for each in findings)
+    natural = "fail" if None in bugs else "unexpected-pass" if not_seen else "known-bug" if bugs else "pass"
+    defaults = {
+        "reason": "the reason" if verdict in ("skip", "error", "unsupported") else None,
+        "builds": [BuildInfo(role="both", version=each, sha256=sha(each), source="conda-forge") for each in versions],
+        "known_bugs": [bug(each) for each in bugs if each],
+        "dir": f"{scenario}/{'-to-'.join(versions)}" + (f"-{order}" if order else ""),
+        "label": " → ".join(versions),
+        "seconds": 10,
+    }
+    return CaseResult(
+        scenario=scenario,
+        order=order,
+        versions=versions,
+        verdict=verdict or natural,
+        findings=findings,
+        not_seen=[bug(each) for each in not_seen],
+        **defaults | fields,
+    )
+
+
+def qualify(*cases, origins=(OLD,), lost=(), sometimes=()):
+    """`lost` cases were to run, and have no result. `sometimes` pairs a case with an entry that may show in it."""
+    new, *old = (Binary(label=v, version=v, sha256=sha(v), source="conda-forge", spec=v) for v in (NEW, *origins))
+    asked = [
+        Asked(
+            dir=each.dir,
+            scenario=each.scenario,
+            builds=tuple(dict.fromkeys(each.versions)),
+            order=each.order,
+            sometimes=[bug(name) for where, name in sometimes if where is each],
+        )
+        for each in (*cases, *lost)
+    ]
+    return compare(Question(candidate=new, origins=old, cases=asked), Results(cases=cases))

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+from mountproof.build import Build
+from mountproof.report.qualification.question import ask, default_origins, missing_minors, selection_for
+from mountproof.runner.cases import make_cases, target_of
+from mountproof.scenario.load import Loaded
+from tests.histories import scenario
+
+AVAILABLE = ["1.7.7", "1.7.8+ent", "1.9.10", "1.9.7", "1.10.0-rc.1", "1.10.5", "1.11.0-beta.1", "1.11.2", "1.11.3"]
+
+
+@pytest.mark.parametrize(
+    ("candidate", "origins", "missing"),
+    [
+        ("1.11.3", ["1.9.10", "1.10.5", "1.11.2"], []),
+        ("1.11.4-dev", ["1.9.10", "1.10.5", "1.11.3"], []),
+        ("1.11.0-rc.1", ["1.9.10", "1.10.5"], []),
+        ("1.10.0", ["1.9.10"], ["1.8"]),
+        ("1.9.7", ["1.7.7"], ["1.8"]),
+        ("1.9.7+ent", ["1.7.8+ent"], ["1.8"]),
+        ("2.0.0", ["1.10.5", "1.11.3"], []),
+        ("1.7.7", [], ["1.5", "1.6"]),
+    ],
+)
+def test_default_origins(candidate, origins, missing):
+    assert default_origins(candidate, AVAILABLE) == origins
+    assert missing_minors(candidate, origins) == missing
+
+
+def question(new, old, *parts):
+    builds = {each.spec: each for each in (new, *old)}
+    selection = selection_for(target_of(new), [target_of(each) for each in old])
+    cases = make_cases([Loaded(scenario(*parts), "example")], selection, builds.get)
+    return ask(new, old, [(each.dir, each.plan, each.builds) for each in cases])
+
+
+def build(version, letter, spec=None):
+    return Build(version, letter * 64, "path" if spec else "conda-forge", spec or version, Path("nomad"))
+
+
+def test_an_upgrade_scenario_runs_on_each_build_alone_and_across_in_both_orders():
+    asked = question(build("1.9.7", "a"), [build("1.7.7", "b")], "upgraded: [run: web]")
+    assert [(each.builds, each.order) for each in asked.cases] == [
+        (builds, order)
+        for builds in [("1.7.7",), ("1.9.7",), ("1.7.7", "1.9.7")]
+        for order in ("client-first", "server-first")
+    ]
+
+
+def test_a_patch_and_its_parent_are_told_apart():
+    asked = question(build("1.9.7", "a", "bin/nomad"), [build("1.9.7", "b")], "steps: [run: web]")
+    assert (asked.candidate.label, asked.candidate.spec) == ("1.9.7_aaaaaaaa", "bin/nomad")
+    assert [each.builds for each in asked.cases] == [("1.9.7_bbbbbbbb",), ("1.9.7_aaaaaaaa",)]
+
+
+def test_an_entry_marked_sometimes_is_noted_where_its_versions_hold():
+    bugs = """
+        known_bugs:
+          - {id: race, description: A race., client: ">=1.8", checks: [mounts], sometimes: true}
+          - {id: sure, description: No race., checks: [claims]}
+    """
+    asked = question(build("1.9.7", "a"), [build("1.7.7", "b")], "steps: [run: web]", bugs)
+    assert [[bug.id for bug in each.sometimes] for each in asked.cases] == [[], ["race"]]
