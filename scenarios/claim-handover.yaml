@@ -2,6 +2,8 @@ description: >
   A single-writer volume passes from one client to another, before, during and after an upgrade.
   The second writer is kept out while the first runs, and then reads what the first wrote.
 tags: [upgrade, claims]
+# Before these, the bug of restart-under-job would get in the way.
+requires: {to: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
 
 cluster: {clients: 2}
 

@@ -2,6 +2,8 @@ description: >
   One namespace mounts its volume before an upgrade, and another mounts one with the same ID after it.
   The mount that was made before must not be taken for the second volume's.
 tags: [upgrade, namespaces, staging]
+# Before these, the bug of restart-under-job would get in the way.
+requires: {to: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
 
 known_bugs:
   - url: https://github.com/hashicorp/nomad/issues/18741

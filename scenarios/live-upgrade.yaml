@@ -2,6 +2,8 @@ description: >
   A job keeps its task, mounts and data while each role is upgraded under it. Stopped, it leaves nothing mounted
   and no claim. Run again, it is staged where the client's version says, whatever the server's is.
 tags: [upgrade, staging, claims]
+# Before these, the bug of restart-under-job would get in the way.
+requires: {to: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
 
 plugin: {layout: split}
 

@@ -77,9 +77,11 @@ def not_running(job: str, count: int, state: State) -> Iterator[Problem]:
     if len(running) == count and not between:
         return
     message = f"{name} should have {count} running allocation{'s' * (count != 1)}, and has {len(running)}"
+    if count == len(running) == 0:
+        message = f"{name} should have stopped"
     failed = [alloc for alloc in _new_allocs(job, state) if alloc.status == "failed"]
     if between:
-        message += f"; one on {between[0].node} is {'starting' if between[0].wanted else 'stopping'}"
+        message += f"; an allocation on {between[0].node} is still {'starting' if between[0].wanted else 'stopping'}"
     elif job in now.nomad.blocked:
         message += f"; it is blocked: {now.nomad.blocked[job]}"
     elif failed:

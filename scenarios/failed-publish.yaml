@@ -1,0 +1,19 @@
+description: >
+  Publishing a volume fails once. The failed allocation must leave nothing staged or claimed,
+  and the one that replaces it must run.
+tags: [fault, staging]
+
+volumes:
+  data: {access: single-node-writer}
+
+jobs:
+  web: {volumes: [data]}
+
+steps:
+  - fault: {rpc: NodePublishVolume, error: INTERNAL, times: 1}
+  - run: web
+    id: run
+    expect: failed
+  - stop: web
+  - expect_mounts: {client-1: []}
+  - run: web

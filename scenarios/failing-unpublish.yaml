@@ -1,0 +1,30 @@
+description: >
+  A single-writer volume can't be unpublished on its client. It must stay attached and claimed, so that no other
+  client mounts it meanwhile.
+tags: [claims, fault]
+
+known_bugs:
+  - id: claim-freed-while-mounted
+    description: The volume is detached and its claim freed all the same, and two clients then have it mounted.
+    checks: [protocol/unstage-before-detach, claims/two-nodes, expectation/calls]
+    at: stop-first
+
+cluster: {clients: 2}
+
+volumes:
+  data: {access: single-node-writer}
+
+jobs:
+  first: {volumes: [data], node: client-1}
+  second: {volumes: [data], node: client-2}
+
+steps:
+  - run: first
+  - fault: {rpc: NodeUnpublishVolume, error: INTERNAL}
+  - stop: first
+    id: stop-first
+  - expect_calls: {rpc: NodeUnpublishVolume, code: INTERNAL}
+  - run: second
+    wait: false
+  - expect_calls: {rpc: NodePublishVolume, node: client-2, count: 0}
+    throughout: 3s

@@ -1,0 +1,37 @@
+description: >
+  A job starts while the volume that it needs is being unstaged on the same client.
+  It must wait, and stage the volume again.
+tags: [race, staging]
+
+known_bugs:
+  - url: https://github.com/hashicorp/nomad/pull/26832
+    description: The second job skips staging, and then loses the staging mount under it.
+    client: {fixed_in: [1.10.6, 1.11.0]}
+    checks:
+      - protocol/stage-before-publish
+      - protocol/unpublish-before-unstage
+      - mounts/staging-missing
+      - expectation/calls
+    at: run-second
+
+volumes:
+  data: {access: multi-node-multi-writer}
+
+jobs:
+  first: {volumes: [data]}
+  second: {volumes: [data]}
+
+steps:
+  - run: first
+  - fault: {rpc: NodeUnstageVolume, hold: unstage}
+  - stop: first
+    wait: false
+  - expect_held: unstage
+  - run: second
+    id: run-second
+    wait: false
+  - expect_calls: {rpc: ControllerPublishVolume, code: OK, count: 2}
+  - expect_calls: {rpc: NodePublishVolume, count: 1}
+    throughout: 2s
+  - release: unstage
+  - expect_allocs: {second: 1}
