@@ -1,0 +1,63 @@
+"""The command line on the docker backend, as a user who has the socket and nothing else."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.hosts.docker.engines import GROUP, any_engine
+
+pytestmark = [pytest.mark.cluster, pytest.mark.downloads]
+
+NOBODY = 65534
+
+
+@pytest.fixture(scope="module")
+def engine():
+    with any_engine() as engine:
+        yield engine
+
+
+@pytest.fixture(scope="module")
+def run(engine, tmp_path_factory):
+    """Fetches with no engine. Each run then gives its verdicts, and must have left nothing."""
+    home = tmp_path_factory.mktemp("home")
+    argv = [sys.executable, "-m", "mountproof"]
+    if engine.host:
+        os.chown(home, NOBODY, NOBODY)
+        # The one capability lets it read a Python and a checkout that are in root's home.
+        rights = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+        argv = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", f"--groups={GROUP}", *rights, *argv]
+
+    def mountproof(*arguments, address):
+        env = {**os.environ, "MOUNTPROOF_CACHE": str(home / "cache"), "DOCKER_HOST": address}
+        result = subprocess.run([*argv, *arguments], env=env, cwd=home, capture_output=True, text=True, timeout=900)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout + result.stderr
+
+    def run(*arguments):
+        output = mountproof("run", *arguments, "--jobs", "4", address=engine.address)
+        assert "conda-forge" not in output
+        if engine.host:  # Others may be using an engine that is not our own.
+            assert engine.things() == []
+        cases = json.loads((home / "mountproof-results/latest/results.json").read_text())["cases"]
+        return {(case["scenario"], case["order"] or case["versions"][0]): case["verdict"] for case in cases}
+
+    mountproof("fetch", "1.7.7", "1.9.7", "--backend", "docker", address=f"unix://{home}/absent")
+    return run
+
+
+def test_the_collision_is_found_only_where_it_is(run):
+    assert run("staging-collision", "--nomad", "1.7.7", "--nomad", "1.9.7", "--backend", "docker") == {
+        ("staging-collision", "1.7.7"): "known-bug",
+        ("staging-collision", "1.9.7"): "pass",
+    }
+
+
+def test_upgrades_pass_in_both_orders_and_the_docker_driver_is_unsupported_without_an_engine(run):
+    verdicts = {"live-upgrade": "pass", "claim-handover": "pass", "docker-driver": "unsupported"}
+    assert run(*verdicts, "--from", "1.7.7", "--to", "1.9.7", "--backend", "docker") == {
+        (name, order): verdict for name, verdict in verdicts.items() for order in ("client-first", "server-first")
+    }
