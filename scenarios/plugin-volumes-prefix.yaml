@@ -1,0 +1,20 @@
+description: >
+  The list of a plugin's volumes can be narrowed by a prefix of their IDs.
+tags: [api, volumes]
+
+known_bugs:
+  - id: plugin-list-prefix
+    description: Listing volumes with `plugin_id` ignores `prefix`.
+    checks: [expectation/api]
+    at: list
+
+volumes:
+  data: {}
+  logs: {}
+
+steps:
+  - api: GET /v1/volumes?type=csi&plugin_id=fake&prefix=da
+    id: list
+    expect:
+      json:
+        "[].ID": [data]

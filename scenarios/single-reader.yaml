@@ -1,0 +1,25 @@
+description: >
+  A single-node-reader-only volume is in use on one client. A job that wants it on another waits, as a second writer would.
+tags: [scheduler, claims]
+
+known_bugs:
+  - id: second-reader-placed
+    description: The scheduler does not count read claims, so it places a second reader that can never claim the volume.
+    checks: [expectation/job]
+    at: second-reader
+
+cluster: {clients: 2}
+
+volumes:
+  data: {access: single-node-reader-only}
+
+jobs:
+  first: {volumes: [data], read_only: true, node: client-1}
+  second: {volumes: [data], read_only: true, node: client-2}
+
+steps:
+  - run: first
+  - run: second
+    id: second-reader
+    expect: blocked
+  - expect_claims: {data: 1}

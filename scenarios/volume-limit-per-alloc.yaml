@@ -1,0 +1,28 @@
+description: >
+  A plugin allows two volumes on a node. `per_alloc` volumes count towards that as others do.
+tags: [scheduler, plugin]
+
+known_bugs:
+  - id: limit-skips-per-alloc
+    description: The scheduler does not count `per_alloc` volumes, so it takes a node past the plugin's volume limit.
+    checks: [expectation/job]
+    at: over-the-limit
+
+plugin: {volume_limit: 2}
+
+volumes:
+  one[0]: {}
+  two[0]: {}
+  three[0]: {}
+
+jobs:
+  first: {volumes: [one], per_alloc: true}
+  second: {volumes: [two], per_alloc: true}
+  third: {volumes: [three], per_alloc: true}
+
+steps:
+  - run: first
+  - run: second
+  - run: third
+    id: over-the-limit
+    expect: blocked
