@@ -1,6 +1,7 @@
 """The flags that several commands share, and what they mean."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,6 +34,15 @@ def _finite(context: click.Context, parameter: click.Parameter, value: float) ->
     if not math.isfinite(value):
         raise click.BadParameter("must be a number")
     return value
+
+
+def _shard(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    match = re.fullmatch(r"(\d{1,3})/(\d{1,3})", value.strip(), re.ASCII)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter(f"{value!r} must be I/N, as in 2/4, with I from 1 to N and N under 1000")
+    return int(match[1]), int(match[2])
 
 
 version_options = together(
@@ -69,6 +79,12 @@ out_option = click.option(
 )
 fail_on_option = click.option(
     "--fail-on", type=click.Choice(VERDICTS), metavar="VERDICT", multiple=True, help="Also exit 1 on this. Repeatable."
+)
+expect_fixed_option = click.option(
+    "--expect-fixed", metavar="ID", multiple=True, help="Set this known_bugs entry aside. Repeatable."
+)
+shard_option = click.option(
+    "--shard", metavar="I/N", callback=_shard, help="Run only part I of N even parts. `report` merges them."
 )
 machine_options = together(
     backend_option,

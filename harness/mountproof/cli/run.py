@@ -6,18 +6,21 @@ from typing import Any
 import click
 
 from mountproof.cli import options
+from mountproof.cli.completion import scenario_names
 from mountproof.errors import BadInput
 
 
 @click.command("run", short_help="Run scenarios on real Nomad.")
-@click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...")
+@click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...", shell_complete=scenario_names)
 @options.version_options
 @options.tag_option
 @options.profile_option
 @options.machine_options
 @options.out_option
 @options.fail_on_option
-@click.option("--expect-fixed", metavar="ID", multiple=True, help="Set this known_bugs entry aside. Repeatable.")
+@options.expect_fixed_option
+@options.shard_option
+@click.option("--pause-on-failure", is_flag=True, help="At a case's first finding, keep its cluster until `down`.")
 def command(
     scenarios: tuple[str, ...],
     tags: tuple[str, ...],
@@ -25,6 +28,8 @@ def command(
     out: Path | None,
     fail_on: tuple[str, ...],
     expect_fixed: tuple[str, ...],
+    pause_on_failure: bool,
+    shard: tuple[int, int] | None,
     **flags: Any,
 ) -> int:
     """Run scenarios on real Nomad, and give each case a verdict.
@@ -38,9 +43,11 @@ def command(
 
     Exit status: 0; 1 for a fail; 2 for bad input or no case to run; 3 for an error; 130 when interrupted.
     """
+    from mountproof.cli.pausing import pausing_on_failure
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report.folder import results_folder
-    from mountproof.report.results import exit_status
+    from mountproof.report.results import Shard, closing_status
+    from mountproof.runner.shards import deal
     from mountproof.scenario.fields import suggest
 
     loaded = options.load(scenarios, tags, profile)
@@ -51,8 +58,12 @@ def command(
             raise BadInput(f"--expect-fixed: these scenarios have no known bug `{bug}`; {suggest(bug, known)}")
     with open_session(options.take(MachineFlags, flags), expect_fixed) as session:
         cases = session.cases(loaded, versions.select(session.target), profile)
-        with results_folder(out) as folder:
-            status = exit_status(session.run(cases, folder), fail_on)
-    if status == 2:
-        raise BadInput("no case was left to run")
-    return status
+        if pause_on_failure:
+            cases = pausing_on_failure(cases, session.display)
+        with results_folder(out, fail_on) as folder:
+            if shard:
+                index, count = shard
+                folder.shard = Shard(index=index, count=count, run=tuple(case.dir for case in cases))
+                cases = deal(cases, count)[index - 1]
+            session.run(cases, folder)
+    return closing_status(folder.results, fail_on)

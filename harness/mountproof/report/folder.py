@@ -4,18 +4,20 @@ import contextlib
 import fcntl
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from mountproof.errors import BadInput
 from mountproof.history.mountinfo import parse_mounts
-from mountproof.report.results import NAME, CaseResult, Results, read_results
+from mountproof.report import junit, markdown
+from mountproof.report.results import NAME, CaseResult, Results, Shard, read_results
 
 DEFAULT_PARENT = Path("mountproof-results")
+QUALIFICATION = "qualification.json"
 
 # Only these are ever removed, and by name. Whatever else someone keeps in the folder stays.
-RUN_FILES = (NAME,)
-CASE_FILES = ("plan.txt", "history.jsonl", "journal.jsonl", "crash.txt", "logs/*.log", "configs/*.hcl", "jobs/*/*.hcl")
+RUN_FILES = (NAME, junit.NAME, markdown.NAME, "report.html", QUALIFICATION)
+CASE_FILES = ("plan.txt", "history.jsonl", "journal.jsonl", "crash.txt", "ca.pem", "logs/*.log", "configs/*.hcl", "jobs/*/*.hcl")
 
 
 class ResultsFolder:
@@ -24,20 +26,51 @@ class ResultsFolder:
         self.shown = shown
         """The same folder, as a person is told of it."""
         self.cases: dict[str, CaseResult | None] = {}
+        self.shard: Shard | None = None
 
     def expect(self, folders: Iterable[str]) -> None:
         """Make room for these cases. The results list them in this order, whichever ends first."""
         for folder in folders:
             self.cases[folder] = None
             _clear_case(self.path, folder)
+        self.save()
 
     def add(self, result: CaseResult) -> None:
         self.cases[result.dir] = result
         self.save()
 
+    def put(self, result: CaseResult, files: Mapping[str, bytes]) -> None:
+        """Add a case that ran elsewhere, with what `case_files` found there."""
+        _clear_case(self.path, result.dir)
+        for name, content in files.items():
+            path = self.path.resolve() / result.dir / name
+            if path.resolve() != path:
+                raise BadInput(f"{path}: a link leads this out of the results; name another folder")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+        self.add(result)
+
+    def keep_qualification(self, source: Path) -> None:
+        """If `qualify` made those results, these answer the same question."""
+        path = source / QUALIFICATION
+        if path.is_file() and not path.is_symlink():
+            (self.path / QUALIFICATION).write_bytes(path.read_bytes())
+
     @property
     def results(self) -> Results:
-        return Results(cases=tuple(case for case in self.cases.values() if case))
+        return Results(
+            cases=tuple(case for case in self.cases.values() if case),
+            missing=tuple(folder for folder, case in self.cases.items() if case is None),
+            shard=self.shard,
+        )
+
+    def write_reports(self, fail_on: Collection[str] = ()) -> None:
+        from mountproof.report.html import write_html
+
+        results = self.results
+        junit.write_junit(self.path, results, fail_on)
+        markdown.write_summary(self.path, results, fail_on)
+        write_html(self.path, results)
 
     def save(self) -> None:
         partial = self.path / f".{NAME}.partial"
@@ -49,8 +82,16 @@ class ResultsFolder:
 
 
 @contextlib.contextmanager
-def results_folder(out: Path | None) -> Iterator[ResultsFolder]:
-    """`out` must be new, empty or the results of an earlier run. With None, a new folder under the default one."""
+def results_folder(
+    out: Path | None, fail_on: Collection[str] = (), *, sources: Iterable[Path] = ()
+) -> Iterator[ResultsFolder]:
+    """`out` must be new, empty or the results of an earlier run. With None, a new folder under the default one.
+
+    The reports are written on leaving it, even after an interruption. `sources` are folders that must survive.
+    """
+    for source in sources:
+        if out is not None and source.resolve().is_relative_to(out.resolve()):
+            raise BadInput(f"{out}: writing here would replace {source}, which is being read; name another folder")
     made: list[Path] = []
     try:
         path = _new_default(made) if out is None else _make(out, made)
@@ -68,9 +109,21 @@ def results_folder(out: Path | None) -> Iterator[ResultsFolder]:
             folder.save()
             yield folder
         finally:
-            _give_to_caller([*made, *_ours(path, folder.cases)])
+            try:
+                folder.write_reports(fail_on)
+            finally:
+                _give_to_caller([*made, *_ours(path, folder.cases)])
     finally:
         os.close(descriptor)
+
+
+def case_files(root: Path, folder: str) -> dict[str, bytes]:
+    """What a case saved, by its path in the case's folder. Nothing that a link leads to."""
+    case = root.resolve() / folder
+    try:
+        return {str(path.relative_to(case)): path.read_bytes() for path in _case_paths(root, folder) if path.is_file()}
+    except OSError as error:
+        raise BadInput(f"{error.filename}: can't be read: {error.strerror}") from None
 
 
 def _make(path: Path, made: list[Path]) -> Path:
@@ -112,8 +165,8 @@ def _take_over(path: Path) -> None:
         earlier = read_results(path)
     except BadInput:
         raise BadInput(f"{path}: this folder has files in it that are not mountproof's results; name another") from None
-    for case in earlier.cases:
-        _clear_case(path, case.dir)
+    for folder in earlier.folders:
+        _clear_case(path, folder)
     for name in RUN_FILES:
         (path / name).unlink(missing_ok=True)
 

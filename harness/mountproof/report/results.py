@@ -1,9 +1,11 @@
 """`results.json`."""
 
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import ValidationError
+from pydantic import AfterValidator, ValidationError
 
 from mountproof.checks.judge import Judge
 from mountproof.checks.problem import Level
@@ -17,6 +19,22 @@ from mountproof.scenario.ranges import Order
 
 FORMAT = 1
 NAME = "results.json"
+
+
+def case_folder(scenario: str, builds: str) -> str:
+    # No dot in the first part, so it is never the name of one of the run's own files.
+    first = re.sub(r"[^\w+-]+", "-", scenario).strip("-")[:80] or "scenario"
+    return first + "/" + (re.sub(r"[^\w.+-]+", "-", builds).lstrip(".")[:200] or "case")
+
+
+def _inside(folder: str) -> str:
+    """Results may come from a stranger, and their folders are read, made and cleared."""
+    if not folder.isprintable() or any(part in ("", ".", "..") for part in folder.split("/")):
+        raise ValueError(f"{folder!r} is not a folder inside the results")
+    return folder
+
+
+Folder = Annotated[str, AfterValidator(_inside)]
 
 
 class Finding(Data):
@@ -51,7 +69,7 @@ class CaseResult(Data):
     builds: tuple[BuildInfo, ...]
     findings: tuple[Finding, ...]
     seconds: float
-    dir: str
+    dir: Folder
     label: str = ""
     """The versions and the order, for a person to read."""
     again: str = ""
@@ -64,9 +82,24 @@ class CaseResult(Data):
     machine: str | None = None
 
 
+class Shard(Data):
+    index: int
+    """From 1."""
+    count: int
+    run: tuple[Folder, ...]
+    """The cases of all the shards, so that a merge can tell what it lacks."""
+
+
 class Results(Data):
     format: int = FORMAT
     cases: tuple[CaseResult, ...]
+    missing: tuple[Folder, ...] = ()
+    """The cases that were to run and have no result."""
+    shard: Shard | None = None
+
+    @property
+    def folders(self) -> list[str]:
+        return [*(case.dir for case in self.cases), *self.missing]
 
 
 def skipped(plan: Plan, builds: Sequence[BuildInfo], reason: str, folder: str) -> CaseResult:
@@ -126,6 +159,19 @@ def exit_status(cases: Sequence[CaseResult], fail_on: Collection[str] = ()) -> i
     if "error" in verdicts:
         return 3
     return 0 if verdicts - {"skip", "unsupported"} else 2
+
+
+def closing_status(results: Results, fail_on: Collection[str] = ()) -> int:
+    """The exit status of a command that ends with these results."""
+    status = exit_status(results.cases, fail_on)
+    if results.missing and status != 1:
+        return 3
+    if status != 2:
+        return status
+    shard = results.shard
+    if shard and len(shard.run) > len(results.cases) and all(case.verdict == "skip" for case in results.cases):
+        return 0  # there are more shards than cases
+    raise BadInput("no case was left to run")
 
 
 def read_results(folder: Path) -> Results:

@@ -12,6 +12,8 @@ from mountproof.report.results import Bug, CaseResult
 from mountproof.report.tree import format_rows, tree_rows
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
+NO_RESULT = "no result: its run was cut short, or its shard is not here"
+
 
 def headline(case: CaseResult) -> str:
     took = "" if case.verdict == "skip" else f"  ({case.seconds:.1f} s)"
@@ -20,6 +22,19 @@ def headline(case: CaseResult) -> str:
 
 def _bug(bug: Bug) -> str:
     return bug.url or f"{bug.id}: {' '.join((bug.description or '').split())}"
+
+
+def gist(case: CaseResult) -> str:
+    """Why it has its verdict, in one line."""
+    if case.verdict == "fail":
+        reasons = [f"{each.check}: {each.message}" for each in case.findings if each.explained_by is None][:1]
+    elif case.verdict == "known-bug":
+        reasons = [f"known: {_bug(bug)}" for bug in case.known_bugs]
+    elif case.verdict == "unexpected-pass":
+        reasons = [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
+    else:
+        reasons = [case.reason or ""]
+    return " ".join("; ".join(reasons).split())
 
 
 def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
@@ -37,7 +52,8 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += [f"  {line}" for line in each.entry.splitlines()]
     if case.verdict in ("fail", "error", "unexpected-pass"):
         lines += [""] * (case.verdict == "fail") + [f"again: {case.again}", f"files: {results / case.dir}"]
-    return [f"  {line}" if line else "" for line in lines]
+    # A message of several lines is indented whole, so that none of them reads as a headline.
+    return [f"  {part}" if part else "" for line in lines for part in line.split("\n")]
 
 
 def _failure(judge: Judge) -> Iterator[str]:
@@ -70,6 +86,14 @@ def _trees(breaches: Sequence[Breach], plugin_type: str) -> Iterator[str]:
                 if breach.problem.node == node and breach.problem.path
             }
             yield from ("", f"{node}  csi/{plugin_type}/{PLUGIN_ID}", *format_rows(tree_rows(moment, node, marks)))
+
+
+def missing(folders: Sequence[str]) -> list[str]:
+    return [f"ERROR  {folder}  {NO_RESULT}" for folder in folders]
+
+
+def count_missing(folders: Sequence[str]) -> str:
+    return f"{len(folders)} more {'has' if len(folders) == 1 else 'have'} no result"
 
 
 def summary(cases: Sequence[CaseResult]) -> str:

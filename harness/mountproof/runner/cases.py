@@ -1,32 +1,67 @@
 """Turns scenarios and builds into cases, each with a folder of its own and the command that repeats it."""
 
-import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from mountproof.build import Build
 from mountproof.plan.matrix import Selection, Slot, Target, slots
+from mountproof.report.results import case_folder
 from mountproof.runner.case import Case
 from mountproof.scenario.load import Loaded
+from mountproof.scenario.model import Scenario
 
 
 def target_of(build: Build) -> Target:
     return Target(build.spec, build.version, build.sha256)
 
 
+@dataclass(frozen=True)
+class Placed:
+    """A case with its folder, before its binaries are at hand."""
+
+    slot: Slot
+    name: str
+    """Its builds and its order, which tell it from the scenario's other cases."""
+    dir: str
+
+    def case(self, resolve: Callable[[str], Build], again: str) -> Case:
+        specs = [target.spec for target in self.slot.targets] + list(self.slot.plan.cli_versions)
+        return Case(self.slot.plan, tuple(map(resolve, specs)), self.dir, again, self.slot.skip)
+
+
+class Placer:
+    """Gives each case of one run a folder of its own."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+        self._labels = _labels([*(selection.skewed or ()), *(target for path in selection.paths for target in path)])
+        self._taken: set[str] = set()
+
+    def place(self, scenario: Scenario) -> Iterator[Placed]:
+        for slot in slots(scenario, self._selection):
+            names = [self._labels[target] for target in slot.targets]
+            name = f"server-{names[0]}-client-{names[1]}" if slot.plan.shape == "skewed" else "-to-".join(names)
+            name += f"-{slot.plan.order}" if slot.plan.order else ""
+            base = case_folder(scenario.name, name)
+            folder, number = base, 1
+            while folder.casefold() in self._taken:
+                number += 1
+                folder = f"{base}-{number}"
+            self._taken.add(folder.casefold())
+            yield Placed(slot, name, folder)
+
+
 def make_cases(
     scenarios: Sequence[Loaded], selection: Selection, resolve: Callable[[str], Build], flags: Sequence[str] = ()
 ) -> list[Case]:
     """`flags` are the further ones that the repeating command needs."""
-    targets = [*(selection.skewed or ()), *(target for path in selection.paths for target in path)]
-    labels = _labels(targets)
-    cases, taken = [], set[str]()
-    for loaded in scenarios:
-        for slot in slots(loaded.scenario, selection):
-            specs = [target.spec for target in slot.targets] + list(slot.plan.cli_versions)
-            again = shlex.join(["mountproof", "run", loaded.argument, *slot.flags(), *flags])
-            cases.append(Case(slot.plan, tuple(map(resolve, specs)), _folder(slot, labels, taken), again, slot.skip))
-    return cases
+    placer = Placer(selection)
+    return [
+        placed.case(resolve, shlex.join(["mountproof", "run", loaded.argument, *placed.slot.flags(), *flags]))
+        for loaded in scenarios
+        for placed in placer.place(loaded.scenario)
+    ]
 
 
 def _labels(targets: Sequence[Target]) -> Mapping[Target, str]:
@@ -40,18 +75,3 @@ def _labels(targets: Sequence[Target]) -> Mapping[Target, str]:
         )
         for target in targets
     }
-
-
-def _folder(slot: Slot, labels: Mapping[Target, str], taken: set[str]) -> str:
-    names = [labels[target] for target in slot.targets]
-    leaf = f"server-{names[0]}-client-{names[1]}" if slot.plan.shape == "skewed" else "-to-".join(names)
-    parts = (slot.plan.scenario.name, f"{leaf}-{slot.plan.order}" if slot.plan.order else leaf)
-    # No dot in the first part, so it is never the name of one of the run's own files.
-    base = re.sub(r"[^\w+-]+", "-", parts[0]).strip("-")[:80] or "scenario"
-    base += "/" + re.sub(r"[^\w.+-]+", "-", parts[1])[:200]
-    folder, number = base, 1
-    while folder.casefold() in taken:
-        number += 1
-        folder = f"{base}-{number}"
-    taken.add(folder.casefold())
-    return folder

@@ -1,0 +1,43 @@
+# Save as .gitlab-ci.yml. It expects mountproof in requirements.txt, and scenarios in scenarios/.
+# The shards need a runner whose containers are privileged.
+stages: [test, report]
+
+variables:
+  OLD: "1.7.7"
+  NEW: "1.9.7"
+  MOUNTPROOF_CACHE: $CI_PROJECT_DIR/.cache/mountproof
+
+default:
+  image: python:3.12
+  before_script:
+    - pip install -r requirements.txt
+
+shard:
+  stage: test
+  parallel: 2
+  timeout: 30m
+  cache:
+    key:
+      prefix: mountproof-$OLD-$NEW
+      files: [requirements.txt]
+    paths: [.cache/mountproof]
+    when: always
+  script:
+    - >-
+      mountproof run scenarios --from "$OLD" --to "$NEW"
+      --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out "shards/$CI_NODE_INDEX"
+  artifacts:
+    when: always
+    paths: [shards]
+    expire_in: 1 day
+
+report:
+  stage: report
+  when: always
+  script:
+    - mountproof report shards/* --out results
+  artifacts:
+    when: always
+    paths: [results]
+    reports:
+      junit: results/junit.xml

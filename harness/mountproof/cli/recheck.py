@@ -1,0 +1,44 @@
+"""`mountproof recheck`"""
+
+from pathlib import Path
+
+import click
+
+from mountproof.cli import options
+
+
+@click.command("recheck", short_help="Judge a saved run again.")
+@click.argument("saved", type=click.Path(path_type=Path), metavar="DIR")
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="Save the new results.  [default: only show them]"
+)
+@options.fail_on_option
+def command(saved: Path, out: Path | None, fail_on: tuple[str, ...]) -> int:
+    """Judge a saved run, or one case's folder, again. It needs no Nomad, no root and no network.
+
+    \b
+      mountproof recheck mountproof-results/latest
+      mountproof recheck staging-collision/1.7.7 --out rechecked
+
+    The exit status is that of `run`.
+    """
+    from mountproof.cli.display import Display
+    from mountproof.report import terminal
+    from mountproof.report.folder import case_files, results_folder
+    from mountproof.report.recheck import recheck
+    from mountproof.report.results import closing_status
+
+    results, cases = recheck(saved)
+    if out is not None:
+        with results_folder(out, fail_on, sources=[saved]) as folder:
+            folder.shard = results.shard
+            folder.keep_qualification(saved)
+            folder.expect(results.folders)
+            for case in cases:
+                folder.put(case.result, case_files(case.folder.resolve().parent, case.folder.resolve().name))
+    display = Display()
+    for case in cases:
+        display.show(case.lines)
+    where = f"; results in {out}" if out else ""
+    display.show([*terminal.missing(results.missing), "", terminal.summary(results.cases) + where])
+    return closing_status(results, fail_on)

@@ -1,0 +1,96 @@
+"""What one pytest process plans and runs its cases with. Planning needs no backend, no root and no download."""
+
+import contextlib
+import shlex
+import tempfile
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+
+from mountproof.cli.session import Session, open_session
+from mountproof.errors import BadInput, MountproofError
+from mountproof.plan.matrix import Target, skew_warnings
+from mountproof.pytest_plugin.flags import Flags
+from mountproof.releases import Releases
+from mountproof.releases.source import is_release
+from mountproof.report.text import printable
+from mountproof.runner.case import Case
+from mountproof.runner.cases import Placed, Placer, target_of
+from mountproof.scenario.fields import suggest
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.profile import load_profile
+
+
+class NotRun(MountproofError):
+    """The harness or the machine could not start or finish a case: for pytest an error, and not a failure."""
+
+
+class Bench:
+    def __init__(self, config: pytest.Config, flags: Flags) -> None:
+        self.flags = flags
+        self._config = config
+        self._owned = contextlib.ExitStack()
+        self._bugs: set[str] = set()
+
+    def place(self, scenario: Scenario) -> list[Placed]:
+        if self.flags.profile:
+            scenario = load_profile(self.flags.profile).over(scenario)
+        self._bugs |= {bug.name for bug in scenario.known_bugs}
+        return list(self._placer.place(scenario))
+
+    @cached_property
+    def session(self) -> Session:
+        return self._owned.enter_context(open_session(self.flags.machine, self.flags.expect_fixed))
+
+    def prepare(self, placed: Placed, again: str) -> Case:
+        try:
+            for bug in self.flags.expect_fixed:
+                if bug not in self._bugs:
+                    hint = suggest(bug, sorted(self._bugs))
+                    raise BadInput(f"--expect-fixed: the collected tests have no known bug `{bug}`; {hint}")
+            case = placed.case(self.session.build, again)
+            self.session.backend.prepare(case.builds)
+        except (MountproofError, OSError) as error:
+            raise NotRun(printable(str(error))) from None
+        return case
+
+    def again(self, item: pytest.Item, placed: Placed) -> str:
+        flags = [*placed.slot.flags(), *self.flags.machine.again()]
+        flags += ["--profile", str(self.flags.profile)] if self.flags.profile else []
+        flags += [word for bug in self.flags.expect_fixed for word in ("--expect-fixed", bug)]
+        if not isinstance(item, pytest.Function):
+            path, start = item.path, self._config.invocation_params.dir
+            shown = path.relative_to(start) if path.is_relative_to(start) else path
+            return shlex.join(["mountproof", "run", str(shown), *flags])
+        test = self._config.cwd_relative_nodeid(item.nodeid)
+        return f"pytest {shlex.quote(test)} --mountproof={shlex.quote(shlex.join(flags))}"
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """Where a case is recorded. Its files go on with its report, since the results may be on another machine."""
+        with tempfile.TemporaryDirectory(prefix="mountproof-case-") as folder:
+            yield Path(folder)
+
+    def close(self) -> None:
+        self._owned.close()
+
+    @cached_property
+    def _placer(self) -> Placer:
+        if self.flags.versions is None:
+            raise BadInput('name the builds to test, as in --mountproof="--from 1.7.7 --to 1.9.7"')
+        selection = self.flags.versions.select(self._target)
+        for warning in skew_warnings(selection):
+            self._config.issue_config_time_warning(pytest.PytestWarning(warning), stacklevel=2)
+        return Placer(selection)
+
+    def _target(self, spec: str) -> Target:
+        if is_release(version := spec.removeprefix("v")):
+            return Target(spec, version, version)
+        if self.flags.machine.backend == "ssh":  # only its machines can say which architecture the binary must have
+            return self.session.target(spec)
+        return target_of(Releases().resolve(spec))
+
+
+BENCH = pytest.StashKey[Bench]()

@@ -1,0 +1,76 @@
+"""The flags of `mountproof run`, as pytest's configuration and command line give them."""
+
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+import pytest
+from click.core import ParameterSource
+
+from mountproof.cli import options
+from mountproof.cli.options import VersionFlags
+from mountproof.cli.session import MachineFlags
+from mountproof.report.text import printable
+
+_PYTESTS_OWN = {"--jobs": "-n", "-j": "-n", "--tag": "-m", "--shard": "-n, or --tx", "--pause-on-failure": "--pdb"}
+
+
+@click.command(add_help_option=False)
+@options.version_options
+@options.profile_option
+@options.machine_options
+@options.out_option
+@options.fail_on_option
+@options.expect_fixed_option
+def _accepted(**flags: Any) -> None:
+    """Only its parser is used."""
+
+
+@dataclass(frozen=True)
+class Flags:
+    versions: VersionFlags | None
+    machine: MachineFlags
+    profile: Path | None
+    out: Path | None
+    fail_on: tuple[str, ...]
+    expect_fixed: tuple[str, ...]
+
+
+def read_flags(config: pytest.Config) -> Flags:
+    """A flag on the command line replaces the configuration's, and any build there replaces all of its builds."""
+    defaults = _accepted.make_context("mountproof", []).params
+    configured = _given("the setting `mountproof`", config.getini("mountproof"))
+    typed = _given("--mountproof", " ".join(config.getoption("mountproof")))
+    version_keys = VersionFlags.__annotations__.keys()
+    if typed.keys() & (version_keys - {"orders"}):
+        configured = {key: value for key, value in configured.items() if key not in version_keys}
+    given = configured | typed
+    values = defaults | given
+    try:
+        versions = options.take(VersionFlags, values) if given.keys() & version_keys else None
+    except click.ClickException as error:
+        raise pytest.UsageError(f"mountproof: {error.format_message()}") from None
+    return Flags(
+        versions=versions,
+        machine=options.take(MachineFlags, values),
+        profile=values["profile"],
+        out=values["out"],
+        fail_on=values["fail_on"],
+        expect_fixed=values["expect_fixed"],
+    )
+
+
+def _given(origin: str, text: str) -> dict[str, Any]:
+    try:
+        words = shlex.split(text)
+        for word in words:
+            if (flag := word.partition("=")[0]) in _PYTESTS_OWN:
+                raise click.UsageError(f"in place of {flag}, use pytest's {_PYTESTS_OWN[flag]}")
+        context = _accepted.make_context("mountproof", words)
+    except (ValueError, click.ClickException) as error:
+        cause = error.format_message() if isinstance(error, click.ClickException) else str(error)
+        raise pytest.UsageError(printable(f"{origin}: {cause}")) from None
+    source = context.get_parameter_source
+    return {key: value for key, value in context.params.items() if source(key) is ParameterSource.COMMANDLINE}

@@ -1,0 +1,66 @@
+"""The plugin proper, which is registered only in a project that asks for it."""
+
+import sys
+from collections.abc import Generator
+from pathlib import Path
+
+import pytest
+
+from mountproof.pytest_plugin import python_tests
+from mountproof.pytest_plugin.bench import BENCH, Bench, NotRun
+from mountproof.pytest_plugin.flags import read_flags
+from mountproof.pytest_plugin.parcels import ATTRIBUTE, PARCEL, Receiver, pack
+from mountproof.pytest_plugin.scenario_files import ScenarioFile, ScenarioItem, is_scenario
+from mountproof.report.results import skipped
+from mountproof.runner.cases import Placed
+
+
+def activate(config: pytest.Config) -> None:
+    flags = read_flags(config)
+    for path in config.getini("mountproof_scenarios"):
+        if not path.exists():
+            raise pytest.UsageError(f"the setting `mountproof_scenarios`: {path}: there is no such file or folder")
+    bench = config.stash[BENCH] = Bench(config, flags)
+    config.add_cleanup(bench.close)
+    config.addinivalue_line("markers", "mountproof(**keys): starts real Nomad. The keys describe the test's `cluster`")
+    config.pluginmanager.register(sys.modules[__name__])
+    config.pluginmanager.register(python_tests)
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Receiver(flags))
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    return ScenarioFile.from_parent(parent, path=file_path) if is_scenario(file_path, parent.session) else None
+
+
+def _placed(item: pytest.Item) -> Placed | None:
+    if isinstance(item, ScenarioItem):
+        return item.placed
+    placed: Placed | None = getattr(getattr(item, "callspec", None), "params", {}).get(python_tests.CASE)
+    return placed
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if _placed(item) and not item.get_closest_marker("mountproof"):
+            item.add_marker("mountproof")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if call.excinfo and isinstance(call.excinfo.value, NotRun):
+        # No xfail mark may hide it. And to pytest and its reports, an error is a failure outside the call.
+        vars(report).pop("wasxfail", None)
+        report.outcome, report.longrepr = "failed", str(call.excinfo.value)
+        report.when = "setup" if call.when == "call" else call.when
+    if call.when == "teardown" and (placed := _placed(item)):
+        if placed.slot.skip:
+            item.stash[PARCEL] = pack(skipped(placed.slot.plan, (), placed.slot.skip, placed.dir), None)
+        if PARCEL in item.stash:
+            setattr(report, ATTRIBUTE, item.stash[PARCEL])
+            del item.stash[PARCEL]
+    return report

@@ -1,0 +1,32 @@
+"""From a case's verdict to a test's outcome."""
+
+import pytest
+
+from mountproof.checks.judge import Judge
+from mountproof.pytest_plugin.bench import BENCH, NotRun
+from mountproof.report import terminal
+from mountproof.report.folder import DEFAULT_PARENT
+from mountproof.report.results import CaseResult
+from mountproof.report.text import printable
+
+
+def describe(item: pytest.Item, result: CaseResult, judge: Judge) -> str:
+    results = item.config.stash[BENCH].flags.out or DEFAULT_PARENT / "latest"
+    return printable("\n".join([terminal.gist(result), *terminal.details(result, judge, results)]))
+
+
+def give_outcome(item: pytest.Item, result: CaseResult, judge: Judge) -> None:
+    """Return for a pass, and raise for the rest."""
+    __tracebackhide__ = True
+    verdict, gist = result.verdict, printable(terminal.gist(result))
+    if verdict in item.config.stash[BENCH].flags.fail_on:
+        pytest.fail(f"--fail-on {verdict}: {describe(item, result, judge)}", pytrace=False)
+    if verdict == "error":
+        raise NotRun(describe(item, result, judge))
+    if verdict == "unsupported":
+        pytest.skip(f"unsupported: {gist}")
+    if verdict in ("known-bug", "unexpected-pass"):
+        # A mark, and not `pytest.xfail()`, so that --runxfail and xfail_strict have their usual effect.
+        item.add_marker(pytest.mark.xfail(reason=gist))
+    if verdict in ("fail", "known-bug"):
+        pytest.fail(describe(item, result, judge), pytrace=False)

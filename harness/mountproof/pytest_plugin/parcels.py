@@ -1,0 +1,77 @@
+"""Carries each case's result and files, on its test's report, to the process that owns the results folder."""
+
+import base64
+import contextlib
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from mountproof.errors import BadInput
+from mountproof.pytest_plugin.flags import Flags
+from mountproof.report import terminal
+from mountproof.report.folder import ResultsFolder, case_files, results_folder
+from mountproof.report.results import CaseResult
+from mountproof.report.text import printable
+
+Parcel = dict[str, Any]
+"""Only text, since xdist and pytest-reportlog write reports out."""
+
+PARCEL = pytest.StashKey[Parcel]()
+ATTRIBUTE = "mountproof_parcel"
+
+
+def pack(result: CaseResult, root: Path | None) -> Parcel:
+    files = case_files(root, result.dir) if root else {}
+    return {
+        "result": result.model_dump_json(),
+        "files": {name: base64.b64encode(zlib.compress(content, 1)).decode() for name, content in files.items()},
+    }
+
+
+class Receiver:
+    """Runs in pytest's main process only. It makes the default folder only once a case has a result."""
+
+    def __init__(self, flags: Flags) -> None:
+        self._flags = flags
+        self._owned = contextlib.ExitStack()
+        self._folder: ResultsFolder | None = None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if self._flags.out and not session.config.getoption("collectonly"):
+            with _usage_errors():
+                self._open()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if parcel := vars(report).pop(ATTRIBUTE, None):
+            files = {name: zlib.decompress(base64.b64decode(text)) for name, text in parcel["files"].items()}
+            with _usage_errors():
+                self._open().put(CaseResult.model_validate_json(parcel["result"]), files)
+
+    def pytest_sessionfinish(self) -> None:
+        if self._folder:
+            self._folder.cases = dict(sorted(self._folder.cases.items()))
+            self._folder.save()
+        self._owned.close()
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._folder:
+            tally = terminal.summary(self._folder.results.cases)
+            terminalreporter.write_line(printable(f"mountproof: {tally}; results in {self._folder.shown}"))
+
+    def _open(self) -> ResultsFolder:
+        if self._folder is None:
+            self._folder = self._owned.enter_context(results_folder(self._flags.out, self._flags.fail_on))
+        return self._folder
+
+
+@contextlib.contextmanager
+def _usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except (BadInput, OSError) as error:
+        pytest.exit(printable(f"mountproof: {error}"), returncode=pytest.ExitCode.USAGE_ERROR)

@@ -1,0 +1,156 @@
+"""Python tests that use the `cluster` fixture: their cases, and the life of each one's cluster."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+from pydantic import ValidationError
+
+from mountproof.api import CaseOver, Cluster
+from mountproof.checks.verdict import conclude
+from mountproof.errors import BadInput, HarnessError, MountproofError, Unsupported
+from mountproof.pytest_plugin.bench import BENCH
+from mountproof.pytest_plugin.marks import marks_of
+from mountproof.pytest_plugin.outcomes import describe, give_outcome
+from mountproof.pytest_plugin.parcels import PARCEL, pack
+from mountproof.report.results import result_of
+from mountproof.report.text import printable
+from mountproof.runner.cases import Placed
+from mountproof.runner.live import LiveCase
+from mountproof.scenario.lint import lint
+from mountproof.scenario.messages import explain
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.own_files import with_files
+from mountproof.scenario.steps.nodes import Upgrade
+
+CASE = "_mountproof_case"
+"""The fixture that is parametrized. A project's own `cluster` does not ask for it, and so is left alone."""
+
+
+@dataclass
+class _Running:
+    live: LiveCase
+    trouble: MountproofError | None = None
+    """Why the test did not get to its end, which its case then can't pass."""
+    told: str | None = None
+    """The verdict that pytest has had."""
+
+
+_RUNNING = pytest.StashKey[_Running]()
+
+
+@pytest.fixture(name=CASE)
+def case_fixture(request: pytest.FixtureRequest) -> Placed:
+    if not hasattr(request, "param"):
+        pytest.fail("a test gets `cluster` by naming it as an argument, or through a fixture that does", pytrace=False)
+    placed: Placed = request.param
+    return placed
+
+
+@pytest.fixture
+def cluster(request: pytest.FixtureRequest, _mountproof_case: Placed) -> Iterator[Cluster]:
+    """A real Nomad cluster of this test's own, as its `mountproof` marks describe it."""
+    item, bench = request.node, request.config.stash[BENCH]
+    case = bench.prepare(_mountproof_case, bench.again(item, _mountproof_case))
+    with bench.scratch() as root:
+        live = LiveCase(case, bench.session.backend, root, bench.session.settings)
+        running = item.stash[_RUNNING] = _Running(live, HarnessError("the test did not get to its end"))
+        try:
+            live.start()
+            live.catch_up()
+            if live.over:
+                _tell(item, running)
+            yield Cluster(live)
+            if running.trouble is None:
+                live.observe()  # other fixtures may have taken steps as they ended
+        finally:
+            del item.stash[_RUNNING]
+            live.close(running.trouble)
+            item.stash[PARCEL] = pack(result_of(live.judge, case.dir), root)
+    if running.trouble is None and conclude(live.judge).verdict in {"fail", "error"} - {running.told}:
+        _tell(item, running)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if CASE not in metafunc.fixturenames:
+        return
+    try:
+        cases = metafunc.config.stash[BENCH].place(_scenario(metafunc.definition))
+    except MountproofError as error:
+        raise pytest.Collector.CollectError(printable(f"{metafunc.definition.nodeid}: {error}")) from None
+    parameters = [pytest.param(each, id=each.name, marks=marks_of(each, metafunc.config)) for each in cases]
+    metafunc.parametrize(CASE, parameters, indirect=True)
+
+
+def _scenario(test: pytest.Item) -> Scenario:
+    """From the test's marks. Key by key, a function's replaces its class's, which replaces its module's."""
+    keys: dict[str, Any] = {"name": test.name[:100]}
+    for mark in reversed(list(test.iter_markers("mountproof"))):
+        if mark.args:
+            raise BadInput("the mark `mountproof` takes a scenario's keys by name, as in `mountproof(volumes={...})`")
+        keys |= mark.kwargs
+    if keys.keys() & {"mixed", "upgraded"}:
+        raise BadInput("in place of `mixed` and `upgraded`, give `upgrade=True` and call `cluster.upgrade()`")
+    if keys.pop("upgrade", False):
+        keys["mixed"] = []
+    try:
+        scenario, problems = with_files(Scenario.model_validate(keys), test.path.parent)
+    except ValidationError as error:
+        problems = [explain(each) for each in error.errors(include_url=False)]
+    else:
+        # The step that a known bug names is not there before the test takes it.
+        problems += [(path, text) for path, text in lint(scenario) if (path[0], path[-1]) != ("known_bugs", "at")]
+    if problems:
+        raise BadInput("\n".join(f"{'.'.join(map(str, path))}: {text}" for path, text in problems))
+    return scenario
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """The verdict is given here and not as the fixture ends, where a finding could only be an error."""
+    __tracebackhide__ = True
+    if (running := item.stash.get(_RUNNING, None)) is None:
+        return (yield)
+    live = running.live
+    try:
+        yield
+    except CaseOver:
+        pass
+    except pytest.skip.Exception as skip:
+        running.trouble = Unsupported(f"the test skipped itself: {skip.msg}")
+        if conclude(live.judge).verdict != "fail":
+            raise
+    except BaseException as error:
+        cause = str(error).partition("\n")[0]
+        running.trouble = HarnessError(f"the test stopped early, at {type(error).__name__}: {cause}")
+        if conclude(live.judge).verdict == "fail":
+            details = describe(item, result_of(live.judge, live.case.dir), live.judge)
+            item.add_report_section("call", "mountproof", details)
+        raise
+    else:
+        live.observe()
+        if not live.over and (omission := _omission(live)):
+            running.trouble = BadInput(omission)
+            pytest.fail(printable(omission), pytrace=False)
+        running.trouble = None
+    return _tell(item, running)
+
+
+def _omission(live: LiveCase) -> str | None:
+    """What the marks promised and the test did not do. It would otherwise pass without proving that."""
+    plan, steps = live.case.plan, live.planner.listing
+    if plan.order and not any(isinstance(each.step, Upgrade) and each.number for each in steps):
+        return "the test is marked `upgrade=True` and upgraded nothing; call `cluster.upgrade()`"
+    ids = {each.step.id for each in steps}
+    for bug in plan.scenario.known_bugs:
+        if bug.at and bug.at not in ids:
+            return f"the known bug {bug.name} is `at` the step `{bug.at}`, and the test took no step with that id"
+    return None
+
+
+def _tell(item: pytest.Item, running: _Running) -> None:
+    __tracebackhide__ = True
+    result = result_of(running.live.judge, running.live.case.dir)
+    running.told = result.verdict
+    give_outcome(item, result, running.live.judge)

@@ -1,0 +1,59 @@
+"""Scenario files as tests, one for each case."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from mountproof.errors import MountproofError
+from mountproof.pytest_plugin.bench import BENCH
+from mountproof.pytest_plugin.marks import marks_of
+from mountproof.pytest_plugin.outcomes import give_outcome
+from mountproof.pytest_plugin.parcels import PARCEL, pack
+from mountproof.report.results import result_of
+from mountproof.report.text import printable
+from mountproof.runner.case import run_case
+from mountproof.runner.cases import Placed
+from mountproof.scenario.load import SUFFIXES, load_scenario
+
+
+def is_scenario(path: Path, session: pytest.Session) -> bool:
+    """It lies where the project says that its scenarios do, or the command line names it."""
+    if path.suffix.lower() not in SUFFIXES:
+        return False
+    folders = [folder.resolve() for folder in session.config.getini("mountproof_scenarios")]
+    kept = any(path.resolve().is_relative_to(folder) for folder in folders) and not path.name.startswith(".")
+    return kept or session.isinitpath(path)
+
+
+class ScenarioFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            cases = self.config.stash[BENCH].place(load_scenario(self.path))
+        except MountproofError as error:
+            raise self.CollectError(printable(str(error))) from None
+        for placed in cases:
+            name = f"{Path(placed.dir).parent}[{placed.name}]"
+            yield ScenarioItem.from_parent(self, name=name, placed=placed)
+
+
+class ScenarioItem(pytest.Item):
+    def __init__(self, *, placed: Placed, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.placed = placed
+        self.add_marker("mountproof")
+        for mark in marks_of(placed, self.config):
+            self.add_marker(mark)
+
+    def runtest(self) -> None:
+        bench = self.config.stash[BENCH]
+        case = bench.prepare(self.placed, bench.again(self, self.placed))
+        with bench.scratch() as root:
+            judge = run_case(case, bench.session.backend, root, bench.session.settings)
+            result = result_of(judge, case.dir)
+            self.stash[PARCEL] = pack(result, root)
+        give_outcome(self, result, judge)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name

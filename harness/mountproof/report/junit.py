@@ -1,0 +1,47 @@
+"""`junit.xml`: a test for each case, with the outcomes that the pytest plugin gives."""
+
+from collections.abc import Collection
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from mountproof.report.results import CaseResult, Results
+from mountproof.report.saved import saved_details
+from mountproof.report.terminal import NO_RESULT, gist
+from mountproof.report.text import printable
+
+NAME = "junit.xml"
+
+_OUTCOMES = {"fail": "failure", "error": "error", "skip": "skipped", "unsupported": "skipped", "known-bug": "skipped"}
+
+
+def write_junit(folder: Path, results: Results, fail_on: Collection[str] = ()) -> None:
+    root = Element("testsuites", name="mountproof")
+    suite = SubElement(root, "testsuite", name="mountproof")
+    for case in results.cases:
+        _add_case(suite, folder, case, "failure" if case.verdict in fail_on else _OUTCOMES.get(case.verdict))
+    for missing in results.missing:
+        scenario, _, name = missing.partition("/")
+        _add(_add(suite, "testcase", classname=scenario, name=name, time="0"), "error", message=NO_RESULT)
+    counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    for element in (root, suite):
+        element.attrib |= {key: str(len(suite.findall(path))) for key, path in counts.items()}
+        element.set("time", f"{sum(case.seconds for case in results.cases):.1f}")
+    ElementTree.indent(root)
+    ElementTree.ElementTree(root).write(folder / NAME, encoding="utf-8", xml_declaration=True)
+
+
+def _add_case(suite: Element, folder: Path, case: CaseResult, outcome: str | None) -> None:
+    # The folder's name and not the label, since two builds can have one version and CI servers merge equal names.
+    test = _add(suite, "testcase", classname=case.scenario, name=Path(case.dir).name, time=f"{case.seconds:.1f}")
+    _add(_add(test, "properties"), "property", name="verdict", value=case.verdict)
+    details = printable(saved_details(folder, case))
+    if outcome:
+        _add(test, outcome, type=case.verdict, message=gist(case) or case.verdict).text = details
+    elif details:
+        _add(test, "system-out").text = details
+
+
+def _add(parent: Element, tag: str, **attributes: str) -> Element:
+    """XML has no way to hold most control characters, even escaped."""
+    return SubElement(parent, tag, {key: printable(value) for key, value in attributes.items()})

@@ -1,0 +1,88 @@
+"""`summary.md`: a run on one page, with what needs attention first. It is meant for GitHub's job summary."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from mountproof.report import terminal
+from mountproof.report.results import NAME as RESULTS
+from mountproof.report.results import Bug, CaseResult, Results
+from mountproof.report.saved import saved_details
+from mountproof.report.text import printable
+
+NAME = "summary.md"
+MAX_BYTES = 900_000
+"""GitHub drops a summary of over 1 MiB."""
+
+_MAX_DETAILS = 10_000
+_MAX_NOTE = 200
+_URGENCY = ("fail", "error", "unexpected-pass", "unsupported", "known-bug", "pass", "skip")
+_FOLDED = ("pass", "skip")
+# Markdown's own marks, and those of GitHub's mentions, references, mathematics, emoji and bare links.
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!$@]|:(?=\S)|(?<=www)\.")
+
+
+def write_summary(folder: Path, results: Results, fail_on: Collection[str] = ()) -> None:
+    blocks, size = [], 0
+    for block in _blocks(folder, results, fail_on):
+        size += len(block.encode())
+        if size > MAX_BYTES:
+            blocks.append(f"\nThe rest does not fit here. It is in `{RESULTS}`.\n")
+            break
+        blocks.append(block)
+    (folder / NAME).write_text("".join(blocks), encoding="utf-8")
+
+
+def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterator[str]:
+    shard = f", shard {results.shard.index} of {results.shard.count}" if results.shard else ""
+    yield f"## mountproof{shard}\n\n{terminal.summary(results.cases)}\n"
+    if results.missing:
+        yield f"\n**{terminal.count_missing(results.missing)}:**\n\n"
+        yield from (f"- {_text(missing)}\n" for missing in results.missing)
+    cases = sorted(results.cases, key=lambda case: _URGENCY.index(case.verdict))
+    folded = [case for case in cases if case.verdict in _FOLDED and case.verdict not in fail_on]
+    failing = {"fail", "error", *fail_on}
+    yield from _table([case for case in cases if case not in folded], failing)
+    for case in cases:
+        if case.verdict in ("fail", "error", "unexpected-pass"):
+            yield f"\n### {case.verdict}: {_text(case.scenario)}, {_text(case.label)}\n\n"
+            yield _code(saved_details(folder, case))
+    if folded:
+        yield f"\n<details><summary>{terminal.summary(folded)}</summary>\n"
+        yield from _table(folded, failing)
+        yield "\n</details>\n"
+
+
+def _table(cases: list[CaseResult], failing: Collection[str]) -> Iterator[str]:
+    if cases:
+        yield "\n| Verdict | Scenario | Builds | Time | Note |\n|---|---|---|--:|---|\n"
+    for case in cases:
+        verdict = f"**{case.verdict}**" if case.verdict in failing else case.verdict
+        took = "" if case.verdict == "skip" else f"{case.seconds:.0f} s"
+        yield f"| {verdict} | {_text(case.scenario)} | {_text(case.label)} | {took} | {_note(case)} |\n"
+
+
+def _note(case: CaseResult) -> str:
+    if case.verdict == "known-bug":
+        return ", ".join(map(_link, case.known_bugs))
+    if case.verdict == "unexpected-pass":
+        return "not seen: " + ", ".join(map(_link, case.not_seen))
+    gist = terminal.gist(case)
+    return _text(gist[:_MAX_NOTE]) + "…" * (len(gist) > _MAX_NOTE)
+
+
+def _link(bug: Bug) -> str:
+    if bug.url and bug.url.startswith(("https://", "http://")):
+        return f"[{_text(bug.id)}]({quote(printable(bug.url), safe=':/?#&=%+@,;')})"
+    return _text(bug.id)
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
+
+
+def _code(text: str) -> str:
+    text = printable(text[:_MAX_DETAILS]) + "\n…" * (len(text) > _MAX_DETAILS)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}\n"

@@ -1,0 +1,60 @@
+"""Judges what a run saved, with today's checks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mountproof.checks.judge import Judge
+from mountproof.errors import BadInput
+from mountproof.history.file import NAME as HISTORY
+from mountproof.report import terminal
+from mountproof.report.results import NAME, CaseResult, Results, case_folder, read_results, result_of
+from mountproof.report.saved import judge_case
+
+
+@dataclass(frozen=True)
+class Rechecked:
+    result: CaseResult
+    folder: Path
+    """Where its files were read."""
+    lines: list[str]
+    """For the terminal."""
+
+
+def recheck(saved: Path) -> tuple[Results, list[Rechecked]]:
+    """`saved` is the folder of a run or of one case. Every history that can't be read is reported at once."""
+    if not saved.is_dir():
+        cause = "this is a file; name the folder that holds it" if saved.exists() else "there is no such folder"
+        raise BadInput(f"{saved}: {cause}")
+    try:
+        is_run, is_case = (saved / NAME).exists(), (saved / HISTORY).exists()
+    except OSError as error:
+        raise BadInput(f"{saved}: can't be read: {error.strerror}") from None
+    if is_run:
+        return _run(saved)
+    if not is_case:
+        raise BadInput(f"{saved}: this folder has neither a run's {NAME} nor a case's {HISTORY}")
+    judge = judge_case(saved)
+    case = _shown(result_of(judge, case_folder(judge.state.scenario.name, saved.resolve().name)), judge, saved)
+    return Results(cases=(case.result,)), [case]
+
+
+def _run(saved: Path) -> tuple[Results, list[Rechecked]]:
+    earlier, cases, errors = read_results(saved), [], []
+    for before in earlier.cases:
+        try:
+            judge = None if before.verdict == "skip" else judge_case(saved / before.dir)
+        except BadInput as error:
+            errors.append(str(error))
+            continue
+        case = _shown(result_of(judge, before.dir) if judge else before, judge, saved / before.dir)
+        if case.result.verdict != before.verdict:
+            case.lines.insert(1, f"  the run's verdict was {before.verdict}")
+        cases.append(case)
+    if errors:
+        raise BadInput("\n".join(errors))
+    return earlier.model_copy(update={"cases": tuple(case.result for case in cases)}), cases
+
+
+def _shown(result: CaseResult, judge: Judge | None, folder: Path) -> Rechecked:
+    details = terminal.details(result.model_copy(update={"dir": "."}), judge, folder)
+    return Rechecked(result, folder, [terminal.headline(result), *details, *[""] * (result.verdict == "fail")])

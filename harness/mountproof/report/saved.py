@@ -1,0 +1,31 @@
+"""Reads a saved case back: judges its history again, with no Nomad and no root."""
+
+from pathlib import Path
+
+from mountproof.checks.judge import Judge
+from mountproof.checks.verdict import conclude, judge_history
+from mountproof.errors import BadInput
+from mountproof.history import file
+from mountproof.report import terminal
+from mountproof.report.results import CaseResult
+
+
+def judge_case(folder: Path) -> Judge:
+    path = folder / file.NAME
+    if path.exists() and not path.is_file():
+        raise BadInput(f"{path}: this is not a file")
+    try:
+        return judge_history(file.read_history(path))
+    except LookupError as error:
+        raise BadInput(f"{path}: this history refers to something that its own plan lacks: {error!r}") from None
+
+
+def saved_details(root: Path, case: CaseResult) -> str:
+    """What the terminal says about a case, for a file that lies in `root` too."""
+    try:
+        judge = judge_case(root / case.dir) if case.verdict == "fail" else None
+    except BadInput:  # the findings are in the results too, and only the mount trees are lost
+        judge = None
+    if judge and conclude(judge).verdict != case.verdict:  # saved by a release with other checks
+        judge = None
+    return "\n".join(line.removeprefix("  ") for line in terminal.details(case, judge, Path()))

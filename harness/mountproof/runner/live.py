@@ -1,0 +1,81 @@
+"""A case whose steps are chosen while it runs."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from mountproof.history import file
+from mountproof.history.records import Answered
+from mountproof.history.views import Sample
+from mountproof.hosts.interface import Backend
+from mountproof.plan.listing import format_plan
+from mountproof.plan.planner import Planner
+from mountproof.runner.case import Case, begin_case, ending
+from mountproof.runner.cluster import Cluster
+from mountproof.runner.settings import Settings
+
+
+class LiveCase:
+    """Steps are added to `planner`, and `catch_up` takes them. What goes wrong ends the case, and is not raised."""
+
+    def __init__(self, case: Case, backend: Backend, results: Path, settings: Settings) -> None:
+        self.case = case
+        self.planner = Planner(case.plan)
+        self.planner.add_all("steps", case.plan.scenario.steps)
+        self._recorder = begin_case(case, backend, results, settings)
+        self.judge = self._recorder.judge
+        self._history = self._recorder.folder / file.NAME
+        self._cluster = Cluster(backend, case.builds, self._recorder, settings)
+        self._owned = contextlib.ExitStack()
+        self._taken = 0
+        self._observed = False
+        self._latest_step_at = 0
+
+    @property
+    def over(self) -> bool:
+        return self.judge.ended is not None
+
+    def start(self) -> None:
+        with self._ending_on_trouble():
+            self._owned.enter_context(self._cluster)
+
+    def catch_up(self) -> None:
+        while self._taken < len(self.planner.listing) and not self.over:
+            planned = self.planner.listing[self._taken]
+            self._taken += 1
+            with self._ending_on_trouble():
+                self._latest_step_at = self._history.stat().st_size
+                if planned.number is not None:
+                    self._observed = False
+                    self._cluster.apply(planned)
+
+    def answer(self) -> Sample | None:
+        """What Nomad said to the latest step, as the history has it: with no secret in it."""
+        with self._history.open("rb") as history:
+            history.seek(self._latest_step_at)
+            answers = [Answered.model_validate_json(line) for line in history if line.startswith(b'{"kind":"answer"')]
+        number = self.judge.state.number
+        return next((each.samples[-1] for each in reversed(answers) if each.planned.number == number), None)
+
+    def observe(self) -> None:
+        """The last observation, unless no step has followed the one before."""
+        if not self.over and not self._observed:
+            self._observed = True
+            with self._ending_on_trouble():
+                self._cluster.apply(None)
+
+    def close(self, trouble: BaseException | None = None) -> None:
+        if self.over:
+            return
+        plan = self.case.plan.model_copy(update={"listing": tuple(self.planner.listing)})
+        with ending(self._recorder), self._owned:
+            self._recorder.save("plan.txt", format_plan(plan))
+            if trouble:
+                raise trouble
+
+    @contextlib.contextmanager
+    def _ending_on_trouble(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as trouble:
+            self.close(trouble)
