@@ -1,0 +1,160 @@
+"""One SSH connection to a machine, through its jump hosts."""
+
+import logging
+import socket
+import subprocess
+import threading
+from contextlib import ExitStack, suppress
+from typing import Any, cast
+
+import paramiko
+
+from mountproof.errors import HarnessError
+from mountproof.hosts.inside.wire import in_background
+from mountproof.hosts.ssh.known_hosts import KnownKeys
+from mountproof.hosts.ssh.login import log_in
+from mountproof.hosts.ssh.route import Hop
+
+PATIENCE = 30
+"""Seconds for each stage of a login."""
+
+PULSE = 5.0
+MISSED_PULSES = 12
+
+BROKEN = (OSError, EOFError, paramiko.SSHException)
+"""What paramiko raises when a connection fails."""
+
+_REMEDY = "Check the address and the port, and that sshd runs there"
+
+# Without a handler, paramiko prints a traceback for each error that it also raises.
+logging.getLogger("paramiko").addHandler(logging.NullHandler())
+
+
+class _Tunnel:
+    """A channel that closes quietly, as a socket does. Otherwise the thread of the transport in it dies half-way."""
+
+    def __init__(self, channel: paramiko.Channel) -> None:
+        self._channel = channel
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._channel, name)
+
+    def close(self) -> None:
+        with suppress(*BROKEN):
+            self._channel.close()
+
+
+class Connection:
+    """`close` may come from any thread at any time, and ends whatever waits on the connection."""
+
+    def __init__(self, hop: Hop) -> None:
+        self.hop = hop
+        self._lock = threading.Lock()
+        self._parts = ExitStack()
+        self._closed = threading.Event()
+        self._transport: paramiko.Transport | None = None
+        self._socket: socket.socket | None = None
+        self._silent = False
+
+    def open(self) -> None:
+        """Raises `HarnessError` with the cause and the remedy."""
+        try:
+            self._transport = self._reach(self.hop)
+        except BaseException:
+            self.close()
+            raise
+        in_background(self._watch, self._transport)
+
+    def session(self) -> paramiko.Channel:
+        assert self._transport
+        return self._transport.open_session(timeout=PATIENCE)
+
+    def loss(self) -> str | None:
+        """What happened to the connection, if it is gone."""
+        assert self._transport
+        self._transport.join(0.5)  # It ends its channels a moment before it counts as ended itself.
+        if self._transport.is_active() and not self._silent:
+            return None
+        what = f"was silent for {PULSE * MISSED_PULSES:g} s" if self._silent else "was lost"
+        return f"the SSH connection to {self.hop} {what}. Check the machine and the network, then run it again"
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+            if self._socket:  # First, since closing a channel writes, which a dead peer could block.
+                with suppress(OSError):
+                    self._socket.shutdown(socket.SHUT_RDWR)
+            with suppress(*BROKEN):
+                self._parts.close()
+
+    def _own(self, parts: ExitStack) -> None:
+        with self._lock:
+            if self._closed.is_set():
+                parts.close()
+                raise HarnessError("the connection was closed")
+            self._parts.push(parts)
+
+    def _reach(self, hop: Hop) -> paramiko.Transport:
+        known = KnownKeys(hop)
+        parts = ExitStack()
+        way = self._way_to(hop, parts)
+        transport = parts.enter_context(paramiko.Transport(way))
+        if isinstance(way, socket.socket):
+            self._socket = way
+        self._own(parts)
+        transport.banner_timeout = transport.handshake_timeout = transport.auth_timeout = PATIENCE
+        options = transport.get_security_options()
+        options.key_types = known.preferred(list(options.key_types))
+        try:
+            transport.start_client(timeout=2 * PATIENCE)
+            known.check(transport.get_remote_server_key())
+            log_in(transport, hop)
+        except BROKEN as error:
+            through = f" through `{hop.proxy_command}`" if hop.proxy_command else ""
+            cause = str(error) or "it hung up"
+            raise HarnessError(f"{hop} did not complete an SSH login{through}: {cause}. {_REMEDY}") from error
+        return transport
+
+    def _way_to(self, hop: Hop, parts: ExitStack) -> socket.socket | paramiko.Channel:
+        if hop.jump:
+            try:
+                jump = self._reach(hop.jump)
+            except HarnessError as error:
+                raise HarnessError(f"at the jump host: {error}") from error
+            try:
+                tunnel = jump.open_channel("direct-tcpip", (hop.host, hop.port), ("127.0.0.1", 0), timeout=PATIENCE)
+                return cast(paramiko.Channel, _Tunnel(tunnel))
+            except BROKEN as error:
+                raise HarnessError(
+                    f"the jump host {hop.jump} could not reach {hop}: {getattr(error, 'text', error)}. "
+                    f"{_REMEDY}, and that the jump host has AllowTcpForwarding"
+                ) from error
+        if hop.proxy_command:
+            ours, theirs = socket.socketpair()
+            with theirs:
+                stream = theirs.fileno()
+                proxy = subprocess.Popen(f"exec {hop.proxy_command}", shell=True, stdin=stream, stdout=stream)
+            parts.enter_context(proxy)
+            parts.callback(proxy.kill)
+            return parts.enter_context(ours)
+        try:
+            direct = parts.enter_context(socket.create_connection((hop.host, hop.port), PATIENCE))
+        except (OSError, UnicodeError) as error:
+            raise HarnessError(f"could not reach {hop}: {getattr(error, 'strerror', 0) or error}. {_REMEDY}") from error
+        direct.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return direct
+
+    def _watch(self, transport: paramiko.Transport) -> None:
+        """A machine that loses power closes nothing. Pulses are counted, so that our own suspension is no silence."""
+
+        def ask() -> None:
+            with suppress(*BROKEN):
+                transport.global_request("keepalive@openssh.com")
+
+        asking, missed = None, 0
+        while not self._closed.wait(PULSE):
+            if not (asking and asking.is_alive()):
+                asking, missed = in_background(ask), 0
+            elif (missed := missed + 1) >= MISSED_PULSES:
+                self._silent = True
+                self.close()

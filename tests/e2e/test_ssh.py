@@ -1,0 +1,133 @@
+"""Real cases over SSH, from the command line: on two machines, of which one is behind a jump host."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from mountproof.releases import Releases
+from tests.hosts.ssh.lab import cgroups_of, open_lab
+from tests.hosts.waiting import until
+
+pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
+
+RESIDENT = """
+bind_addr = "127.0.0.1"
+advertise {
+  http = "127.0.0.1"
+  rpc  = "127.0.0.1"
+  serf = "127.0.0.1"
+}
+disable_update_check = true
+consul {
+  auto_advertise   = false
+  server_auto_join = false
+  client_auto_join = false
+}
+server {
+  enabled          = true
+  bootstrap_expect = 1
+}
+"""
+
+
+@pytest.fixture
+def lab():
+    with open_lab() as lab:
+        yield lab
+
+
+@contextmanager
+def mountproof(lab, *arguments, entries=None):
+    home = lab.new_home()
+    argv = [sys.executable, "-m", "mountproof", *arguments, "--backend", "ssh", "--inventory"]
+    argv += [lab.inventory(home, entries), "--out", lab.folder / "results"]
+    env = os.environ | lab.environment(home)
+    with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def resident_nomad(machine, folder):
+    """The machine's own server, on the usual ports. Yields a way to ask it for its nodes and its peers."""
+    nomad = ["nsenter", f"--net=/proc/{machine.pid}/ns/net", Releases().resolve("1.9.7").path]
+    (folder / "agent.hcl").write_text(RESIDENT)
+    argv = [*nomad, "agent", "-config", folder / "agent.hcl", "-data-dir", folder / "data"]
+
+    def ask():
+        calls = [[*nomad, "operator", "api", f"/v1/{path}"] for path in ("nodes", "jobs", "status/peers")]
+        return [subprocess.run(call, capture_output=True, text=True, env=env).stdout.strip() for call in calls]
+
+    env = {"PATH": os.environ["PATH"]}
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, env=env) as agent:
+        try:
+            yield ask
+        finally:
+            agent.kill()
+
+
+def cases_of(lab):
+    return json.loads((lab.folder / "results/results.json").read_text())["cases"]
+
+
+def assert_nothing_is_left(lab, clusters):
+    assert clusters
+    for machine in lab.machines:
+        until(lambda: not machine.processes(), "the machine's processes to end")  # noqa: B023
+        assert machine.clusters() == []
+    assert cgroups_of(clusters) == []
+
+
+def test_the_verdicts_are_right_on_both_machines_and_they_are_left_as_they_were(lab, tmp_path):
+    mounts = [machine.mounts() for machine in lab.machines]
+    scenarios = ("staging-collision", "live-upgrade", "claim-handover")
+    alone = ["[]", "[]", '["127.0.0.1:4647"]']
+    with resident_nomad(lab.front, tmp_path) as ask:
+        with mountproof(lab, "run", *scenarios, "--from", "1.7.7", "--to", "1.9.7", "--jobs", "4") as run:
+            until(lambda: len(lab.back.clusters()) > 1 or run.poll() is not None, "the cases to start", 600)
+            clusters = lab.front.clusters() + lab.back.clusters()
+            output, _ = run.communicate(timeout=900)
+        assert run.returncode == 0, output
+        assert ask() == alone
+    cases = cases_of(lab)
+    assert {(case["scenario"], case["order"] or case["versions"][0]): case["verdict"] for case in cases} == {
+        ("staging-collision", "1.7.7"): "known-bug",
+        ("staging-collision", "1.9.7"): "pass",
+        **{(name, order): "pass" for name in scenarios[1:] for order in ("client-first", "server-first")},
+    }, output
+    assert {case["machine"] for case in cases} == {"front", "back"}
+    assert_nothing_is_left(lab, clusters)
+    assert [machine.mounts() for machine in lab.machines] == mounts
+
+
+def test_a_connection_lost_in_mid_case_is_an_error_and_no_finding(lab):
+    def plugin_runs():
+        return any("mountproof_plugin serve" in command for command in lab.front.processes().values())
+
+    with mountproof(lab, "run", "staging-collision", "--nomad", "1.7.7", entries=lab.entries[:1]) as run:
+        until(lambda: plugin_runs() or run.poll() is not None, "the plugin to start", 600)
+        clusters = lab.front.clusters()
+        lab.front.signal_sshd(signal.SIGKILL)
+        output, _ = run.communicate(timeout=300)
+    (case,) = cases_of(lab)
+    assert (run.returncode, case["verdict"], case["findings"]) == (3, "error", []), output
+    assert f"the SSH connection to 127.0.0.1 port {lab.port} was lost" in case["reason"]
+    assert "Traceback" not in output
+    assert_nothing_is_left(lab, clusters)
+
+
+def test_a_machine_that_cannot_be_used_is_exit_2_before_any_case(lab):
+    entries = [lab.entries[0], {"host": "careful@back"}]
+    with mountproof(lab, "run", "staging-collision", "--nomad", "1.7.7", entries=entries) as run:
+        output, _ = run.communicate(timeout=300)
+    assert run.returncode == 2
+    (line,) = output.splitlines()
+    assert "careful@back: sudo wants a password" in line
+    assert not (lab.folder / "results").exists()
