@@ -13,6 +13,7 @@ import pytest
 from mountproof.errors import BadInput
 from mountproof.hosts import paths
 from mountproof.hosts.docker.engine import Engine
+from mountproof.hosts.docker.image import archive
 from mountproof.hosts.interface import Host, HostSpec
 from mountproof.hosts.namespaces.backend import NamespacesBackend, obstacle
 from mountproof.hosts.namespaces.network import SCRATCH
@@ -96,3 +97,19 @@ def any_engine():
         cannot(str(error))
     engine.api.close()
     yield RealEngine(engine.address)
+
+
+@contextmanager
+def base_image(engine, content):
+    """An image of these files, with settings that the backend has to override. It goes with all built on it."""
+    name = f"mountproof-test:{os.urandom(4).hex()}"
+    with engine.api() as api, archive(content, {"/tmp": 0o1777}) as tar:
+        before = set(api.images(quiet=True))
+        changes = ["USER 1000", 'ENTRYPOINT ["/absent"]', 'CMD ["unwanted"]', "VOLUME /data", f'LABEL test="{name}"']
+        api.import_image_from_data(tar.read(), *name.split(":"), changes=changes)
+        try:
+            yield name
+        finally:
+            made = [each for each in api.images(filters={"label": f"test={name}"}) if each["Id"] not in before]
+            for image in sorted(made, key=lambda each: name in each["RepoTags"]):
+                api.remove_image(image["Id"])

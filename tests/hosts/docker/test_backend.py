@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 
 import pytest
 
@@ -12,10 +12,9 @@ from mountproof.errors import BadInput
 from mountproof.hosts import open_backend, paths
 from mountproof.hosts.bundle.runtime import runtime_layer
 from mountproof.hosts.docker import network as docker_network
-from mountproof.hosts.docker.image import archive
 from mountproof.hosts.docker.leftovers import RUN
 from mountproof.hosts.interface import HostLost, HostSpec
-from tests.hosts.docker.engines import own_engine
+from tests.hosts.docker.engines import base_image, own_engine
 from tests.hosts.waiting import until
 
 pytestmark = pytest.mark.downloads
@@ -49,21 +48,6 @@ def containers(engine, run):
     with engine.api() as api:
         found = api.containers(all=True, filters={"label": f"{RUN}={run}"})
         return {each["Config"]["Hostname"]: each for each in map(api.inspect_container, found)}
-
-
-@contextmanager
-def base_image(engine, content):
-    name = f"mountproof-test:{os.urandom(4).hex()}"
-    with engine.api() as api, archive(content) as tar:
-        before = set(api.images(quiet=True))
-        changes = ["USER 1000", 'ENTRYPOINT ["/absent"]', 'CMD ["unwanted"]', "VOLUME /data", f'LABEL test="{name}"']
-        api.import_image_from_data(tar.read(), *name.split(":"), changes=changes)
-        try:
-            yield name
-        finally:
-            made = [each for each in api.images(filters={"label": f"test={name}"}) if each["Id"] not in before]
-            for image in sorted(made, key=lambda each: name in each["RepoTags"]):
-                api.remove_image(image["Id"])
 
 
 def test_auto_without_root_is_docker_and_says_so(monkeypatch):

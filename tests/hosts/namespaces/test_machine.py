@@ -136,7 +136,7 @@ def test_what_a_killed_keeper_leaves_is_swept_but_a_live_cluster_is_not(tmp_path
         assert sweep(str(tmp_path)) == []
         live_cluster(tmp_path)
         os.kill(keeper_of(process), signal.SIGKILL)
-        assert until(lambda: sweep(str(tmp_path)), "the sweep") == [str(folder)]
+        assert until(NamespacesBackend(print, str(tmp_path)).sweep, "the sweep") == [str(folder)]
     assert traces(folder) == set()
 
 
