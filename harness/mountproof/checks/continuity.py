@@ -34,6 +34,8 @@ class Continuity(Check):
         self._ending: set[str] = set()
 
     def note(self, record: Record, state: State) -> None:
+        if isinstance(record, StepBegan) and record.by_hand:
+            self._watched = {}
         if not isinstance(record, StepBegan) or record.planned is None:
             return
         step, now = record.planned.step, state.now

@@ -13,6 +13,7 @@ from rich.text import Text
 from mountproof.report.text import printable
 
 _STYLES = {
+    "UP": "bold blue",
     "PASS": "bold green",
     "KNOWN-BUG": "bold yellow",
     "UNEXPECTED-PASS": "bold magenta",

@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from mountproof.cli import options
+from mountproof.cli.completion import scenario_names
 
 
 @click.command("lint", short_help="Validate scenarios.")
-@click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...")
+@click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...", shell_complete=scenario_names)
 @options.profile_option
 def command(scenarios: tuple[str, ...], profile: Path | None) -> None:
     """Validate scenarios, or with none the catalogue. Nothing is started."""

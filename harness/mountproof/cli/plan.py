@@ -1,16 +1,19 @@
 """`mountproof plan`"""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mountproof.cli import options
+from mountproof.cli.completion import scenario_names
+from mountproof.errors import BadInput
 from mountproof.report.text import printable
 
 
 @click.command("plan", short_help="Print a scenario's numbered steps.")
-@click.argument("scenario")
+@click.argument("scenario", shell_complete=scenario_names)
 @options.version_options
 @options.profile_option
 def command(scenario: str, profile: Path | None, **flags: Any) -> None:
@@ -23,6 +26,9 @@ def command(scenario: str, profile: Path | None, **flags: Any) -> None:
     def target(spec: str) -> Target:
         if is_release(version := spec.removeprefix("v")):
             return Target(spec, version, version)
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", version) and not Path(spec).is_file():
+            # The resolver would ask the sources what they have.
+            raise BadInput(f"{spec} is not a whole version: a release has three numbers")
         build = Releases().resolve(spec)
         return Target(spec, build.version, build.sha256)
 

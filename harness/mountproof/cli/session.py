@@ -22,6 +22,7 @@ from mountproof.report.results import CaseResult, result_of, skipped
 from mountproof.runner.case import Case
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.pool import run_cases
+from mountproof.runner.secrets import Secrets
 from mountproof.runner.settings import Settings
 from mountproof.scenario.load import Loaded
 
@@ -87,8 +88,9 @@ class Session:
         folder.expect(case.dir for case in cases)
         for case in cases:
             if case.skip:
+                listing = Secrets(case.plan).redact(format_plan(case.plan))
                 (folder.path / case.dir).mkdir(parents=True, exist_ok=True)
-                (folder.path / case.dir / "plan.txt").write_text(format_plan(case.plan), encoding="utf-8")
+                (folder.path / case.dir / "plan.txt").write_text(listing, encoding="utf-8")
                 report(skipped(case.plan, case.build_infos, case.skip, case.dir), None)
         live = [case for case in cases if not case.skip]
         try:
@@ -111,8 +113,10 @@ class Session:
 
 
 @contextlib.contextmanager
-def open_session(flags: MachineFlags, expect_fixed: Sequence[str] = ()) -> Iterator[Session]:
-    display = Display()
+def open_session(
+    flags: MachineFlags, expect_fixed: Sequence[str] = (), *, display: Display | None = None
+) -> Iterator[Session]:
+    display = display or Display()
     backend = open_backend(flags.backend, inventory=flags.inventory, image=flags.image, say=display.note)
     with contextlib.closing(backend):
         yield Session(backend, flags, display, expect_fixed)

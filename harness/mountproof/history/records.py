@@ -30,6 +30,8 @@ class StepBegan(Data):
     time: float
     planned: PlannedStep | None
     """None for the start of the cluster, and for the last observation."""
+    by_hand: bool = False
+    """Until the next step a person has the cluster, and may stop or start anything."""
 
 
 class AgentChanged(Data):
@@ -91,6 +93,8 @@ class Answered(Data):
     planned: PlannedStep
     """With the templates in its `expect` filled in."""
     samples: tuple[Sample, ...]
+    met: bool | None = None
+    """Whether it was the expected answer. Given only where that can't be told once its secrets are taken out."""
 
 
 class Look(Data):

@@ -110,7 +110,7 @@ class OwnJob(ParsedJob):
 
     def record(self) -> JobSubmitted:
         parsed = super().record()
-        # An allocation's volumes are read through its oldest task, which among several may not be the one with the mount.
+        # Volumes are read through an allocation's oldest task, which among several may not be the one with the mount.
         alone = {group["Name"] for group in self._job["TaskGroups"] if len(group["Tasks"]) == 1}
         requests = tuple(
             each

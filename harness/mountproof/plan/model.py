@@ -40,7 +40,7 @@ class Plan(Data):
     versions: tuple[str, ...]
     """From old to new, or the server's and then the client's."""
     cli_versions: tuple[str, ...] = ()
-    """Further releases that `cli` steps name. Their indexes follow those of `versions`."""
+    """Further builds: those that `cli` steps name, and those of upgrades by hand. Their indexes follow."""
     order: Order | None = None
     listing: tuple[PlannedStep, ...] = ()
     """Every step, with the dropped ones where they stood."""
@@ -61,8 +61,8 @@ class Plan(Data):
         """The versions at a step, given the build of each node."""
         cli = planned.build if planned and isinstance(planned.step, Cli) else None
         return Running(
-            clients=tuple(self.versions[build] for node, build in builds.items() if role_of(node) == "client"),
-            servers=tuple(self.versions[build] for node, build in builds.items() if role_of(node) == "server"),
+            clients=tuple(self.version(build) for node, build in builds.items() if role_of(node) == "client"),
+            servers=tuple(self.version(build) for node, build in builds.items() if role_of(node) == "server"),
             hop=None if self.shape == "skewed" else (self.versions[0], self.versions[-1]),
             order=self.order,
             cli=None if cli is None else self.version(cli),
@@ -72,7 +72,7 @@ class Plan(Data):
         if isinstance(planned.step, Upgrade | Downgrade) and planned.build is not None:
             node = "the next server, the leader last," if planned.leader_last else planned.step.node
             return f"{planned.step.key} {node} to {self.version(planned.build)}"
-        return planned.step.describe()
+        return " ".join(planned.step.describe().split())
 
     def describe_versions(self) -> str:
         if self.shape == "upgrade":

@@ -15,8 +15,19 @@ from mountproof.hosts.interface import Backend
 from mountproof.plan.model import Plan
 from mountproof.runner.agent import AgentDied
 from mountproof.runner.cluster import Cluster
+from mountproof.runner.handover import Handover
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.settings import Settings
+
+
+@dataclass(frozen=True)
+class Pause:
+    """Where a case stops, to be handed to a person. It does not go on afterwards."""
+
+    hold: Callable[[Handover], None]
+    """Returns when they have done."""
+    after: int | None = None
+    """The number of a step, or 0 for before the first. With None, at the first finding, if there is one."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,7 @@ class Case:
     """Relative to the results."""
     again: str = ""
     skip: str | None = None
+    pause: Pause | None = None
 
     @property
     def build_infos(self) -> tuple[BuildInfo, ...]:
@@ -37,6 +49,10 @@ class Case:
             BuildInfo(role=role, version=build.version, sha256=build.sha256, source=build.source)
             for role, build in zip(roles + ["cli"] * len(plan.cli_versions), self.builds, strict=True)
         )
+
+
+class _Paused(Exception):
+    """The case was handed to a person before its last step."""
 
 
 def begin_case(case: Case, backend: Backend, results: Path, settings: Settings) -> Recorder:
@@ -59,7 +75,7 @@ def ending(recorder: Recorder, interrupted: Callable[[], bool] = bool) -> Iterat
     try:
         yield
         outcome, reason = "finished", ""
-    except AgentDied as error:
+    except (AgentDied, _Paused) as error:
         outcome, reason = "finished", str(error)
     except Unsupported as error:
         outcome, reason = "unsupported", str(error)
@@ -84,11 +100,28 @@ def run_case(
     interrupted: Callable[[], bool] = bool,
 ) -> Judge:
     recorder = begin_case(case, backend, results, settings)
-    steps = case.plan.steps
+    steps, judge, pause = case.plan.steps, recorder.judge, case.pause
+
+    def due() -> bool:
+        return pause is not None and (
+            bool(judge.breaches) if pause.after is None else judge.state.number >= pause.after
+        )
+
     on_step("starting the cluster")
     with ending(recorder, interrupted), Cluster(backend, case.builds, recorder, settings) as cluster:
-        for planned in steps:
-            on_step(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}")
-            cluster.apply(planned)
-        cluster.apply(None)
-    return recorder.judge
+        stopped: Exception | None = None
+        try:
+            for planned in steps:
+                if due():
+                    raise _Paused(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
+                on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))
+                cluster.apply(planned)
+            cluster.apply(None)
+        except (AgentDied, _Paused) as error:
+            stopped = error
+        if pause and (stopped or due()):
+            on_step(f"paused after step {judge.state.number}")
+            pause.hold(Handover(cluster, backend, interrupted))
+        if stopped:
+            raise stopped
+    return judge

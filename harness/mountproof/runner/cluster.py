@@ -79,6 +79,9 @@ class Cluster:
         self._settle()
         return self._judge.breaches[found:]
 
+    def glance(self) -> None:
+        self._observer.glance()
+
     def _start(self) -> None:
         self._recorder.set_clock(self.site.store.clock())
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=None))
@@ -125,10 +128,7 @@ class Cluster:
     def _take_answers(self) -> None:
         for future in [future for future in self._open if future.done()]:
             question = self._open.pop(future)
-            samples = tuple(
-                each.model_copy(update={"text": self._recorder.redact(each.text)}) for each in future.result()
-            )
-            answer = Answered(planned=question.planned, samples=samples)
+            answer = Answered(planned=question.planned, samples=tuple(future.result()))
             given_up = any(
                 breach.check == "expectation" and breach.step == question.planned.number
                 for breach in self._judge.breaches

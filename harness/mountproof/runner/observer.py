@@ -58,6 +58,15 @@ class Observer:
         site.recorder.record(Look(time=site.recorder.now(), slow=slow))
         return calls or state.now is not before
 
+    def glance(self) -> None:
+        """Record what has changed, and have none of it judged: a person may be in the middle of something."""
+        self._read_journal()
+        for agent in self._site.of_role("client"):
+            if (seen := self._read_host(agent.host)) != self._site.state.now.hosts.get(agent.name):
+                self._site.recorder.record(seen)
+        self.collect_logs()
+        self._read_nomad()
+
     def collect_logs(self) -> None:
         for agent in self._site.agents.values():
             agent.collect_log()

@@ -3,24 +3,28 @@
 import threading
 import time
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
+from mountproof.checks.expectation.answers import judge_answer
 from mountproof.checks.judge import Judge
 from mountproof.history import file
-from mountproof.history.records import CaseBegan, CaseEnded, Outcome, Record
+from mountproof.history.records import Answered, CaseBegan, CaseEnded, Outcome, Record, StepBegan
 from mountproof.plan.listing import format_plan
-
-REDACTED = "<redacted>"
-_SHORTEST_SECRET = 4
-"""Anything shorter is found in too much else."""
+from mountproof.runner.secrets import Secrets
 
 
 class Recorder:
+    """The judge sees each record as it is saved, with its secrets out of sight, so a recheck sees the same."""
+
     def __init__(self, case: CaseBegan, folder: Path) -> None:
+        self.scenario = case.plan.scenario
+        """With its secrets, for what is sent to Nomad."""
+        self._secrets = Secrets(case.plan)
+        case = self._secrets.conceal(case)
         self.judge = Judge(case)
         self.folder = folder
         self.machine: str | None = None
-        self._secrets: set[str] = set()
         self._started = time.monotonic()
         self._epoch = time.time() - self._started
         self._lock = threading.Lock()
@@ -36,17 +40,48 @@ class Recorder:
         return round(self._epoch + time.monotonic(), 4)
 
     def record(self, record: Record) -> None:
+        record = self._concealed(record)
         with self._lock:
             file.append(self._history, record)
             self.judge.take(record)
 
+    def amend(self, case: CaseBegan) -> None:
+        """Replace the first record, when a person has changed the plan. The builds and steps so far must stay."""
+        path, state = self.folder / file.NAME, self.judge.state
+        with self._lock:
+            draft = path.with_name(f".{file.NAME}.partial").open("w", encoding="utf-8", errors="replace", buffering=1)
+            try:
+                file.append(draft, case)
+                with path.open(encoding="utf-8", newline="\n") as saved:
+                    draft.writelines(islice(saved, 1, None))
+                Path(draft.name).replace(path)
+            except OSError:
+                Path(draft.name).unlink(missing_ok=True)
+                draft.close()
+                raise
+            self._history.close()
+            self._history = draft
+            state.case, state.plan, state.scenario = case, case.plan, case.plan.scenario
+        self.save("plan.txt", format_plan(case.plan))
+
     def keep_secret(self, values: Iterable[str]) -> None:
-        self._secrets = self._secrets | {value for value in values if len(value) >= _SHORTEST_SECRET}
+        self._secrets.keep(values)
 
     def redact(self, text: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            text = text.replace(secret, REDACTED)
-        return text
+        return self._secrets.redact(text)
+
+    def _concealed(self, record: Record) -> Record:
+        if isinstance(record, StepBegan) and record.planned:
+            self._secrets.find_in_step(record.planned.step)  # a test in Python has steps that no plan has
+        if isinstance(record, Answered):
+            for sample in record.samples:
+                self._secrets.find_in_answer(sample.text)
+        concealed = self._secrets.conceal(record)
+        if concealed is not record and isinstance(record, Answered) and isinstance(concealed, Answered):
+            met = not any(judge_answer(record))
+            if met == any(judge_answer(concealed)):
+                return concealed.model_copy(update={"met": met})
+        return concealed
 
     def save(self, name: str, text: str, *, append: bool = False) -> None:
         path = self.folder / name

@@ -17,11 +17,11 @@ from mountproof.scenario.steps.plugin import Misbehaviour
 
 class Site:
     def __init__(self, network: Network, builds: Sequence[Build], recorder: Recorder, settings: Settings) -> None:
-        self.builds = builds
+        self.builds = builds = list(builds)
         self.recorder = recorder
         self.settings = settings
         self.state = recorder.judge.state
-        self.scenario = self.state.scenario
+        self.scenario = recorder.scenario
         self.credentials = Credentials()
         self.reader = Reader()
         self.agents = {

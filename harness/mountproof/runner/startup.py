@@ -5,7 +5,6 @@ import json
 from mountproof.errors import HarnessError
 from mountproof.nomad import layout
 from mountproof.nomad.hcl import render
-from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.actions.plugin import deploy
 from mountproof.runner.actions.volumes import make
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
@@ -19,8 +18,6 @@ def start_agents(site: Site) -> None:
     for agent in site.agents.values():
         if needs_engine(scenario, agent.name):
             start_engine(agent.host, site.settings.time_scale)
-    for volume in scenario.volumes.values():
-        site.recorder.keep_secret(secrets_of(volume).values())
     if scenario.cluster.tls:
         _issue_certificates(site)
     for agent in site.agents.values():

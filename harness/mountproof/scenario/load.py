@@ -9,6 +9,7 @@ from mountproof.scenario.document import Document
 from mountproof.scenario.fields import suggest
 from mountproof.scenario.lint import lint
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.own_files import with_files
 
 SUFFIXES = (".yaml", ".yml")
 
@@ -25,8 +26,8 @@ def load_scenario(path: Path) -> Scenario:
 
 
 def scenario_from(document: Document, *, name: str) -> Scenario:
-    scenario = document.validate(Scenario, name=name)
-    problems = lint(scenario)
+    scenario, problems = with_files(document.validate(Scenario, name=name), Path(document.origin).parent)
+    problems += lint(scenario)
     if not scenario.steps and not scenario.is_upgrade:
         problems.append((("steps",), "the scenario has no steps, so it would prove nothing"))
     if problems:

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from mountproof.errors import BadInput
 from mountproof.scenario.fields import (
     DistinctNames,
     Duration,
@@ -103,7 +104,28 @@ class MountOptions(Model):
     flags: Texts = ()
 
 
+class OwnFile(Model):
+    """A file of the user's. A scenario gives its path, and loading adds its text, which a plan then carries."""
+
+    path: Annotated[Text, Field(min_length=1)]
+    text: str | None = None
+
+    def contents(self) -> str:
+        if self.text is None:
+            raise BadInput(f"{self.path} has not been read: `file` needs a scenario that is loaded from a file")
+        return self.text
+
+
+def path_alone(value: Any) -> Any:
+    return value if isinstance(value, dict | OwnFile) else {"path": value}
+
+
+File = Annotated[OwnFile, BeforeValidator(path_alone)]
+
+
 class Volume(Model):
+    file: File | None = None
+    """A volume specification in HCL, relative to the scenario, in place of the keys below."""
     access: Access = "single-node-writer"
     name: Text | None = None
     """What the plugin is asked to call it. By default, one that is unique across namespaces."""
@@ -132,6 +154,8 @@ def _labelled(value: Any) -> Any:
 
 
 class Job(Model):
+    file: File | None = None
+    """A job specification in HCL, relative to the scenario, in place of the keys below."""
     volumes: Annotated[
         dict[Word, Annotated[Text, AfterValidator(volume_id)]],
         BeforeValidator(_labelled),

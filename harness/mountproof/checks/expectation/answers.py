@@ -18,6 +18,8 @@ def judge_answer(answer: Answered) -> Iterator[Problem]:
             _api(step.expect, sample) if isinstance(step, Api) else _cli(step.expect, sample)
             for sample in answer.samples
         ]
+        if answer.met is not None:
+            faults = [] if answer.met else [["the answer is not the expected one, in a part that is secret"]]
         if wrong := [each for each in faults if each]:
             share = f" (in {len(wrong)} of {len(faults)} answers)" if len(faults) > 1 else ""
             message = f"`{step.value}`: {'; '.join(wrong[0])}{share}"

@@ -1,7 +1,7 @@
 """Actions on jobs."""
 
 from mountproof.nomad.api import named
-from mountproof.nomad.jobs import ParsedJob, job_hcl
+from mountproof.nomad.jobs import OwnJob, ParsedJob, job_hcl
 from mountproof.runner.actions.registry import Ask, act, ask
 from mountproof.runner.site import Site
 from mountproof.scenario.fields import split_name
@@ -12,7 +12,7 @@ from mountproof.scenario.steps import jobs
 def _run(step: jobs.Run, site: Site) -> Ask:
     hcl = job_hcl(site.scenario, step.job)
     site.recorder.save(f"jobs/{step.job}.nomad.hcl", hcl)
-    job = ParsedJob(site.api, hcl)
+    job = OwnJob(site.api, site.scenario, step.job) if site.scenario.jobs[step.job].file else ParsedJob(site.api, hcl)
     site.recorder.record(job.record())
     return ask(site, *job.registration())
 

@@ -44,17 +44,8 @@ def _filled(value: Any, site: Site) -> Any:
 
 
 def with_expect_filled(step: Api | Cli, site: Site) -> Api | Cli:
-    """Secrets are put out of sight in what is expected as they are in the answer, so that the two still match."""
-    expect = _redacted(_filled(step.expect.model_dump(), site), site)
+    expect = _filled(step.expect.model_dump(), site)
     return step.model_copy(update={"expect": step.expect.model_validate(expect)})
-
-
-def _redacted(value: Any, site: Site) -> Any:
-    if isinstance(value, dict):
-        return {key: _redacted(each, site) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_redacted(each, site) for each in value]
-    return site.recorder.redact(value) if isinstance(value, str) else value
 
 
 @act.register

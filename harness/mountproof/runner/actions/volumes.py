@@ -8,6 +8,7 @@ from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.api import named
 from mountproof.nomad.volumes import premade_id, secrets_of, volume_request
+from mountproof.runner import own_volumes
 from mountproof.runner.actions.registry import Ask, act, ask
 from mountproof.runner.site import Site
 from mountproof.scenario.fields import split_name
@@ -20,8 +21,10 @@ _MAKE_FOLDER = "import os, sys; os.makedirs(sys.argv[1], exist_ok=True); os.chmo
 
 def make(site: Site, name: str) -> Sample:
     """With no controller to create it, a volume is registered."""
-    if site.scenario.plugin.layout == "node-only":
+    if site.scenario.plugin.layout == "node-only" or own_volumes.is_premade(site.scenario.volumes[name]):
         return _register(site, name)
+    if site.scenario.volumes[name].file:
+        return own_volumes.send(site, name, capacity=site.capacities.get(name))
     body = volume_request(name, site.scenario.volumes[name], capacity=site.capacities.get(name))
     return site.api.request("PUT", named(_VOLUME, name, "/create"), body)
 
@@ -33,6 +36,8 @@ def _register(site: Site, name: str) -> Sample:
         made = site.store.run([paths.PYTHON, "-c", _MAKE_FOLDER, f"{layout.VOLUMES}/{external_id}"])
         if made.status != 0:
             raise HarnessError(f"the storage of {name} could not be made: {made.stderr.strip()[-300:]}")
+    if volume.file:
+        return own_volumes.send(site, name, capacity=site.capacities.get(name), external_id=external_id)
     body = volume_request(name, volume, capacity=site.capacities.get(name), external_id=external_id)
     return site.api.request("PUT", named(_VOLUME, name), body)
 
@@ -53,6 +58,8 @@ def _expand(step: volumes.Expand, site: Site) -> Ask:
     body = volume_request(step.volume, site.scenario.volumes[step.volume], capacity=step.to)
     if step.expect == "accepted":
         site.capacities[step.volume] = step.to
+    if site.scenario.volumes[step.volume].file:
+        return lambda: [own_volumes.send(site, step.volume, capacity=step.to)]
     return ask(site, "PUT", named(_VOLUME, step.volume, "/create"), body)
 
 

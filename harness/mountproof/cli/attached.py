@@ -1,0 +1,31 @@
+"""What the commands that work on a cluster that is up have in common."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from mountproof.live.registry import Entry
+
+
+def _cluster_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from mountproof.live.registry import clusters
+
+    return [entry.name for entry in clusters() if entry.name.startswith(typed)]
+
+
+cluster_option = click.option(
+    "--cluster", metavar="NAME", shell_complete=_cluster_names, help="Which one, if several are up."
+)
+
+
+def run_on_host(entry: "Entry", node: str, argv: list[str], *, feed: bool) -> int:
+    """With no terminal. With `feed`, the program gets our standard input."""
+    from mountproof.live.channel import call
+
+    stdin = sys.stdin.buffer.read().decode(errors="surrogateescape") if feed else ""
+    done = call(entry, "run", node=node, argv=argv, stdin=stdin)
+    sys.stdout.write(done["stdout"])
+    sys.stderr.write(done["stderr"])
+    return int(done["status"] if done["status"] >= 0 else 128 - done["status"])

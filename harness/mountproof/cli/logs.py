@@ -1,0 +1,43 @@
+"""`mountproof logs`"""
+
+import re
+import time
+from collections.abc import Mapping
+
+import click
+
+from mountproof.cli.attached import cluster_option
+from mountproof.report.text import printable
+
+_POLL = 0.3
+
+
+def merged(logs: Mapping[str, str]) -> list[str]:
+    """Several logs in the order of their times, each line behind its log's name. A line with no time stays put."""
+    rows, width = [], max(map(len, logs))
+    for name, text in logs.items():
+        moment = ""
+        for line in text.split("\n")[:-1]:
+            moment = match[1] if (match := re.match(r"\s*(\d{4}-\d\d-\d\dT[\d:.]+)", line)) else moment
+            rows.append((moment, f"{name:<{width}}  {line}" if len(logs) > 1 else line))
+    return [line for _, line in sorted(rows, key=lambda row: row[0] * (len(logs) > 1))]
+
+
+@click.command("logs", short_help="Print the logs of a cluster that is up.")
+@click.argument("nodes", nargs=-1, metavar="[NODE]...")
+@click.option("--follow", "-f", is_flag=True, help="Go on printing as lines come.")
+@cluster_option
+def command(nodes: tuple[str, ...], follow: bool, cluster: str | None) -> None:
+    """Print the agents' logs, merged by time. The NODE `plugin` is the plugin's journal of calls."""
+    from mountproof.live.channel import call
+    from mountproof.live.registry import find
+
+    entry, offsets = find(cluster), dict.fromkeys(nodes, 0)
+    while True:
+        found = call(entry, "logs", offsets=offsets)
+        offsets = {name: offset for name, (_, offset) in found.items()}
+        if lines := merged({name: text for name, (text, _) in found.items()}):
+            click.echo(printable("\n".join(lines)))
+        if not follow:
+            return
+        time.sleep(_POLL)

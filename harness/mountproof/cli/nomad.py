@@ -1,0 +1,41 @@
+"""`mountproof nomad`"""
+
+import os
+import signal
+import sys
+
+import click
+
+from mountproof.cli.attached import cluster_option, run_on_host
+from mountproof.cli.env import OTHERS
+
+
+@click.command(
+    "nomad",
+    short_help="Run `nomad` against a cluster that is up.",
+    context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
+)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="-- ARGS...")
+@cluster_option
+def command(arguments: tuple[str, ...], cluster: str | None) -> int:
+    """Run the servers' own build of `nomad` against the cluster, and exit as it does.
+
+    It runs on this machine, with your files and your terminal. Where that binary can't run, it runs on a server.
+
+    \b
+      mountproof nomad -- volume status -namespace team-a data
+    """
+    from mountproof.live.channel import call
+    from mountproof.live.registry import find
+    from mountproof.releases.binary import this_architecture
+
+    entry = find(cluster)
+    about = call(entry, "describe")
+    if sys.platform != "linux" or about["architecture"] != this_architecture():
+        return run_on_host(entry, about["server"], ["nomad", *arguments], feed="-" in arguments)
+    env = {name: value for name, value in os.environ.items() if name not in OTHERS}
+    if os.environ.get("NO_COLOR"):
+        env["NOMAD_CLI_NO_COLOR"] = "1"
+    env |= call(entry, "env", user=os.geteuid())
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and a program inherits that.
+    return os.execve(about["binary"], ["nomad", *arguments], env)

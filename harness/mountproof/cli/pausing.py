@@ -1,0 +1,57 @@
+"""Hands a case's cluster to the user, for `up` and for `run --pause-on-failure`."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from mountproof.cli.display import Display
+from mountproof.errors import HarnessError
+from mountproof.live.channel import Channel
+from mountproof.live.operations import Operations
+from mountproof.live.registry import Entry, clusters
+from mountproof.live.server import serve
+from mountproof.runner.case import Case, Pause
+from mountproof.runner.handover import Handover
+
+
+def hold(handover: Handover, display: Display, ready: Callable[[], None] = lambda: None) -> Channel:
+    """Say how things stand, and serve the cluster until `down`, whose connection is returned."""
+
+    def announce(entry: Entry, served: Operations) -> None:
+        state = handover.judge.state
+        lines = [served.versions()]
+        for step, found in groupby(handover.judge.breaches, lambda breach: breach.step):
+            lines += ["", f"step {step}, {state.plan.describe(state.plan.steps[step - 1])}" if step else "at the start"]
+            lines += served.findings(list(found))
+        flag = f" --cluster {entry.name}" if len(clusters()) > 1 else ""
+        lines += ["", *served.tree(), "", "look: mountproof tree | logs | shell NODE | nomad -- ARGS | env"]
+        lines += [f"end:  mountproof down{flag}"]
+        where = f"after step {state.number}" if state.number else "before step 1"
+        display.show([f"UP  {entry.name}  {where}", *(f"  {line}".rstrip() for line in lines)])
+        ready()
+
+    return serve(handover, announce)
+
+
+def farewell(channel: Channel, lines: Sequence[str]) -> None:
+    with contextlib.closing(channel), contextlib.suppress(OSError):
+        channel.send(result=lines)
+
+
+def pausing_on_failure(cases: Sequence[Case], display: Display) -> list[Case]:
+    """Cases that find something take turns, so the user has one cluster to think of."""
+    turn = threading.Lock()
+
+    def pause(handover: Handover) -> None:
+        with turn:
+            if handover.interrupted():
+                raise HarnessError("interrupted")
+            channel = hold(handover, display, lambda: display.note("paused: run these in another terminal"))
+            try:
+                handover.take_down()
+            finally:
+                farewell(channel, ["the cluster is down, and the run goes on"])
+
+    return [replace(case, pause=Pause(pause)) for case in cases]

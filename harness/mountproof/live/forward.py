@@ -1,0 +1,70 @@
+"""A port on this machine's loopback that leads to the HTTP API of a cluster."""
+
+import contextlib
+import os
+import socket
+import socketserver
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from mountproof.errors import HarnessError
+
+
+def splice(one: socket.socket, other: socket.socket) -> None:
+    """Carry bytes both ways, until `other` has no more to say."""
+
+    def carry(source: socket.socket, sink: socket.socket) -> None:
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                sink.sendall(data)
+        with contextlib.suppress(OSError):
+            sink.shutdown(socket.SHUT_WR)
+
+    inward = threading.Thread(target=carry, args=(one, other), daemon=True)
+    inward.start()
+    carry(other, one)
+    for each in (one, other):
+        with contextlib.suppress(OSError):
+            each.shutdown(socket.SHUT_RDWR)
+    inward.join()
+
+
+def _owner(peer: tuple[str, int], port: int) -> int | None:
+    """The user who has the other end of a loopback connection, by Linux's tables."""
+
+    def ending(address: str, number: int) -> str:
+        return f"{int.from_bytes(socket.inet_aton(address), sys.byteorder):08X}:{number:04X}"
+
+    for table in ("tcp", "tcp6"):
+        with contextlib.suppress(FileNotFoundError):
+            for row in map(str.split, Path("/proc/net", table).read_text().splitlines()[1:]):
+                # A socket that was closed has no inode, and is listed as root's whoever had it.
+                if row[1].endswith(ending(*peer)) and row[2].endswith(ending("127.0.0.1", port)) and row[9] != "0":
+                    return int(row[7])
+    return None
+
+
+class Forward(socketserver.ThreadingTCPServer):
+    """Whoever reaches the API can run a task as root, so on Linux the machine's other users are turned away."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, dial: Callable[[], socket.socket]) -> None:
+        super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
+        self.port: int = self.server_address[1]
+        self.users = {0, os.geteuid()}
+        self._dial = dial
+        threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
+
+    def finish_request(self, request: object, client_address: tuple[str, int]) -> None:
+        assert isinstance(request, socket.socket)
+        if sys.platform != "linux" or _owner(client_address, self.port) in self.users:
+            with contextlib.suppress(OSError, HarnessError), self._dial() as inside:
+                splice(request, inside)
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()

@@ -1,0 +1,137 @@
+"""What the commands can ask of a cluster that is up. Each takes and gives JSON."""
+
+import contextlib
+import socket
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mountproof.build import Build
+from mountproof.checks.judge import Breach
+from mountproof.checks.verdict import explains
+from mountproof.errors import BadInput, HarnessError
+from mountproof.live.forward import Forward
+from mountproof.nomad import layout
+from mountproof.nomad.api import HTTP_PORT
+from mountproof.releases.snapshots import snapshot
+from mountproof.report.tree import format_rows, tree_rows
+from mountproof.runner.handover import Handover
+from mountproof.scenario.lint import undefined
+from mountproof.scenario.vocabulary import PLUGIN_ID
+
+NAMES = ("describe", "tree", "logs", "run", "terminal", "upgrade", "env")
+_DAY = 24 * 3600
+_SHELL = 'cd "$0" 2>/dev/null; command -v bash >/dev/null && exec bash --norc; exec sh'
+
+
+class Operations:
+    def __init__(self, handover: Handover) -> None:
+        self._handover = handover
+        self._site = handover.site
+        self._plugin_type = layout.plugin_types(self._site.scenario.plugin)[-1]
+        self._authority = self._site.recorder.folder.absolute() / "ca.pem"
+        self._forward: Forward | None = None
+        self._opening = threading.Lock()
+
+    def describe(self, node: str | None = None) -> dict[str, Any]:
+        """`node` only has to exist."""
+        if node is not None:
+            self._handover.agent(node)
+        server = self._server()
+        return {
+            "architecture": self._handover.architecture,
+            "server": server,
+            "binary": str(self._handover.build_of(server).path.absolute()),
+        }
+
+    def versions(self) -> str:
+        return ", ".join(f"{node} {self._handover.build_of(node).version}" for node in self._site.agents)
+
+    def tree(self, nodes: Sequence[str] = ()) -> list[str]:
+        for node in nodes:
+            if message := undefined(self._site.scenario, "client", node):
+                raise BadInput(message)
+        problems, lines = self._handover.look(), []
+        for node in nodes or self._site.scenario.cluster.names("client"):
+            marks = {
+                each.path: each.rule.replace("-", " ") for each in problems[::-1] if each.node == node and each.path
+            }
+            lines += ["", f"{node}  {self._handover.build_of(node).version}  csi/{self._plugin_type}/{PLUGIN_ID}"]
+            lines += format_rows(tree_rows(self._site.state.now, node, marks))
+        return lines[1:]
+
+    def logs(self, offsets: dict[str, int]) -> dict[str, tuple[str, int]]:
+        """The whole lines from each offset on, and the offset after them. With none, every agent's."""
+        found = {}
+        for name, offset in (offsets or dict.fromkeys(self._site.agents, 0)).items():
+            if name == "plugin":
+                data = self._site.store.read(layout.JOURNAL, offset=offset)
+            else:
+                data = self._handover.agent(name).host.read(layout.LOG, offset=offset)
+            data = data[: data.rfind(b"\n") + 1]
+            found[name] = self._site.recorder.redact(data.decode(errors="replace")), offset + len(data)
+        return found
+
+    def run(self, node: str, argv: list[str], stdin: str) -> dict[str, Any]:
+        done = self._handover.agent(node).host.run(
+            ["sh", "-c", 'cd "$0" 2>/dev/null; exec "$@"', layout.plugin_folder(self._plugin_type), *argv],
+            env=self._handover.environment(node),
+            stdin=stdin.encode(errors="surrogateescape"),
+            timeout=_DAY,
+        )
+        if done.status is None:
+            raise HarnessError(f"{argv[0]} did not end within a day")
+        return {"status": done.status, "stdout": done.stdout, "stderr": done.stderr}
+
+    def terminal(self, node: str, env: dict[str, str], rows: int, columns: int) -> socket.socket:
+        return self._handover.agent(node).host.terminal(
+            ["sh", "-c", _SHELL, layout.plugin_folder(self._plugin_type)],
+            env={**self._handover.environment(node), **env, "PS1": rf"{node}:\W# "},
+            rows=rows,
+            columns=columns,
+        )
+
+    def upgrade(self, node: str, build: dict[str, str]) -> dict[str, Any]:
+        path = Path(build["path"])
+        if build["source"] == "path":
+            path, _ = snapshot(path)  # It is kept only while a process holds it, and the caller will soon end.
+        chosen = Build(build["version"], build["sha256"], build["source"], build["spec"], path)
+        found = self._handover.upgrade(node, chosen)
+        lines = [f"step {self._site.state.number}, upgrade {node} to {chosen.version}", *self.findings(found)]
+        return {"lines": lines if found else [*lines, "no finding"], "failed": not all(map(self._bug_of, found))}
+
+    def findings(self, breaches: Sequence[Breach]) -> list[str]:
+        return [
+            f"{each.check}: {each.problem.message}  [{each.check}/{each.problem.rule}"
+            + (f", known: {bug}]" if (bug := self._bug_of(each)) else "]")
+            for each in breaches
+        ]
+
+    def env(self, user: int) -> dict[str, str]:
+        """Opens the port, and lets that user in."""
+        env = self._site.cli_environment()
+        with self._opening:
+            if self._forward is None:
+                if "NOMAD_CACERT" in env:
+                    self._authority.write_bytes(self._site.store.read(env["NOMAD_CACERT"]))
+                    self._authority.chmod(0o644)
+                self._forward = Forward(lambda: self._site.agents[self._server()].host.dial(HTTP_PORT))
+            self._forward.users.add(user)
+        env["NOMAD_ADDR"] = env["NOMAD_ADDR"].replace(f":{HTTP_PORT}", f":{self._forward.port}")
+        return env | ({"NOMAD_CACERT": str(self._authority)} if "NOMAD_CACERT" in env else {})
+
+    def close(self) -> None:
+        if self._forward:
+            self._forward.close()
+            self._authority.unlink(missing_ok=True)
+
+    def _server(self) -> str:
+        with contextlib.suppress(HarnessError):
+            return self._site.server.name
+        return "server-1"
+
+    def _bug_of(self, breach: Breach) -> str | None:
+        state = self._site.state
+        bugs = (bug for bug in state.scenario.known_bugs if bug.name not in state.case.expect_fixed)
+        return next((bug.name for bug in bugs if explains(bug, breach)), None)

@@ -1,0 +1,141 @@
+"""A live cluster in a person's hands. Its history goes on, and stays one that can be judged again."""
+
+import contextlib
+import re
+import shlex
+import signal
+import threading
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from mountproof.build import Build
+from mountproof.checks.isolation import Isolation
+from mountproof.checks.judge import Breach
+from mountproof.checks.problem import Problem
+from mountproof.errors import BadInput, HarnessError
+from mountproof.history.records import Look, StepBegan
+from mountproof.history.views import BuildInfo
+from mountproof.hosts import paths
+from mountproof.hosts.interface import Backend, Host
+from mountproof.nomad.api import Unanswered
+from mountproof.plan.model import PlannedStep
+from mountproof.runner.agent import Agent, AgentDied
+from mountproof.runner.cluster import Cluster
+from mountproof.scenario.lint import undefined
+from mountproof.scenario.steps.nodes import Upgrade
+
+
+class Handover:
+    """Safe to use from several threads."""
+
+    def __init__(self, cluster: Cluster, backend: Backend, interrupted: Callable[[], bool]) -> None:
+        self.site = cluster.site
+        self.judge = self.site.recorder.judge
+        self.architecture = backend.architecture
+        self.interrupted = interrupted
+        self._cluster = cluster
+        self._backend = backend
+        self._turn = threading.Lock()
+        self._closed = False
+        self._drop_remaining_steps()
+        self._let_go()
+
+    def agent(self, node: str) -> Agent:
+        if message := undefined(self.site.scenario, "node", node):
+            raise BadInput(message)
+        return self.site.agents[node]
+
+    def build_of(self, node: str) -> Build:
+        return self.site.builds[self.site.state.builds[node]]
+
+    def environment(self, node: str) -> dict[str, str]:
+        """For a program on that host, where `nomad` is the agent's own build and talks to that agent."""
+        folder = PurePosixPath(paths.nomad(self.build_of(node).sha256)).parent
+        return {**self.site.cli_environment(), "PATH": f"{folder}:{paths.PATH}", "HOME": "/root"}
+
+    def look(self) -> list[Problem]:
+        """Bring the state up to date. Returns what is wrong with the mounts that are there now."""
+        with self._turn:
+            self._glance()
+            state = self.site.state
+            present = set(state.now.mounts())
+            lasting = [
+                breach.problem
+                for breach in self.judge.breaches
+                if any(each in present and each[1].path == breach.problem.path for each in breach.moment.mounts())
+                and breach.check != "expectation"
+            ]
+            return [*Isolation().problems(state), *lasting]
+
+    def upgrade(self, node: str, build: Build) -> list[Breach]:
+        """One more step of the case, with every standing check. Returns what they found."""
+        agent = self.agent(node)
+        with self._turn:
+            self._glance()
+            if agent.pid is not None and agent.host.wait(agent.pid, 0) in (0, 1, -signal.SIGKILL):
+                agent.pid = None  # The person ended it, which is no finding.
+            self._supply(agent.host, build)
+            planned, found = self._add_step(node, build), len(self.judge.breaches)
+            try:
+                with contextlib.suppress(AgentDied):  # It is among the findings, and another build may start.
+                    self._cluster.apply(planned)
+            finally:
+                self.site.recorder.record(Look(time=self.site.recorder.now(), slow="the step is over"))
+                self.judge.unfit = None
+                self._let_go()
+            return self.judge.breaches[found:]
+
+    def close(self) -> None:
+        """Waits for an upgrade that is under way."""
+        with self._turn:
+            self._closed = True
+
+    def take_down(self) -> None:
+        self._cluster.__exit__(None, None, None)
+
+    def _glance(self) -> None:
+        if self._closed:
+            raise HarnessError("the cluster has been taken down")
+        with contextlib.suppress(Unanswered):  # The kernel's word is worth having with no server to ask.
+            self._cluster.glance()
+
+    def _let_go(self) -> None:
+        self.site.recorder.record(StepBegan(time=self.site.recorder.now(), planned=None, by_hand=True))
+
+    def _drop_remaining_steps(self) -> None:
+        """A known bug that one of them would have brought on is then no longer due."""
+        state = self.site.state
+        numbers = [planned.number or 0 for planned in state.plan.listing]
+        if state.number + 1 in numbers:
+            bugs = tuple(bug.model_copy(update={"sometimes": True}) for bug in state.scenario.known_bugs)
+            changes = {
+                "listing": state.plan.listing[: numbers.index(state.number + 1)],
+                "scenario": state.scenario.model_copy(update={"known_bugs": bugs}),
+            }
+            self.site.recorder.amend(state.case.model_copy(update={"plan": state.plan.model_copy(update=changes)}))
+
+    def _supply(self, host: Host, build: Build) -> None:
+        """On some backends a host sees only the builds that it started with, so any other is copied in."""
+        self._backend.prepare([build])
+        binary = paths.nomad(build.sha256)
+        if host.run(["sh", "-c", 'test -x "$0"', binary]).status != 0:
+            host.write(binary, build.path.read_bytes(), mode=0o755)
+
+    def _add_step(self, node: str, build: Build) -> PlannedStep:
+        case, builds = self.site.state.case, self.site.builds
+        plan, infos = case.plan, case.builds
+        known = [(each.sha256, each.version) for each in builds]
+        if (build.sha256, build.version) not in known:
+            plan = plan.model_copy(update={"cli_versions": (*plan.cli_versions, build.version)})
+            infos += (BuildInfo(role="both", version=build.version, sha256=build.sha256, source=build.source),)
+        index = [*known, (build.sha256, build.version)].index((build.sha256, build.version))
+        planned = PlannedStep(number=len(plan.steps) + 1, phase="upgrade", step=Upgrade(upgrade=node), build=index)
+        plan = plan.model_copy(update={"listing": (*plan.listing, planned)})
+        again = case.again
+        if again.startswith("mountproof run "):
+            words = re.sub(r" --expect-fixed \S+", "", again.removeprefix("mountproof run "))
+            again = f"mountproof up {words} --until {self.site.state.number}"
+        again += "; " + shlex.join(["mountproof", "upgrade", node, build.spec])
+        self.site.recorder.amend(case.model_copy(update={"plan": plan, "builds": infos, "again": again}))
+        builds[index : index + 1] = [build]
+        return planned

@@ -1,0 +1,191 @@
+"""Knows a case's tokens and volume secrets by where they stand, and puts them out of sight."""
+
+import contextlib
+import json
+import re
+import shlex
+import threading
+from collections.abc import Iterable
+from typing import Any, TypeVar
+from urllib.parse import quote, quote_plus, unquote_plus
+
+from pydantic import BaseModel
+
+from mountproof.checks.data import SUFFIX
+from mountproof.plan.model import Plan
+from mountproof.scenario.outline import outline
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.requests import Api, Cli
+
+M = TypeVar("M", bound=BaseModel)
+
+REDACTED = "<redacted>"
+_SHORTEST = 4
+"""Anything shorter is found in too much else, so it is hidden only beside its name."""
+
+_SECRET_NAME = re.compile(
+    r"secrets?|secret_?(id|key)|(onetime|bootstrap)secret(id)?|encrypt|auth|\w*(?<!next)(?<!next_)(token|password|_secret)",
+    re.IGNORECASE,
+)
+_WORD = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\{\{.*?\}\}|\\.|\S)+"""
+_FLAG_NAME = r"--?(secret|(?:[a-z]+-)?token)"
+_FLAG = re.compile(rf"(?<!\S){_FLAG_NAME}(?:=|\s+)({_WORD})")
+_QUOTED_FLAG = re.compile(rf"""(?<=['"]){_FLAG_NAME}=((?:\\.|[^'"\\])+)""")
+_QUERY = re.compile(r"[?&](secrets?|token|ott)=([^&\s]+)")
+_ISSUED = re.compile(
+    r'"(?:SecretID|OneTimeSecretID|VaultToken|ConsulToken)"\s*:\s*"([^"<\\]+)"'
+    r"|^Secret ID\s*= *([^\s<]+)"
+    r"|\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})",
+    re.MULTILINE,
+)
+
+_FREE_TEXT = {
+    *("cli", "stdin", "api", "body", "contains", "lacks", "matches", "json", "config", "text", "description"),
+    *(
+        "parameters",
+        "context",
+        "volume_context",
+        "flags",
+        "mount_flags",
+        "problem",
+        "detail",
+        "message",
+        "slow",
+        "reads",
+    ),
+}
+"""The keys of records below which a secret can stand. Elsewhere, a secret that is a common word would spoil a name."""
+
+
+class Secrets:
+    def __init__(self, plan: Plan) -> None:
+        self._stand_ins = {REDACTED: REDACTED}
+        self._pattern = re.compile(REDACTED)
+        self._lock = threading.Lock()
+        scenario = plan.scenario
+        self.keep(each.get_secret_value() for volume in scenario.volumes.values() for each in volume.secrets.values())
+        files = [each.file for each in (*scenario.volumes.values(), *scenario.jobs.values()) if each.file]
+        for text in (*scenario.cluster.config.server, *scenario.cluster.config.client, *(each.text for each in files)):
+            self._find_in_hcl(text or "")
+        for step in [each for _, _, each in scenario.all_steps()] + [planned.step for planned in plan.listing]:
+            self.find_in_step(step)
+
+    def keep(self, values: Iterable[str]) -> None:
+        for value in values:
+            if len(value) >= _SHORTEST:
+                escaped = json.dumps(value, ensure_ascii=False)[1:-1]
+                as_go = re.sub("[<>&]", lambda match: f"\\u{ord(match[0]):04x}", escaped)
+                spellings = (value, escaped, as_go, json.dumps(value)[1:-1], quote(value), quote_plus(value))
+                self._add(dict.fromkeys(spellings, REDACTED))
+
+    def find_in_step(self, step: Step) -> None:
+        if isinstance(step, Cli):
+            for match in _FLAG.finditer(step.cli):
+                with contextlib.suppress(ValueError):
+                    self._find_pair(match, "".join(shlex.split(match[2])))
+            for match in _QUOTED_FLAG.finditer(step.cli):
+                self._find_pair(match, match[2])
+            self._find_in_hcl(step.stdin)
+            if step.cli.split()[:2] == ["acl", "bootstrap"]:
+                self.keep([step.stdin.strip()])
+        elif isinstance(step, Api):
+            for match in _QUERY.finditer(step.api):
+                self._find_pair(match, unquote_plus(match[2]))
+            self._find_in_body(step.body, secret=False)
+
+    def find_in_answer(self, text: str) -> None:
+        """The tokens that Nomad hands out."""
+        self.keep(each for match in _ISSUED.findall(text) for each in match)
+
+    def redact(self, text: str) -> str:
+        self.find_in_answer(text)
+        with self._lock:
+            return self._pattern.sub(lambda match: self._stand_ins[match[0]], text)
+
+    def conceal(self, model: M) -> M:
+        """A copy with no secret in its free text, or the same object if it had none."""
+        data = model.model_dump(mode="json")
+        concealed = self._conceal(data, "")
+        return model if concealed == data else type(model).model_validate(concealed)
+
+    def _conceal(self, value: Any, under: str) -> Any:
+        """`under` is the outermost key of free text that leads to the value."""
+        if isinstance(value, list):
+            return [self._conceal(each, under) for each in value]
+        if isinstance(value, str) and under:
+            head = len(value.partition("/v1/")[0]) + 4 if under == "api" else 0
+            text = value[:head] + self.redact(value[head:])
+            return re.escape(text) if under == "matches" and text != value and not _is_pattern(text) else text
+        if not isinstance(value, dict):
+            return value
+        concealed = {}
+        for key, each in value.items():
+            if under == "body" and _SECRET_NAME.fullmatch(key):
+                each = dict.fromkeys(each, REDACTED) if isinstance(each, dict) else each and REDACTED
+            # A key may be a query of `expect_calls`, such as `parameters.user`, or the name of a job or a volume.
+            words = () if "/" in key else re.findall(r"\w+", key)
+            inner = under or next((word for word in words if word in _FREE_TEXT), "")
+            if under != "reads" or not key.endswith(SUFFIX):
+                each = self._conceal(each, inner)
+            concealed[self._conceal_query(key) if under == "json" else key] = each
+        return concealed
+
+    def _conceal_query(self, query: str) -> str:
+        return re.sub(r"""(['`])((?:\\.|(?!\1).)*)\1""", self._conceal_literal, query)
+
+    def _conceal_literal(self, match: re.Match[str]) -> str:
+        return match[0] if self.redact(match[2]) == match[2] else f"'{REDACTED}'"
+
+    def _add(self, stand_ins: dict[str, str]) -> None:
+        with self._lock:
+            if stand_ins.keys() - self._stand_ins.keys():
+                self._stand_ins = stand_ins | self._stand_ins
+                self._pattern = re.compile("|".join(map(re.escape, sorted(self._stand_ins, key=len, reverse=True))))
+
+    def _find_pair(self, match: re.Match[str], plain: str) -> None:
+        """The match has a flag or a parameter, and then its value as it was written."""
+        if "{{" not in match[2]:
+            name, value = _split_pair(match[1], plain)
+            self.keep([value])
+            self._add({match[0]: match[0].removesuffix(match[2]) + name + REDACTED})
+
+    def _find_in_hcl(self, text: str) -> None:
+        for block in outline(text).walk():
+            for entry in block.entries:
+                start, end = entry.value_span
+                secret = block.name.lower() == "secrets" or _SECRET_NAME.fullmatch(entry.name)
+                if secret and entry.value and not re.fullmatch(r"true|false|null|var\..*|\$\{.*\}|\{\{.*", entry.value):
+                    self.keep([entry.value.strip()])
+                    self._add({text[entry.span[0] : end]: f'{text[entry.span[0] : start]}"{REDACTED}"'})
+                elif (
+                    entry.name == "default"
+                    and block.name == "variable"
+                    and _SECRET_NAME.fullmatch("".join(block.labels))
+                ):
+                    self.keep([entry.value or ""])
+
+    def _find_in_body(self, value: Any, *, secret: bool) -> None:
+        if isinstance(value, dict):
+            for key, each in value.items():
+                self._find_in_body(each, secret=secret or bool(_SECRET_NAME.fullmatch(key)))
+        elif isinstance(value, list):
+            for each in value:
+                self._find_in_body(each, secret=secret)
+        elif secret and isinstance(value, str | int) and not isinstance(value, bool) and "{{" not in str(value):
+            self.keep([str(value)])
+        elif isinstance(value, str):
+            self._find_in_hcl(value)
+
+
+def _split_pair(flag: str, text: str) -> tuple[str, str]:
+    """`KEY=` and the value of a volume's secret. A token has no key."""
+    key, sign, value = text.partition("=")
+    return (key + sign, value) if sign and flag.startswith("secret") else ("", text)
+
+
+def _is_pattern(text: str) -> bool:
+    try:
+        re.compile(text)
+    except re.error:
+        return False
+    return True

@@ -1,0 +1,98 @@
+"""The blocks and attributes of HCL or JSON, and where each stands. Whether it is valid is for Nomad to say.
+
+Jobs are HCL 2, volumes and agent configuration are HCL 1, and any of them may be JSON. No parser reads all three.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+_TOKEN = re.compile(
+    r"""(?P<comment>\#[^\n]*|//[^\n]*|/\*.*?(?:\*/|\Z))
+      | (?P<heredoc><<-?(?P<mark>[\w-]+)[ \t]*\n(?P<lines>.*?)(?:^[ \t]*(?P=mark)[ \t]*$|\Z))
+      | (?P<string>"(?:\\.|\$\$\{|[$%]\{[^{}\n]*\}|[^"\\\n])*+"?)
+      | (?P<word>[\w.+-]+)
+      | [^ \t\r]""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+
+
+@dataclass
+class Entry:
+    """An attribute, or a block. An attribute whose value is an object counts as a block."""
+
+    name: str = ""
+    labels: tuple[str, ...] = ()
+    line: int = 1
+    span: tuple[int, int] = (0, 0)
+    """Of its name."""
+    value: str | None = None
+    """None unless it is one string, number or word."""
+    value_span: tuple[int, int] = (0, 0)
+    entries: list["Entry"] = field(default_factory=list)
+
+    def all(self, name: str) -> list["Entry"]:
+        return [entry for entry in self.entries if entry.name == name]
+
+    def first(self, name: str) -> "Entry | None":
+        return next(iter(self.all(name)), None)
+
+    def get(self, name: str) -> str | None:
+        entry = self.first(name)
+        return entry.value if entry else None
+
+    def walk(self) -> Iterator["Entry"]:
+        pending = [self]
+        while pending:
+            entry = pending.pop()
+            yield entry
+            pending += reversed(entry.entries)
+
+
+def _plain(token: re.Match[str]) -> str:
+    if token["heredoc"]:
+        return token["lines"]
+    if token["string"]:
+        try:
+            return str(json.loads(token[0], strict=False))
+        except ValueError:
+            return token[0].strip('"')
+    return token[0]
+
+
+def outline(text: str) -> Entry:
+    """Never fails: what it can't follow is left out."""
+    tokens = [token for token in _TOKEN.finditer(text) if not token["comment"]]
+    root, line = Entry(), 1
+    opened: list[tuple[Entry, Entry | None]] = []
+    block, seen = root, 0
+    words: list[re.Match[str]] = []
+    assigned: Entry | None = None
+
+    def add() -> Entry:
+        nonlocal line, seen
+        line, seen = line + text.count("\n", seen, words[0].start()), words[0].start()
+        block.entries.append(Entry(_plain(words[0]), tuple(map(_plain, words[1:])), line, words[0].span()))
+        return block.entries[-1]
+
+    for index, token in enumerate(tokens):
+        if token.lastgroup:
+            following = tokens[index + 1][0] if index + 1 < len(tokens) else "\n"
+            if assigned and tokens[index - 1][0] in ("=", ":") and following in ("\n", ",", "}"):
+                assigned.value, assigned.value_span = _plain(token), token.span()
+            words.append(token)
+            continue
+        if token[0] in "=:" and words:
+            words = words[-1:]
+            assigned = add()
+        elif token[0] in "{[":
+            inner = add() if words and token[0] == "{" else assigned or block
+            opened.append((block, assigned))
+            block, assigned = inner, None
+        elif token[0] in "}]" and opened:
+            block, assigned = opened.pop()
+        elif token[0] in "\n,":
+            assigned = None
+        words = []
+    return root

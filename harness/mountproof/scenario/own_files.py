@@ -1,0 +1,141 @@
+"""Reads the HCL files that a scenario names, and takes from each what the plan and the checks need to know."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import SecretStr
+
+from mountproof.errors import BadInput
+from mountproof.scenario.document import Keys, read_text
+from mountproof.scenario.fields import parse_duration, short_name, split_name, suggest
+from mountproof.scenario.model import Job, OwnFile, Scenario, Volume
+from mountproof.scenario.outline import Entry, outline
+from mountproof.scenario.vocabulary import Access
+
+Owner = TypeVar("Owner", Job, Volume)
+
+_DRIVERS = ("exec", "raw_exec", "docker")
+_BY_BREADTH = sorted(get_args(Access), key=lambda mode: (mode.startswith("multi"), "writer" in mode, "i-w" in mode))
+
+
+class _Objection(Exception):
+    def __init__(self, entry: Entry, message: str) -> None:
+        super().__init__(f"{entry.line}: {message}")
+
+
+def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[Keys, str]]]:
+    """The scenario with the text of each file in it, and each problem with the keys that lead to it."""
+    problems: list[tuple[Keys, str]] = []
+
+    def read(
+        section: str,
+        name: str,
+        owner: Owner,
+        allowed: set[str],
+        facts: Callable[[str, Entry, Scenario], dict[str, Any]],
+    ) -> Owner:
+        if owner.file is None:
+            return owner
+        path, text = folder / owner.file.path, owner.file.text
+        if text is None:
+            for key in owner.model_fields_set - {"file", *allowed}:
+                problems.append(((section, name, key), f"`{key}` can't go with `file`; put it in {path.name}"))
+        try:
+            text = _read(path) if text is None else text
+            update = facts(name, outline(text), scenario)
+        except (BadInput, _Objection) as error:
+            where = f"{path}:" if isinstance(error, _Objection) else ""
+            problems.append(((section, name, "file"), f"file: {where}{error}"))
+            return owner
+        update = {key: value for key, value in update.items() if key not in allowed & owner.model_fields_set}
+        return owner.model_copy(update={**update, "file": OwnFile(path=owner.file.path, text=text)})
+
+    volumes = {
+        name: read("volumes", name, each, {"later", "access"}, _volume) for name, each in scenario.volumes.items()
+    }
+    jobs = {name: read("jobs", name, each, {"count"}, _job) for name, each in scenario.jobs.items()}
+    return scenario.model_copy(update={"volumes": volumes, "jobs": jobs}), problems
+
+
+def _read(path: Path) -> str:
+    try:
+        if not path.is_file():
+            cause = "this is not a file" if path.exists() else "there is no such file"
+            raise BadInput(f"{path}: {cause}; a path here starts at the scenario's folder")
+    except OSError as error:
+        raise BadInput(f"{path}: can't be read: {error.strerror}") from None
+    text = read_text(path)
+    if text.lstrip().startswith("{"):
+        raise BadInput(f"{path}: this is JSON, and `file` takes HCL")
+    return text
+
+
+def _literal(value: str | None) -> str | None:
+    """None for what Nomad works out from variables."""
+    return None if value is None or "${" in value or value.startswith(("var.", "local.")) else value
+
+
+def _require_name(name: str, block: Entry, identifier: str | None, at: Entry) -> None:
+    namespace, wanted = split_name(name)
+    theirs = f"{_literal(block.get('namespace')) or namespace}/{_literal(identifier) or wanted}"
+    if theirs != name:
+        raise _Objection(at, f"this is `{short_name(theirs)}`, and the scenario calls it `{short_name(name)}`")
+
+
+def _volume(name: str, root: Entry, scenario: Scenario) -> dict[str, Any]:
+    if root.get("type") != "csi":
+        raise _Objection(root.first("type") or root, 'a volume\'s file must say `type = "csi"`')
+    _require_name(name, root, root.get("id"), root.first("id") or root)
+    modes = [entry for capability in root.all("capability") for entry in capability.all("access_mode")]
+    if not modes:
+        raise _Objection(root, "a volume needs a `capability` block with an `access_mode`")
+    for mode in modes:
+        if mode.value not in _BY_BREADTH:
+            raise _Objection(mode, f"`{mode.value}` is not an access mode; {suggest(mode.value or '', _BY_BREADTH)}")
+    return {
+        "name": root.get("name"),
+        "access": max((str(mode.value) for mode in modes), key=_BY_BREADTH.index),
+        "secrets": {each.name: SecretStr(each.value or "") for block in root.all("secrets") for each in block.entries},
+    }
+
+
+def _job(name: str, root: Entry, scenario: Scenario) -> dict[str, Any]:
+    jobs = root.all("job")
+    if len(jobs) != 1:
+        raise _Objection(jobs[1] if jobs else root, f"there must be one `job` block, and there are {len(jobs)}")
+    (job,) = jobs
+    _require_name(name, job, job.get("id") or next(iter(job.labels), None), job)
+    for variable in root.all("variable"):
+        if not variable.first("default"):
+            raise _Objection(variable, f"the variable `{''.join(variable.labels)}` needs a default")
+    drivers = [entry for block in job.walk() if block.name == "task" for entry in block.all("driver")]
+    for driver in drivers:
+        if _literal(driver.value) not in (None, *_DRIVERS):
+            raise _Objection(driver, f"the clients have no `{driver.value}` driver; they have {', '.join(_DRIVERS)}")
+    for group in job.all("group"):
+        for block in group.all("volume"):
+            _require_volume(name, block, scenario)
+    counts = [group.get("count") or "1" for group in job.all("group")]
+    count = sum(int(each) if each.isdecimal() and len(each) < 9 else 1 for each in counts) or 1
+    return {
+        "count": min(count * (scenario.cluster.clients if job.get("type") == "system" else 1), 100),
+        "driver": "docker" if any(driver.value == "docker" for driver in drivers) else "exec",
+        "shutdown_delay": sum(map(_seconds, (each for each in job.walk() if each.name == "shutdown_delay"))) or None,
+    }
+
+
+def _require_volume(job: str, block: Entry, scenario: Scenario) -> None:
+    source = _literal(block.get("source"))
+    if block.get("type") == "csi" and source:
+        volume = f"{split_name(job)[0]}/{source}" + "[0]" * (block.get("per_alloc") == "true")
+        if volume not in scenario.volumes:
+            hint = suggest(short_name(volume), map(short_name, scenario.volumes))
+            raise _Objection(block, f"the volume `{short_name(volume)}` is not defined under `volumes`; {hint}")
+
+
+def _seconds(entry: Entry) -> float:
+    try:
+        return parse_duration(entry.value)
+    except ValueError:
+        return 0

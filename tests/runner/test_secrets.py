@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from mountproof.checks.verdict import judge_history
+from mountproof.history.file import NAME, read_history
+from mountproof.history.records import Answered, CaseBegan, Look, StepBegan
+from mountproof.history.views import BuildInfo, Sample
+from mountproof.plan.planner import make_plan
+from mountproof.report.results import result_of
+from mountproof.runner.recorder import Recorder
+from mountproof.scenario.model import Scenario
+
+ONE, OTHER = "5ec2e700-0000-4000-8000-000000000001", "5ec2e700-0000-4000-8000-000000000002"
+BUILD = BuildInfo(role="both", version="1.9.7", sha256="0" * 64, source="path")
+
+
+def record(folder, step, answer="", **scenario):
+    """All that one step leaves in files, and the rules that it broke, which a recheck must find too."""
+    plan = make_plan(Scenario.model_validate({"steps": [step], **scenario}), "single", ["1.9.7"])
+    recorder = Recorder(CaseBegan(plan=plan, builds=(BUILD,)), folder)
+    recorder.record(StepBegan(time=1, planned=plan.steps[0]))
+    recorder.record(Answered(planned=plan.steps[0], samples=(Sample(status=200 * ("api" in step), text=answer),)))
+    recorder.record(Look(time=2))
+    recorder.save("log", answer)
+    recorder.end("finished")
+    result = result_of(recorder.judge, "case")
+    assert result_of(judge_history(read_history(folder / NAME)), "case") == result
+    saved = "".join(path.read_text() for path in folder.iterdir()) + result.model_dump_json()
+    return saved, [finding.rule for finding in result.findings]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"cli": "volume delete -secret k=hush data"},
+        {"cli": "volume delete --secret='k=hush hush' data"},
+        {"cli": "volume delete '-secret=k=hush hush' data"},
+        {"cli": "volume delete -secret k='hush'\\''hush' data"},
+        {"cli": "node status -token=hush", "expect": {"contains": "not there"}},
+        {"cli": "job run -vault-token hush -"},
+        {"cli": "acl bootstrap -", "stdin": "hush\n"},
+        {"cli": "volume create -", "stdin": 'secrets {\n  k = "hush\\"hush"\n}'},
+        {"cli": "volume create -", "stdin": "secrets {\n  k = <<EOT\nhush\nhush\nEOT\n}"},
+        {"cli": "volume create -", "stdin": '{"secrets": [{"k": "hush"}]}'},
+        {"api": "PUT /v1/volume/csi/data", "body": {"Volumes": [{"Secrets": {"k": "hush"}}]}},
+        {"api": "PUT /v1/volume/csi/data", "body": '{"Volumes": [{"Secrets": {"k": "hush"}}]}'},
+        {"api": "POST /v1/acl/bootstrap", "body": {"BootstrapSecret": "hush"}},
+        {"api": "GET /v1/volumes/snapshot?secret=k%3Dhush&x=1"},
+    ],
+)
+def test_a_secret_in_a_step_is_not_saved(tmp_path, step):
+    assert "hush" not in record(tmp_path, step)[0]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"cli": "volume delete -secret k=zq data"},
+        {"cli": "volume create -", "stdin": 'secrets { k = "zq" }'},
+        {"api": "PUT /v1/volume/csi/data", "body": {"Secrets": {"k": "zq"}}},
+    ],
+)
+def test_nor_is_a_short_one(tmp_path, step):
+    assert "zq" not in record(tmp_path, step)[0]
+
+
+def test_nor_one_in_the_configuration_however_nomad_spells_it(tmp_path):
+    config = {"server": 'vault { token = "hush<&>" }\nserver { encrypt = "hushed==" }\nacl { token_ttl = "30s" }'}
+    saved, _ = record(tmp_path, {"cli": "agent-info"}, r'"hush\u003c\u0026\u003e"', cluster={"config": config})
+    assert "hush" not in saved
+    assert "30s" in saved
+
+
+@pytest.mark.parametrize(
+    ("step", "answer", "rules"),
+    [
+        ({"api": "GET /v1/x", "expect": {"json": {"length(SecretID)": 36}}}, json.dumps({"SecretID": ONE}), []),
+        ({"api": "GET /v1/x", "expect": {"json": {"length(SecretID)": 10}}}, json.dumps({"SecretID": ONE}), ["api"]),
+        (
+            {"api": f"GET /v1/x?token={ONE}", "expect": {"json": {f"SecretID == '{ONE}'": True}}},
+            json.dumps({"SecretID": ONE}),
+            [],
+        ),
+        ({"cli": f"x -token {OTHER}", "expect": {"lacks": OTHER}}, f"Secret ID = {ONE}", []),
+        ({"cli": f"x -token {OTHER}", "expect": {"contains": OTHER}}, f"Secret ID = {ONE}", ["cli"]),
+        ({"cli": f"x -token {ONE}", "expect": {"lacks": ONE}}, f"it was {ONE}", ["cli"]),
+        ({"cli": "x", "expect": {"matches": "= [0-9a-f-]{36}"}}, f"Secret ID    = {ONE}", []),
+    ],
+)
+def test_hiding_a_secret_changes_no_finding(tmp_path, step, answer, rules):
+    saved, found = record(tmp_path, step, answer)
+    assert found == rules
+    assert ONE not in saved
+    assert OTHER not in saved
+
+
+def test_a_secret_that_is_a_common_word_spoils_no_name(tmp_path):
+    volumes = {"data": {"secrets": {"a": "data", "b": "true"}}}
+    step = {"api": "GET /v1/volume/csi/data", "expect": {"json": {"data": True}}}
+    saved, found = record(tmp_path, step, '{"data": true}', volumes=volumes)
+    assert found == []
+    assert '"default/data"' in saved
