@@ -1,6 +1,6 @@
 """Puts the upgrades between a scenario's steps, and drops the steps whose conditions don't hold."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -28,13 +28,7 @@ def make_plan(scenario: Scenario, shape: Shape, versions: Sequence[str], order: 
     planner = Planner(plan)
     planner.add_all("steps", scenario.steps)
     if order is not None:
-        for hop in range(len(versions) - 1):
-            planner.hop = hop
-            first, second = _halves(scenario, order)
-            planner.add_upgrades(first)
-            planner.add_all("mixed", scenario.mixed or ())
-            planner.add_upgrades(second)
-            planner.add_upgrades(node for node in first if planner.builds[node] <= hop < len(versions) - 2)
+        planner.add_hops(order, lambda: planner.add_all("mixed", scenario.mixed or ()))
         planner.add_all("upgraded", scenario.upgraded or ())
     return plan.model_copy(update={"listing": tuple(planner.listing)})
 
@@ -81,6 +75,16 @@ class Planner:
     def add_all(self, phase: str, steps: Iterable[Step]) -> None:
         for step in steps:
             self.add(phase, step)
+
+    def add_hops(self, order: Order, mixed: Callable[[], None]) -> None:
+        """Take every node to the last build, and call `mixed` half way through each hop."""
+        first, second = _halves(self.plan.scenario, order)
+        for hop in range(len(self.plan.versions) - 1):
+            self.hop = hop
+            self.add_upgrades(first)
+            mixed()
+            # `mixed` may have downgraded some of the first.
+            self.add_upgrades([*second, *first])
 
     def add_upgrades(self, nodes: Iterable[str]) -> None:
         cluster = self.plan.scenario.cluster
