@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateError, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import Environment, TemplateError, nodes
 
-_ENVIRONMENT = ImmutableSandboxedEnvironment(undefined=StrictUndefined, keep_trailing_newline=True)
-_ENVIRONMENT.globals.clear()
-
-# With no calls, loops or arithmetic, a template can't run code or grow without bound.
-_LOOKUPS = (nodes.Output, nodes.TemplateData, nodes.Name, nodes.Const, nodes.Getattr, nodes.Getitem, nodes.Neg)
+from mountproof.scenario.fields import suggest
 
 
 def fill(value: Any, context: Mapping[str, Any]) -> Any:
@@ -27,10 +23,44 @@ def fill(value: Any, context: Mapping[str, Any]) -> Any:
 
 def _look_up(text: str, context: Mapping[str, Any]) -> str:
     try:
-        tree = _ENVIRONMENT.parse(text)
-        if not all(isinstance(node, _LOOKUPS) for node in tree.find_all(nodes.Node)):
-            raise ValueError(f'`{text}` does more than look a value up, as {{{{ nodes["client-1"].id }}}} does')
-        return _ENVIRONMENT.from_string(tree).render(context)
-    except (TemplateError, TypeError, RecursionError) as error:
-        cause = str(error).replace("'dict object' has no attribute", "there is no").replace("list object", "the list")
-        raise ValueError(f"`{text}` can't be filled in: {cause}") from None
+        found = _evaluate(_parse(text), context)
+        if not isinstance(found, str | int):
+            raise ValueError("it names several values, not one")
+    except (TemplateError, ValueError, RecursionError) as error:
+        hint = """; to keep `{{` as it is, write {{ "{{" }}""" if isinstance(error, TemplateError) else ""
+        raise ValueError(f"`{text[:200]}` can't be filled in: {error}{hint}") from None
+    return str(found)
+
+
+@lru_cache(maxsize=1024)
+def _parse(text: str) -> nodes.Node:
+    match Environment().parse(text).body:
+        case [nodes.Output(nodes=[expression])]:
+            return expression
+    raise ValueError("it is not one expression")
+
+
+def _evaluate(node: nodes.Node, context: Mapping[str, Any]) -> Any:
+    """Jinja2 only parses. With no calls, loops or Python attributes, nothing can run code or grow without bound."""
+    match node:
+        case nodes.Const():
+            return node.value
+        case nodes.Neg(node=nodes.Const(value=int(number))):
+            return -number
+        case nodes.Name():
+            return _item(context, node.name)
+        case nodes.Getattr():
+            return _item(_evaluate(node.node, context), node.attr)
+        case nodes.Getitem():
+            return _item(_evaluate(node.node, context), _evaluate(node.arg, context))
+        case nodes.Slice(step=None):
+            return slice(*(end and _evaluate(end, context) for end in (node.start, node.stop)))
+    raise ValueError('a template can only look a value up, as {{ nodes["client-1"].id }} does')
+
+
+def _item(within: Any, key: Any) -> Any:
+    try:
+        return within[key]
+    except (LookupError, TypeError):
+        hint = f"; {suggest(str(key), within)}" if isinstance(within, Mapping) else ""
+        raise ValueError(f"there is no `{key}`{hint}") from None
