@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,6 +28,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_LOOKALIKES = re.compile("[\u00a0\u2000-\u200b\u2010-\u2014\u2018\u2019\u201c\u201d\u202f\u2212\u3000\ufeff]")
 
 
 def read_text(path: Path) -> str:
@@ -67,6 +69,7 @@ class Document:
 
     def __init__(self, text: str, origin: str) -> None:
         self.origin = origin
+        self._source = text.split("\n")
         self._lines: dict[Keys, int] = {}
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._values = 0
@@ -74,7 +77,7 @@ class Document:
         try:
             self.data = self._document(yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
         except yaml.MarkedYAMLError as error:
-            raise self._syntax_error(error, text) from None
+            raise self._syntax_error(error) from None
         except yaml.reader.ReaderError as error:
             line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
             raise self._at(line, f"the character U+{error.character:04X} is not allowed in YAML") from None
@@ -87,15 +90,16 @@ class Document:
         if not isinstance(self.data, dict):
             found = "is empty" if self.data is None else "does not hold a mapping of keys to values"
             raise self._at(self._lines.get((), 1), f"the file {found}")
+        data = {key: value for key, value in self.data.items() if (key, value) != ("description", None)}
         try:
-            return model.model_validate({**defaults, **self.data})
+            return model.model_validate(defaults | data)
         except ValidationError as error:
             raise self.errors([explain(each) for each in error.errors(include_url=False)]) from None
 
     def errors(self, problems: Sequence[tuple[Keys, str]]) -> BadInput:
         lines = sorted({(self.line(keys), message) for keys, message in problems})
-        shown = [f"{self.origin}:{line}: {message}" for line, message in lines[:20]]
-        return BadInput("\n".join(shown + [f"and {len(lines) - 20} more"] * (len(lines) > 20)))
+        shown = [f"{self.origin}:{line}: {message}{self._lookalike(line)}" for line, message in lines[:20]]
+        return BadInput("\n".join(shown + ["and more"] * (len(lines) > 20)))
 
     def line(self, keys: Keys) -> int:
         """The line of the value that these keys lead to, or of the nearest one above it."""
@@ -110,15 +114,26 @@ class Document:
     def _at(self, line: int, message: str) -> BadInput:
         return BadInput(f"{self.origin}:{line}: {message}")
 
-    def _syntax_error(self, error: yaml.MarkedYAMLError, text: str) -> BadInput:
-        lines = text.split("\n")
+    def _lookalike(self, *lines: int) -> str:
+        """A hint, if one of these lines has what a web page or a word processor puts in place of ASCII."""
+        for line in lines:
+            if found := _LOOKALIKES.search("".join(self._source[max(line - 1, 0) : line])):
+                name = unicodedata.name(found[0]).lower()
+                return f" (line {line} has U+{ord(found[0]):04X}, {name}; type the plain character instead)"
+        return ""
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError) -> BadInput:
         mark = error.problem_mark or error.context_mark
-        number = min(mark.line + 1 if mark else 1, len(lines))
-        source = lines[number - 1]
+        number = min(mark.line + 1 if mark else 1, len(self._source))
+        source = self._source[number - 1]
         message = f"this is not valid YAML: {error.problem or error.context}"
         if error.context_mark and error.context_mark.line + 1 < number and error.context:
             message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
-        if "\t" in source:
+        if hint := self._lookalike(number, number - 1):
+            message += hint
+        elif source.lstrip().startswith("```"):
+            message += "; remove the Markdown fence"
+        elif "\t" in source:
             message += "; YAML is indented with spaces, not tabs"
         elif re.search(r"[:,\[-]\s*(>=?|!=)\s*\d", source):
             message += '; put a range in quotes, as in ">=1.8"'

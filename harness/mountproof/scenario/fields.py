@@ -86,7 +86,9 @@ _WORD = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
 def word(text: str) -> str:
     if not re.fullmatch(_WORD, text):
-        raise ValueError(f"{text!r} must be up to 100 letters, digits, dots, dashes and underscores")
+        raise ValueError(
+            f"{text!r} must be up to 100 of A-Z, a-z, 0-9, `.`, `-` and `_`, starting with a letter or digit"
+        )
     return text
 
 
@@ -108,7 +110,7 @@ def short_name(name: str) -> str:
 def _full_name(text: str) -> str:
     namespace, identifier = split_name(text)
     if not re.fullmatch(r"[A-Za-z0-9-]{1,100}", namespace):
-        raise ValueError(f"the namespace {namespace!r} must be letters, digits and dashes")
+        raise ValueError(f"the namespace {namespace!r} must be up to 100 of A-Z, a-z, 0-9 and `-`")
     return f"{namespace}/{volume_id(identifier)}"
 
 
@@ -159,9 +161,12 @@ _SIZE = r"(\d{1,18}) ?(?:([KMGT])(i?))?B"
 def _parse_size(value: Any) -> int:
     match = re.fullmatch(_SIZE, str(as_text(value)).strip())
     if not match:
-        raise ValueError(f"{as_text(value)!r} is not a size; write it with its unit, as in 512MiB or 2GiB")
+        raise ValueError(f"{as_text(value)!r} is not a size; write a whole number and a unit, as in 512MiB or 2GiB")
     power = "KMGT".index(match[2]) + 1 if match[2] else 0
-    return int(int(match[1]) * (1024 if match[3] else 1000) ** power)
+    size = int(int(match[1]) * (1024 if match[3] else 1000) ** power)
+    if size >= 10**18:
+        raise ValueError(f"{match[0]} is an exabyte or more")
+    return size
 
 
 def format_size(size: int) -> str:

@@ -2,24 +2,29 @@
 
 import shlex
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from mountproof.scenario.document import Keys
-from mountproof.scenario.fields import short_name, split_name, suggest
+from mountproof.scenario.fields import Numeral, short_name, split_name, suggest
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.state import Intent
 from mountproof.scenario.steps.base import Kind, Step
+from mountproof.scenario.steps.expectations import ExpectCalls
 from mountproof.scenario.steps.jobs import MAX_COUNT, Scale
 from mountproof.scenario.steps.plugin import Fault, Heal, Release
 from mountproof.scenario.steps.requests import Api, Cli
 
 Problems = Iterator[tuple[Keys, str]]
 
+_MOST = 50
+"""Each problem costs a search for the near word, so a huge wrong file is not gone through to its end."""
+
 
 def lint(scenario: Scenario) -> list[tuple[Keys, str]]:
     """Each problem, with the keys that lead to it."""
-    problems = [*_definitions(scenario), *_step_names(scenario), *_known_bugs(scenario)]
-    return problems or [*_sequence(scenario), *_holds(scenario)]
+    problems = list(islice(chain(_definitions(scenario), _step_names(scenario), _known_bugs(scenario)), _MOST))
+    return problems or list(islice(chain(_sequence(scenario), _holds(scenario)), _MOST))
 
 
 def undefined(scenario: Scenario, kind: Kind, name: str) -> str | None:
@@ -49,7 +54,7 @@ def _definitions(scenario: Scenario) -> Problems:
 
 def _job_volumes(scenario: Scenario, job: str, count: int) -> Iterator[str]:
     for source in scenario.jobs[job].volumes.values():
-        for index in range(count):
+        for index in range(count if scenario.jobs[job].per_alloc else 1):
             if message := undefined(scenario, "volume", scenario.volume_of(job, source, index)):
                 yield message
                 break
@@ -64,6 +69,22 @@ def step_problems(scenario: Scenario, step: Step) -> Problems:
         yield from ((("count",), message) for message in _job_volumes(scenario, step.job, step.count))
     if isinstance(step, Api | Cli):
         yield from _request(scenario, step)
+    if isinstance(step, Api):
+        yield from _versions_as_numbers(("body",), step.body)
+        yield from _versions_as_numbers(("expect", "json"), step.expect.json_)
+    if isinstance(step, ExpectCalls):
+        yield from _versions_as_numbers((step.key, "request"), step.expect_calls.request)
+    if isinstance(step, Cli) and step.version not in (None, "old", "new") and str(step.version).count(".") < 2:
+        yield ("version",), f"version: `{step.version}` is not a whole version; a release has three numbers"
+
+
+def _versions_as_numbers(keys: Keys, value: Any) -> Problems:
+    """In free-form JSON nothing says whether `1.10` is a number or a version."""
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _versions_as_numbers((*keys, key), each)
+    elif isinstance(value, Numeral) and value.text.endswith("0") and not value.text.endswith(".0"):
+        yield keys, f"`{value.text}` would be the number {float(value)}; write that, or put it in quotes"
 
 
 def _step_names(scenario: Scenario) -> Problems:
@@ -121,9 +142,10 @@ def _sequence(scenario: Scenario) -> Problems:
     unsure: set[str] = set()
     for phase, index, step in scenario.all_steps():
         touched = {reference.name for reference in step.references()} or {str(step.value)}
-        if not touched & unsure and (message := intent.objection(step, scenario)):
+        conditional = step.when or step.unless
+        if not touched & unsure and not (conditional and unsure) and (message := intent.objection(step, scenario)):
             yield (phase, index), f"{step.key}: {message}"
-        if (step.when or step.unless) and not step.key.startswith("expect_"):
+        if conditional and not step.key.startswith("expect_"):
             unsure |= touched
         intent.take(step, scenario)
 
@@ -133,11 +155,12 @@ def _holds(scenario: Scenario) -> Problems:
     for position, (phase, index, step) in enumerate(steps):
         if not isinstance(step, Fault) or not step.fault.hold:
             continue
-        opens = (
-            later
+        opens = [
+            (later.when, later.unless)
             for _, _, later in steps[position + 1 :]
             if (isinstance(later, Release) and later.release == step.fault.hold)
             or (isinstance(later, Heal) and later.heal == "all")
-        )
-        if not any((later.when, later.unless) in ((None, None), (step.when, step.unless)) for later in opens):
+        ]
+        either_way = any(when and not unless and (None, when) in opens for when, unless in opens)
+        if not either_way and (None, None) not in opens and (step.when, step.unless) not in opens:
             yield (phase, index, "fault", "hold"), f"the hold is never released; add `release: {step.fault.hold}`"

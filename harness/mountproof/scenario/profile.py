@@ -13,11 +13,13 @@ class Profile(Model):
     cluster: Cluster = Cluster.model_construct()
 
     def over(self, scenario: Scenario) -> Scenario:
-        """A scenario keeps the nodes that it names, and its own agent configuration comes last."""
+        """A scenario keeps its nodes, ACLs and TLS, and its own agent configuration comes last."""
         ours, theirs = self.cluster, scenario.cluster
         shape = {key: getattr(ours, key) for key in ours.model_fields_set} | {
             "servers": max(ours.servers, theirs.servers),
             "clients": max(ours.clients, theirs.clients),
+            "acl": ours.acl or theirs.acl,
+            "tls": ours.tls or theirs.tls,
             "config": AgentConfig(
                 server=ours.config.server + theirs.config.server, client=ours.config.client + theirs.config.client
             ),

@@ -1,6 +1,7 @@
 """Ranges of versions, and conditions on the versions that are running."""
 
 import operator
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -42,7 +43,8 @@ def _clause(sign: str, text: str) -> Callable[[Version], bool]:
 @lru_cache(maxsize=512)
 def _clauses(text: str) -> list[Callable[[Version], bool]]:
     try:
-        clauses = [_clause(each.operator, each.version) for each in SpecifierSet(text)]
+        # PEP 440 allows `+ent` only after `==` and `!=`.
+        clauses = [_clause(each.operator, each.version) for each in SpecifierSet(re.sub(r"\+[\w.-]+", "", text))]
     except (InvalidSpecifier, ValueError):
         clauses = []
     if not clauses:
