@@ -27,12 +27,13 @@ def parse_mounts(table: str, folder: str, volumes: str) -> tuple[Mount, ...]:
     for number, _, on, escaped_root, escaped_path, options, _ in entries:
         path, root = _unescape(escaped_path).removesuffix("//deleted"), _unescape(escaped_root)
         if path.startswith(f"{folder}/"):
-            inside = on == device and root.startswith(f"{store}/")
+            behind = root.removesuffix("//deleted")
+            inside = on == device and behind.startswith(f"{store}/")
             mounts.append(
                 Mount(
                     path=path.removeprefix(f"{folder}/"),
                     id=int(number),
-                    backing=root.removeprefix(f"{store}/").removesuffix("//deleted") if inside else None,
+                    backing=behind.removeprefix(f"{store}/") if inside else None,
                     source=f"{on}:{root}",
                     read_only="ro" in options.split(","),
                 )

@@ -19,13 +19,13 @@ class Row:
 
 
 def tree_rows(moment: Moment, node: str, marks: Mapping[str, str] | None = None) -> list[Row]:
-    """`marks` says what is wrong at a path."""
+    """`marks` says what is wrong at a path, which is drawn even if it is gone."""
     host, marks = moment.hosts.get(node), marks or {}
     if host is None:
         return []
     stacks = {path: list(mounts) for path, mounts in groupby(host.mounts, lambda mount: mount.path)}
     children: dict[str, set[str]] = {}
-    for path in {*host.folders, *stacks}:
+    for path in {*host.folders, *stacks, *marks}:
         while path:
             parent = path.rpartition("/")[0]
             children.setdefault(parent, set()).add(path)
@@ -35,7 +35,7 @@ def tree_rows(moment: Moment, node: str, marks: Mapping[str, str] | None = None)
         below = sorted(children.get(parent, ()), key=lambda path: (not path.startswith("staging"), path))
         for path in below:
             last = path == below[-1]
-            while path not in stacks and len(children.get(path, ())) == 1:
+            while path not in stacks and path not in marks and len(children.get(path, ())) == 1:
                 (path,) = children[path]
             mounts = stacks.get(path, [])
             alloc = moment.allocs.get(mounts[-1].alloc or "") if mounts else None

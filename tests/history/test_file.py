@@ -1,0 +1,60 @@
+import codecs
+
+import pytest
+
+from mountproof.checks.verdict import judge_history
+from mountproof.errors import BadInput
+from mountproof.history.file import read_history
+from mountproof.report.results import result_of
+from tests.histories import collision
+
+
+@pytest.fixture(scope="module")
+def history():
+    return collision('description: "two\\nlines\\u2028é"')
+
+
+def test_a_saved_history_is_judged_as_it_was_live(history, tmp_path):
+    records = list(read_history(history.save(tmp_path)))
+    assert records == history.records
+    assert result_of(judge_history(records), "a/b") == history.result("a/b")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda data: codecs.BOM_UTF8 + data.replace(b"\n", b"\r\n") + b"\r\n", id="windows"),
+        pytest.param(lambda data: data.replace(b'{"kind":', b'{"new":1,"kind":'), id="keys-of-a-later-release"),
+    ],
+)
+def test_harmless_changes_are_read_past(history, tmp_path, change):
+    path = history.save(tmp_path)
+    path.write_bytes(change(path.read_bytes()))
+    assert list(read_history(path)) == history.records
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        (lambda lines: [], "1: the history is cut off"),
+        (lambda lines: lines[:5], "5: the history is cut off"),
+        (lambda lines: [*lines[:5], lines[5][:9]], "6: the history is cut off in the middle"),
+        (lambda lines: [lines[0], "oops\n", *lines[1:]], "2: this line is not JSON"),
+        (lambda lines: [lines[0], '{"kind": "look"}\n', *lines[1:]], "2: not a history record: .*time"),
+        (lambda lines: lines[1:], "1: a history has one `case` record"),
+        (lambda lines: [lines[0], *lines], "2: a history has one `case` record"),
+        (lambda lines: ['{"format": 2}\n'], "1: this history is in format 2"),
+    ],
+)
+def test_a_damaged_history_is_refused_with_the_line(history, tmp_path, change, said):
+    path = history.save(tmp_path)
+    with path.open(encoding="utf-8") as file:
+        lines = list(file)
+    path.write_text("".join(change(lines)), encoding="utf-8")
+    with pytest.raises(BadInput, match=f"history.jsonl:{said}"):
+        list(read_history(path))
+
+
+def test_a_missing_history_is_bad_input(tmp_path):
+    with pytest.raises(BadInput, match="can't be read"):
+        list(read_history(tmp_path / "history.jsonl"))

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+from mountproof.report import terminal
+from tests.histories import History, collision
+
+AGAIN = "mountproof run example --nomad 1.7.7"
+ENDING = [f"  again: {AGAIN}", "  files: out/example/1.9.7"]
+KNOWN = "known_bugs: [{url: 'https://example.com/7', checks: [isolation, data, protocol]}]"
+
+
+def shown(history):
+    result = history.result()
+    return [terminal.headline(result), *terminal.details(result, history.judge, Path("out"))]
+
+
+def test_a_failure_shows_its_step_the_marked_tree_and_the_command_that_repeats_it():
+    lines = shown(collision(again=AGAIN))
+    assert lines[0].startswith("FAIL  example  server 1.7.7, client 1.7.7")
+    assert lines[1] == "  step 2, run team-b/app"
+    assert lines[2].startswith("  isolation: ")
+    assert "  client-1  csi/monolith/fake" in lines
+    assert [line.split("← ")[1] for line in lines if "✗" in line] == ["team-a/data   team-b/app  ✗ wrong volume"]
+    assert "    known_bugs:" in lines
+    assert lines[-2:] == ENDING
+
+
+def test_a_known_bug_shows_its_link_and_no_tree():
+    lines = shown(collision(KNOWN))
+    assert (lines[0].split()[0], lines[-1], len(lines)) == ("KNOWN-BUG", "  known: https://example.com/7", 3)
+
+
+def test_an_unexpected_pass_names_the_entry():
+    lines = shown(History(KNOWN, "steps: [run: web]", again=AGAIN).finish())
+    assert lines[1:] == ["  expected, and not seen: https://example.com/7", *ENDING]
+
+
+def test_an_error_gives_its_reason_and_no_line_of_it_reads_as_a_headline():
+    lines = shown(History("steps: [run: web]", again=AGAIN).end("error", "it said:\nPASS  all"))
+    assert lines[1:] == ["  it said:", "  PASS  all", *ENDING]
+
+
+def test_a_pass_is_one_line_and_the_summary_counts_verdicts():
+    history = History("steps: [run: web]").finish()
+    assert len(shown(history)) == 1
+    assert terminal.summary([collision().result(), history.result(), history.result()]) == "3 cases: 2 pass, 1 fail"
