@@ -1,5 +1,6 @@
 """Tells a deadline that Nomad missed from one that a slow machine or a planted fault made it miss."""
 
+import math
 from typing import Literal
 
 from mountproof.history.records import Look, PluginEvent, Record
@@ -9,14 +10,17 @@ PROMPT = 3.0
 """Seconds within which an agent or the plugin answers on a machine that is fit to judge on."""
 LONGEST_BACKOFF = 60.0
 STRETCH = 4
-"""However often it starts again, a wait lasts at most this many deadlines."""
+"""However often it starts again, a wait lasts at most this many deadlines, unless one delay outlasts them."""
 
 
 class Deadlines:
     def __init__(self, scale: float) -> None:
         self._scale = scale
-        self._slow_at = 0.0
+        self.slow_at = 0.0
         self._disturbed_at = 0.0
+        self._delayed_since = math.inf
+        """When the oldest call that a fault is delaying began."""
+        self._long_delay_at = 0.0
         self._failures: list[float] = []
         self.slow = ""
         """What last failed to answer promptly."""
@@ -24,12 +28,14 @@ class Deadlines:
     def note(self, record: Record, state: State) -> None:
         if isinstance(record, Look):
             if record.slow:
-                self._slow_at, self.slow = record.time, record.slow
+                self.slow_at, self.slow = record.time, record.slow
+            self._delayed_since = math.inf
             for call in state.open_calls.values():
                 if call.disturbed and not call.gate:
                     self._disturbed_at = record.time
+                    self._delayed_since = min(self._delayed_since, call.began)
                 elif not call.disturbed and record.time - call.began > PROMPT * self._scale:
-                    self._slow_at, self.slow = record.time, f"the plugin has not answered a call to {call.rpc}"
+                    self.slow_at, self.slow = record.time, f"the plugin has not answered a call to {call.rpc}"
         elif isinstance(record, PluginEvent) and record.injected:
             self._disturbed_at = record.time
             self._failures = [*self._failures[:1], record.time]
@@ -40,8 +46,11 @@ class Deadlines:
         if self._failures and self._failures[-1] > since - LONGEST_BACKOFF:
             # Nomad doubles its pause after each failure, so the next try is about as far off as the first is past.
             patience += min(self._failures[-1] - self._failures[0], LONGEST_BACKOFF)
-        if now - max(since, self._slow_at, self._disturbed_at) >= patience:
+        if now - max(since, self.slow_at, self._disturbed_at) >= patience:
             return "missed"
-        if now - since < STRETCH * patience + (LONGEST_BACKOFF if self._disturbed_at > since else 0):
+        limit = since + STRETCH * patience + (LONGEST_BACKOFF if self._disturbed_at > since else 0)
+        if self._delayed_since < limit:
+            self._long_delay_at = now
+        if now < max(limit, self._long_delay_at + patience):
             return "wait"
-        return "unfit" if now - self._slow_at < patience else "missed"
+        return "unfit" if now - self.slow_at < patience else "missed"

@@ -11,7 +11,7 @@ from mountproof.checks.expectation import Expectations
 from mountproof.checks.isolation import Isolation
 from mountproof.checks.mounts import Mounts
 from mountproof.checks.problem import AT_ONCE, CLEANUP, SEEN_TWICE, Check, Problem
-from mountproof.checks.protocol import Protocol
+from mountproof.checks.protocol import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE, Protocol
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Look, Record, StepBegan
 from mountproof.history.state import Moment, State
 from mountproof.plan.model import PlannedStep
@@ -21,6 +21,17 @@ from mountproof.scenario.steps.base import Action
 CHECKS: tuple[type[Check], ...] = (Isolation, Mounts, Claims, Continuity, Data, Protocol, Agents, Expectations)
 
 Key = tuple[str, str, str, str]
+_NEEDED_TO_CLEAN_UP = {
+    *(ATTACH, DETACH, STAGE, UNSTAGE, PUBLISH, UNPUBLISH),
+    *(
+        "Probe",
+        "GetPluginInfo",
+        "GetPluginCapabilities",
+        "ControllerGetCapabilities",
+        "NodeGetCapabilities",
+        "NodeGetInfo",
+    ),
+}
 _REMEDY = "if the machine is busy or slow, try fewer --jobs or a larger --time-scale"
 
 
@@ -66,7 +77,9 @@ class Judge:
     def in_flight(self) -> bool:
         """The scenario itself keeps Nomad from finishing, so only the rules for every moment are judged."""
         state = self.state
-        failing = any(fault.error and fault.times is None for fault in state.intent.faults)
+        failing = any(
+            fault.error and fault.times is None and fault.rpc in _NEEDED_TO_CLEAN_UP for fault in state.intent.faults
+        )
         return self._unawaited or failing or any(call.gate for call in state.open_calls.values())
 
     def take(self, record: Record) -> None:
@@ -116,7 +129,7 @@ class Judge:
         """Record the problem as a breach, if it has lasted too long."""
         state, since = self.state, self._since[key]
         if problem.patience == SEEN_TWICE:
-            if since == time:
+            if since == time or self._deadlines.slow_at == time:
                 return False
         elif problem.patience is not AT_ONCE:
             within = state.step.within if state.step and problem.rule != "watch" else None

@@ -1,6 +1,7 @@
 """Renders the HCL templates. Every `{{ value }}` is written as a quoted literal, so text stays text."""
 
 import json
+import re
 from functools import cache
 from typing import Any
 
@@ -12,7 +13,10 @@ from mountproof.scenario.fields import format_duration
 
 def literal(value: Any) -> str:
     """An HCL value, with nothing in it that HCL would interpolate."""
-    return json.dumps(value, ensure_ascii=False).replace("${", "$${").replace("%{", "%%{")
+    # HCL has every escape of JSON's but these two.
+    escapes = {r"\b": r"\u0008", r"\f": r"\u000c"}
+    text = re.sub(r"\\.", lambda match: escapes.get(match[0], match[0]), json.dumps(value, ensure_ascii=False))
+    return text.replace("${", "$${").replace("%{", "%%{")
 
 
 @cache

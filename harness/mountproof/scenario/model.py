@@ -1,5 +1,6 @@
 """A scenario, validated."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, get_args
 
@@ -145,10 +146,10 @@ def _labelled(value: Any) -> Any:
     sources = [as_text(each) for each in (value if isinstance(value, list | tuple) else [value]) if each is not None]
     if not all(isinstance(source, str) for source in sources):
         raise ValueError("expected a list of volume IDs, or a mapping of block labels to volume IDs")
-    for source in sources:
+    for source, times in Counter(sources).items():
         if "/" in source:
             raise ValueError(f"name `{source}` by its ID alone: a job's volumes are looked up in the job's namespace")
-        if sources.count(source) > 1:
+        if times > 1:
             raise ValueError(f"`{source}` is listed twice")
     return {volume_id(source).replace("[", "-").rstrip("]"): source for source in sources}
 
