@@ -1,0 +1,61 @@
+"""The reference pages keep up with the code."""
+
+import re
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from mountproof.cli import run
+from mountproof.history.records import Record
+from mountproof.report.results import CaseResult, Finding, Results
+from mountproof.scenario import model
+from mountproof.scenario.document import Document
+from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.load import scenario_from
+from mountproof.scenario.profile import Profile
+from mountproof.scenario.steps import STEPS, expectations, plugin, requests
+from mountproof.scenario.vocabulary import RULES
+
+DOCS = Path(__file__).parent.parent / "docs"
+LANGUAGE = [model.Scenario, model.Cluster, model.Plugin, model.Volume, model.Job, KnownBug, *STEPS.values()]
+LANGUAGE += [plugin.Misbehaviour, expectations.ExpectedCalls, requests.ApiAnswer, requests.CliAnswer]
+
+
+def page(name):
+    return (DOCS / f"{name}.md").read_text(encoding="utf-8")
+
+
+def examples(name, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page(name), re.DOTALL | re.MULTILINE)
+
+
+def keys(*models):
+    return {field.alias or name for each in models for name, field in each.model_fields.items()}
+
+
+def test_every_example_of_a_scenario_or_a_profile_is_valid():
+    documents = [Document(text, "example.yaml") for text in examples("scenarios", "yaml")]
+    loaded = [scenario_from(each, name="x") if "steps" in each.data else each.validate(Profile) for each in documents]
+    assert {type(each) for each in loaded} == {model.Scenario, Profile}
+
+
+def test_the_example_of_results_is_valid():
+    (text,) = examples("results", "json")
+    assert Results.model_validate_json(text).cases[0].verdict == "known-bug"
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("scenarios", keys(*LANGUAGE)),
+        ("checks", {f"{check}/{rule}" for check, rules in RULES.items() for rule in rules}),
+        ("running", {each.opts[0] for each in run.command.params if each.opts[0].startswith("--")}),
+        ("results", keys(Results, CaseResult, Finding)),
+        ("results", {each.model_fields["kind"].default for each in get_args(get_args(Record)[0])}),
+    ],
+    ids=["language", "rules", "flags", "results", "records"],
+)
+def test_nothing_is_left_out(name, words):
+    in_code = " ".join(re.findall(r"`([^`\n]+)`", page(name)))
+    assert words - set(re.findall(r"[\w/-]+", in_code)) == set()
