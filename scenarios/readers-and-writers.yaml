@@ -1,0 +1,34 @@
+description: >
+  A volume's `ReadAllocs` and `WriteAllocs` name the allocations that read and write it, and agree with `Allocations`.
+  Guards against https://github.com/hashicorp/nomad/issues/9215.
+tags: [api, claims]
+
+cluster: {clients: 2}
+
+volumes:
+  data: {access: multi-node-single-writer}
+
+jobs:
+  writer: {volumes: [data], node: client-1}
+  reader: {volumes: [data], read_only: true, node: client-2}
+
+steps:
+  - run: writer
+  - run: reader
+  - api: GET /v1/volume/csi/data
+    expect:
+      json:
+        keys(WriteAllocs): ["{{ allocs.writer[0].id }}"]
+        keys(ReadAllocs): ["{{ allocs.reader[0].id }}"]
+        sort(Allocations[].JobID): [reader, writer]
+  - api: GET /v1/volumes?type=csi
+    expect:
+      json:
+        "[].[CurrentReaders, CurrentWriters]": [[1, 1]]
+  - stop: reader
+  - api: GET /v1/volume/csi/data
+    eventually: true
+    expect:
+      json:
+        keys(WriteAllocs): ["{{ allocs.writer[0].id }}"]
+        keys(ReadAllocs): []

@@ -1,0 +1,30 @@
+description: >
+  A volume that is tied to a zone can be used on any client in that zone, whatever other segments the client has,
+  and on no client outside it.
+tags: [scheduler, volumes]
+
+known_bugs:
+  - url: https://github.com/hashicorp/nomad/pull/24522
+    description: A client's topology must equal the volume's, so one that also names a rack never gets the job.
+    server: {fixed_in: [1.7.16, 1.8.8, 1.9.4]}
+    checks: [expectation/job]
+    at: in-zone
+
+plugin:
+  topology:
+    client-1: {zone: east, rack: r1}
+
+volumes:
+  near: {topology: {zone: east}}
+  far: {topology: {zone: west}}
+
+jobs:
+  in-zone: {volumes: [near]}
+  out-of-zone: {volumes: [far]}
+
+steps:
+  - run: out-of-zone
+    expect: blocked
+  - run: in-zone
+    id: in-zone
+    within: 12s
