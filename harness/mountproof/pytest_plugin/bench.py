@@ -60,11 +60,11 @@ class Bench:
         flags = [*placed.slot.flags(), *self.flags.machine.again()]
         flags += ["--profile", str(self.flags.profile)] if self.flags.profile else []
         flags += [word for bug in self.flags.expect_fixed for word in ("--expect-fixed", bug)]
+        start = self._config.invocation_params.dir
+        path = item.path.relative_to(start) if item.path.is_relative_to(start) else item.path
         if not isinstance(item, pytest.Function):
-            path, start = item.path, self._config.invocation_params.dir
-            shown = path.relative_to(start) if path.is_relative_to(start) else path
-            return shlex.join(["mountproof", "run", str(shown), *flags])
-        test = self._config.cwd_relative_nodeid(item.nodeid)
+            return shlex.join(["mountproof", "run", str(path), *flags])
+        test = f"{path}::{item.nodeid.partition('::')[2]}"
         return f"pytest {shlex.quote(test)} --mountproof={shlex.quote(shlex.join(flags))}"
 
     @contextlib.contextmanager

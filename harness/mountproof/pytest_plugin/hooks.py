@@ -56,7 +56,8 @@ def pytest_runtest_makereport(
         # No xfail mark may hide it. And to pytest and its reports, an error is a failure outside the call.
         vars(report).pop("wasxfail", None)
         report.outcome, report.longrepr = "failed", str(call.excinfo.value)
-        report.when = "setup" if call.when == "call" else call.when
+        if report.when == "call":
+            report.when = "setup"
     if call.when == "teardown" and (placed := _placed(item)):
         if placed.slot.skip:
             item.stash[PARCEL] = pack(skipped(placed.slot.plan, (), placed.slot.skip, placed.dir), None)

@@ -17,7 +17,6 @@ def describe(item: pytest.Item, result: CaseResult, judge: Judge) -> str:
 
 def give_outcome(item: pytest.Item, result: CaseResult, judge: Judge) -> None:
     """Return for a pass, and raise for the rest."""
-    __tracebackhide__ = True
     verdict, gist = result.verdict, printable(terminal.gist(result))
     if verdict in item.config.stash[BENCH].flags.fail_on:
         pytest.fail(f"--fail-on {verdict}: {describe(item, result, judge)}", pytrace=False)

@@ -109,7 +109,6 @@ def _scenario(test: pytest.Item) -> Scenario:
 @pytest.hookimpl(wrapper=True, trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """The verdict is given here and not as the fixture ends, where a finding could only be an error."""
-    __tracebackhide__ = True
     if (running := item.stash.get(_RUNNING, None)) is None:
         return (yield)
     live = running.live
@@ -150,7 +149,6 @@ def _omission(live: LiveCase) -> str | None:
 
 
 def _tell(item: pytest.Item, running: _Running) -> None:
-    __tracebackhide__ = True
     result = result_of(running.live.judge, running.live.case.dir)
     running.told = result.verdict
     give_outcome(item, result, running.live.judge)

@@ -34,14 +34,15 @@ class ScenarioFile(pytest.File):
         except MountproofError as error:
             raise self.CollectError(printable(str(error))) from None
         for placed in cases:
-            name = f"{Path(placed.dir).parent}[{placed.name}]"
-            yield ScenarioItem.from_parent(self, name=name, placed=placed)
+            # With brackets in its name, an item that is no function is lost to --lf in pytest 9.2.
+            yield ScenarioItem.from_parent(self, name=placed.name, placed=placed)
 
 
 class ScenarioItem(pytest.Item):
     def __init__(self, *, placed: Placed, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.placed = placed
+        self.extra_keyword_matches.add(placed.slot.plan.scenario.name)
         self.add_marker("mountproof")
         for mark in marks_of(placed, self.config):
             self.add_marker(mark)
@@ -56,4 +57,4 @@ class ScenarioItem(pytest.Item):
         give_outcome(self, result, judge)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        return self.path, 0, f"{self.placed.slot.plan.scenario.name}[{self.name}]"
