@@ -44,7 +44,8 @@ class Entry:
 
 def latest_cases(folders: Iterable[Path]) -> tuple[list[CaseResult], list[str]]:
     """The cases, of which the last folder's wins, and those that were to run and have a result nowhere."""
-    cases, missing = {}, []
+    cases = {}
+    missing: list[str] = []
     for results in map(read_results, folders):
         missing += results.missing
         for case in results.cases:

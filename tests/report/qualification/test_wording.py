@@ -41,6 +41,8 @@ Binaries
   1.7.7  from conda-forge, SHA-256 {sha(OLD)}
   The CSI plugin was mountproof's fake one, so this tells of Nomad and not of your storage driver.
 
+Report: out/report.html
+
 NOT QUALIFIED  1.9.7 from 1.7.7: 1 known bug brought, 1 case ended in an error (2 scenarios, 4 cases)"""
     assert text(*cases) == expected
 

@@ -125,8 +125,5 @@ def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
     question = qualification.question
     for binary in (question.candidate, *question.origins):
         yield f"  {binary.label}  from {provenance(binary)}, SHA-256 {binary.sha256}"
-    yield f"  {PLUGIN}"
-    yield from (
-        "",
-        f"{outcome(qualification)}  {title(qualification)}: {grounds(qualification)} ({scope(qualification)})",
-    )
+    yield from (f"  {PLUGIN}", "", f"Report: {folder / 'report.html'}", "")
+    yield f"{outcome(qualification)}  {title(qualification)}: {grounds(qualification)} ({scope(qualification)})"
