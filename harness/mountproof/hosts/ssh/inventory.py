@@ -38,7 +38,7 @@ def _user(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    if not text or not text.isprintable():
+    if not text or re.search(r"[\x00-\x1f\x7f-\x9f]", text):
         raise ValueError(f"{text!r} must be one line of text")
     return text
 
