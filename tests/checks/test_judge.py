@@ -148,7 +148,8 @@ def test_an_endless_error_in_a_call_that_no_cleanup_needs_excuses_nothing():
     assert history.finish().found() == LEAK
 
 
-def test_a_planted_delay_longer_than_every_deadline_is_no_finding():
+def test_a_planted_delay_longer_than_every_deadline_is_waited_out():
     history = History("steps: [fault: {rpc: ControllerPublishVolume, delay: 10m}, run: web]").play(1).begin()
-    history.open_call("ControllerPublishVolume")
-    assert history.finish().found() == set()
+    call = history.open_call("ControllerPublishVolume")
+    history.wait(600).close_call(call)
+    assert history.act().finish().verdict == "pass"

@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from mountproof.errors import BadInput
-from mountproof.scenario.document import MAX_BYTES, MAX_DEPTH, Document
+from mountproof.scenario.document import MAX_BYTES, MAX_DEPTH, MAX_ITEMS, Document
 from mountproof.scenario.load import load_scenario
 
 TEXT = """\
@@ -87,6 +87,17 @@ def test_a_file_over_the_size_limit_is_refused(tmp_path):
     (tmp_path / "big.yaml").write_text("#" * (MAX_BYTES + 1))
     with pytest.raises(BadInput, match="over the limit of 1,000,000 bytes"):
         load_scenario(tmp_path / "big.yaml")
+
+
+def test_a_list_over_the_limit_is_refused():
+    with pytest.raises(BadInput, match="f:2: this list is longer than the limit of 10,000"):
+        Document(f"a: 1\nb: [{'x, ' * (MAX_ITEMS + 1)}]", "f")
+
+
+def test_a_huge_value_is_not_quoted_whole():
+    message = str(Document("a: 1", "f").errors([(("a",), f"`{'x' * 5000}` is wrong")]))
+    assert message.endswith("x` is wrong")
+    assert len(message) < 1000
 
 
 def test_nesting_is_limited_also_through_aliases():

@@ -16,6 +16,7 @@ from mountproof.scenario.messages import explain
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
+MAX_ITEMS = 10_000
 MAX_VALUES = 200_000
 """Counted with every alias written out."""
 
@@ -98,7 +99,7 @@ class Document:
 
     def errors(self, problems: Sequence[tuple[Keys, str]]) -> BadInput:
         lines = sorted({(self.line(keys), message) for keys, message in problems})
-        shown = [f"{self.origin}:{line}: {message}{self._lookalike(line)}" for line, message in lines[:20]]
+        shown = [f"{self.origin}:{line}: {_cut(message)}{self._lookalike(line)}" for line, message in lines[:20]]
         return BadInput("\n".join(shown + ["and more"] * (len(lines) > 20)))
 
     def line(self, keys: Keys) -> int:
@@ -173,6 +174,8 @@ class Document:
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(events), yaml.SequenceEndEvent):
+                if len(value) == MAX_ITEMS:
+                    raise self._at(line, f"this list is longer than the limit of {MAX_ITEMS:,} items")
                 value.append(self._value(item, events, (*keys, len(value))))
         else:
             value = self._mapping(events, keys)
@@ -205,6 +208,11 @@ class Document:
                 raise self._at(self._lines[*keys, "<<"], "`<<` merges mappings only")
             mapping = base | mapping
         return mapping
+
+
+def _cut(message: str) -> str:
+    """A message may quote a huge value, and gives its cause at the end."""
+    return message if len(message) <= 1000 else f"{message[:300]} ... {message[-300:]}"
 
 
 def _line(event: yaml.Event) -> int:
