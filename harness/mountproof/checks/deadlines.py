@@ -31,10 +31,10 @@ class Deadlines:
                 self.slow_at, self.slow = record.time, record.slow
             self._delayed_since = math.inf
             for call in state.open_calls.values():
-                if call.disturbed and not call.gate:
+                if record.time < call.free_from < math.inf:
                     self._disturbed_at = record.time
                     self._delayed_since = min(self._delayed_since, call.began)
-                elif not call.disturbed and record.time - call.began > PROMPT * self._scale:
+                elif record.time - call.free_from > PROMPT * self._scale:
                     self.slow_at, self.slow = record.time, f"the plugin has not answered a call to {call.rpc}"
         elif isinstance(record, PluginEvent) and record.injected:
             self._disturbed_at = record.time

@@ -1,5 +1,6 @@
 """The cluster as a history has shown it so far."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -28,8 +29,14 @@ class Call:
     code: str | None = None
     gate: str | None = None
     """Where it is being held."""
-    disturbed: bool = False
-    """A fault delayed, held or failed it."""
+    delay: float = 0.0
+    """The most that faults may delay it by."""
+    resumed: float = 0.0
+
+    @property
+    def free_from(self) -> float:
+        """When no fault keeps the plugin from answering it any more."""
+        return math.inf if self.gate else max(self.began, self.resumed) + self.delay
 
     @property
     def volume(self) -> str:
@@ -175,12 +182,13 @@ class State:
             self._abandon_calls(event.node, event.type)
             self.plugin_started[event.node, event.type] = event.time
         elif event.event == "start":
-            delayed = any(fault.rpc == event.rpc and fault.delay for fault in self.intent.faults)
-            call = Call(event.call, event.rpc, (event.node, event.type), event.request, event.time, disturbed=delayed)
+            delay = sum(fault.delay or 0 for fault in self.intent.faults if fault.rpc == event.rpc)
+            call = Call(event.call, event.rpc, (event.node, event.type), event.request, event.time, delay=delay)
             self.calls[call.id] = self.open_calls[call.id] = call
         elif known := self.open_calls.get(event.call):
             known.gate = event.gate if event.event == "held" else None
-            known.disturbed |= event.injected or event.event == "held"
+            if event.event == "resumed":
+                known.resumed = event.time
             if event.event == "end":
                 known.ended, known.code = event.time, event.code
                 del self.open_calls[known.id]

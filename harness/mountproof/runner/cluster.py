@@ -117,7 +117,7 @@ class Cluster:
     def _awaits_answer(self) -> bool:
         """Even a step that does not wait is not left before Nomad has its request, unless a fault holds that up."""
         state = self._judge.state
-        held_up = any(call.disturbed for call in state.open_calls.values())
+        held_up = any(state.time < call.free_from for call in state.open_calls.values())
         return any(
             state.planned is None
             or not held_up
