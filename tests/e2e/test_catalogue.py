@@ -1,0 +1,108 @@
+"""Each scenario of the catalogue, on a release that has each of its bugs and on one that has none."""
+
+import os
+from contextlib import closing
+
+import pytest
+
+from mountproof.checks.verdict import conclude
+from mountproof.errors import BadInput
+from mountproof.hosts import open_backend
+from mountproof.plan.matrix import Selection, Target, slots
+from mountproof.releases import Releases
+from mountproof.report.results import result_of
+from mountproof.report.terminal import details
+from mountproof.runner.cases import make_cases, target_of
+from mountproof.runner.pool import run_cases
+from mountproof.runner.settings import Settings
+from mountproof.scenario.load import find_scenarios
+from mountproof.scenario.steps.nodes import Downgrade, Upgrade
+
+pytestmark = [pytest.mark.cluster, pytest.mark.downloads]
+
+# The newest first, since the first that fits is taken.
+RELEASES = ["1.11.3", "1.11.2", "1.9.7", "1.7.7", "1.6.3", "1.5.6", "1.5.0", "1.4.9", "1.3.14"]
+UPGRADES = [("1.9.7", "1.11.3"), ("1.7.7", "1.9.7"), ("1.6.3", "1.7.7"), ("1.5.6", "1.6.3")]
+
+# These are what the tool is for, so they run on every way up.
+IN_FULL = {"live-upgrade": UPGRADES[:2], "claim-handover": UPGRADES[:2]}
+
+
+def due_bugs(plan):
+    """Worked out from the plan alone, and so apart from the code that gives the verdict."""
+    builds, moments = plan.first_builds, []
+    for planned in plan.steps:
+        if isinstance(planned.step, Upgrade | Downgrade):
+            builds[planned.step.node] = planned.build
+        moments.append((planned.step.id, plan.running(builds, planned)))
+    return {
+        bug.name
+        for bug in plan.scenario.known_bugs
+        if any(bug.holds(running) for step, running in moments if bug.at in (None, step))
+    }
+
+
+def candidates(scenario, paths):
+    targets = tuple(tuple(Target(each, each, each) for each in path) for path in paths)
+    return [slot.plan for slot in slots(scenario, Selection(paths=targets)) if not slot.skip]
+
+
+def chosen_plans(scenario):
+    if scenario.name in IN_FULL:
+        return candidates(scenario, IN_FULL[scenario.name])
+    upgrades = scenario.is_upgrade or scenario.orders_itself
+    plans = candidates(scenario, UPGRADES if upgrades else [(each, each) for each in RELEASES])
+    chosen = [min(plans, key=lambda plan: len(due_bugs(plan)))]
+    for bug in scenario.known_bugs:
+        if not any(bug.name in due_bugs(plan) for plan in chosen):
+            chosen.append(next(plan for plan in plans if bug.name in due_bugs(plan)))
+    return chosen
+
+
+def name_of(plan):
+    return "-".join([plan.scenario.name, *plan.versions, *filter(None, [plan.order])])
+
+
+PLANS = {name_of(plan): (loaded, plan) for loaded in find_scenarios([]) for plan in chosen_plans(loaded.scenario)}
+
+
+@pytest.fixture(scope="module")
+def judged(request, tmp_path_factory):
+    """Runs the cases of all the selected tests side by side, since a case mostly waits."""
+    try:
+        backend = open_backend()
+    except BadInput as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+    folder, judges = tmp_path_factory.mktemp("catalogue"), {}
+    with closing(backend):
+        releases = Releases(architecture=backend.architecture)
+        builds = {version: releases.resolve(version) for version in RELEASES}
+        cases = []
+        for item in request.session.items:
+            if item.module is request.module:
+                loaded, plan = PLANS[item.callspec.params["name"]]
+                path = tuple(target_of(builds[version]) for version in (plan.versions[0], plan.versions[-1]))
+                cases += make_cases([loaded], Selection(paths=(path,), orders=(plan.order,)), builds.__getitem__)
+        backend.prepare(list(builds.values()))
+
+        def keep(case, judge):
+            judges[name_of(case.plan)] = (judge, case.dir)
+
+        run_cases(cases, backend, folder, Settings(), jobs=min(backend.capacity(), 6), on_end=keep)
+    return folder, judges
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_a_scenario_finds_its_bugs_on_the_releases_that_have_them_and_nothing_else(judged, name):
+    folder, judges = judged
+    judge, case_folder = judges[name]
+    plan, judgement = judge.state.plan, conclude(judge)
+    if judgement.verdict == "unsupported" and not os.environ.get("CI"):
+        pytest.skip(judgement.reason)
+    story = "\n".join(details(result_of(judge, case_folder), judge, folder))
+    due = due_bugs(plan)
+    certain = due - {bug.name for bug in plan.scenario.known_bugs if bug.sometimes}
+    assert judgement.verdict in (["known-bug"] if certain else ["known-bug", "pass"] if due else ["pass"]), story
+    assert {finding.bug.name for finding in judgement.findings} <= due, story
