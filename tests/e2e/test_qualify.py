@@ -1,0 +1,55 @@
+"""`mountproof qualify`, as a user calls it, on real Nomad."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from mountproof.releases import Releases
+from mountproof.scenario.load import catalogue
+
+pytestmark = [pytest.mark.root, pytest.mark.downloads]
+
+
+def qualify(folder, *arguments):
+    command = [sys.executable, "-m", "mountproof", "qualify", "--backend", "namespaces", "--source", "conda-forge"]
+    return subprocess.run([*command, "--out", "out", *arguments], cwd=folder, capture_output=True, text=True)
+
+
+@pytest.mark.cluster
+def test_an_upgrade_that_brings_a_known_bug_is_not_qualified(tmp_path):
+    done = qualify(tmp_path, "1.6.3", "--from", "1.5.6", "unstage-after-restart")
+
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert "New failures: none\n\nKnown bugs that this upgrade brings: 1\n  25813: " in done.stdout
+    saved = json.loads((tmp_path / "out/qualification.json").read_text())
+    assert (saved["format"], saved["exit_status"], saved["gaps"]) == (1, 1, [])
+    assert "1.6.3 from 1.5.6: not qualified" in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.cluster
+def test_a_binary_is_qualified_from_the_releases_before_it(tmp_path):
+    binary = Releases(source="conda-forge").resolve("1.9.7")
+
+    done = qualify(tmp_path, str(binary.path), "staging-collision")
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Bugs that it fixes: 1\n  18741: " in done.stdout
+    assert f"1.9.7  from the file {binary.path}, SHA-256 {binary.sha256}" in done.stdout
+    assert "1.7.7  from conda-forge" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["1.7.7", "--from", "v1.7.7", "staging-collision"], "the candidate's own binary"),
+        (["1.7.7", "staging-collision", "staging-collision.yaml"], "2 scenarios are called `staging-collision`"),
+    ],
+)
+def test_what_cannot_be_compared_is_refused_before_anything_is_written(tmp_path, arguments, message):
+    (tmp_path / "staging-collision.yaml").write_bytes(catalogue()["staging-collision"].read_bytes())
+    done = qualify(tmp_path, *arguments)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert not (tmp_path / "out").exists()
