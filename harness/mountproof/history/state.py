@@ -34,6 +34,11 @@ class Call:
     resumed: float = 0.0
 
     @property
+    def disturbed(self) -> bool:
+        """A fault delayed or held it."""
+        return self.free_from > self.began
+
+    @property
     def free_from(self) -> float:
         """When no fault keeps the plugin from answering it any more."""
         return math.inf if self.gate else max(self.began, self.resumed) + self.delay
