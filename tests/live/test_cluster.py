@@ -13,6 +13,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 import urllib.request
 from pathlib import Path
 
@@ -46,9 +47,11 @@ class User:
     def on_a_terminal(self, *arguments, typing, after):
         ours, theirs = pty.openpty()
         with subprocess.Popen(self.argv(*arguments), stdin=theirs, stdout=theirs, **self.options) as process:
-            screen = b""
+            screen, deadline = b"", time.monotonic() + 120
             while process.poll() is None or select.select([ours], [], [], 0)[0]:
                 screen += os.read(ours, 4096) if select.select([ours], [], [], 0.1)[0] else b""
+                if time.monotonic() > deadline:
+                    process.kill()
                 if typing and after in screen:
                     typing = typing[os.write(ours, typing) :]
         os.close(ours)

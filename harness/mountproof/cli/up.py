@@ -77,7 +77,8 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
             )
             if len(cases) > 1:
                 display.note(f"these flags name {len(cases)} cases; taking {case.plan.describe_versions()}")
-            with results_folder(out and out.absolute()) as folder:
+            with results_folder(out) as folder:
+                folder.shown = folder.path.absolute()  # By `down`, `latest` may be another run's.
                 session.run([replace(case, pause=pause)], folder)
     finally:
         for channel in downs:

@@ -22,7 +22,8 @@ from mountproof.scenario.vocabulary import PLUGIN_ID
 
 NAMES = ("describe", "tree", "logs", "run", "terminal", "upgrade", "env")
 _DAY = 24 * 3600
-_SHELL = 'cd "$0" 2>/dev/null; command -v bash >/dev/null && exec bash --norc; exec sh'
+# A shell that runs a script drops any PS1 that it is given, so this one sets it.
+_SHELL = 'cd "$0" 2>/dev/null; export PS1="$1"; command -v bash >/dev/null && exec bash --norc; exec sh'
 
 
 class Operations:
@@ -86,8 +87,8 @@ class Operations:
 
     def terminal(self, node: str, env: dict[str, str], rows: int, columns: int) -> socket.socket:
         return self._handover.agent(node).host.terminal(
-            ["sh", "-c", _SHELL, layout.plugin_folder(self._plugin_type)],
-            env={**self._handover.environment(node), **env, "PS1": rf"{node}:\W# "},
+            ["sh", "-c", _SHELL, layout.plugin_folder(self._plugin_type), rf"{node}:\W# "],
+            env={**self._handover.environment(node), **env},
             rows=rows,
             columns=columns,
         )

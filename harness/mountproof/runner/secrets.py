@@ -64,8 +64,9 @@ class Secrets:
         self._lock = threading.Lock()
         scenario = plan.scenario
         self.keep(each.get_secret_value() for volume in scenario.volumes.values() for each in volume.secrets.values())
-        files = [each.file for each in (*scenario.volumes.values(), *scenario.jobs.values()) if each.file]
-        for text in (*scenario.cluster.config.server, *scenario.cluster.config.client, *(each.text for each in files)):
+        files = [each.file for each in scenario.volumes.values()] + [each.file for each in scenario.jobs.values()]
+        config = scenario.cluster.config
+        for text in (*config.server, *config.client, *(each.text for each in files if each)):
             self._find_in_hcl(text or "")
         for step in [each for _, _, each in scenario.all_steps()] + [planned.step for planned in plan.listing]:
             self.find_in_step(step)

@@ -17,10 +17,10 @@ jobs:
   team/db: {file: db.nomad.hcl}
 
 steps:
-  - run: team/db
-  - expect_mounts: {client-1: [staging/team/db/*, per-alloc/*/db/*]}
   - expand: team/db
     to: 3GiB
+  - run: team/db
+  - expect_mounts: {client-1: [staging/team/db/*, per-alloc/*/db/*]}
   - cli: volume snapshot list -plugin fake -secret key=SECRET-in-a-flag
   - cli: node status -token 5ec2e700-0000-4000-8000-000000000000
     expect: {exit: 1}
