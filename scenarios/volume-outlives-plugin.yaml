@@ -17,6 +17,7 @@ steps:
   - restart_alloc: web
   # Stopped and run in turn: `restart_job` would race the old allocation's unmount with the new one's mount.
   - stop: web
+  - expect_mounts: {client-1: [], client-2: []}
   - expect_claims: {data: 0}
   - run: web
   # Whichever client the job is on, one of the two drains moves it.
