@@ -26,6 +26,13 @@ quick: lint
 system-packages:
 	@tests/install-debian-packages
 
+# A fail is part of the record, so it does not stop the page from being written.
+track-record: $(INSTALLED)
+	-$(BIN)/mountproof run $(RELEASES:%=--nomad %) --out $(RECORD)/releases
+	-for path in $(UPGRADES); do $(BIN)/mountproof run --tag upgrade --from $${path%:*} --to $${path#*:} --out $(RECORD)/$${path%:*}; done
+	$(BIN)/python tools/track_record.py $(RECORD)/* > $(RECORD).md
+	mv $(RECORD).md docs/track-record.md
+
 cgroup-v2: $(INSTALLED)
 	$(BIN)/python tests/cgroup_v2/run.py
 

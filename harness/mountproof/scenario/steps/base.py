@@ -51,6 +51,7 @@ class Step(Model):
         value = options.pop(self.key)
         text = f"{self.key} {_inline(value).removeprefix('{').removesuffix('}') if self.names else _inline(value)}"
         options.pop("body", None)
+        options.pop("stdin", None)
         if isinstance(options.get("expect"), dict):
             del options["expect"]
         return f"{text} ({_inline(options)[1:-1]})" if options else text
