@@ -11,6 +11,8 @@ CONFTEST = f"""
     import sys
     from types import SimpleNamespace
 
+    import pytest
+
     sys.path.insert(0, {str(REPO)!r})
 
     from mountproof.pytest_plugin import bench, scenario_files
@@ -79,6 +81,17 @@ def test_last_failed_repeats_the_failure_and_the_error(project):
 def test_what_else_can_be_made_to_fail(project, arguments, changed):
     run_pytest(project, *arguments)
     assert {name for name, outcome in by_verdict(project).items() if outcome == "failure"} == {"fail", *changed}
+
+
+def test_a_known_bug_does_not_excuse_what_goes_wrong_afterwards(project):
+    hook = """
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_teardown():
+        raise AssertionError("found late")
+    """
+    write(project, {"conftest.py": CONFTEST + hook})
+    done = run_pytest(project, "-k", "known")
+    assert "1 xfailed, 1 error" in done.stdout, done.stdout
 
 
 def test_a_misspelt_bug_is_an_error(project):

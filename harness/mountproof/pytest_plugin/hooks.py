@@ -59,6 +59,8 @@ def pytest_runtest_makereport(
         if report.when == "call":
             report.when = "setup"
     if call.when == "teardown" and (placed := _placed(item)):
+        if call.excinfo and vars(report).pop("wasxfail", None) is not None:
+            report.outcome = "failed"  # a known bug excuses the test, and not what is found after it
         if placed.slot.skip:
             item.stash[PARCEL] = pack(skipped(placed.slot.plan, (), placed.slot.skip, placed.dir), None)
         if PARCEL in item.stash:

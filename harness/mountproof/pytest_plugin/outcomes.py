@@ -12,7 +12,9 @@ from mountproof.report.text import printable
 
 def describe(item: pytest.Item, result: CaseResult, judge: Judge) -> str:
     results = item.config.stash[BENCH].flags.out or DEFAULT_PARENT / "latest"
-    return printable("\n".join([terminal.gist(result), *terminal.details(result, judge, results)]))
+    gist = terminal.gist(result)
+    details = [line for line in terminal.details(result, judge, results) if line != f"  {gist}"]
+    return printable("\n".join([gist, *details]))
 
 
 def give_outcome(item: pytest.Item, result: CaseResult, judge: Judge) -> None:

@@ -22,10 +22,10 @@ class Rechecked:
 
 def recheck(saved: Path) -> tuple[Results, list[Rechecked]]:
     """`saved` is the folder of a run or of one case. Every history that can't be read is reported at once."""
-    if not saved.is_dir():
-        cause = "this is a file; name the folder that holds it" if saved.exists() else "there is no such folder"
-        raise BadInput(f"{saved}: {cause}")
     try:
+        if not saved.is_dir():
+            cause = "this is a file; name the folder that holds it" if saved.exists() else "there is no such folder"
+            raise BadInput(f"{saved}: {cause}")
         is_run, is_case = (saved / NAME).exists(), (saved / HISTORY).exists()
     except OSError as error:
         raise BadInput(f"{saved}: can't be read: {error.strerror}") from None

@@ -1,5 +1,6 @@
 """Reads a saved case back: judges its history again, with no Nomad and no root."""
 
+import os
 from pathlib import Path
 
 from mountproof.checks.judge import Judge
@@ -12,7 +13,7 @@ from mountproof.report.results import CaseResult
 
 def judge_case(folder: Path) -> Judge:
     path = folder / file.NAME
-    if path.exists() and not path.is_file():
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113 (these never raise)
         raise BadInput(f"{path}: this is not a file")
     try:
         return judge_history(file.read_history(path))
