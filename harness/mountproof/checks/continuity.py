@@ -56,8 +56,12 @@ class Continuity(Check):
             if was.may_be_lost and not state.now.allocs[key].wanted:
                 continue
             job, node, task = short_name(was.alloc.job), was.alloc.node, state.now.tasks.get(key)
-            if task is None or (task.pid, task.started) != (was.task.pid, was.task.started):
+            # Nomad can fail an allocation as it restores it, and leave the process running with no owner.
+            failed = state.now.allocs[key].status == "failed"
+            if failed or task is None or (task.pid, task.started) != (was.task.pid, was.task.started):
                 message = f"the task of {job} on {node} did not live through `{was.cause}`"
+                if failed and state.now.allocs[key].problem:
+                    message += f": {state.now.allocs[key].problem}"
                 yield Problem("task-ended", was.alloc.job, message, node=node, instance=f"{key} {was.task.pid}")
             elif changed := sorted(mount.path for mount in was.mounts - present[node]):
                 message = f"a mount of {job} on {node} is gone or was made again since `{was.cause}`: {changed[0]}"
