@@ -160,6 +160,13 @@ def the_task_ends_a_step_after_the_upgrade():
     return history
 
 
+@fires("continuity/task-ended", WEB)
+def a_restart_fails_the_allocation_and_leaves_its_process():
+    history = running(then="restart: client-1").act()
+    history.update(history.running("web")[0], status="failed")
+    return history
+
+
 @fires("continuity/mount-changed", WEB)
 def a_restart_stages_anew():
     history = running(then="restart: client-1").act()
