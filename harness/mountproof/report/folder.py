@@ -17,7 +17,16 @@ QUALIFICATION = "qualification.json"
 
 # Only these are ever removed, and by name. Whatever else someone keeps in the folder stays.
 RUN_FILES = (NAME, junit.NAME, markdown.NAME, "report.html", QUALIFICATION)
-CASE_FILES = ("plan.txt", "history.jsonl", "journal.jsonl", "crash.txt", "ca.pem", "logs/*.log", "configs/*.hcl", "jobs/*/*.hcl")
+CASE_FILES = (
+    "plan.txt",
+    "history.jsonl",
+    "journal.jsonl",
+    "crash.txt",
+    "ca.pem",
+    "logs/*.log",
+    "configs/*.hcl",
+    "jobs/*/*.hcl",
+)
 
 
 class ResultsFolder:
