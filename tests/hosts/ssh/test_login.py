@@ -10,6 +10,7 @@ import pytest
 
 from mountproof.errors import BadInput
 from mountproof.hosts import open_backend
+from mountproof.hosts.ssh.login import load_key
 from tests.hosts.ssh.lab import new_key
 from tests.hosts.waiting import until
 
@@ -124,6 +125,12 @@ def test_a_key_is_refused_until_the_machine_has_it(lab, home, log_in, kind):
     with (lab.front.folder / "home/keys").open("a") as keys:
         print(public, file=keys)
     assert log_in(key="~/new")
+
+
+def test_a_key_is_read_whatever_its_padding(tmp_path):
+    for number in range(20):  # About half of them have none.
+        public = new_key(tmp_path / str(number), "ecdsa")
+        assert load_key(tmp_path / str(number)).get_base64() == public.split()[1]
 
 
 def test_a_refused_key_is_followed_by_the_next(home, log_in):

@@ -51,7 +51,7 @@ def _absolute(text: str) -> str:
 
 
 def _or_just_the_host(value: Any) -> Any:
-    return value if isinstance(value, dict | list | None) else {"host": value}
+    return value if isinstance(value, dict | list | Model | None) else {"host": value}
 
 
 Line = Annotated[Text, AfterValidator(_one_line)]

@@ -6,6 +6,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import paramiko
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.hazmat.primitives.serialization import load_ssh_private_key
 
 from mountproof.errors import HarnessError
 from mountproof.hosts.ssh.route import Hop
@@ -41,7 +43,7 @@ def _keys(hop: Hop, agent: paramiko.Agent, notes: list[str]) -> Iterator[tuple[s
             yield f"the key {file}", in_agent
             continue
         try:
-            key = paramiko.PKey.from_path(file)
+            key = load_key(file)
         except OSError as error:
             notes.append(f"{file} can't be read ({error.strerror})")
         except TypeError:  # cryptography's way to ask for a password.
@@ -54,6 +56,18 @@ def _keys(hop: Hop, agent: paramiko.Agent, notes: list[str]) -> Iterator[tuple[s
     if not hop.only_these_keys:
         for each in held.values():
             yield f"the agent's key {each.fingerprint}", each
+
+
+def load_key(file: Path) -> paramiko.PKey:
+    try:
+        return paramiko.PKey.from_path(file)
+    except (paramiko.SSHException, IndexError):  # It misreads a key that has no comment and happens to need no padding.
+        key = load_ssh_private_key(file.read_bytes(), None)
+        if isinstance(key, ec.EllipticCurvePrivateKey):
+            return paramiko.ECDSAKey(vals=(key, key.public_key()))
+        if isinstance(key, rsa.RSAPrivateKey):
+            return paramiko.RSAKey(key=key)
+        raise
 
 
 def _public_half(file: Path) -> str:
