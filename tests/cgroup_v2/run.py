@@ -63,7 +63,7 @@ def boot(debian, disk, scale, backends):
     """The guest has no network, and powers off when its script ends."""
     script = f"/bin/sh /payload/guest.sh {scale} {' '.join(backends)}"
     kernel = (
-        "root=LABEL=root rw console=ttyS0 loglevel=3 panic=-1 mitigations=off systemd.show_status=false "
+        "root=LABEL=root rw console=ttyS0 quiet loglevel=3 panic=-1 mitigations=off systemd.show_status=false "
         f'systemd.default_timeout_start_sec={90 * scale:.0f} systemd.run="{script}" '
         "systemd.run_success_action=poweroff systemd.run_failure_action=poweroff"
     )
