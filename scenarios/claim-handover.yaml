@@ -2,9 +2,8 @@ description: >
   A single-writer volume passes from one client to another, before, during and after an upgrade.
   The second writer is kept out while the first runs, and then reads what the first wrote.
 tags: [upgrade, claims]
-# An earlier client claims its volumes again when it restarts, which fails if another client has a controller.
-# That is the bug of restart-without-server.
-requires: {to: [">=1.4.11,<1.5", ">=1.5.7"]}
+# Before these, the bug of upgrade-beside-controller would get in the way.
+requires: {client: [">=1.4.11,<1.5", ">=1.5.7"]}
 
 cluster: {clients: 2}
 

@@ -2,11 +2,13 @@ description: >
   Three servers and two clients are upgraded one at a time, the leader last, with one allocation alive throughout.
   Stopped at the end, it leaves nothing behind.
 tags: [upgrade, slow]
-# An earlier client claims its volumes again when it restarts, which fails if another client has a controller.
-# That is the bug of restart-without-server.
-requires: {to: [">=1.4.11,<1.5", ">=1.5.7"]}
+# Before these, the bug of restart-under-job would get in the way.
+requires: {to: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
 
 cluster: {servers: 3, clients: 2}
+
+# With a controller on the other client, a release before 1.6 would meet the bug of upgrade-beside-controller.
+plugin: {layout: node-only}
 
 volumes:
   data: {access: single-node-writer}
