@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from mountproof.errors import HarnessError
 from mountproof.nomad.api import Unanswered
 
-SHORTEST_PAUSE = 0.04
-LONGEST_PAUSE = 0.4
+SHORTEST_PAUSE = 0.06
+LONGEST_PAUSE = 0.6
 
 
 def pauses() -> Iterator[float]:
@@ -15,7 +15,7 @@ def pauses() -> Iterator[float]:
     pause = SHORTEST_PAUSE
     while True:
         yield pause
-        pause = min(pause * 1.25, LONGEST_PAUSE)
+        pause = min(pause * 1.6, LONGEST_PAUSE)
 
 
 def wait_until(what: str, condition: Callable[[], object], seconds: float) -> None:
