@@ -1,6 +1,12 @@
 description: >
-  Unstaging a volume fails once. Nomad must try again, and detach the volume only when it has been unstaged.
+  Unstaging a volume fails for a while. Nomad must try again, and detach the volume only when it has been unstaged.
 tags: [fault, staging]
+
+known_bugs:
+  - id: claim-freed-while-mounted
+    description: The volume is detached all the same, while it is still staged.
+    checks: [protocol/unstage-before-detach, expectation/calls]
+    at: stop
 
 volumes:
   data: {access: single-node-writer}
@@ -10,6 +16,10 @@ jobs:
 
 steps:
   - run: web
-  - fault: {rpc: NodeUnstageVolume, error: INTERNAL, times: 1}
+  - fault: {rpc: NodeUnstageVolume, error: INTERNAL}
   - stop: web
     id: stop
+  - expect_calls: {rpc: NodeUnstageVolume, code: INTERNAL}
+  - expect_calls: {rpc: ControllerUnpublishVolume, count: 0}
+    throughout: 3s
+  - heal: all
