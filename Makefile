@@ -12,7 +12,7 @@ demo: $(INSTALLED)
 	$(BIN)/mountproof run live-upgrade staging-collision --from 1.7.7 --to 1.9.7
 
 test: lint system-packages
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile --durations 10
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from mountproof.scenario.load import catalogue
 from tests.pytest_plugin.projects import INI, outcomes, run_pytest, write
 from tests.saved_runs import mountproof
 
-pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads, pytest.mark.xdist_group("pytest")]
+pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
 
 TESTS = """
     import pytest

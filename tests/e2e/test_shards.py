@@ -12,7 +12,7 @@ import pytest
 from mountproof.report.results import read_results
 from tests.saved_runs import mountproof
 
-pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads, pytest.mark.xdist_group("shards")]
+pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
 
 RUN = [sys.executable, "-m", "mountproof", "run", "staging-collision", "--nomad", "1.7.7", "--nomad", "1.9.7"]
 NOBODY = 65534
