@@ -25,4 +25,3 @@ steps:
     id: drain
   - stop: web
   - run: successor
-  - undrain: client-1
