@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 
 RELEASES := 1.3.14 1.4.9 1.5.0 1.5.6 1.6.3 1.7.7 1.9.7 1.11.2 1.11.3
-UPGRADES := 1.5.6:1.6.3 1.7.7:1.9.7 1.9.7:1.11.3
+UPGRADES := 1.5.6:1.6.3 1.7.7:1.9.7 1.9.7:1.11.3 1.11.2:1.11.3
 RECORD := mountproof-results/track-record
 
 .PHONY: demo test lint quick system-packages track-record cgroup-v2

@@ -167,7 +167,8 @@ def page(cases: Sequence[CaseResult], missing: Sequence[str]) -> Iterator[str]:
     yield (
         f"- Binaries: {_text(', '.join(sources))}. Plugin: the fake one. Backend: {_text(', '.join(backends))}.\n"
         f"- Hardware: {hardware()}.\n"
-        f"- The cases' own times add up to {minutes:.0f} minutes; several run at once."
+        f"- The cases' own times add up to {minutes:.0f} minutes; several run at once.\n"
+        "- Where the results hold a case more than once, the last counts."
     )
 
 
