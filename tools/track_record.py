@@ -129,7 +129,7 @@ def page(cases: Sequence[CaseResult], missing: Sequence[str]) -> Iterator[str]:
     totals = {
         "Bugs reproduced": len(reproduced),
         "with an upstream report": reported,
-        "with none that we could find": len(reproduced) - reported,
+        "with none that we know of": len(reproduced) - reported,
         "Bugs listed that did not show": len({entry.bug.id for entry in entries} - reproduced.keys()),
         "Scenarios": len(rows),
     }
