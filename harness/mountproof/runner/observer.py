@@ -37,10 +37,7 @@ class Observer:
         site, state, slow = self._site, self._site.state, ""
         before = state.now
         calls = self._read_journal()
-        for agent in site.of_role("client"):
-            seen = self._read_host(agent.host)
-            if seen != before.hosts.get(agent.name):
-                site.recorder.record(seen)
+        self._read_hosts()
         for agent in site.agents.values():
             agent.check_alive()
         try:
@@ -61,9 +58,7 @@ class Observer:
     def glance(self) -> None:
         """Record what has changed, and have none of it judged: a person may be in the middle of something."""
         self._read_journal()
-        for agent in self._site.of_role("client"):
-            if (seen := self._read_host(agent.host)) != self._site.state.now.hosts.get(agent.name):
-                self._site.recorder.record(seen)
+        self._read_hosts()
         self.collect_logs()
         self._read_nomad()
 
@@ -92,6 +87,12 @@ class Observer:
         view = site.reader.read(site.api, short, [agent.name for agent in site.reachable("client")])
         if view != state.now.nomad:
             site.recorder.record(NomadSeen(view=view))
+
+    def _read_hosts(self) -> None:
+        site = self._site
+        for agent in site.of_role("client"):
+            if (seen := self._read_host(agent.host)) != site.state.now.hosts.get(agent.name):
+                site.recorder.record(seen)
 
     def _read_host(self, host: Host) -> HostSeen:
         """A task counts only if it was there before the mounts were read and still is, so the two can be compared."""

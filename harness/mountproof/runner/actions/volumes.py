@@ -23,10 +23,16 @@ def make(site: Site, name: str) -> Sample:
     """With no controller to create it, a volume is registered."""
     if site.scenario.plugin.layout == "node-only" or own_volumes.is_premade(site.scenario.volumes[name]):
         return _register(site, name)
-    if site.scenario.volumes[name].file:
-        return own_volumes.send(site, name, capacity=site.capacities.get(name))
-    body = volume_request(name, site.scenario.volumes[name], capacity=site.capacities.get(name))
-    return site.api.request("PUT", named(_VOLUME, name, "/create"), body)
+    return _send(site, name, site.capacities.get(name))
+
+
+def _send(site: Site, name: str, capacity: int | None, external_id: str = "") -> Sample:
+    """Create the volume or, with `external_id`, register it."""
+    volume = site.scenario.volumes[name]
+    if volume.file:
+        return own_volumes.send(site, name, capacity=capacity, external_id=external_id)
+    body = volume_request(name, volume, capacity=capacity, external_id=external_id)
+    return site.api.request("PUT", named(_VOLUME, name, "" if external_id else "/create"), body)
 
 
 def _register(site: Site, name: str) -> Sample:
@@ -36,10 +42,7 @@ def _register(site: Site, name: str) -> Sample:
         made = site.store.run([paths.PYTHON, "-c", _MAKE_FOLDER, f"{layout.VOLUMES}/{external_id}"])
         if made.status != 0:
             raise HarnessError(f"the storage of {name} could not be made: {made.stderr.strip()[-300:]}")
-    if volume.file:
-        return own_volumes.send(site, name, capacity=site.capacities.get(name), external_id=external_id)
-    body = volume_request(name, volume, capacity=site.capacities.get(name), external_id=external_id)
-    return site.api.request("PUT", named(_VOLUME, name), body)
+    return _send(site, name, site.capacities.get(name), external_id)
 
 
 @act.register
@@ -55,12 +58,9 @@ def _register_volume(step: volumes.Register, site: Site) -> Ask:
 @act.register
 def _expand(step: volumes.Expand, site: Site) -> Ask:
     """Nomad expands a volume that is created again with a larger minimum."""
-    body = volume_request(step.volume, site.scenario.volumes[step.volume], capacity=step.to)
     if step.expect == "accepted":
         site.capacities[step.volume] = step.to
-    if site.scenario.volumes[step.volume].file:
-        return lambda: [own_volumes.send(site, step.volume, capacity=step.to)]
-    return ask(site, "PUT", named(_VOLUME, step.volume, "/create"), body)
+    return lambda: [_send(site, step.volume, step.to)]
 
 
 @act.register
