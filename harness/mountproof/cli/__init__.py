@@ -5,6 +5,7 @@ import signal
 import sys
 import traceback
 from importlib import import_module
+from importlib.util import find_spec
 from types import FrameType
 
 import click
@@ -15,6 +16,9 @@ from mountproof.report.text import printable
 COMMANDS = (
     "run",
     "qualify",
+    "explore",
+    "shrink",
+    "bisect",
     "recheck",
     "report",
     "up",
@@ -40,10 +44,10 @@ COMMANDS = (
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return [name for name in COMMANDS if find_spec(f"{__name__}.{name}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
         return command
