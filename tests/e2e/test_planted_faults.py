@@ -1,12 +1,10 @@
-"""The checks see faults that are planted in a real cluster.
-
-`claims` and `protocol` are not here: the catalogue has real bugs that make them fire.
-"""
+"""Each standing check sees a fault that is planted in a real cluster, behind the back of Nomad and of the scenario."""
 
 from contextlib import closing
 
 import pytest
 
+from mountproof.checks.judge import CHECKS
 from mountproof.checks.verdict import conclude
 from mountproof.hosts import open_backend, paths
 from mountproof.nomad import layout
@@ -18,27 +16,48 @@ from mountproof.runner.settings import Settings
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import scenario_from
 
-pytestmark = [pytest.mark.cluster, pytest.mark.root, pytest.mark.downloads]
-
 SCENARIO = """
-volumes: {data: , other: , spare: }
-jobs: {web: {volumes: [data]}, db: {volumes: [other]}}
+volumes: {data: , other: , spare: , held: }
+jobs: {web: {volumes: [data]}, db: {volumes: [other]}, cache: {volumes: [held]}}
 steps:
   - run: web
   - run: db
+  - run: cache
   - {id: wrong-bind, expect_claims: {data: 1}}
   - {id: foreign-data, expect_claims: {data: 1}}
   - {id: left-behind, expect_claims: {data: 1}, within: 2s}
   - {id: wrong-count, expect_claims: {data: 2}, within: 2s}
-  - restart: server-1
+  - {id: early-detach, expect_claims: {data: 1}}
+  - upgrade: server-1
+  - {id: claim-kept, stop: cache, within: 3s}
   - {id: task-killed, expect_claims: {data: 1}, within: 2s}
   - {id: agent-crashed, expect_claims: {data: 3}}
 """
+
+EXPECTED = [
+    ("wrong-bind", "isolation/wrong-volume"),
+    ("wrong-bind", "isolation/shared-path"),
+    ("foreign-data", "data/foreign"),
+    ("left-behind", "mounts/leaked"),
+    ("wrong-count", "expectation/claims"),
+    ("early-detach", "protocol/unstage-before-detach"),
+    ("claim-kept", "claims/leaked"),
+    ("task-killed", "continuity/task-ended"),
+    ("agent-crashed", "agents/died"),
+]
 
 BIND = """
 import ctypes, os, sys
 os.makedirs(sys.argv[2], exist_ok=True)
 sys.exit(ctypes.CDLL(None).mount(sys.argv[1].encode(), sys.argv[2].encode(), None, 4096, None))
+"""
+
+DETACH = """
+import sys, grpc
+from mountproof_plugin.csi import RPCS
+method = "/csi.v1.Controller/ControllerUnpublishVolume"
+request = RPCS[method].request(volume_id=sys.argv[2], node_id="client-1")
+grpc.insecure_channel(f"unix://{sys.argv[1]}").unary_unary(method)(request.SerializeToString(), timeout=30)
 """
 
 PLUGIN = layout.plugin_folder("monolith")
@@ -59,6 +78,11 @@ def plant(fault, site):
         host.write(f"{backing['default/data']}/stranger.mountproof", b"default/other\n")
     elif fault == "left-behind":
         python(host, BIND, backing["default/spare"], f"{PLUGIN}/per-alloc/ended/spare/usage")
+    elif fault == "early-detach":
+        socket = f"{layout.CSI}/plugins/{now.nomad.controllers['client-1'].alloc}/csi.sock"
+        python(host, DETACH, socket, now.external_ids["default/data"])
+    elif fault == "claim-kept":  # The controller can't read its own records, so no detach succeeds.
+        host.write(f"{paths.STORE}/state/volumes.json", b'{"format": 0}')
     elif fault == "task-killed":
         host.signal(uses["web"].task.pid, "SIGKILL")
     elif fault == "agent-crashed":
@@ -69,10 +93,11 @@ def plant(fault, site):
 def found(tmp_path_factory):
     """What was first seen at each step."""
     scenario = scenario_from(Document(SCENARIO, "planted.yaml"), name="planted")
-    build = Releases().resolve("1.11.3")
-    case = Case(make_plan(scenario, "single", [build.version]), (build,), "planted")
+    versions = ["1.11.2", "1.11.3"]
+    builds = tuple(map(Releases(source="conda-forge").resolve, versions))
+    case = Case(make_plan(scenario, "upgrade", versions), builds, "planted")
     with closing(open_backend("namespaces")) as backend:
-        backend.prepare([build])
+        backend.prepare(builds)
         recorder = begin_case(case, backend, tmp_path_factory.mktemp("planted"), Settings())
         with ending(recorder), Cluster(backend, case.builds, recorder, Settings()) as cluster:
             for planned in case.plan.steps:
@@ -87,21 +112,17 @@ def found(tmp_path_factory):
     return found
 
 
-@pytest.mark.parametrize(
-    ("fault", "rule"),
-    [
-        ("wrong-bind", "isolation/wrong-volume"),
-        ("wrong-bind", "isolation/shared-path"),
-        ("foreign-data", "data/foreign"),
-        ("left-behind", "mounts/leaked"),
-        ("wrong-count", "expectation/claims"),
-        ("task-killed", "continuity/task-ended"),
-        ("agent-crashed", "agents/died"),
-    ],
-)
-def test_the_check_fires(found, fault, rule):
-    assert rule in found.get(fault, ()), found
+def test_every_check_has_a_planted_fault():
+    assert {rule.partition("/")[0] for _, rule in EXPECTED} == {check.name for check in CHECKS}
 
 
-def test_nothing_fires_where_nothing_was_planted(found):
-    assert None not in found
+@pytest.mark.cluster
+@pytest.mark.root
+@pytest.mark.downloads
+class TestInARealCluster:
+    @pytest.mark.parametrize(("fault", "rule"), EXPECTED)
+    def test_the_check_fires_at_the_step_of_its_fault(self, found, fault, rule):
+        assert rule in found.get(fault, ()), found
+
+    def test_nothing_fires_where_nothing_was_planted(self, found):
+        assert None not in found, found
