@@ -1,0 +1,29 @@
+"""Keeps a full disk under the hosts from reading as Nomad's fault."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from mountproof.errors import HarnessError
+from mountproof.hosts.interface import HostLost
+
+NEEDED = 10**9
+"""Bytes. Well before the disk is full, Nomad stops placing groups, which ask for 300 MB each by default."""
+
+
+class Room:
+    """An agent with no room refuses requests or dies, and can't even log why. So nothing is judged without room."""
+
+    def __init__(self, free: Callable[[], int]) -> None:
+        self._free = free
+        self._least = NEEDED
+
+    def require(self) -> None:
+        """Once it has raised it always does, since what was seen meanwhile can't be believed."""
+        with suppress(HostLost):  # Whoever needs that host next reports it.
+            self._least = min(self._least, self._free())
+        if self._least < NEEDED:
+            raise HarnessError(
+                f"the hosts' disk is full: no space is left on the device but {self._least // 10**6} MB, "
+                f"and a cluster needs {NEEDED // 10**6}. Make room in /var/tmp on the hosts' machine, "
+                "or with --backend docker in the engine's data root"
+            )
