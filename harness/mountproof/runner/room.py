@@ -23,7 +23,7 @@ class Room:
             self._least = min(self._least, self._free())
         if self._least < NEEDED:
             raise HarnessError(
-                f"the hosts' disk is full: no space is left on the device but {self._least // 10**6} MB, "
-                f"and a cluster needs {NEEDED // 10**6}. Make room in /var/tmp on the hosts' machine, "
+                f"the hosts' disk is full, or nearly: it has {self._least // 10**6} MB of space left, "
+                f"and a cluster needs {NEEDED // 10**6} MB. Make room in /var/tmp on the hosts' machine, "
                 "or with --backend docker in the engine's data root"
             )
