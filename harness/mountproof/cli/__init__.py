@@ -72,8 +72,14 @@ def _complain(message: str) -> None:
 
 
 def _run() -> int:
+    instead: dict[int, int] = {}  # a flag may ask for one exit status in place of another
+    status = _status(instead)
+    return instead.get(status, status)
+
+
+def _status(instead: dict[int, int]) -> int:
     try:
-        return int(cli.main(prog_name="mountproof", standalone_mode=False) or 0)
+        return int(cli.main(prog_name="mountproof", standalone_mode=False, obj=instead) or 0)
     except click.ClickException as error:
         error.show()
         return 2

@@ -19,6 +19,7 @@ _STYLES = {
     "UNEXPECTED-PASS": "bold magenta",
     "FAIL": "bold red",
     "ERROR": "bold red",
+    "VARIES": "bold magenta",
     "SKIP": "dim",
     "UNSUPPORTED": "bold cyan",
 }
@@ -32,17 +33,21 @@ class _Console(Console):
 
 
 class Display:
-    def __init__(self) -> None:
-        self._out = _Console(highlight=False, soft_wrap=True)
+    def __init__(self, *, stderr: bool = False) -> None:
+        """With `stderr` everything goes there, which leaves stdout to what a program will read."""
+        self._out = _Console(highlight=False, soft_wrap=True, stderr=stderr)
         self._err = _Console(highlight=False, soft_wrap=True, stderr=True)
         self._lock = threading.Lock()
         self._live: Progress | None = None
         self._rows: dict[str, TaskID] = {}
 
     def show(self, lines: Iterable[str]) -> None:
-        text = Text("\n").join(Text(printable(line)) for line in lines)
+        texts = [Text(printable(line)) for line in lines]
+        if not texts:
+            return
+        text = Text("\n").join(texts)
         for verdict, style in _STYLES.items():
-            text.highlight_regex(rf"\A{verdict}(?= )", style)
+            text.highlight_regex(rf"(?m)^{verdict}(?= )", style)
         text.highlight_regex(r"✗.*", "bold red")
         self._out.print(text)
 

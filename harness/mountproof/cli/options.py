@@ -45,17 +45,18 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str | None
     return int(match[1]), int(match[2])
 
 
+order_option = click.option(
+    "--order",
+    "orders",
+    type=click.Choice(["client-first", "server-first", "interleaved"]),
+    multiple=True,
+    help="Repeatable.  [default: client-first and server-first]",
+)
 version_options = together(
     click.option("--from", "old", metavar="OLD", help="The build to upgrade from."),
     click.option("--via", metavar="BUILD", multiple=True, help="A build on the way. Repeatable."),
     click.option("--to", "new", metavar="NEW", help="The build to upgrade to."),
-    click.option(
-        "--order",
-        "orders",
-        type=click.Choice(["client-first", "server-first", "interleaved"]),
-        multiple=True,
-        help="Repeatable.  [default: client-first and server-first]",
-    ),
+    order_option,
     click.option("--nomad", metavar="BUILD", multiple=True, help="One build throughout. Repeatable."),
     click.option("--server", metavar="BUILD", help="The servers' build, with --client."),
     click.option("--client", metavar="BUILD", help="The clients' build, with --server."),

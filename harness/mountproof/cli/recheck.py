@@ -41,4 +41,5 @@ def command(saved: Path, out: Path | None, fail_on: tuple[str, ...]) -> int:
         display.show(case.lines)
     where = f"; results in {out}" if out else ""
     display.show([*terminal.missing(results.missing), "", terminal.summary(results.cases) + where])
+    display.show(terminal.repeats(results.cases))
     return closing_status(results, fail_on)

@@ -35,4 +35,5 @@ def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...
     display.show(
         [*terminal.missing(results.missing), "", f"{terminal.summary(results.cases)}; results in {folder.shown}"]
     )
+    display.show(terminal.repeats(results.cases))
     return closing_status(results, fail_on)

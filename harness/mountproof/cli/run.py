@@ -10,6 +10,13 @@ from mountproof.cli.completion import scenario_names
 from mountproof.errors import BadInput
 
 
+def _speak_to_git(context: click.Context, parameter: click.Parameter, wanted: bool) -> bool:
+    # git would take 2 and 3 for a bad commit. At 125 it tries another, and from 128 it stops.
+    if wanted:
+        context.ensure_object(dict).update({2: 128, 3: 125})
+    return wanted
+
+
 @click.command("run", short_help="Run scenarios on real Nomad.")
 @click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...", shell_complete=scenario_names)
 @options.version_options
@@ -20,6 +27,20 @@ from mountproof.errors import BadInput
 @options.fail_on_option
 @options.expect_fixed_option
 @options.shard_option
+@click.option(
+    "--repeat",
+    type=click.IntRange(min=1, max=10_000),
+    default=1,
+    metavar="N",
+    help="Run each case N times, and report those whose verdict varies.",
+)
+@click.option(
+    "--git-bisect",
+    is_flag=True,
+    is_eager=True,
+    callback=_speak_to_git,
+    help="Exit as `git bisect run` expects: 125 for an error, and 128 for bad input.",
+)
 @click.option("--pause-on-failure", is_flag=True, help="At a case's first finding, keep its cluster until `down`.")
 def command(
     scenarios: tuple[str, ...],
@@ -28,6 +49,8 @@ def command(
     out: Path | None,
     fail_on: tuple[str, ...],
     expect_fixed: tuple[str, ...],
+    repeat: int,
+    git_bisect: bool,
     pause_on_failure: bool,
     shard: tuple[int, int] | None,
     **flags: Any,
@@ -41,12 +64,15 @@ def command(
       mountproof run live-upgrade --from 1.7.7 --to 1.9.7
       mountproof run staging-collision --nomad 1.7.7 --nomad ./bin/nomad
 
-    Exit status: 0; 1 for a fail; 2 for bad input or no case to run; 3 for an error; 130 when interrupted.
+    Exit status: 0; 1 for a fail or a flaky case; 2 for bad input or no case to run; 3 for an error;
+    130 when interrupted.
     """
     from mountproof.cli.pausing import pausing_on_failure
     from mountproof.cli.session import MachineFlags, open_session
+    from mountproof.report import terminal
     from mountproof.report.folder import results_folder
-    from mountproof.report.results import Shard, closing_status
+    from mountproof.report.results import Shard, closing_status, exit_status
+    from mountproof.runner.cases import repeated
     from mountproof.runner.shards import deal
     from mountproof.scenario.fields import suggest
 
@@ -57,7 +83,7 @@ def command(
         if bug not in known:
             raise BadInput(f"--expect-fixed: these scenarios have no known bug `{bug}`; {suggest(bug, known)}")
     with open_session(options.take(MachineFlags, flags), expect_fixed) as session:
-        cases = session.cases(loaded, versions.select(session.target), profile)
+        cases = repeated(session.cases(loaded, versions.select(session.target), profile), repeat)
         if pause_on_failure:
             cases = pausing_on_failure(cases, session.display)
         with results_folder(out, fail_on) as folder:
@@ -65,5 +91,10 @@ def command(
                 index, count = shard
                 folder.shard = Shard(index=index, count=count, run=tuple(case.dir for case in cases))
                 cases = deal(cases, count)[index - 1]
-            session.run(cases, folder)
+            try:
+                session.run(cases, folder)
+            finally:
+                session.display.show(terminal.repeats(folder.results.cases))
+    if git_bisect and exit_status(folder.results.cases, fail_on) == 2:
+        return 125  # no case was meant for this commit
     return closing_status(folder.results, fail_on)

@@ -48,8 +48,13 @@ class Releases:
 
     def available(self) -> list[str]:
         """The releases that can be had, ascending: those in the cache, and those at the sources that answer."""
+        return self.survey()[0]
+
+    def survey(self) -> tuple[list[str], dict[str, str]]:
+        """The same, and the reason of each source that did not answer."""
+        silent: dict[str, Unreachable] = {}
         with _reporting_disk_trouble():
-            return self._available({})
+            return self._available(silent), {name: str(error) for name, error in silent.items()}
 
     def _release(self, version: str) -> Build:
         for shelf in self._shelves.values():

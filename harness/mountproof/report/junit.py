@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from mountproof.report.results import CaseResult, Results
 from mountproof.report.saved import saved_details
-from mountproof.report.terminal import NO_RESULT, gist
+from mountproof.report.terminal import NO_RESULT, gist, spread
 from mountproof.report.text import printable
 
 NAME = "junit.xml"
@@ -20,6 +20,12 @@ def write_junit(folder: Path, results: Results, fail_on: Collection[str] = ()) -
     suite = SubElement(root, "testsuite", name="mountproof")
     for case in results.cases:
         _add_case(suite, folder, case, "failure" if case.verdict in fail_on else _OUTCOMES.get(case.verdict))
+    for each in results.varying:
+        test = _add(suite, "testcase", classname=each.scenario, name=f"{Path(each.case).name}@all", time="0")
+        if each.cause == "flaky":
+            _add(test, "failure", type="varies", message=spread(each))
+        else:
+            _add(test, "system-out").text = spread(each)
     for missing in results.missing:
         scenario, _, name = missing.partition("/")
         _add(_add(suite, "testcase", classname=scenario, name=name, time="0"), "error", message=NO_RESULT)

@@ -40,13 +40,18 @@ def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterato
     if results.missing:
         yield f"\n**{terminal.count_missing(results.missing)}:**\n\n"
         yield from (f"- {_text(missing)}\n" for missing in results.missing)
+    if steadiness := terminal.steadiness(results.cases):
+        yield f"\n**{steadiness.capitalize()}.**\n\n"
+        for each in results.varying:
+            yield f"- {_text(each.scenario)}, {_text(each.label)}: {terminal.spread(each)}\n"
     cases = sorted(results.cases, key=lambda case: _URGENCY.index(case.verdict))
-    folded = [case for case in cases if case.verdict in _FOLDED and case.verdict not in fail_on]
+    quiet = set(_FOLDED) - set(fail_on)
+    folded = [case for case in cases if case.verdict in quiet]
     failing = {"fail", "error", *fail_on}
-    yield from _table([case for case in cases if case not in folded], failing)
+    yield from _table([case for case in cases if case.verdict not in quiet], failing)
     for case in cases:
         if case.verdict in ("fail", "error", "unexpected-pass"):
-            yield f"\n### {case.verdict}: {_text(case.scenario)}, {_text(case.label)}\n\n"
+            yield f"\n### {case.verdict}: {_text(case.scenario)}, {_text(case.title)}\n\n"
             yield _code(saved_details(folder, case))
     if folded:
         yield f"\n<details><summary>{terminal.summary(folded)}</summary>\n"
@@ -60,7 +65,7 @@ def _table(cases: list[CaseResult], failing: Collection[str]) -> Iterator[str]:
     for case in cases:
         verdict = f"**{case.verdict}**" if case.verdict in failing else case.verdict
         took = "" if case.verdict == "skip" else f"{case.seconds:.0f} s"
-        yield f"| {verdict} | {_text(case.scenario)} | {_text(case.label)} | {took} | {_note(case)} |\n"
+        yield f"| {verdict} | {_text(case.scenario)} | {_text(case.title)} | {took} | {_note(case)} |\n"
 
 
 def _note(case: CaseResult) -> str:

@@ -1,11 +1,12 @@
 """`results.json`."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator, ValidationError, computed_field
 
 from mountproof.checks.judge import Judge
 from mountproof.checks.problem import Level
@@ -20,11 +21,19 @@ from mountproof.scenario.ranges import Order
 FORMAT = 1
 NAME = "results.json"
 
+# `case_folder` leaves no @ in a name. A merge adds the ending, where two runs have one case.
+_REPEAT = re.compile(r"(?P<case>.+)@(?P<number>[0-9]{1,9})(?P<ending>-[0-9]+)?")
+
 
 def case_folder(scenario: str, builds: str) -> str:
     # No dot in the first part, so it is never the name of one of the run's own files.
     first = re.sub(r"[^\w+-]+", "-", scenario).strip("-")[:80] or "scenario"
     return first + "/" + (re.sub(r"[^\w.+-]+", "-", builds).lstrip(".")[:200] or "case")
+
+
+def repeat_folder(folder: str, number: int, count: int) -> str:
+    """Where one of a case's runs goes. The name is all that ties them, so shards, merges and rechecks keep the tie."""
+    return f"{folder}@{number:0{len(str(count))}}"
 
 
 def _inside(folder: str) -> str:
@@ -54,10 +63,11 @@ class Bug(Data):
     id: str
     url: str | None = None
     description: str | None = None
+    sometimes: bool = False
 
     @classmethod
     def of(cls, bug: KnownBug) -> "Bug":
-        return cls(id=bug.name, url=bug.url, description=bug.description)
+        return cls(id=bug.name, url=bug.url, description=bug.description, sometimes=bug.sometimes)
 
 
 class CaseResult(Data):
@@ -81,6 +91,54 @@ class CaseResult(Data):
     backend: str | None = None
     machine: str | None = None
 
+    @property
+    def repeat(self) -> int | None:
+        """Which of its case's runs this is, from 1, if the case was repeated."""
+        return int(match["number"]) if (match := _REPEAT.fullmatch(self.dir)) else None
+
+    @property
+    def case(self) -> str:
+        """The same for every run of one case."""
+        return _REPEAT.sub(r"\g<case>\g<ending>", self.dir) if self.repeat else self.dir
+
+    @property
+    def title(self) -> str:
+        return self.label + (f", run {self.repeat}" if self.repeat else "")
+
+
+class Variation(Data):
+    """A repeated case whose runs did not all get one verdict."""
+
+    case: str
+    scenario: str
+    label: str
+    verdicts: dict[Verdict, int]
+    """The commonest first."""
+    cause: Literal["flaky", "machine", "sometimes"]
+
+    @classmethod
+    def of(cls, runs: Sequence[CaseResult]) -> "Variation":
+        judged = [run for run in runs if run.verdict not in ("error", "unsupported")]
+        by_design = {
+            "pass" if run.verdict == "known-bug" and all(bug.sometimes for bug in run.known_bugs) else run.verdict
+            for run in judged
+        }
+        return cls(
+            case=runs[0].case,
+            scenario=runs[0].scenario,
+            label=runs[0].label,
+            verdicts=dict(Counter(run.verdict for run in runs).most_common()),
+            cause="flaky" if len(by_design) > 1 else "machine" if len(judged) < len(runs) else "sometimes",
+        )
+
+
+def variations(cases: Sequence[CaseResult]) -> list[Variation]:
+    repeated: dict[str, list[CaseResult]] = defaultdict(list)
+    for case in cases:
+        if case.repeat:
+            repeated[case.case].append(case)
+    return [Variation.of(runs) for runs in repeated.values() if len({run.verdict for run in runs}) > 1]
+
 
 class Shard(Data):
     index: int
@@ -96,6 +154,11 @@ class Results(Data):
     missing: tuple[Folder, ...] = ()
     """The cases that were to run and have no result."""
     shard: Shard | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def varying(self) -> list[Variation]:
+        return variations(self.cases)
 
     @property
     def folders(self) -> list[str]:
@@ -154,7 +217,7 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
 
 def exit_status(cases: Sequence[CaseResult], fail_on: Collection[str] = ()) -> int:
     verdicts = {case.verdict for case in cases}
-    if verdicts & {"fail", *fail_on}:
+    if verdicts & {"fail", *fail_on} or any(each.cause == "flaky" for each in variations(cases)):
         return 1
     if "error" in verdicts:
         return 3

@@ -8,16 +8,21 @@ from typing import get_args
 
 from mountproof.checks.judge import Breach, Judge
 from mountproof.checks.verdict import Verdict, conclude
-from mountproof.report.results import Bug, CaseResult
+from mountproof.report.results import Bug, CaseResult, Variation, variations
 from mountproof.report.tree import format_rows, tree_rows
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 NO_RESULT = "no result: its run was cut short, or its shard is not here"
+_CAUSES = {
+    "flaky": "and no entry marked `sometimes` accounts for it",
+    "machine": "since not every run could be judged",
+    "sometimes": "as an entry marked `sometimes` allows",
+}
 
 
 def headline(case: CaseResult) -> str:
     took = "" if case.verdict == "skip" else f"  ({case.seconds:.1f} s)"
-    return f"{case.verdict.upper()}  {case.scenario}  {case.label}{took}"
+    return f"{case.verdict.upper()}  {case.scenario}  {case.title}{took}"
 
 
 def _bug(bug: Bug) -> str:
@@ -86,6 +91,25 @@ def _trees(breaches: Sequence[Breach], plugin_type: str) -> Iterator[str]:
                 if breach.problem.node == node and breach.problem.path
             }
             yield from ("", f"{node}  csi/{plugin_type}/{PLUGIN_ID}", *format_rows(tree_rows(moment, node, marks)))
+
+
+def spread(variation: Variation) -> str:
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in variation.verdicts.items())
+    return f"{counts}, {_CAUSES[variation.cause]}"
+
+
+def steadiness(cases: Sequence[CaseResult]) -> str:
+    """Empty unless cases were repeated."""
+    repeated = sum(count > 1 for count in Counter(case.case for case in cases if case.repeat).values())
+    if not repeated:
+        return ""
+    return f"the verdict varies in {len(variations(cases))} of {repeated} repeated case{'s' * (repeated != 1)}"
+
+
+def repeats(cases: Sequence[CaseResult]) -> list[str]:
+    """What follows the summary."""
+    lines = [f"VARIES  {each.scenario}  {each.label}: {spread(each)}" for each in variations(cases)]
+    return [line for line in (steadiness(cases), *lines) if line]
 
 
 def missing(folders: Sequence[str]) -> list[str]:

@@ -2,11 +2,11 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mountproof.build import Build
 from mountproof.plan.matrix import Selection, Slot, Target, slots
-from mountproof.report.results import case_folder
+from mountproof.report.results import case_folder, repeat_folder
 from mountproof.runner.case import Case
 from mountproof.scenario.load import Loaded
 from mountproof.scenario.model import Scenario
@@ -62,6 +62,17 @@ def make_cases(
         for loaded in scenarios
         for placed in placer.place(loaded.scenario)
     ]
+
+
+def repeated(cases: Sequence[Case], count: int) -> list[Case]:
+    """Each case so many times, with a folder for each. One that is skipped has nothing to repeat."""
+    runs: list[Case] = []
+    for case in cases:
+        if case.skip or count == 1:
+            runs.append(case)
+        else:
+            runs += [replace(case, dir=repeat_folder(case.dir, number, count)) for number in range(1, count + 1)]
+    return runs
 
 
 def _labels(targets: Sequence[Target]) -> Mapping[Target, str]:

@@ -8,9 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from mountproof.errors import BadInput
-from mountproof.report.html.grid import make_grid, tally
+from mountproof.report import terminal
+from mountproof.report.html.grid import WORST_FIRST, fold, make_grid, tally
 from mountproof.report.html.logs import allowances
-from mountproof.report.html.story import tell
+from mountproof.report.html.story import Story, tell
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.harm import MEANING
@@ -19,6 +20,8 @@ from mountproof.report.results import Results
 from mountproof.report.text import printable
 
 NAME = "report.html"
+MOST_STORIES = 300
+"""A browser must be able to open the page of a long run. The cases with the best verdicts go without."""
 
 
 def write_html(folder: Path, results: Results) -> None:
@@ -27,18 +30,22 @@ def write_html(folder: Path, results: Results) -> None:
         qualification, trouble = _qualification(folder, results), None
     except BadInput as error:
         qualification, trouble = None, str(error).replace(f"{folder}/", "")
-    log_bytes = allowances(results.cases)
+    alike = fold(results.cases)
+    cases = [runs[0] for runs in alike.values()]
+    log_bytes = allowances(sorted(cases, key=lambda case: WORST_FIRST.index(case.verdict))[:MOST_STORIES])
     page = (
         _environment()
         .get_template("page.html.j2")
         .generate(
             results=results,
             tally=tally(results.cases),
-            grid=make_grid(results.cases, qualification),
+            grid=make_grid(cases, qualification),
+            alike=alike,
             qualification=qualification,
             trouble=trouble,
             # Told as the page is written, so only one case's history is in memory at a time.
-            tell=lambda case: tell(folder, case, log_bytes[case.dir]),
+            tell=lambda case: tell(folder, case, log_bytes[case.dir]) if case.dir in log_bytes else Story(),
+            untold=sum(case.verdict != "skip" and case.dir not in log_bytes for case in cases),
         )
     )
     partial = folder / f".{NAME}.partial"
@@ -72,7 +79,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, harms=MEANING)
+    environment.globals.update(wording=wording, terminal=terminal, harms=MEANING)
     environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
     environment.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
     return environment

@@ -51,6 +51,15 @@ def tally(cases: Sequence[CaseResult]) -> list[tuple[Verdict, int]]:
     return [(verdict, counts[verdict]) for verdict in WORST_FIRST if counts[verdict]]
 
 
+def fold(cases: Sequence[CaseResult]) -> dict[str, list[CaseResult]]:
+    """The runs of one case that came out alike, under the folder of the first, which the page shows for them all."""
+    alike: dict[object, list[CaseResult]] = defaultdict(list)
+    for case in cases:
+        found = frozenset((each.check, each.rule, each.subject, each.explained_by) for each in case.findings)
+        alike[case.case, case.verdict, case.reason, found].append(case)
+    return {runs[0].dir: runs for runs in alike.values()}
+
+
 def _version(text: str) -> Version:
     try:
         return parse_version(text)
