@@ -6,6 +6,8 @@ from pydantic import Field
 
 from mountproof.history.views import BuildInfo, Mount, NomadView, Request, Sample, Task
 from mountproof.plan.model import Data, Plan, PlannedStep
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.vocabulary import Capability
 
 FORMAT = 1
 
@@ -44,6 +46,28 @@ class AgentChanged(Data):
     sha256: str | None = None
     """When started: that of the binary that the kernel says it runs."""
     detail: str = ""
+
+
+class DriverSeen(Data):
+    """What the user's own driver says of itself, before the agents start."""
+
+    kind: Literal["driver"] = "driver"
+    name: str
+    version: str = ""
+    capabilities: tuple[Capability, ...] = ()
+    nodes: dict[str, str] = {}
+    """Each client's name, by the ID that the driver gives it."""
+    prefix: str = ""
+    """Starts the name of every volume and snapshot that the case makes on the storage."""
+
+    def played_in(self, scenario: Scenario) -> Scenario:
+        """The checks go by what the driver can do."""
+        plugin = scenario.plugin.model_copy(update={"capabilities": self.capabilities})
+        return scenario.model_copy(update={"plugin": plugin})
+
+    def with_node_name(self, request: dict[str, Any]) -> dict[str, Any]:
+        node = self.nodes.get(request.get("node_id", ""))
+        return request | {"node_id": node} if node else request
 
 
 class JobSubmitted(Data):
@@ -119,6 +143,7 @@ Record = Annotated[
     CaseBegan
     | StepBegan
     | AgentChanged
+    | DriverSeen
     | JobSubmitted
     | HostSeen
     | NomadSeen

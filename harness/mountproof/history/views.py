@@ -9,7 +9,8 @@ class Mount(Data):
     id: int
     """The kernel's number for it. A mount that was made again usually has another."""
     backing: str | None
-    """The external ID of the volume behind it, or None if it is none of the fake plugin's."""
+    """The external ID of the volume behind it, if any. With the user's own driver, that of the volume that the driver
+    was asked to mount, since the kernel can't say."""
     source: str
     """The device and the folder on it."""
     read_only: bool = False

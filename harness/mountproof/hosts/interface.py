@@ -1,7 +1,7 @@
 """What the runner may ask of a host, and of the backend that makes hosts."""
 
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
@@ -20,6 +20,8 @@ class HostSpec:
     role: Literal["server", "client"]
     engine: bool = False
     """A Docker engine will run inside it."""
+    lent: tuple[str, ...] = ()
+    """Files and folders of this machine that it sees read-only, at the same paths. Only `namespaces` lends."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,9 @@ class Network(Protocol):
     @property
     def machine(self) -> str:
         """Where the hosts run, for a person to read: `local`, a Docker engine, or a machine of the inventory."""
+
+    def before_close(self, action: Callable[[], None]) -> None:
+        """Have `close` do this first, once, while the hosts still answer. Every caller of `close` waits for it."""
 
     def close(self) -> None:
         """Remove it all. Safe to call twice, and from another thread, whose calls then raise `HostLost`."""

@@ -16,6 +16,8 @@ from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Plugin, Scenario
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
 
+PROXY = ("-m", "mountproof_plugin.proxy")
+
 
 def job_hcl(scenario: Scenario, name: str) -> str:
     job = scenario.jobs[name]
@@ -46,12 +48,18 @@ def job_hcl(scenario: Scenario, name: str) -> str:
     )
 
 
+def plugin_flags(node: str, plugin_type: str) -> list[str]:
+    """Those that the fake plugin and the proxy both take."""
+    flags = ["--store", paths.STORE, "--node", node, "--type", plugin_type]
+    if plugin_type != "controller":
+        flags += ["--host-dir", layout.plugin_folder(plugin_type), "--view", layout.PLUGIN_VIEW]
+    return flags
+
+
 def plugin_hcl(plugin: Plugin, plugin_type: str, deployment: int) -> str:
     program = ["-m", "mountproof_plugin"]
     # Nomad, not HCL, fills in the node's name.
-    serve = [*program, "serve", "--store", paths.STORE, "--node", "${node.unique.name}", "--type", plugin_type]
-    if plugin_type != "controller":
-        serve += ["--host-dir", layout.plugin_folder(plugin_type), "--view", layout.PLUGIN_VIEW]
+    serve = [*(PROXY if plugin.command else program), "serve", *plugin_flags("${node.unique.name}", plugin_type)]
     return render(
         "plugin",
         id=split_name(PLUGIN_JOBS[plugin_type])[1],

@@ -22,6 +22,8 @@ VOLUMES = f"{paths.STORE}/volumes"
 JOURNAL = f"{paths.STORE}/journal.jsonl"
 FAULTS = f"{paths.STORE}/faults.json"
 PLUGIN_SETTINGS = f"{paths.STORE}/plugin.json"
+DRIVER_SETTINGS = f"{paths.STORE}/driver.json"
+DRIVER_LOGS = f"{paths.STORE}/driver-logs"
 
 
 def plugin_types(plugin: Plugin) -> tuple[str, ...]:

@@ -45,6 +45,8 @@ _FREE_TEXT = {
         "parameters",
         "context",
         "volume_context",
+        "publish_context",
+        "command",
         "flags",
         "mount_flags",
         "problem",
@@ -64,6 +66,7 @@ class Secrets:
         self._lock = threading.Lock()
         scenario = plan.scenario
         self.keep(each.get_secret_value() for volume in scenario.volumes.values() for each in volume.secrets.values())
+        self.keep(scenario.plugin.hidden)
         files = [each.file for each in scenario.volumes.values()] + [each.file for each in scenario.jobs.values()]
         config = scenario.cluster.config
         for text in (*config.server, *config.client, *(each.text for each in files if each)):

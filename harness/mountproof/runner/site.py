@@ -9,6 +9,7 @@ from mountproof.nomad import layout
 from mountproof.nomad.api import HTTP_PORT, Api, Credentials
 from mountproof.nomad.reader import Reader
 from mountproof.runner.agent import Agent
+from mountproof.runner.driver import Driver
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.settings import Settings
 from mountproof.scenario.model import Role
@@ -24,8 +25,11 @@ class Site:
         self.scenario = recorder.scenario
         self.credentials = Credentials()
         self.reader = Reader()
+        self.driver = Driver(network, recorder, settings.time_scale) if self.scenario.plugin.command else None
+        """The user's own, if there is one."""
+        hosts = self.driver.hosts if self.driver else network.hosts
         self.agents = {
-            node: Agent(network.hosts[node], builds, self.credentials, recorder, settings.time_scale)
+            node: Agent(hosts[node], builds, self.credentials, recorder, settings.time_scale)
             for node in self.scenario.cluster.nodes
         }
         self.snapshots: dict[str, str] = {}

@@ -1,7 +1,9 @@
 """A scenario, validated."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from ipaddress import IPv4Address
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
@@ -87,7 +89,47 @@ class Cluster(Model):
         return self.names("server") + self.names("client")
 
 
-class Plugin(Model):
+def _route(text: str) -> str:
+    match = re.fullmatch(r"([A-Za-z0-9][A-Za-z0-9.-]{0,252}):([0-9]{1,5})", text)
+    if not match or not 0 < int(match[2]) < 2**16:
+        raise ValueError(f"{text!r} is not a route; write a name or an IPv4 address and a port, as in nas.example:2049")
+    if re.fullmatch(r"[0-9.]+", match[1]) and IPv4Address(match[1]).is_unspecified:
+        raise ValueError(f"{match[1]} is no machine's address")
+    if int(match[2]) in (4646, 4647, 4648):
+        raise ValueError(f"the port {match[2]} is taken by the Nomad agent on each host")
+    return f"{match[1].lower()}:{int(match[2])}"
+
+
+def _words(value: Any) -> Any:
+    if isinstance(value, str):
+        raise ValueError("no shell reads the command, so write it as a list, as in [./my-driver, --verbose]")
+    return value
+
+
+class OwnPlugin(Model):
+    """The user's own CSI driver."""
+
+    command: Annotated[tuple[Text, ...], BeforeValidator(_words)] = ()
+    """Runs in place of the fake plugin, behind a recording proxy. It must listen on `CSI_ENDPOINT`."""
+    env: Secrets = Field(default={})
+    """Added to the command's environment."""
+    files: Texts = ()
+    """Files and folders that the clients see read-only, at the same paths."""
+    routes: Annotated[tuple[Annotated[Text, AfterValidator(_route)], ...], OneOrMany, Field(max_length=200)] = ()
+    """Each `HOST:PORT` that the clients may reach over TCP."""
+    parameters: Pairs = Field(default={})
+    """For every volume, under its own."""
+    secrets: Secrets = Field(default={})
+    """For every volume, under its own."""
+
+    @property
+    def hidden(self) -> list[str]:
+        """What must not show in the driver's output. Hiding all of `env` would blot out words such as `debug`."""
+        env = [each for name, each in self.env.items() if re.search("(?i)secret|token|pass|key|cred|auth", name)]
+        return [each.get_secret_value() for each in (*self.secrets.values(), *env)]
+
+
+class Plugin(OwnPlugin):
     layout: Literal["monolith", "split", "node-only"] = "monolith"
     controllers: int = Field(default=1, ge=1, le=50)
     """With `split`: how many, each on its own client."""
@@ -98,6 +140,8 @@ class Plugin(Model):
     volume_context: Pairs = Field(default={})
     volume_limit: int = Field(default=0, ge=0)
     health_timeout: Duration | None = None
+    needs: Annotated[tuple[Capability, ...], OneOrMany] = ()
+    """What a driver must have for the scenario to mean anything, beyond what its steps show."""
 
 
 class MountOptions(Model):
@@ -230,6 +274,13 @@ class Scenario(Model):
 
     def driver_of(self, job: str) -> Driver:
         return self.jobs[job].driver or self.cluster.driver
+
+    def volume_as_sent(self, name: str) -> Volume:
+        """With the driver's parameters and secrets."""
+        volume, plugin = self.volumes[name], self.plugin
+        return volume.model_copy(
+            update={"parameters": plugin.parameters | volume.parameters, "secrets": plugin.secrets | volume.secrets}
+        )
 
     def volume_of(self, job: str, source: str, index: int = 0) -> str:
         """The full name of the volume that one allocation of a job means by `source`."""

@@ -11,6 +11,7 @@ from mountproof.scenario.document import Keys, read_text
 from mountproof.scenario.fields import parse_duration, short_name, split_name, suggest
 from mountproof.scenario.model import Job, OwnFile, Scenario, Volume
 from mountproof.scenario.outline import Entry, outline
+from mountproof.scenario.own_plugin import located
 from mountproof.scenario.vocabulary import Access
 
 Owner = TypeVar("Owner", Job, Volume)
@@ -26,7 +27,7 @@ class _Objection(Exception):
 
 def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[Keys, str]]]:
     """The scenario with the text of each file in it, and each problem with the keys that lead to it."""
-    problems: list[tuple[Keys, str]] = []
+    plugin, problems = located(scenario.plugin, folder)
 
     def read(
         section: str,
@@ -55,7 +56,8 @@ def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[K
         name: read("volumes", name, each, {"later", "access"}, _volume) for name, each in scenario.volumes.items()
     }
     jobs = {name: read("jobs", name, each, {"count"}, _job) for name, each in scenario.jobs.items()}
-    return scenario.model_copy(update={"volumes": volumes, "jobs": jobs}), problems
+    update = {"volumes": volumes, "jobs": jobs} | ({"plugin": plugin} if plugin.command else {})
+    return scenario.model_copy(update=update), problems
 
 
 def _read(path: Path) -> str:

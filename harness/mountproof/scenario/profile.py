@@ -1,16 +1,18 @@
-"""A site's own cluster shape, laid over every scenario."""
+"""A site's own cluster shape and driver, laid over every scenario."""
 
 from pathlib import Path
 
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, Text
-from mountproof.scenario.model import FORMAT, AgentConfig, Cluster, Format, Scenario
+from mountproof.scenario.model import FORMAT, AgentConfig, Cluster, Format, OwnPlugin, Scenario
+from mountproof.scenario.own_plugin import located
 
 
 class Profile(Model):
     format: Format = FORMAT
     description: Text = ""
     cluster: Cluster = Cluster.model_construct()
+    plugin: OwnPlugin = OwnPlugin.model_construct()
 
     def over(self, scenario: Scenario) -> Scenario:
         """A scenario keeps its nodes, ACLs and TLS, and its own agent configuration comes last."""
@@ -24,8 +26,14 @@ class Profile(Model):
                 server=ours.config.server + theirs.config.server, client=ours.config.client + theirs.config.client
             ),
         }
-        return scenario.model_copy(update={"cluster": theirs.model_copy(update=shape)})
+        plugin = scenario.plugin.model_copy(update=dict(self.plugin)) if self.plugin.command else scenario.plugin
+        return scenario.model_copy(update={"cluster": theirs.model_copy(update=shape), "plugin": plugin})
 
 
 def load_profile(path: Path) -> Profile:
-    return Document.read(path).validate(Profile)
+    document = Document.read(path)
+    profile = document.validate(Profile)
+    plugin, problems = located(profile.plugin, path.parent)
+    if problems:
+        raise document.errors(problems)
+    return profile.model_copy(update={"plugin": plugin})

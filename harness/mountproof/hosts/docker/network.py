@@ -5,7 +5,7 @@ import socket
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,6 +61,7 @@ class ContainerNetwork:
         self._changing = threading.Lock()
         self._closed = False
         self._removed = False
+        self._last_actions = ExitStack()
 
     def start(self, hosts: Sequence[HostSpec]) -> None:
         """Returns once every host answers. Closes the network if one does not."""
@@ -87,6 +88,9 @@ class ContainerNetwork:
             self._links.pop(host.name).close()
             return self._boot(host, up=up)
 
+    def before_close(self, action: Callable[[], None]) -> None:
+        self._last_actions.callback(action)
+
     def close(self) -> None:
         self._closed = True
         with self._changing:
@@ -94,6 +98,7 @@ class ContainerNetwork:
                 return
             self._removed = True
             try:
+                self._last_actions.close()
                 with ThreadPoolExecutor(_AT_ONCE) as pool:
                     list(pool.map(Link.close, self._links.values()))
                 with suppress(HostLost):  # With the engine gone, the rest is for the next sweep.

@@ -63,7 +63,13 @@ class Keeper:
                 self._sender.send(wire.answer(call, lambda name, arguments: self._operations[name](**arguments)))
 
     def _start(
-        self, names: list[str], bundle: str, code: str, builds: dict[str, str], scratch: str
+        self,
+        names: list[str],
+        bundle: str,
+        code: str,
+        builds: dict[str, str],
+        scratch: str,
+        files: dict[str, list[str]],
     ) -> list[dict[str, Any]]:
         parents = cgroups.parents()
         hub = Netlink()
@@ -87,7 +93,7 @@ class Keeper:
                 "root": f"{folder}/root",
                 "disk": f"{folder}/disks/{name}",
                 "store": f"{folder}/store",
-                "lent": lent,
+                "lent": lent | {path: path for path in files[name]},
                 "addresses": {other: address(seat) for other, seat in numbers.items()},
                 "joined": joined[name],
             }

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +36,7 @@ class KeptNetwork:
         self.link = Link(stream)
         self._closed = closed
         self._closing = threading.Lock()
+        self._last_actions = ExitStack()
 
     def start(self, hosts: Sequence[HostSpec], supplies: Supplies) -> None:
         """Returns once every host answers. Closes the network if one does not."""
@@ -48,6 +49,7 @@ class KeptNetwork:
                 code=supplies.code,
                 builds=dict(supplies.builds),
                 scratch=supplies.scratch,
+                files={host.name: list(host.lent) for host in hosts},
             )
             for name, place in zip(names, places, strict=True):
                 self.hosts[name] = LinkedHost(name, link=self.link, switches=_Switches(self, place["seat"]), **place)
@@ -61,9 +63,13 @@ class KeptNetwork:
         """Call the keeper itself. `capacity` and `sweep` need no hosts."""
         return self.link.call(KEEPER, f"the cluster ({self.machine})", operation, arguments)[0]
 
+    def before_close(self, action: Callable[[], None]) -> None:
+        self._last_actions.callback(action)
+
     def close(self) -> None:
         with self._closing:
             try:
+                self._last_actions.close()
                 with suppress(HostLost):  # A keeper that lost its stream cleans up unasked.
                     self.ask("stop")
             finally:

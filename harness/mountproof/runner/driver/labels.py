@@ -1,0 +1,53 @@
+"""Says which volume each of a real driver's mounts was made for. The mount table alone can't."""
+
+from collections.abc import Sequence
+
+from mountproof.checks.protocol import PUBLISH, STAGE, UNPUBLISH, UNSTAGE
+from mountproof.errors import Unsupported
+from mountproof.history.state import Call, State
+from mountproof.history.views import Mount
+from mountproof.nomad import layout
+from mountproof.scenario.needs import expects_staging_mounts
+
+
+class Labels:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._known: dict[str, dict[Mount, str]] = {}
+        self._stages_in_place = False
+
+    def put_on(self, node: str, mounts: Sequence[Mount]) -> tuple[Mount, ...]:
+        """A mount keeps its label for as long as it lasts."""
+        earlier = self._known.get(node, {})
+        known = self._known[node] = {mount: earlier[mount] for mount in mounts if mount in earlier}
+        for mount in sorted(set(mounts) - known.keys(), key=lambda mount: (mount.alloc is not None, mount.id)):
+            if call := self._cause(node, mount):
+                staging = _below_view(call, "staging_target_path")
+                # A bind of what is staged is that volume, whichever one the call named.
+                bound = [known[each] for each in known if (each.path, each.source) == (staging, mount.source)]
+                known[mount] = bound[-1] if bound else call.volume
+                self._note_staging(mount, staging)
+        return tuple(mount.model_copy(update={"backing": known.get(mount)}) for mount in mounts)
+
+    def _cause(self, node: str, mount: Mount) -> Call | None:
+        """The first call to make it since its path was last cleared."""
+        make, clear, key = (
+            (PUBLISH, UNPUBLISH, "target_path") if mount.alloc else (STAGE, UNSTAGE, "staging_target_path")
+        )
+        first, cleared = None, True
+        for call in self._state.calls.values():
+            if call.served_by[0] == node and f"{mount.path}/".startswith(f"{_below_view(call, key)}/"):
+                if call.rpc == make and call.code in (None, "OK") and cleared:
+                    first, cleared = call, False
+                elif call.rpc == clear and call.code == "OK":
+                    cleared = True
+        return first
+
+    def _note_staging(self, mount: Mount, staging: str) -> None:
+        self._stages_in_place |= mount.path == staging
+        if mount.alloc and not self._stages_in_place and expects_staging_mounts(self._state.scenario):
+            raise Unsupported("it expects a mount at the staging path, and the driver makes none there")
+
+
+def _below_view(call: Call, key: str) -> str:
+    return str(call.request.get(key, "")).removeprefix(f"{layout.PLUGIN_VIEW}/")

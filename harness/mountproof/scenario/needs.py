@@ -1,0 +1,98 @@
+"""What a scenario asks of its plugin, and why the user's own driver may not be able to give it."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import get_args
+
+from mountproof.scenario.fields import short_name
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.outline import outline
+from mountproof.scenario.steps import expectations, plugin, requests, volumes
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.vocabulary import Capability
+
+_BY_RPC = {
+    "NodeStageVolume": "staging",
+    "NodeUnstageVolume": "staging",
+    "ControllerPublishVolume": "controller-publish",
+    "ControllerUnpublishVolume": "controller-publish",
+    "ListVolumes": "list",
+    "ControllerExpandVolume": "expand",
+    "NodeExpandVolume": "node-expand",
+    "CreateSnapshot": "snapshots",
+    "DeleteSnapshot": "snapshots",
+    "ListSnapshots": "list-snapshots",
+    "NodeGetVolumeStats": "stats",
+}
+_BY_COMMAND = {
+    r"volume snapshot list": "list-snapshots",
+    r"volume snapshot (create|delete)": "snapshots",
+}
+_UNASKED = ("staging", "controller-publish", "list")
+"""Nomad uses these with no step that asks for them, so a scenario that switches one off counts on its absence."""
+
+
+def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
+    """Why no real driver can run it, or none with these parameters and secrets."""
+    settings = scenario.plugin
+    for key in ("topology", "volume_context", "volume_limit"):
+        if getattr(settings, key):
+            yield f"it sets the fake plugin's `{key}`"
+    for name, volume in scenario.volumes.items():
+        if settings.layout == "node-only" or (volume.file and outline(volume.file.contents()).get("external_id")):
+            yield premade(name)
+    for _, _, step in scenario.all_steps():
+        if isinstance(step, expectations.ExpectCalls):
+            for key in ("parameters", "secrets"):
+                # A query may name one of them. One that takes them all would meet the driver's too.
+                if getattr(settings, key) and any(re.search(rf"\b{key}\b(?!\.)", q) for q in step.expect_calls.request):
+                    yield f"it expects a call's {key} to be its own alone, and the driver has {key} too"
+        if (
+            settings.secrets
+            and isinstance(step, requests.Cli)
+            and re.match(r"volume (create|register|snapshot)\b", step.cli)
+            and "secret" not in step.cli + step.stdin
+        ):
+            yield f"`nomad {step.cli}` would go without the driver's secrets"
+
+
+def premade(volume: str) -> str:
+    return f"it registers {short_name(volume)} on storage that is made beforehand, which only the fake plugin has"
+
+
+def mismatches(scenario: Scenario, abilities: Collection[str]) -> Iterator[str]:
+    """Why a driver with these abilities can't run it. They are the capabilities, and a few finer ones."""
+    settings = scenario.plugin
+    needed: set[str] = {*settings.needs, *(each for _, _, step in scenario.all_steps() for each in _needs(step))}
+    if settings.layout != "node-only":
+        needed |= {"controller", "create"} if scenario.volumes else {"controller"}
+    chosen = set(settings.capabilities) != set(get_args(Capability))
+    if lacking := sorted(needed.union(settings.capabilities if chosen else ()) - set(abilities)):
+        yield f"it needs {_listed(lacking)}, which the driver lacks"
+    if extra := [each for each in _UNASKED if each in abilities and each not in settings.capabilities]:
+        yield f"it needs a plugin without {_listed(extra)}, which the driver has"
+
+
+def expects_staging_mounts(scenario: Scenario) -> bool:
+    return any(
+        isinstance(step, expectations.ExpectMounts) and "staging" in _needs(step) for _, _, step in scenario.all_steps()
+    )
+
+
+def _needs(step: Step) -> Iterator[str]:
+    match step:
+        case volumes.Expand():
+            yield "expand"
+        case volumes.Snapshot():
+            yield "snapshots"
+        case plugin.Fault(fault=calls) | expectations.ExpectCalls(expect_calls=calls) if calls.rpc in _BY_RPC:
+            yield _BY_RPC[calls.rpc]
+        case expectations.ExpectMounts() | expectations.ExpectTree():
+            if any(glob.startswith("staging") for globs in step.value.values() for glob in globs):
+                yield "staging"
+        case requests.Cli():
+            yield from (ability for command, ability in _BY_COMMAND.items() if re.match(command, step.cli))
+
+
+def _listed(abilities: list[str]) -> str:
+    return f"the capabilit{'y' if len(abilities) == 1 else 'ies'} {', '.join(abilities)}"
