@@ -42,6 +42,16 @@ class Process:
     env: Mapping[str, str]
 
 
+@dataclass(frozen=True)
+class Sight:
+    """What `mountinfo`, `read_folder`, `processes` and `folders` gave, asked in that order."""
+
+    mountinfo: str
+    reads: Mapping[str, dict[str, str] | None]
+    processes: Sequence[Process]
+    folders: Sequence[str]
+
+
 class Host(Protocol):
     """One node's container. It outlives the agent in it.
 
@@ -91,6 +101,12 @@ class Host(Protocol):
 
     def mountinfo(self) -> str:
         """`/proc/self/mountinfo`, as the agent would read it."""
+
+    def look(self, *, reads: Sequence[str], variable: str, folders: str) -> Sight:
+        """Four questions in one round trip. While nothing changes, the answer is the same object."""
+
+    def exchange(self, port: int, data: bytes, timeout: float) -> bytes:
+        """Send to a TCP port on the host's loopback, and read until it closes. Raises `OSError` if that fails."""
 
     def clock(self) -> float:
         """Seconds since the epoch on the host's kernel, which all the hosts of a cluster share."""
