@@ -111,6 +111,9 @@ class Host(Protocol):
     def clock(self) -> float:
         """Seconds since the epoch on the host's kernel, which all the hosts of a cluster share."""
 
+    def free(self) -> int:
+        """The bytes that a task could still write to `paths.DISK`, whose filesystem all of a cluster's hosts share."""
+
     def dial(self, port: int) -> socket.socket:
         """A connection to a TCP port on the host's loopback. Raises `ConnectionRefusedError` if nothing listens."""
 
