@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from mountproof.build import Build
@@ -53,12 +52,20 @@ class Session:
         self.releases = Releases(source=flags.source, architecture=backend.architecture, progress=display.download)
         self.settings = Settings(flags.log_level.upper(), flags.time_scale, tuple(expect_fixed))
         self.jobs = flags.jobs or backend.capacity()
-        self.build = cache(self._resolve)
+        self._builds: dict[str, Build] = {}
+        self._warned: set[str] = set()
         self._again = flags.again() + [word for bug in expect_fixed for word in ("--expect-fixed", bug)]
 
-    def _resolve(self, spec: str) -> Build:
+    @property
+    def builds(self) -> list[Build]:
+        """Those that have been named so far."""
+        return list({build.sha256: build for build in self._builds.values()}.values())
+
+    def build(self, spec: str) -> Build:
+        if spec in self._builds:
+            return self._builds[spec]
         with self.display.downloads():
-            build = self.releases.resolve(spec)
+            build = self._builds[spec] = self.releases.resolve(spec)
         if needs_licence(build.version) and licence() is None:
             self.display.note(f"warning: {build.version} needs NOMAD_LICENSE or NOMAD_LICENSE_PATH, and neither is set")
         return build
@@ -68,7 +75,9 @@ class Session:
 
     def cases(self, scenarios: Sequence[Loaded], selection: Selection, profile: Path | None = None) -> list[Case]:
         for warning in skew_warnings(selection):
-            self.display.note(f"warning: {warning}")
+            if warning not in self._warned:
+                self._warned.add(warning)
+                self.display.note(f"warning: {warning}")
         flags = ["--profile", str(profile)] if profile else []
         return make_cases(scenarios, selection, self.build, flags + self._again)
 
@@ -77,10 +86,10 @@ class Session:
         display, started = self.display, time.monotonic()
 
         def report(result: CaseResult, judge: Judge | None) -> None:
-            folder.add(result)
             display.done(result.dir)
             lines = terminal.details(result, judge, folder.shown)
             display.show([terminal.headline(result), *lines, *[""] * (result.verdict == "fail")])
+            folder.add(result)  # last, so that a full disk does not hide the verdict
 
         def progress(case: Case, text: str) -> None:
             display.busy(case.dir, f"{case.plan.scenario.name}  {case.plan.describe_versions()}  {text}")

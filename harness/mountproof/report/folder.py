@@ -11,12 +11,16 @@ from mountproof.errors import BadInput
 from mountproof.history.mountinfo import parse_mounts
 from mountproof.report import junit, markdown
 from mountproof.report.results import NAME, CaseResult, Results, Shard, read_results
+from mountproof.writing import writing
 
 DEFAULT_PARENT = Path("mountproof-results")
 QUALIFICATION = "qualification.json"
+BISECTION = "bisect.json"
+_ALWAYS_SAVED = 100
+"""Up to so many cases, `results.json` is written after each one."""
 
 # Only these are ever removed, and by name. Whatever else someone keeps in the folder stays.
-RUN_FILES = (NAME, junit.NAME, markdown.NAME, "report.html", QUALIFICATION)
+RUN_FILES = (NAME, junit.NAME, markdown.NAME, "report.html", QUALIFICATION, BISECTION)
 CASE_FILES = (
     "plan.txt",
     "history.jsonl",
@@ -36,6 +40,9 @@ class ResultsFolder:
         """The same folder, as a person is told of it."""
         self.cases: dict[str, CaseResult | None] = {}
         self.shard: Shard | None = None
+        self._next_save = 0.0
+        self.scenarios: set[Path] = set()
+        """The files that `write_scenario` made."""
 
     def expect(self, folders: Iterable[str]) -> None:
         """Make room for these cases. The results list them in this order, whichever ends first."""
@@ -46,7 +53,11 @@ class ResultsFolder:
 
     def add(self, result: CaseResult) -> None:
         self.cases[result.dir] = result
-        self.save()
+        # The file is written whole, so doing it for every case is quadratic. A long run gives it 1% of its time.
+        if len(self.cases) <= _ALWAYS_SAVED or time.monotonic() >= self._next_save:
+            spent = time.thread_time()
+            self.save()
+            self._next_save = time.monotonic() + 100 * (time.thread_time() - spent)
 
     def put(self, result: CaseResult, files: Mapping[str, bytes]) -> None:
         """Add a case that ran elsewhere, with what `case_files` found there."""
@@ -58,6 +69,23 @@ class ResultsFolder:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
         self.add(result)
+
+    def drop(self, folder: str) -> None:
+        """Forget a case, and remove its files."""
+        del self.cases[folder]
+        _clear_case(self.path, folder)
+        self.save()
+
+    def write_scenario(self, name: str, text: str) -> None:
+        """It is the user's from then on, and no later run removes it."""
+        path = self.path / name
+        path.parent.mkdir(exist_ok=True)
+        write_whole(path, text)
+        self.scenarios.add(path)
+
+    def remove_scenario(self, name: str) -> None:
+        self.scenarios.remove(self.path / name)
+        (self.path / name).unlink(missing_ok=True)
 
     def keep_qualification(self, source: Path) -> None:
         """If `qualify` made those results, these answer the same question."""
@@ -77,17 +105,24 @@ class ResultsFolder:
         from mountproof.report.html import write_html
 
         results = self.results
-        junit.write_junit(self.path, results, fail_on)
-        markdown.write_summary(self.path, results, fail_on)
-        write_html(self.path, results)
+        with writing(self.path):
+            junit.write_junit(self.path, results, fail_on)
+            markdown.write_summary(self.path, results, fail_on)
+            write_html(self.path, results)
 
     def save(self) -> None:
-        partial = self.path / f".{NAME}.partial"
-        try:
-            partial.write_text(self.results.model_dump_json(indent=2) + "\n", encoding="utf-8", errors="replace")
-            partial.replace(self.path / NAME)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_whole(self.path / NAME, self.results.model_dump_json(indent=2) + "\n")
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A full disk or a kill leaves the file as it was."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with writing(path):
+            partial.write_text(text, encoding="utf-8", errors="replace")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
@@ -119,9 +154,11 @@ def results_folder(
             yield folder
         finally:
             try:
+                folder.save()
                 folder.write_reports(fail_on)
             finally:
-                _give_to_caller([*made, *_ours(path, folder.cases)])
+                scenarios = {*folder.scenarios, *(each.parent for each in folder.scenarios)}
+                give_to_caller([*made, *scenarios, *_ours(path, folder.cases)])
     finally:
         os.close(descriptor)
 
@@ -168,6 +205,7 @@ def _link_latest(path: Path, made: list[Path]) -> bool:
 
 
 def _take_over(path: Path) -> None:
+    (path / f".{NAME}.partial").unlink(missing_ok=True)  # a killed run's, and perhaps all that it had written
     if not any(path.iterdir()):
         return
     try:
@@ -216,7 +254,7 @@ def _ours(root: Path, folders: Iterable[str]) -> Iterator[Path]:
         yield from _case_paths(root, folder)
 
 
-def _give_to_caller(paths: Iterable[Path]) -> None:
+def give_to_caller(paths: Iterable[Path]) -> None:
     user, group = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
     if os.geteuid() == 0 and user.isdecimal() and group.isdecimal():
         for path in paths:
