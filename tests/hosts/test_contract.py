@@ -184,6 +184,32 @@ def test_folders_lists_a_mount_point_without_entering_it(network, host, folder):
     assert folder not in network.hosts["server-1"].mountinfo()
 
 
+def test_a_look_is_the_same_object_until_any_part_of_it_changes(host, folder):
+    def look():
+        return host.look(reads=[f"{folder}/a"], variable="LOOKED_AT", folders=folder)
+
+    host.write(f"{folder}/a/file", b"one")
+    first = look()
+    assert (first.reads, first.processes, first.folders) == ({f"{folder}/a": {"file": "one"}}, [], ["a"])
+    assert look() is first
+    host.write(f"{folder}/a/file", b"two")
+    assert look().reads == {f"{folder}/a": {"file": "two"}}
+    host.write(f"{folder}/b/file", b"")
+    assert look().folders == ["a", "b"]
+    pid = host.spawn(["sleep", "600"], log=f"{folder}/log", env={"LOOKED_AT": "1"})
+    assert [each.pid for each in look().processes] == [pid]
+    bind(host, f"{folder}/a", f"{folder}/b")
+    assert look().mountinfo == host.mountinfo() != first.mountinfo
+
+
+def test_an_exchange_says_when_nothing_listens_or_no_end_comes(host):
+    with pytest.raises(OSError, match="refused"):
+        host.exchange(7009, b"hello", 5)
+    serve(host, 7009)  # It closes only once its input has ended.
+    with pytest.raises(OSError, match="timed out"):
+        host.exchange(7009, b"hello", 0.1)
+
+
 def test_the_disk_is_a_shared_mount_of_its_own_and_the_store_is_common(network, host):
     (line,) = [line for line in host.mountinfo().splitlines() if line.split()[4] == paths.DISK]
     assert " shared:" in line

@@ -17,7 +17,10 @@ PATIENCE = 90.0
 
 
 class Stream(Protocol):
-    """The stdin and stdout of a program from `inside`: a pipe, a Docker exec or an SSH channel."""
+    """The stdin and stdout of a program from `inside`: a pipe, a Docker exec or an SSH channel.
+
+    One that can write without blocking also has `offer`, as `wire.Sender` takes it.
+    """
 
     def recv(self, size: int, /) -> bytes:
         """Blocks until there is something. Empty, or `OSError`, at the end."""
@@ -36,7 +39,7 @@ class Link:
 
     def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        self._sender = wire.Sender(stream.sendall)
+        self._sender = wire.Sender(stream.sendall, getattr(stream, "offer", None))
         self._channels = Channels(self._sender.send)
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()

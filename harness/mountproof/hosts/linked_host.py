@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from mountproof.errors import HarnessError
-from mountproof.hosts.interface import Completed, Process
+from mountproof.hosts.interface import Completed, Process, Sight
 from mountproof.hosts.link import Link
 
 
@@ -29,6 +29,7 @@ class LinkedHost:
         self._switches = switches
         self._seat = seat
         self._rebooting = threading.Lock()
+        self._last_sight: tuple[int, Sight] | None = None
 
     def run(
         self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: bytes = b"", timeout: float = 30
@@ -47,8 +48,7 @@ class LinkedHost:
         self._call("signal", {"pid": pid, "name": signal})
 
     def processes(self, variable: str) -> list[Process]:
-        found, _ = self._call("processes", {"variable": variable})
-        return [Process(**{**each, "argv": tuple(each["argv"])}) for each in found]
+        return _processes(self._call("processes", {"variable": variable})[0])
 
     def write(self, path: str, data: bytes, *, mode: int = 0o644) -> None:
         self._call("write", {"path": path, "mode": mode}, data=data)
@@ -65,6 +65,21 @@ class LinkedHost:
 
     def mountinfo(self) -> str:
         return self.read("/proc/self/mountinfo").decode(errors="replace")
+
+    def look(self, *, reads: Sequence[str], variable: str, folders: str) -> Sight:
+        last = self._last_sight
+        arguments = {"reads": list(reads), "variable": variable, "folders": folders, "known": last and last[0]}
+        news, _ = self._call("look", arguments)
+        if last is None or news is not None:
+            digest, mountinfo, files, found, below = news
+            last = self._last_sight = digest, Sight(mountinfo, files, _processes(found), below)
+        return last[1]
+
+    def exchange(self, port: int, data: bytes, timeout: float) -> bytes:
+        failure, answer = self._call("exchange", {"port": port, "timeout": timeout}, data=data, wait=timeout)
+        if failure:
+            raise ConnectionError(failure)
+        return answer
 
     def clock(self) -> float:
         return float(self._call("clock", {})[0])
@@ -101,6 +116,10 @@ class LinkedHost:
         self, operation: str, arguments: Mapping[str, Any], *, data: bytes = b"", wait: float = 0
     ) -> tuple[Any, bytes]:
         return self._current_link().call(self._seat, self.name, operation, arguments, data=data, wait=wait)
+
+
+def _processes(found: list[dict[str, Any]]) -> list[Process]:
+    return [Process(**{**each, "argv": tuple(each["argv"])}) for each in found]
 
 
 def _program(argv: Sequence[str], env: Mapping[str, str] | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import http.client
 import json
 import ssl
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -10,9 +11,11 @@ from urllib.parse import quote, urlencode
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.hosts.interface import Host
+from mountproof.nomad.responses import split_responses
 from mountproof.scenario.fields import split_name
 
 HTTP_PORT = 4646
+_SAFE = "/?&=%*:,+@"
 
 
 class Unanswered(HarnessError):
@@ -49,7 +52,7 @@ class Api:
         connection = None
         try:
             connection = self._connection()
-            connection.request(method, quote(path, safe="/?&=%*:,+@"), payload, headers)
+            connection.request(method, quote(path, safe=_SAFE), payload, headers)
             response = connection.getresponse()
             answer = Sample(status=response.status, text=response.read().decode(errors="replace"))
         except (OSError, http.client.HTTPException) as error:
@@ -60,19 +63,32 @@ class Api:
             self._idle.append(connection)
         return answer
 
+    def get_all(self, paths: Sequence[str]) -> list[Sample]:
+        """In one round trip to the host. The agent answers them one after the other, in this order."""
+        if self._credentials.tls:
+            return [self.request("GET", path) for path in paths]
+        token = f"\r\nX-Nomad-Token: {self._credentials.token}" if self._credentials.token else ""
+        heads = [f"GET {quote(path, safe=_SAFE)} HTTP/1.1\r\nHost: localhost:{HTTP_PORT}{token}" for path in paths]
+        requests = "\r\n\r\n".join(heads) + "\r\nConnection: close\r\n\r\n"
+        try:
+            return split_responses(self._host.exchange(HTTP_PORT, requests.encode(), self._timeout), len(paths))
+        except (OSError, ValueError) as error:
+            raise Unanswered(f"{self._host.name} did not answer GET {paths[0]}: {error}") from None
+
     def call(self, method: str, path: str, body: Any = None) -> Any:
         """The JSON of an answer that has to be a success."""
-        answer = self.request(method, path, body)
-        if answer.status != 200:
-            raise Unanswered(f"{self._host.name} answered {method} {path} with {answer.status}: {answer.text[:300]}")
-        return json.loads(answer.text or "null")
+        return self.json_of(self.request(method, path, body), f"{method} {path}")
 
     def find(self, path: str) -> Any:
         """The JSON of something that may not exist, or None."""
-        answer = self.request("GET", path)
-        if answer.status not in (200, 404):
-            raise Unanswered(f"{self._host.name} answered GET {path} with {answer.status}: {answer.text[:300]}")
-        return json.loads(answer.text) if answer.status == 200 else None
+        return self.json_of(self.request("GET", path), f"GET {path}", optional=True)
+
+    def json_of(self, answer: Sample, request: str, *, optional: bool = False) -> Any:
+        if optional and answer.status == 404:
+            return None
+        if answer.status != 200:
+            raise Unanswered(f"{self._host.name} answered {request} with {answer.status}: {answer.text[:300]}")
+        return json.loads(answer.text or "null")
 
     def disconnect(self) -> None:
         idle, self._idle = self._idle, []

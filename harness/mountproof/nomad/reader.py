@@ -1,67 +1,81 @@
 """Reads what the servers believe, as typed data."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
 from mountproof.errors import HarnessError
-from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Volume
+from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, Volume
 from mountproof.nomad.api import Api, named
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 _REASONS = ("ConstraintFiltered", "DimensionExhausted", "ClassFiltered")
+_VOLUMES = "/v1/volumes?type=csi&namespace=*"
+_ALLOCS = "/v1/allocations?namespace=*"
+_NODES = "/v1/nodes"
+_PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}"
 
 
 class Reader:
+    """Asks everything at every look, since not every release moves its indexes for CSI, and parses only news."""
+
     def __init__(self) -> None:
         self._volumes: dict[str, tuple[int, Volume]] = {}
         self._names: dict[str, str] = {}
+        self._last: tuple[dict[str, Sample], NomadView] | None = None
         self.unconfirmed: set[str] = set()
         """The clients that no request has reached since a server started."""
 
     def read(self, api: Api, jobs: Collection[str], reachable: Collection[str]) -> NomadView:
-        """`jobs` are the ones that may be blocked."""
+        """`jobs` are the ones that may be blocked. While nothing changes, the view is the same object."""
+        evaluations = {job: named("/v1/job", job, "/evaluations") for job in jobs}
         # Claims come first: an allocation is older than its claim, so each claim's allocation is then listed.
-        volumes = self._read_volumes(api)
-        allocs = tuple(sorted(map(_alloc, api.call("GET", "/v1/allocations?namespace=*")), key=lambda each: each[0]))
-        nodes = {}
-        for stub in api.call("GET", "/v1/nodes"):
-            name = self._names[stub["ID"]] = stub["Name"]
-            through_servers = f"/v1/client/stats?node_id={stub['ID']}"
-            if name in self.unconfirmed and name in reachable and api.request("GET", through_servers).status == 200:
-                self.unconfirmed.discard(name)
-            nodes[name] = Node(
-                id=stub["ID"],
-                status=stub["Status"],
-                draining=stub["Drain"],
-                eligible=stub["SchedulingEligibility"] == "eligible",
-                connected=name not in self.unconfirmed,
-            )
-        plugin = api.find(f"/v1/plugin/csi/{PLUGIN_ID}") or {}
-        return NomadView(
-            allocs=tuple(alloc for _, alloc in allocs),
-            volumes=volumes,
+        later = [_ALLOCS, _NODES, _PLUGIN, *evaluations.values()]
+        answers = _ask(api, [_VOLUMES, *later])
+        if self._last and self._last[0] == answers and not self.unconfirmed:
+            return self._last[1]
+        self._last = None
+
+        def found(path: str, *, optional: bool = False) -> Any:
+            return api.json_of(answers[path], f"GET {path}", optional=optional)
+
+        indexes = {f"{stub['Namespace']}/{stub['ID']}": stub["ModifyIndex"] for stub in found(_VOLUMES) or ()}
+        known = {name: each for name, each in self._volumes.items() if each[0] == indexes.get(name)}
+        if changed := {name: named("/v1/volume/csi", name) for name in indexes if name not in known}:
+            answers |= _ask(api, [*changed.values(), *later])
+        for name, path in changed.items():
+            if volume := found(path, optional=True):
+                known[name] = indexes[name], _volume(volume)
+        self._volumes = known
+        nodes = {stub["Name"]: self._node(api, stub, reachable) for stub in found(_NODES)}
+        plugin = found(_PLUGIN, optional=True) or {}
+        view = NomadView(
+            allocs=tuple(alloc for _, alloc in sorted(map(_alloc, found(_ALLOCS)), key=lambda each: each[0])),
+            volumes={name: known[name][1] for name in indexes if name in known},
             nodes=nodes,
             node_plugins=self._instances(plugin.get("Nodes")),
             controllers=self._instances(plugin.get("Controllers")),
-            blocked={job: reason for job in jobs if (reason := _why_blocked(api, job))},
+            blocked={
+                job: reason for job, path in evaluations.items() if (reason := _why_blocked(found(path, optional=True)))
+            },
         )
+        if known.keys() == indexes.keys() and all(node.connected for node in nodes.values()):
+            self._last = {path: answers[path] for path in (_VOLUMES, *later)}, view
+        return view
 
-    def _read_volumes(self, api: Api) -> dict[str, Volume]:
-        current = {}
-        for stub in api.call("GET", "/v1/volumes?type=csi&namespace=*") or ():
-            name = f"{stub['Namespace']}/{stub['ID']}"
-            known = self._volumes.get(name)
-            if known and known[0] == stub["ModifyIndex"]:
-                current[name] = known
-            elif volume := api.find(named("/v1/volume/csi", name)):
-                # The claims are the keys of these two. `Allocations` is empty after garbage collection, claim or not.
-                writers, readers = (tuple(sorted(volume.get(key) or ())) for key in ("WriteAllocs", "ReadAllocs"))
-                view = Volume(external_id=volume["ExternalID"] or volume["ID"], writers=writers, readers=readers)
-                current[name] = (stub["ModifyIndex"], view)
-        self._volumes = current
-        return {name: view for name, (_, view) in current.items()}
+    def _node(self, api: Api, stub: dict[str, Any], reachable: Collection[str]) -> Node:
+        name = self._names[stub["ID"]] = stub["Name"]
+        through_servers = f"/v1/client/stats?node_id={stub['ID']}"
+        if name in self.unconfirmed and name in reachable and api.request("GET", through_servers).status == 200:
+            self.unconfirmed.discard(name)
+        return Node(
+            id=stub["ID"],
+            status=stub["Status"],
+            draining=stub["Drain"],
+            eligible=stub["SchedulingEligibility"] == "eligible",
+            connected=name not in self.unconfirmed,
+        )
 
     def _instances(self, infos: dict[str, Any] | None) -> dict[str, PluginInstance]:
         return {
@@ -73,6 +87,16 @@ class Reader:
             for node, info in (infos or {}).items()
             if node in self._names
         }
+
+
+def _ask(api: Api, paths: Sequence[str]) -> dict[str, Sample]:
+    return dict(zip(paths, api.get_all(paths), strict=True))
+
+
+def _volume(volume: dict[str, Any]) -> Volume:
+    # The claims are the keys of these two. `Allocations` is empty after garbage collection, claim or not.
+    writers, readers = (tuple(sorted(volume.get(key) or ())) for key in ("WriteAllocs", "ReadAllocs"))
+    return Volume(external_id=volume["ExternalID"] or volume["ID"], writers=writers, readers=readers)
 
 
 def _alloc(stub: dict[str, Any]) -> tuple[tuple[int, str], Alloc]:
@@ -97,8 +121,8 @@ def _alloc(stub: dict[str, Any]) -> tuple[tuple[int, str], Alloc]:
     )
 
 
-def _why_blocked(api: Api, job: str) -> str | None:
-    evaluations = sorted(api.find(named("/v1/job", job, "/evaluations")) or (), key=lambda each: each["ModifyIndex"])
+def _why_blocked(listed: list[dict[str, Any]] | None) -> str | None:
+    evaluations = sorted(listed or (), key=lambda each: each["ModifyIndex"])
     statuses = {each["Status"] for each in evaluations}
     if "blocked" not in statuses or "pending" in statuses:
         return None

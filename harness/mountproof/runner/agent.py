@@ -80,7 +80,7 @@ class Agent:
         wait_until(what, alive_and_met, _START * self._scale)
 
     def answers(self) -> bool:
-        return self.api.request("GET", "/v1/agent/health").status is not None
+        return self.api.get_all(["/v1/agent/health"])[0].status is not None
 
     def leader(self) -> str:
         """The address of the leader that this server knows of, or nothing."""

@@ -52,7 +52,7 @@ class Case:
 
 
 class _Paused(Exception):
-    """The case was handed to a person before its last step."""
+    """The case was ended, or handed to a person, before its last step."""
 
 
 def begin_case(case: Case, backend: Backend, results: Path, settings: Settings) -> Recorder:
@@ -98,7 +98,9 @@ def run_case(
     *,
     on_step: Callable[[str], None] = lambda text: None,
     interrupted: Callable[[], bool] = bool,
+    stop: Callable[[Judge], str | None] = lambda judge: None,
 ) -> Judge:
+    """`stop` is asked before each step, and ends the case there by giving a reason."""
     recorder = begin_case(case, backend, results, settings)
     steps, judge, pause = case.plan.steps, recorder.judge, case.pause
 
@@ -112,6 +114,8 @@ def run_case(
         stopped: Exception | None = None
         try:
             for planned in steps:
+                if why := stop(judge):
+                    raise _Paused(f"it ended after step {judge.state.number} of {len(steps)}: {why}")
                 if due():
                     raise _Paused(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
                 on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))

@@ -2,13 +2,15 @@
 
 import json
 import time
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from mountproof.checks.deadlines import PROMPT
 from mountproof.errors import HarnessError
 from mountproof.history.mountinfo import parse_mounts
 from mountproof.history.records import HostSeen, Look, NomadSeen, PluginEvent
 from mountproof.history.views import Task
-from mountproof.hosts.interface import Host, Process
+from mountproof.hosts.interface import Host, Process, Sight
 from mountproof.nomad import layout
 from mountproof.nomad.api import Unanswered
 from mountproof.runner.site import Site
@@ -18,13 +20,25 @@ ALLOC_ID = "NOMAD_ALLOC_ID"
 _ROUNDS = 1.0
 """Seconds between the rounds in which logs are fetched and every agent is asked whether it answers."""
 
+_Identity = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """One host's last answer, and what was made of it."""
+
+    sight: Sight
+    wanted: dict[_Identity, dict[str, str]]
+    tasks: dict[_Identity, Process]
+    seen: HostSeen
+
 
 class Observer:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._journal = Tail(layout.JOURNAL)
         self._folder = layout.plugin_folder(layout.plugin_types(site.scenario.plugin)[-1])
-        self._processes: dict[str, dict[tuple[int, int], Process]] = {}
+        self._last: dict[str, _Reading] = {}
         self._last_round = 0.0
         self._last_look = time.monotonic()
 
@@ -85,44 +99,57 @@ class Observer:
         wanted = [alloc.job for alloc in state.now.allocs.values() if alloc.wanted]
         short = [job for job, count in state.intent.jobs.items() if wanted.count(job) < count]
         view = site.reader.read(site.api, short, [agent.name for agent in site.reachable("client")])
-        if view != state.now.nomad:
+        if view is not state.now.nomad and view != state.now.nomad:
             site.recorder.record(NomadSeen(view=view))
 
     def _read_hosts(self) -> None:
         site = self._site
         for agent in site.of_role("client"):
-            if (seen := self._read_host(agent.host)) != site.state.now.hosts.get(agent.name):
+            seen, known = self._read_host(agent.host), site.state.now.hosts.get(agent.name)
+            if seen is not known and seen != known:
                 site.recorder.record(seen)
 
     def _read_host(self, host: Host) -> HostSeen:
         """A task counts only if it was there before the mounts were read and still is, so the two can be compared."""
-        earlier = self._processes.get(host.name, {})
+        last = self._last.get(host.name)
+        earlier = last.tasks if last else {}
         for last_try in (False, True):
-            mounts = parse_mounts(host.mountinfo(), self._folder, layout.VOLUMES)
-            tasks = {key: self._task(host, process) for key, process in earlier.items()}
-            later = self._processes[host.name] = self._tasks_on(host)
+            wanted = {key: self._volumes_of(process) for key, process in earlier.items()}
+            reads = [path for folders in wanted.values() for path in folders.values()]
+            sight = host.look(reads=reads, variable=ALLOC_ID, folders=self._folder)
+            if last and last.sight is sight and last.wanted == wanted:
+                return last.seen
+            later = _tasks_among(sight.processes)
             if later.keys() <= earlier.keys() or last_try:
                 break
             earlier = later
-        steady = tuple(task for key, task in tasks.items() if key in later)
-        return HostSeen(node=host.name, mounts=mounts, folders=tuple(host.folders(self._folder)), tasks=steady)
+        steady = tuple(
+            Task(
+                alloc=process.env[ALLOC_ID],
+                name=process.env.get("NOMAD_TASK_NAME", ""),
+                pid=process.pid,
+                started=process.started,
+                reads={folder: sight.reads[path] for folder, path in wanted[key].items()},
+            )
+            for key, process in earlier.items()
+            if key in later
+        )
+        mounts = parse_mounts(sight.mountinfo, self._folder, layout.VOLUMES)
+        seen = HostSeen(node=host.name, mounts=mounts, folders=tuple(sight.folders), tasks=steady)
+        self._last[host.name] = _Reading(sight, wanted, later, seen)
+        return seen
 
-    def _tasks_on(self, host: Host) -> dict[tuple[int, int], Process]:
-        """The oldest process of each task."""
-        oldest: dict[tuple[str, str], Process] = {}
-        for process in sorted(host.processes(ALLOC_ID), key=lambda each: (each.started, each.pid)):
-            oldest.setdefault((process.env[ALLOC_ID], process.env.get("NOMAD_TASK_NAME", "")), process)
-        return {(process.pid, process.started): process for process in oldest.values()}
-
-    def _task(self, host: Host, process: Process) -> Task:
+    def _volumes_of(self, process: Process) -> dict[str, str]:
+        """Each with a path through the task's own root: that is what the task reads, whatever the host has mounted."""
         env = process.env
         job = self._site.state.now.jobs.get(f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}")
         folders = [request.destination for request in job.requests if request.destination] if job else []
-        return Task(
-            alloc=env[ALLOC_ID],
-            name=env.get("NOMAD_TASK_NAME", ""),
-            pid=process.pid,
-            started=process.started,
-            # Through the task's own root, so this is what the task reads whatever the host has mounted.
-            reads={folder: host.read_folder(f"/proc/{process.pid}/root{folder}") for folder in folders},
-        )
+        return {folder: f"/proc/{process.pid}/root{folder}" for folder in folders}
+
+
+def _tasks_among(processes: Iterable[Process]) -> dict[_Identity, Process]:
+    """The oldest process of each task."""
+    oldest: dict[tuple[str, str], Process] = {}
+    for process in sorted(processes, key=lambda each: (each.started, each.pid)):
+        oldest.setdefault((process.env[ALLOC_ID], process.env.get("NOMAD_TASK_NAME", "")), process)
+    return {(process.pid, process.started): process for process in oldest.values()}

@@ -9,7 +9,7 @@ from pathlib import Path
 from mountproof.checks.expectation.answers import judge_answer
 from mountproof.checks.judge import Judge
 from mountproof.history import file
-from mountproof.history.records import Answered, CaseBegan, CaseEnded, Outcome, Record, StepBegan
+from mountproof.history.records import Answered, CaseBegan, CaseEnded, Look, Outcome, Record, StepBegan
 from mountproof.plan.listing import format_plan
 from mountproof.runner.secrets import Secrets
 
@@ -71,6 +71,8 @@ class Recorder:
         return self._secrets.redact(text)
 
     def _concealed(self, record: Record) -> Record:
+        if isinstance(record, Look) and not record.slow:
+            return record  # Most records are these, and they hold no text.
         if isinstance(record, StepBegan) and record.planned:
             self._secrets.find_in_step(record.planned.step)  # a test in Python has steps that no plan has
         if isinstance(record, Answered):

@@ -1,5 +1,6 @@
 """Brings a cluster up, as far as submitting the plugin."""
 
+import contextlib
 import json
 
 from mountproof.errors import HarnessError
@@ -10,7 +11,10 @@ from mountproof.runner.actions.volumes import make
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
 from mountproof.runner.engine import needs_engine, start_engine
 from mountproof.runner.site import Site
+from mountproof.runner.waiting import Overdue, wait_until
 from mountproof.scenario.fields import DEFAULT_NAMESPACE
+
+_FIRST_HEARTBEAT = 5.0
 
 
 def start_agents(site: Site) -> None:
@@ -43,12 +47,29 @@ def start_agents(site: Site) -> None:
             raise HarnessError(f"the plugin's {plugin_type} job was refused: {answer.text}")
     for client in site.of_role("client"):
         client.wait_for(f"{client.name} to answer", client.answers)
+    for client in site.of_role("client"):
+        _hasten_heartbeat(client)
 
 
 def make_volumes(site: Site) -> None:
     for name, volume in site.scenario.volumes.items():
         if not volume.later and (answer := make(site, name)).status != 200:
             raise HarnessError(f"the volume {name} could not be made: {answer.text}")
+
+
+def _hasten_heartbeat(client: Agent) -> None:
+    """A new node is ready at its first heartbeat, which it sends within 10 s, or once a call to a server succeeds.
+
+    Ready at once, it has started the plugin in time for the update that it sends after 5 to 10 s, not the next one.
+    """
+
+    def ready() -> bool:
+        client.check_alive()
+        nodes = client.api.call("GET", "/v1/nodes")  # The client asks a server.
+        return any(node["Name"] == client.name and node["Status"] == "ready" for node in nodes)
+
+    with contextlib.suppress(Overdue):  # The judge has the last word on a node that is not ready.
+        wait_until("its first heartbeat", ready, _FIRST_HEARTBEAT)
 
 
 def _has_signing_key(site: Site) -> bool:

@@ -8,24 +8,29 @@ from mountproof.nomad.api import Unanswered
 
 SHORTEST_PAUSE = 0.06
 LONGEST_PAUSE = 0.6
+_LONGEST_IN_A_START = 0.2
 
 
-def pauses() -> Iterator[float]:
+class Overdue(HarnessError):
+    """A wait ran out."""
+
+
+def pauses(longest: float = LONGEST_PAUSE) -> Iterator[float]:
     """Short at first, when things tend to happen, and cheap in a long wait."""
     pause = SHORTEST_PAUSE
     while True:
         yield pause
-        pause = min(pause * 1.6, LONGEST_PAUSE)
+        pause = min(pause * 1.6, longest)
 
 
 def wait_until(what: str, condition: Callable[[], object], seconds: float) -> None:
     deadline = time.monotonic() + seconds
-    for pause in pauses():
+    for pause in pauses(_LONGEST_IN_A_START):
         try:
             if seen := condition():
                 return
         except Unanswered as error:
             seen = error
         if time.monotonic() > deadline:
-            raise HarnessError(f"waited {seconds:g} s for {what}" + (f"; last seen: {seen}" if seen else ""))
+            raise Overdue(f"waited {seconds:g} s for {what}" + (f"; last seen: {seen}" if seen else ""))
         time.sleep(pause)

@@ -2,9 +2,10 @@
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
-from mountproof.hosts.inside.mounts import mount_table
+from mountproof.hosts.inside.mounts import parse_table
 
 
 def write(path: str, mode: int, data: bytes = b"") -> None:
@@ -21,12 +22,25 @@ def write(path: str, mode: int, data: bytes = b"") -> None:
         raise OSError(error.errno, error.strerror, path) from None
 
 
+def contents(path: str, offset: int = 0) -> bytes:
+    """With the fewest system calls, since every look reads dozens of files in /proc."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        if offset:
+            os.lseek(descriptor, offset, os.SEEK_SET)
+        chunks = []
+        while chunk := os.read(descriptor, 65536):
+            chunks.append(chunk)
+        return b"".join(chunks)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+    finally:
+        os.close(descriptor)
+
+
 def read(path: str, offset: int) -> bytes:
     try:
-        with Path(path).open("rb", buffering=0) as file:
-            if offset:
-                file.seek(offset)
-            return file.readall()
+        return contents(path, offset)
     except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
         return b""
 
@@ -63,5 +77,10 @@ def folders(path: str) -> list[str]:
     return sorted(folder.removeprefix(top) for folder in found if not folder.startswith(entered))
 
 
-def _mount_points(top: str) -> set[str]:
-    return {mount.point for mount in mount_table() if mount.point.startswith(top) and mount.point != top}
+def _mount_points(top: str) -> frozenset[str]:
+    return _points_below(top, contents("/proc/self/mountinfo"))
+
+
+@lru_cache(maxsize=1)
+def _points_below(top: str, table: bytes) -> frozenset[str]:
+    return frozenset(mount.point for mount in parse_table(table) if mount.point.startswith(top) and mount.point != top)

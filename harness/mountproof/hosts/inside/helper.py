@@ -1,9 +1,12 @@
 """Serves one host over stdin and stdout, and ends when they close."""
 
+import marshal
 import os
 import socket
+import threading
 import time
 from collections.abc import Callable
+from queue import SimpleQueue
 from typing import Any
 
 from mountproof.hosts.inside import files, wire
@@ -16,6 +19,8 @@ class Helper:
     def __init__(self, sender: wire.Sender) -> None:
         self._sender = sender
         self._channels = Channels(sender.send)
+        self._calls: SimpleQueue[wire.Frame] = SimpleQueue()
+        self._idle = threading.Semaphore(0)
         programs = Programs()
         self._operations: dict[str, Callable[..., Any]] = {
             "run": run,
@@ -29,16 +34,27 @@ class Helper:
             "read": files.read,
             "read_folder": files.read_folder,
             "folders": files.folders,
+            "look": _look,
+            "exchange": _exchange,
             "clock": time.time,
         }
 
     def receive(self, frame: wire.Frame) -> None:
         if frame.kind == wire.CALL:
-            wire.in_background(self._answer, frame)  # Even a read can block, on a mount whose server is gone.
+            # No call waits for another: even a read can block, on a mount whose server is gone.
+            if not self._idle.acquire(blocking=False):
+                wire.in_background(self._work)
+            self._calls.put(frame)
         else:
             self._channels.deliver(frame)
 
-    def _answer(self, call: wire.Frame) -> None:
+    def _work(self) -> None:
+        while True:
+            answer = self._answer(self._calls.get())
+            self._idle.release()
+            self._sender.send(answer)
+
+    def _answer(self, call: wire.Frame) -> wire.Frame:
         def perform(operation: str, arguments: dict[str, Any]) -> Any:
             if operation not in ("dial", "terminal"):
                 return self._operations[operation](**arguments)
@@ -49,7 +65,30 @@ class Helper:
             self._channels.add(call.seat, call.number, endpoint).start()
             return True
 
-        self._sender.send(wire.answer(call, perform))
+        return wire.answer(call, perform)
+
+
+def _look(reads: list[str], variable: str, folders: str, known: int | None) -> list[Any] | None:
+    """None if its digest is the one that the caller knows."""
+    sight = [
+        files.read("/proc/self/mountinfo", 0).decode(errors="replace"),
+        {path: files.read_folder(path) for path in reads},
+        processes(variable),
+        files.folders(folders),
+    ]
+    digest = hash(marshal.dumps(sight, 2))  # Later versions write equal values in more than one way.
+    return None if digest == known else [digest, *sight]
+
+
+def _exchange(port: int, timeout: float, data: bytes = b"") -> bytes | str:
+    """The answer, or in words why there is none."""
+    try:
+        with _dial(port) as connection:
+            connection.settimeout(timeout)
+            connection.sendall(data)
+            return b"".join(iter(lambda: connection.recv(65536), b""))
+    except OSError as error:
+        return str(error) or "connection refused"
 
 
 def _dial(port: int) -> socket.socket:

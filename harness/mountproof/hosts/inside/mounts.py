@@ -17,8 +17,12 @@ class Mount(NamedTuple):
 
 
 def mount_table() -> list[Mount]:
+    return parse_table(Path("/proc/self/mountinfo").read_bytes())
+
+
+def parse_table(mountinfo: bytes) -> list[Mount]:
     table = []
-    for line in os.fsdecode(Path("/proc/self/mountinfo").read_bytes()).split("\n")[:-1]:
+    for line in os.fsdecode(mountinfo).split("\n")[:-1]:
         fields = line.split(" ")
         filesystem = fields[fields.index("-", 6) + 1]
         table.append(Mount(_unescape(fields[3]), _unescape(fields[4]), filesystem, fields[-1].split(",")))

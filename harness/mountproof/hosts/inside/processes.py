@@ -4,9 +4,11 @@ import os
 import signal
 import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from mountproof.hosts.inside.files import contents
 from mountproof.hosts.inside.wire import Refusal, in_background
 
 _EXITING = 0x4
@@ -41,39 +43,46 @@ def skip_pids(through: int) -> None:
 
 
 def processes(variable: str) -> list[dict[str, Any]]:
-    with os.scandir("/proc") as entries:
-        pids = sorted(int(entry.name) for entry in entries if entry.name.isdigit())
+    wanted = os.fsencode(f"\0{variable}=")
     found = []
-    for pid in pids:
-        with suppress(FileNotFoundError, ProcessLookupError, PermissionError):  # It ended meanwhile.
-            folder = Path(f"/proc/{pid}")
-            environment = _strings(folder, "environ")
-            if any(entry.startswith(f"{variable}=") for entry in environment):
+    for pid in sorted(int(name) for name in os.listdir("/proc") if name.isdigit()):  # noqa: PTH208
+        try:
+            if wanted in b"\0" + (environment := _content(pid, "environ")):
                 found.append(
                     {
                         "pid": pid,
-                        "started": int(_status(folder)[_STARTED]),
-                        "argv": _strings(folder, "cmdline"),
-                        "executable": str((folder / "exe").readlink()),
-                        "env": dict(entry.split("=", 1) for entry in environment if "=" in entry),
+                        "started": int(_status(pid)[_STARTED]),
+                        "argv": _strings(_content(pid, "cmdline")),
+                        "executable": os.readlink(f"/proc/{pid}/exe"),  # noqa: PTH115
+                        "env": _variables(environment),
                     }
                 )
+        except (FileNotFoundError, ProcessLookupError, PermissionError):
+            continue  # It ended meanwhile.
     return found
 
 
-def _strings(folder: Path, name: str) -> list[str]:
+def _content(pid: int, name: str) -> bytes:
     """These files read as empty in the middle of an exec, which must not make a live task look gone."""
     deadline = time.monotonic() + 1
-    while not (content := (folder / name).read_bytes()):
-        status = _status(folder)
+    while not (content := contents(f"/proc/{pid}/{name}")):
+        status = _status(pid)
         if int(status[_FLAGS]) & _EXITING or time.monotonic() > deadline:
             raise ProcessLookupError
         if int(status[_ENVIRONMENT_END]):
-            content = (folder / name).read_bytes()
-            break
+            return contents(f"/proc/{pid}/{name}")
         os.sched_yield()
+    return content
+
+
+def _strings(content: bytes) -> list[str]:
     return os.fsdecode(content).removesuffix("\0").split("\0")
 
 
-def _status(folder: Path) -> list[bytes]:
-    return (folder / "stat").read_bytes().rpartition(b")")[2].split()
+@lru_cache(maxsize=256)
+def _variables(environment: bytes) -> dict[str, str]:
+    return dict(entry.split("=", 1) for entry in _strings(environment) if "=" in entry)
+
+
+def _status(pid: int) -> list[bytes]:
+    return contents(f"/proc/{pid}/stat").rpartition(b")")[2].split()

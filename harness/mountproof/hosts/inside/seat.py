@@ -47,7 +47,7 @@ class Seat:
             cgroups.create(cgroup)
         started: SimpleQueue[subprocess.Popen[bytes] | Exception] = SimpleQueue()
         ours, theirs = socket.socketpair()
-        self._to_helper = wire.Sender(ours.sendall)
+        self._to_helper = wire.socket_sender(ours)
         thread = wire.in_background(self._live, ours, theirs, started)
         if isinstance(init := started.get(), Exception):
             raise init

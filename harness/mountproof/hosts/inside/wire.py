@@ -2,9 +2,13 @@
 
 import json
 import os
+import socket
+import stat
 import struct
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -72,26 +76,50 @@ def answer(call: Frame, perform: Callable[[str, dict[str, Any]], Any]) -> Frame:
 
 
 class Sender:
-    """Writes frames in order from a thread of its own, so that a stalled peer blocks nobody."""
+    """Writes frames in order. What would block is left to a thread, so that a stalled peer blocks nobody."""
 
-    def __init__(self, write: Callable[[bytes], object]) -> None:
-        self._queue: SimpleQueue[Frame | None] = SimpleQueue()
+    def __init__(self, write: Callable[[bytes], object], offer: Callable[[bytes], int] | None = None) -> None:
+        """`offer` writes as much as it can without blocking, and says how much that was."""
+        self._offer = offer
+        self._queue: SimpleQueue[bytes] = SimpleQueue()
+        self._queued = 0
+        self._lock = threading.Lock()
         self._thread = in_background(self._drain, write)
 
     def send(self, frame: Frame) -> None:
-        self._queue.put(frame)
+        data = _HEADER.pack(frame.kind, frame.seat, frame.number, len(frame.body)) + frame.body
+        with self._lock:
+            if self._offer and not self._queued:
+                data = data[self._offer(data) :]
+            if data:
+                self._queued += 1
+                self._queue.put(data)
 
     def close(self, timeout: float = 0) -> None:
         """Stop after the frames that are queued, and wait that long for them to be written."""
-        self._queue.put(None)
+        with self._lock:
+            self._offer = None
+            self._queue.put(b"")
         self._thread.join(timeout)
 
     def _drain(self, write: Callable[[bytes], object]) -> None:
-        while frame := self._queue.get():
-            try:
-                write(_HEADER.pack(frame.kind, frame.seat, frame.number, len(frame.body)) + frame.body)
-            except (OSError, EOFError):
-                continue  # Whoever reads this stream sees it end, and says why.
+        while data := self._queue.get():
+            with suppress(OSError, EOFError):  # Whoever reads this stream sees it end, and says why.
+                write(data)
+            with self._lock:
+                self._queued -= 1
+
+
+def offer(connection: socket.socket, data: bytes) -> int:
+    """Send what fits at once. A failure is left for the blocking write that follows to meet."""
+    try:
+        return connection.send(data, socket.MSG_DONTWAIT)
+    except OSError:
+        return 0
+
+
+def socket_sender(connection: socket.socket) -> Sender:
+    return Sender(connection.sendall, partial(offer, connection))
 
 
 def in_background(work: Callable[..., object], *arguments: object) -> threading.Thread:
@@ -108,4 +136,7 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 def standard_stream() -> tuple[Iterator[Frame], Sender]:
     """The frames on stdin, and a sender to stdout."""
-    return frames(lambda size: os.read(0, size)), Sender(lambda data: write_all(1, data))
+    incoming = frames(partial(os.read, 0))
+    if stat.S_ISSOCK(os.fstat(1).st_mode):
+        return incoming, socket_sender(socket.socket(fileno=os.dup(1)))
+    return incoming, Sender(partial(write_all, 1))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from mountproof.errors import HarnessError
+from mountproof.hosts.inside import wire
 from mountproof.hosts.link import PATIENCE
 
 
@@ -32,6 +33,9 @@ class LocalStream:
 
     def sendall(self, data: bytes, /) -> None:
         self._socket.sendall(data)
+
+    def offer(self, data: bytes, /) -> int:
+        return wire.offer(self._socket, data)
 
     def last_words(self) -> str:
         with self._closing:
