@@ -1,6 +1,7 @@
 """The plugin's command line. docs/plugin.md describes it."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -44,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
 def _serve(store: Path, node: str, plugin_type: str, host_dir: Path | None, view: Path | None) -> NoReturn:
     # Blocked before any thread starts, so that the signals come to sigwait and to none of gRPC's threads.
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+    gc.disable()  # Imports make no garbage, and looking for it is a tenth of their cost.
 
     from mountproof_plugin.mounts import enter_view
     from mountproof_plugin.settings import read_settings
@@ -58,6 +60,8 @@ def _serve(store: Path, node: str, plugin_type: str, host_dir: Path | None, view
     from mountproof_plugin.interceptor import Interceptor
     from mountproof_plugin.server import FakeDriver, listen
 
+    gc.freeze()
+    gc.enable()
     driver = FakeDriver(store, settings, node, plugin_type, view)
     _server = listen(path, driver, Interceptor(store, node, plugin_type))
     signal.sigwait(_STOP_SIGNALS)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from mountproof.errors import HarnessError
+from mountproof.hosts import paths
 from mountproof.hosts.interface import Completed, Process, Sight
 from mountproof.hosts.link import Link
 
@@ -83,6 +84,9 @@ class LinkedHost:
 
     def clock(self) -> float:
         return float(self._call("clock", {})[0])
+
+    def free(self) -> int:
+        return int(self._call("free", {"path": paths.DISK})[0])
 
     def dial(self, port: int) -> socket.socket:
         connection = self._current_link().connect(self._seat, self.name, "dial", {"port": port})

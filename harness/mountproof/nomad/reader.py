@@ -23,6 +23,7 @@ class Reader:
     def __init__(self) -> None:
         self._volumes: dict[str, tuple[int, Volume]] = {}
         self._names: dict[str, str] = {}
+        self._nodes_index = 0
         self._last: tuple[dict[str, Sample], NomadView] | None = None
         self.unconfirmed: set[str] = set()
         """The clients that no request has reached since a server started."""
@@ -48,7 +49,9 @@ class Reader:
             if volume := found(path, optional=True):
                 known[name] = indexes[name], _volume(volume)
         self._volumes = known
-        nodes = {stub["Name"]: self._node(api, stub, reachable) for stub in found(_NODES)}
+        stubs = found(_NODES)
+        self._nodes_index = max((stub["ModifyIndex"] for stub in stubs), default=1)
+        nodes = {stub["Name"]: self._node(api, stub, reachable) for stub in stubs}
         plugin = found(_PLUGIN, optional=True) or {}
         view = NomadView(
             allocs=tuple(alloc for _, alloc in sorted(map(_alloc, found(_ALLOCS)), key=lambda each: each[0])),
@@ -63,6 +66,10 @@ class Reader:
         if known.keys() == indexes.keys() and all(node.connected for node in nodes.values()):
             self._last = {path: answers[path] for path in (_VOLUMES, *later)}, view
         return view
+
+    def await_nodes(self, api: Api, seconds: float) -> None:
+        """Returns once a node has changed since the last read, or after that long."""
+        api.get_all([f"{_NODES}?index={self._nodes_index}&wait={seconds:g}s"])
 
     def _node(self, api: Api, stub: dict[str, Any], reachable: Collection[str]) -> Node:
         name = self._names[stub["ID"]] = stub["Name"]

@@ -85,6 +85,7 @@ class Cluster:
     def _start(self) -> None:
         self._recorder.set_clock(self.site.store.clock())
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=None))
+        self._observer.room.require()
         startup.start_agents(self.site)
         self._settle()
         startup.make_volumes(self.site)
@@ -94,9 +95,10 @@ class Cluster:
         """Keep the logs, and let the checks see what was recorded since the last look, such as an agent's death."""
         with contextlib.suppress(HarnessError):
             self._observer.collect_logs()
-        self._recorder.record(Look(time=self._recorder.now(), slow="the case is over"))
         for agent in self.site.agents.values():
             agent.api.disconnect()
+        self._observer.room.require()  # Whatever else went wrong, that is then the cause.
+        self._recorder.record(Look(time=self._recorder.now(), slow="the case is over"))
 
     def _settle(self) -> None:
         judge, intervals = self._judge, pauses()
@@ -113,6 +115,8 @@ class Cluster:
                 wait(self._open, timeout=next(intervals), return_when=FIRST_COMPLETED)
             else:
                 sleep(next(intervals))
+            if judge.state.number == 0 and judge.waiting and not judge.state.now.jobs:
+                self._observer.await_nodes()  # Nothing runs yet, and the plugin's health comes with a node's update.
 
     def _awaits_answer(self) -> bool:
         """Even a step that does not wait is not left before Nomad has its request, unless a fault holds that up."""

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mountproof.checks.deadlines import PROMPT
@@ -13,12 +14,14 @@ from mountproof.history.views import Task
 from mountproof.hosts.interface import Host, Process, Sight
 from mountproof.nomad import layout
 from mountproof.nomad.api import Unanswered
+from mountproof.runner.room import Room
 from mountproof.runner.site import Site
 from mountproof.runner.tail import Tail
 
 ALLOC_ID = "NOMAD_ALLOC_ID"
 _ROUNDS = 1.0
 """Seconds between the rounds in which logs are fetched and every agent is asked whether it answers."""
+_BLOCKING = 2.0
 
 _Identity = tuple[int, int]
 
@@ -36,6 +39,7 @@ class _Reading:
 class Observer:
     def __init__(self, site: Site) -> None:
         self._site = site
+        self.room = Room(site.store.free)
         self._journal = Tail(layout.JOURNAL)
         self._folder = layout.plugin_folder(layout.plugin_types(site.scenario.plugin)[-1])
         self._last: dict[str, _Reading] = {}
@@ -52,22 +56,33 @@ class Observer:
         before = state.now
         calls = self._read_journal()
         self._read_hosts()
-        for agent in site.agents.values():
-            agent.check_alive()
+        round_due = time.monotonic() - self._last_round > _ROUNDS
         try:
             self._read_nomad()
-            if time.monotonic() - self._last_round > _ROUNDS:
+            if round_due:
                 self._last_round = time.monotonic()
                 self.collect_logs()
                 for agent in site.reachable("client"):
                     agent.answers()
         except Unanswered as error:
             slow = site.recorder.redact(str(error))
+        # Only a look that finds a wait as the last one left it can do without these, and then not for long.
+        if round_due or slow or site.recorder.has_news or not site.recorder.judge.waiting:
+            for agent in site.agents.values():
+                agent.check_alive()
+            self.room.require()
         took, self._last_look = time.monotonic() - self._last_look, time.monotonic()
         if took > PROMPT * site.settings.time_scale:
             slow = slow or f"one look at the cluster took {took:.1f} s"
         site.recorder.record(Look(time=site.recorder.now(), slow=slow))
         return calls or state.now is not before
+
+    def await_nodes(self) -> None:
+        """Block until the servers have news of a node, or for a while. That time does not count as slow."""
+        began = time.monotonic()
+        with suppress(Unanswered):  # The next look meets it too.
+            self._site.reader.await_nodes(self._site.api, _BLOCKING)
+        self._last_look += min(time.monotonic() - began, _BLOCKING)
 
     def glance(self) -> None:
         """Record what has changed, and have none of it judged: a person may be in the middle of something."""

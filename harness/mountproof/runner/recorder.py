@@ -12,6 +12,7 @@ from mountproof.history import file
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Look, Outcome, Record, StepBegan
 from mountproof.plan.listing import format_plan
 from mountproof.runner.secrets import Secrets
+from mountproof.writing import writing
 
 
 class Recorder:
@@ -25,12 +26,15 @@ class Recorder:
         self.judge = Judge(case)
         self.folder = folder
         self.machine: str | None = None
+        self.has_news = False
+        """Something was recorded that no look has judged."""
         self._started = time.monotonic()
         self._epoch = time.time() - self._started
         self._lock = threading.Lock()
         self.save("plan.txt", format_plan(case.plan))
         self._history = (folder / file.NAME).open("w", encoding="utf-8", errors="replace", buffering=1)
-        file.append(self._history, case)
+        with writing(folder / file.NAME):
+            file.append(self._history, case)
 
     def set_clock(self, now: float) -> None:
         """From here on, times are the hosts', as those of the plugin's journal and of Nomad are."""
@@ -41,9 +45,10 @@ class Recorder:
 
     def record(self, record: Record) -> None:
         record = self._concealed(record)
-        with self._lock:
+        with self._lock, writing(self.folder / file.NAME):
             file.append(self._history, record)
             self.judge.take(record)
+            self.has_news = not isinstance(record, Look)
 
     def amend(self, case: CaseBegan) -> None:
         """Replace the first record, when a person has changed the plan. The builds and steps so far must stay."""
@@ -88,7 +93,7 @@ class Recorder:
     def save(self, name: str, text: str, *, append: bool = False) -> None:
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a" if append else "w", encoding="utf-8", errors="replace") as out:
+        with writing(path), path.open("a" if append else "w", encoding="utf-8", errors="replace") as out:
             out.write(self.redact(text))
 
     def end(self, outcome: Outcome, reason: str | None = None) -> None:

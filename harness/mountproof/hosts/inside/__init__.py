@@ -2,11 +2,11 @@
 
 helper      serves one host, from inside it
 keeper      makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
-boot        turns a new process into a host, and then becomes its init
-contained   does the same for a Docker container
+contained   turns a Docker container into a host, and then becomes its init
 task_image  gives the Docker engine inside a host the image for tasks
 """
 
+import gc
 import sys
 from importlib import import_module
 
@@ -19,4 +19,8 @@ def command(program: str, *, bundle: str = paths.BUNDLE, code: str = paths.CODE)
 
 
 def main() -> None:
-    import_module(f"{__name__}.{sys.argv[1]}").main()
+    gc.disable()  # Imports make no garbage, and looking for it is a tenth of their cost.
+    program = import_module(f"{__name__}.{sys.argv[1]}")
+    gc.freeze()
+    gc.enable()
+    program.main()

@@ -1,10 +1,9 @@
-"""Starts as pid 1 in new pid and network namespaces, builds the rest of a host, and becomes its init."""
+"""Builds a host around pid 1 of new pid and network namespaces, which then becomes its init."""
 
-import json
 import os
 import socket
 import stat
-import sys
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +22,20 @@ _HIDDEN = ("nomad", "nomad.d", "consul.d", "vault.d", "docker", "containerd")
 _DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "urandom": (1, 9), "tty": (5, 0)}
 
 
-def main() -> None:
-    try:
-        _boot(**json.loads(sys.argv[2]))
-    except OSError as error:
-        sys.exit(str(error))
+def start(stream: int, settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
+    """The host is built between the fork and the exec of its init, which saves starting one more Python."""
+
+    def build() -> None:  # The keeper has threads, so this must take none of their locks and import nothing.
+        try:
+            _boot(**settings)
+        except OSError as error:
+            os.write(2, os.fsencode(str(error)))
+            os._exit(1)
+
+    argv = [f"{paths.BUNDLE}/bin/tini", "--", *command("helper")]
+    return subprocess.Popen(
+        argv, stdin=stream, stdout=stream, stderr=subprocess.PIPE, env={"PATH": paths.PATH}, preexec_fn=build
+    )
 
 
 def _boot(
@@ -58,9 +66,6 @@ def _boot(
     kernel.replace_root(top)
     kernel.mount("none", paths.DISK, flags=kernel.SHARED)
     _mount_cgroups(hierarchies)
-
-    init = f"{paths.BUNDLE}/bin/tini"
-    os.execve(init, [init, "--", *command("helper")], {"PATH": paths.PATH})
 
 
 def _lend_system(top: Path) -> None:

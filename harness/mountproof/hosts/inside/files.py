@@ -77,6 +77,12 @@ def folders(path: str) -> list[str]:
     return sorted(folder.removeprefix(top) for folder in found if not folder.startswith(entered))
 
 
+def free(path: str) -> int:
+    disk = os.statvfs(path)
+    # Out of inodes, a disk is as full. One that does not count them says that it has none at all.
+    return 0 if disk.f_files and not disk.f_favail else disk.f_bavail * disk.f_frsize
+
+
 def _mount_points(top: str) -> frozenset[str]:
     return _points_below(top, contents("/proc/self/mountinfo"))
 

@@ -34,6 +34,7 @@ class Helper:
             "read": files.read,
             "read_folder": files.read_folder,
             "folders": files.folders,
+            "free": files.free,
             "look": _look,
             "exchange": _exchange,
             "clock": time.time,

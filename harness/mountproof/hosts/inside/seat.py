@@ -1,6 +1,5 @@
 """One host as its keeper holds it, through any number of boots."""
 
-import json
 import os
 import socket
 import subprocess
@@ -11,7 +10,7 @@ from contextlib import closing, suppress
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
-from mountproof.hosts.inside import cgroups, kernel, wire
+from mountproof.hosts.inside import boot, cgroups, kernel, wire
 from mountproof.hosts.inside.netlink import LOOPBACK, Netlink
 
 INTERFACE = "eth0"
@@ -29,9 +28,9 @@ class Seat:
     def __init__(
         self, number: int, argv: list[str], settings: dict[str, Any], hub: Netlink, send: Callable[[wire.Frame], None]
     ) -> None:
-        """`argv` starts `boot`, and `settings` is what that is told."""
+        """`settings` is what `boot` is told."""
         self._number = number
-        self._argv = [*argv, json.dumps(settings)]
+        self._settings = settings
         self._cgroups: list[cgroups.Hierarchy] = settings["joined"]
         self._hub = hub
         self._send = send
@@ -96,8 +95,12 @@ class Seat:
             with theirs:
                 kernel.unshare(kernel.NEWNET | kernel.NEWPID)
                 stream = theirs.fileno()
-                init = subprocess.Popen(self._argv, stdin=stream, stdout=stream, stderr=subprocess.PIPE, env={})
-            self._connect(init.pid)
+                init = boot.start(stream, self._settings)
+            try:
+                self._connect(init.pid)
+            except OSError as error:  # A boot that failed has taken its network namespace with it, and said why.
+                init.kill()
+                raise wire.Refusal(init.communicate()[1].decode(errors="replace").strip() or str(error)) from None
         except Exception as error:
             started.put(error)
             return
