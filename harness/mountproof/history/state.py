@@ -145,6 +145,7 @@ class State:
         self.open_calls: dict[str, Call] = {}
         self.agent_started: dict[str, float] = {}
         self.plugin_started: dict[tuple[str, str], float] = {}
+        self.driver: records.DriverSeen | None = None
 
     @property
     def step(self) -> Step | None:
@@ -163,6 +164,8 @@ class State:
                 self.agent_started[record.node] = record.time
             case records.AgentChanged(event="rebooted"):
                 self._abandon_calls(record.node, None)
+            case records.DriverSeen():
+                self.driver, self.scenario = record, record.played_in(self.scenario)
             case records.JobSubmitted():
                 self.now = replace(self.now, jobs={**self.now.jobs, record.job: record})
             case records.HostSeen():
@@ -188,7 +191,8 @@ class State:
             self.plugin_started[event.node, event.type] = event.time
         elif event.event == "start":
             delay = sum(fault.delay or 0 for fault in self.intent.faults if fault.rpc == event.rpc)
-            call = Call(event.call, event.rpc, (event.node, event.type), event.request, event.time, delay=delay)
+            request = self.driver.with_node_name(event.request) if self.driver else event.request
+            call = Call(event.call, event.rpc, (event.node, event.type), request, event.time, delay=delay)
             self.calls[call.id] = self.open_calls[call.id] = call
         elif known := self.open_calls.get(event.call):
             known.gate = event.gate if event.event == "held" else None

@@ -19,6 +19,7 @@ from mountproof.plan.model import PlannedStep
 from mountproof.runner import startup
 from mountproof.runner.actions import Ask, act
 from mountproof.runner.actions.requests import with_expect_filled
+from mountproof.runner.driver import lent_files
 from mountproof.runner.engine import needs_engine
 from mountproof.runner.observer import Observer
 from mountproof.runner.recorder import Recorder
@@ -52,7 +53,12 @@ class Cluster:
         with self._owned as owned:
             owned.callback(self._asker.shutdown, cancel_futures=True)
             scenario = self._judge.state.scenario
-            specs = [HostSpec(node, role_of(node), needs_engine(scenario, node)) for node in scenario.cluster.nodes]
+            specs = [
+                HostSpec(
+                    node, role_of(node), needs_engine(scenario, node), lent_files(scenario, node, self._backend.name)
+                )
+                for node in scenario.cluster.nodes
+            ]
             network = self._backend.start(specs, self._builds)
             owned.callback(network.close)
             self._recorder.machine = network.machine

@@ -121,6 +121,8 @@ class Observer:
         site = self._site
         for agent in site.of_role("client"):
             seen, known = self._read_host(agent.host), site.state.now.hosts.get(agent.name)
+            if site.driver:  # At every look, since a label can come a look after its mount.
+                seen = seen.model_copy(update={"mounts": site.driver.labels.put_on(agent.name, seen.mounts)})
             if seen is not known and seen != known:
                 site.recorder.record(seen)
 

@@ -28,6 +28,8 @@ class Recorder:
         self.machine: str | None = None
         self.has_news = False
         """Something was recorded that no look has judged."""
+        self.left_behind = ""
+        """What could not be deleted from real storage. It makes the case an error, however it ended."""
         self._started = time.monotonic()
         self._epoch = time.time() - self._started
         self._lock = threading.Lock()
@@ -67,6 +69,8 @@ class Recorder:
             self._history.close()
             self._history = draft
             state.case, state.plan, state.scenario = case, case.plan, case.plan.scenario
+            if state.driver:
+                state.scenario = state.driver.played_in(state.scenario)
         self.save("plan.txt", format_plan(case.plan))
 
     def keep_secret(self, values: Iterable[str]) -> None:
@@ -97,6 +101,8 @@ class Recorder:
             out.write(self.redact(text))
 
     def end(self, outcome: Outcome, reason: str | None = None) -> None:
+        if self.left_behind:
+            outcome, reason = "error", "; ".join(filter(None, (reason, self.left_behind)))
         seconds = round(time.monotonic() - self._started, 1)
         ended = CaseEnded(seconds=seconds, outcome=outcome, reason=reason and self.redact(reason), machine=self.machine)
         self.judge.take(ended)

@@ -19,6 +19,8 @@ _FIRST_HEARTBEAT = 5.0
 
 def start_agents(site: Site) -> None:
     scenario, builds = site.scenario, site.state.plan.first_builds
+    if site.driver:
+        site.driver.prepare()
     for agent in site.agents.values():
         if needs_engine(scenario, agent.name):
             start_engine(agent.host, site.settings.time_scale)

@@ -3,6 +3,7 @@
 helper      serves one host, from inside it
 keeper      makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
 contained   turns a Docker container into a host, and then becomes its init
+relay       stands in, inside a host, for the storage that a driver has a route to
 task_image  gives the Docker engine inside a host the image for tasks
 """
 

@@ -143,7 +143,11 @@ def _mount_new(filesystem: str, target: Path, options: str = "", *, flags: int =
 
 
 def _bind(source: Path, target: Path, flags: int = 0) -> None:
-    target.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        target.mkdir(parents=True, exist_ok=True)
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.touch()
     kernel.mount(source, target, flags=kernel.BIND)
     # This also drops a noexec or nodev that came with the source, as /var/tmp has on hardened machines.
     kernel.mount(source, target, flags=kernel.BIND | kernel.REMOUNT | flags)
