@@ -12,7 +12,7 @@ SUFFIX = ".mountproof"
 """A task's file is named after its allocation, and holds the name of the volume that it was meant for."""
 
 
-def _marks(use: Use) -> dict[str, str]:
+def marks_in(use: Use) -> dict[str, str]:
     """The volume that each allocation's file was meant for. A file is empty for an instant as it is written."""
     files = use.files or {}
     return {name.removesuffix(SUFFIX): text.strip() for name, text in files.items() if name.endswith(SUFFIX) and text}
@@ -30,14 +30,14 @@ class Data(Check):
             self._written.pop(state.step.volume, None)
         elif isinstance(record, Look):
             for use in state.now.uses:
-                if _marks(use).get(use.alloc.id) == use.volume:
+                if marks_in(use).get(use.alloc.id) == use.volume:
                     self._written[use.volume][use.alloc.id] = use.job
 
     def problems(self, state: State) -> Iterator[Problem]:
         for use in state.now.uses:
             if use.task is None or use.request.destination is None:
                 continue
-            marks, node = _marks(use), use.alloc.node
+            marks, node = marks_in(use), use.alloc.node
             if others := sorted(set(marks.values()) - {use.volume}):
                 message = f"in {use.volume}, {use.job} reads what was written to {others[0]}"
                 yield Problem("foreign", use.volume, message, node=node, instance=use.alloc.id)

@@ -5,13 +5,21 @@ from itertools import pairwise
 
 from mountproof.checks.problem import AT_ONCE, CLEANUP, Check, Problem
 from mountproof.history.state import State
+from mountproof.history.views import Mount
 
 
 class Mounts(Check):
     name = "mounts"
 
+    def __init__(self) -> None:
+        self._seen_staging = False
+
     def problems(self, state: State) -> Iterator[Problem]:
-        yield from _of_allocations(state)
+        plugin = state.scenario.plugin
+        # A real driver may stage a volume without mounting anything, so it is held to what it has been seen to do.
+        self._seen_staging = self._seen_staging or any(mount.alloc is None for _, mount in state.now.mounts())
+        stages = "staging" in plugin.capabilities and (self._seen_staging or not plugin.command)
+        yield from _of_allocations(state, stages=stages)
         yield from _leaks(state)
         for node, host in state.now.hosts.items():
             for lower, upper in pairwise(host.mounts):
@@ -21,9 +29,12 @@ class Mounts(Check):
                     yield Problem("stacked", volume, message, node=node, instance=upper.path, path=upper.path)
 
 
-def _of_allocations(state: State) -> Iterator[Problem]:
-    staged = {(node, mount.source) for node, mount in state.now.mounts() if mount.alloc is None}
-    stages = "staging" in state.scenario.plugin.capabilities
+def _of_allocations(state: State, *, stages: bool) -> Iterator[Problem]:
+    def origin(mount: Mount) -> str | None:
+        # A real driver may publish only a folder of what it staged.
+        return mount.backing if state.scenario.plugin.command else mount.source
+
+    staged = {(node, origin(mount)) for node, mount in state.now.mounts() if mount.alloc is None}
     for use in state.now.uses:
         node, instance = use.alloc.node, use.alloc.id
         if use.mount is None:
@@ -32,12 +43,20 @@ def _of_allocations(state: State) -> Iterator[Problem]:
                 # Nomad's word that it runs can be out of date. The kernel's can't.
                 yield Problem("missing", use.volume, message, AT_ONCE if use.task else CLEANUP, node, instance)
         elif use.task:
-            if stages and (node, use.mount.source) not in staged:
+            if stages and (node, origin(use.mount)) not in staged:
                 message = f"{use.job} is running on {node}, and {use.volume} is not staged under it"
                 yield Problem("staging-missing", use.volume, message, node=node, instance=instance, path=use.mount.path)
-            if use.request.read_only and not use.mount.read_only:
+            if use.request.read_only and not use.mount.read_only and not _told_read_only(use.mount, state):
                 message = f"{use.job} asked for {use.volume} read-only, and can write to it"
                 yield Problem("writable", use.volume, message, node=node, instance=instance, path=use.mount.path)
+
+
+def _told_read_only(mount: Mount, state: State) -> bool:
+    """`mount --bind -o ro` remounts, which the host's table does not show. So for a real driver, the call counts."""
+    return bool(state.scenario.plugin.command) and any(
+        call.request.get("readonly") and str(call.request.get("target_path")).endswith(f"/{mount.path}")
+        for call in state.calls.values()
+    )
 
 
 def _leaks(state: State) -> Iterator[Problem]:

@@ -5,7 +5,7 @@ import json
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.hosts import paths
-from mountproof.nomad.volumes import storage_name
+from mountproof.nomad.volumes import secrets_of, storage_name
 from mountproof.runner.agent import REQUEST_TIMEOUT
 from mountproof.runner.site import Site
 from mountproof.scenario.fields import split_name
@@ -34,13 +34,17 @@ def volume_hcl(name: str, volume: Volume, *, capacity: int | None = None, extern
             text = text[: entry.value_span[0]] + literal + text[entry.value_span[1] :]
         else:
             text = f"{text.rstrip()}\n{key} = {literal}\n"
+    for key, pairs in (("parameters", volume.parameters), ("secrets", secrets_of(volume))):
+        if pairs and not outline(text).first(key):  # The driver's, for a file that has none of its own.
+            lines = "".join(f"  {json.dumps(name)} = {json.dumps(value)}\n" for name, value in pairs.items())
+            text = f"{text.rstrip()}\n{key} {{\n{lines}}}\n"
     return text
 
 
 def send(site: Site, name: str, *, capacity: int | None = None, external_id: str = "") -> Sample:
     """Create the volume or, with `external_id`, register it. A success has the status that the API would give."""
     server, timeout = site.server, REQUEST_TIMEOUT * site.settings.time_scale
-    hcl = volume_hcl(name, site.scenario.volumes[name], capacity=capacity, external_id=external_id)
+    hcl = volume_hcl(name, site.scenario.volume_as_sent(name), capacity=capacity, external_id=external_id)
     nomad = paths.nomad(site.builds[site.state.builds[server.name]].sha256)
     done = server.host.run(
         [nomad, "volume", "register" if external_id else "create", "-"],

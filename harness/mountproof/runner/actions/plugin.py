@@ -5,6 +5,7 @@ import json
 from mountproof.history.views import Sample
 from mountproof.nomad import layout
 from mountproof.nomad.jobs import ParsedJob, plugin_hcl
+from mountproof.nomad.volumes import storage_name
 from mountproof.runner.actions.nodes import await_leader
 from mountproof.runner.actions.registry import Ask, act
 from mountproof.runner.observer import ALLOC_ID
@@ -38,13 +39,27 @@ def _kill(step: plugin.KillPlugin, site: Site) -> None:
             host.signal(process.pid, "SIGKILL")
 
 
+def _volume_in_calls(site: Site, fault: plugin.Misbehaviour) -> str | None:
+    if fault.volume and fault.rpc == "CreateVolume":
+        return storage_name(fault.volume, site.scenario.volumes[fault.volume])
+    return fault.volume and site.state.now.external_ids.get(fault.volume, fault.volume)
+
+
+def _node_in_calls(site: Site, fault: plugin.Misbehaviour) -> str | None:
+    """These two calls name a node, by the ID that the driver gave it."""
+    if site.driver and fault.node and fault.rpc in ("ControllerPublishVolume", "ControllerUnpublishVolume"):
+        return site.driver.node_ids[fault.node]
+    return fault.node
+
+
 def _publish_faults(site: Site) -> None:
     faults = [
         {
-            **fault.model_dump(include={"rpc", "node", "times", "skip", "error", "hold"}),
+            **fault.model_dump(include={"rpc", "times", "skip", "error", "hold"}),
             "id": str(number),
             "delay": fault.delay,
-            "volume": site.state.now.external_ids.get(fault.volume, fault.volume) if fault.volume else None,
+            "volume": _volume_in_calls(site, fault),
+            "node": _node_in_calls(site, fault),
         }
         for number, fault in site.faults.items()
         if any(fault is active for active in site.state.intent.faults)

@@ -2,7 +2,7 @@
 
 import json
 
-from mountproof.errors import HarnessError
+from mountproof.errors import HarnessError, Unsupported
 from mountproof.history.views import Sample
 from mountproof.hosts import paths
 from mountproof.nomad import layout
@@ -11,6 +11,7 @@ from mountproof.nomad.volumes import premade_id, secrets_of, volume_request
 from mountproof.runner import own_volumes
 from mountproof.runner.actions.registry import Ask, act, ask
 from mountproof.runner.site import Site
+from mountproof.scenario import needs
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.steps import volumes
 from mountproof.scenario.vocabulary import PLUGIN_ID
@@ -19,16 +20,19 @@ _VOLUME = "/v1/volume/csi"
 _MAKE_FOLDER = "import os, sys; os.makedirs(sys.argv[1], exist_ok=True); os.chmod(sys.argv[1], 0o777)"
 
 
-def make(site: Site, name: str) -> Sample:
+def make(site: Site, name: str, *, wanted: bool = True) -> Sample:
     """With no controller to create it, a volume is registered."""
     if site.scenario.plugin.layout == "node-only" or own_volumes.is_premade(site.scenario.volumes[name]):
         return _register(site, name)
-    return _send(site, name, site.capacities.get(name))
+    answer = _send(site, name, site.capacities.get(name))
+    if site.driver and wanted:
+        site.driver.require_accepted(name, answer)
+    return answer
 
 
 def _send(site: Site, name: str, capacity: int | None, external_id: str = "") -> Sample:
     """Create the volume or, with `external_id`, register it."""
-    volume = site.scenario.volumes[name]
+    volume = site.scenario.volume_as_sent(name)
     if volume.file:
         return own_volumes.send(site, name, capacity=capacity, external_id=external_id)
     body = volume_request(name, volume, capacity=capacity, external_id=external_id)
@@ -39,6 +43,8 @@ def _register(site: Site, name: str) -> Sample:
     volume, known = site.scenario.volumes[name], site.state.now.nomad.volumes.get(name)
     external_id = known.external_id if known else premade_id(name, volume)
     if known is None:
+        if site.driver:
+            raise Unsupported(needs.premade(name))
         made = site.store.run([paths.PYTHON, "-c", _MAKE_FOLDER, f"{layout.VOLUMES}/{external_id}"])
         if made.status != 0:
             raise HarnessError(f"the storage of {name} could not be made: {made.stderr.strip()[-300:]}")
@@ -47,7 +53,7 @@ def _register(site: Site, name: str) -> Sample:
 
 @act.register
 def _create(step: volumes.Create, site: Site) -> Ask:
-    return lambda: [make(site, step.volume)]
+    return lambda: [make(site, step.volume, wanted=step.expect == "accepted")]
 
 
 @act.register
@@ -70,7 +76,7 @@ def _snapshot(step: volumes.Snapshot, site: Site) -> Ask:
         "SourceVolumeID": identifier,
         "PluginID": PLUGIN_ID,
         "Name": f"{namespace}.{identifier}.{site.state.number}",
-        "Secrets": secrets_of(site.scenario.volumes[step.volume]),
+        "Secrets": secrets_of(site.scenario.volume_as_sent(step.volume)),
     }
 
     def take() -> list[Sample]:

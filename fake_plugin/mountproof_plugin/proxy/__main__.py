@@ -1,0 +1,93 @@
+"""The proxy's command line, which only the harness uses."""
+
+import argparse
+import json
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+from mountproof_plugin.endpoint import socket_path
+from mountproof_plugin.errors import CallFailed, CannotStart
+from mountproof_plugin.mounts import enter_view
+from mountproof_plugin.proxy.process import ending, read_settings, running
+
+_ACTIONS = {
+    "serve": "run the driver, and serve CSI for it on the socket in CSI_ENDPOINT",
+    "survey": "print what the driver can do",
+    "unmount": "have it unpublish and unstage what is left on this node",
+    "release": "have it detach volumes and delete snapshots",
+    "delete": "have it delete volumes",
+    "left": "print what is still not deleted",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="mountproof_plugin.proxy")
+    parser.add_argument("action", choices=_ACTIONS, help="; ".join(map(": ".join, _ACTIONS.items())))
+    parser.add_argument("--store", type=Path, required=True)
+    parser.add_argument("--node", required=True)
+    parser.add_argument("--type", required=True, choices=("monolith", "controller", "node"))
+    parser.add_argument("--host-dir", type=Path)
+    parser.add_argument("--view", type=Path)
+    parser.add_argument("--within", type=float, default=30, help="seconds for all the calls that the action makes")
+    arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        # A survey comes before the agent, whose folders it must not make.
+        if arguments.host_dir and arguments.action != "survey":
+            enter_view(arguments.host_dir, arguments.view)
+        if arguments.action == "serve":
+            _serve(arguments.store, arguments.node, arguments.type)
+        else:
+            _act(arguments.action, arguments.store, arguments.node, arguments.type, arguments.within)
+    except KeyboardInterrupt:
+        os._exit(0)  # An orderly exit would wait for held calls.
+    except (CannotStart, CallFailed, OSError) as error:
+        print(" ".join(str(error).split()), file=sys.stderr, flush=True)
+        os._exit(1)
+
+
+def _serve(store: Path, node: str, plugin_type: str) -> None:
+    path = socket_path()
+    with running(store, node, plugin_type) as (driver, private):
+        from mountproof_plugin.interceptor import Interceptor
+        from mountproof_plugin.proxy.debts import Debts
+        from mountproof_plugin.proxy.forwarding import Forwarder
+        from mountproof_plugin.proxy.upstream import Upstream
+        from mountproof_plugin.server import listen
+
+        forwarder = Forwarder(Upstream(private), Debts(store, node), read_settings(store).prefix)
+        _server = listen(path, forwarder, Interceptor(store, node, plugin_type))
+        # A signal may come to one of gRPC's threads, and would not end a plain wait.
+        while (status := driver.poll()) is None:
+            time.sleep(0.1)
+        raise CannotStart(f"the plugin {ending(status)}")
+
+
+def _act(action: str, store: Path, node: str, plugin_type: str, within: float) -> None:
+    from mountproof_plugin.proxy.debts import Debts
+    from mountproof_plugin.proxy.survey import survey
+    from mountproof_plugin.proxy.upstream import Upstream
+
+    debts, failures = Debts(store, node), []
+    if action == "left":
+        print(json.dumps(list(debts.left())))
+    elif action == "survey":
+        with running(store, node, plugin_type) as (_, private):
+            print(json.dumps(survey(Upstream(private), plugin_type, time.monotonic() + within)))
+    elif due := debts.due(action):
+        with running(store, node, plugin_type) as (_, private):
+            upstream, deadline = Upstream(private), time.monotonic() + within
+            for debt in due:
+                try:
+                    debts.pay(debt, upstream, deadline)
+                except CallFailed as error:
+                    failures.append(error)
+    if failures:
+        raise failures[0]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""Passes Nomad's calls on to the driver."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from mountproof_plugin.csi import RPCS, Request
+from mountproof_plugin.proxy.debts import Debts
+from mountproof_plugin.proxy.upstream import Upstream, failure
+
+_NO_DEADLINE = 10**8
+"""gRPC gives a call that has none an enormous one."""
+
+
+def unique_name(prefix: str, name: str) -> str:
+    """Short and plain enough for any storage. Two names that are the same stay the same."""
+    slug = re.sub(r"[^a-z0-9]+", "-", name.lower())[:24].strip("-")
+    return f"{prefix}{slug}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+class Forwarder(grpc.GenericRpcHandler):
+    def __init__(self, upstream: Upstream, debts: Debts, prefix: str) -> None:
+        self._upstream = upstream
+        self._debts = debts
+        self._prefix = prefix
+
+    def service(self, handler_call_details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any]":
+        rpc = RPCS.get(handler_call_details.method)
+        if rpc is None:
+            # On the wire, every kind of call is a stream each way.
+            return grpc.stream_stream_rpc_method_handler(partial(self._pass_on, handler_call_details.method))
+        # protobuf keeps the fields that it does not know, and writes them out again.
+        return grpc.unary_unary_rpc_method_handler(
+            partial(self._forward, rpc.name), rpc.request.FromString, rpc.response.SerializeToString
+        )
+
+    def _forward(self, rpc: str, request: Request, context: grpc.ServicerContext) -> Any:
+        if rpc in ("CreateVolume", "CreateSnapshot") and request.name:
+            request.name = unique_name(self._prefix, request.name)
+        self._debts.before(rpc, request)
+        try:
+            response, call = self._upstream.method(rpc).with_call(request, **_terms(context))
+        except grpc.RpcError as error:
+            self._debts.refused(rpc, request, error.code().name)
+            _pass_trailers(error, context)
+            raise failure(error) from None
+        self._debts.after(rpc, request, response)
+        _pass_trailers(call, context)
+        if rpc == "NodePublishVolume" and self._debts.made_here(request.volume_id):
+            open_to_tasks(request.target_path)
+        return response
+
+    def _pass_on(self, method: str, requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+        start: Any = self._upstream.channel.stream_stream(method)
+        call = start(requests, **_terms(context))
+        context.add_callback(call.cancel)
+        if headers := call.initial_metadata():
+            context.send_initial_metadata(headers)
+        try:
+            yield from call
+        except grpc.RpcError:
+            context.set_code(call.code())
+            context.set_details(call.details() or "")
+        _pass_trailers(call, context)
+
+
+def open_to_tasks(target: str) -> None:
+    """Tasks don't run as root, and a new filesystem is root's. A folder that holds anything is left alone."""
+    with suppress(OSError):  # It is read-only, or the storage does not let root.
+        if all(each.name == "lost+found" for each in Path(target).iterdir()):
+            Path(target).chmod(0o777)
+
+
+def _terms(context: grpc.ServicerContext) -> dict[str, Any]:
+    # A call that a fault has held past its deadline still goes through, as it does in the fake plugin.
+    left = context.time_remaining() or 0
+    return {"metadata": context.invocation_metadata(), "timeout": left if 0 < left < _NO_DEADLINE else None}
+
+
+def _pass_trailers(call: Any, context: grpc.ServicerContext) -> None:
+    if trailers := call.trailing_metadata():
+        context.set_trailing_metadata(trailers)

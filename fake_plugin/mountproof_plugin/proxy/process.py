@@ -1,0 +1,109 @@
+"""The driver's process, and STORE/driver.json, which says how to start it."""
+
+import ctypes
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mountproof_plugin.endpoint import wait_for
+from mountproof_plugin.errors import CannotStart
+
+_SET_PARENT_DEATH_SIGNAL = 1
+_GRACE = 2.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    command: list[str]
+    env: dict[str, str]
+    prefix: str
+    """For the names of volumes and snapshots."""
+    patience: float
+    """Seconds for the driver to open its socket."""
+
+
+def read_settings(store: Path) -> Settings:
+    return Settings(**json.loads((store / "driver.json").read_bytes()))
+
+
+@contextmanager
+def running(store: Path, node: str, plugin_type: str) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
+    """The driver and its socket, once that accepts connections. Call it before any thread starts."""
+    settings = read_settings(store)
+    for folder in ("shared", "driver-logs"):
+        (store / folder).mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="csi-", dir="/tmp", ignore_cleanup_errors=True) as private:
+        path = Path(private, "csi.sock")
+        ours = {
+            "CSI_ENDPOINT": f"unix://{path}",
+            "MOUNTPROOF_SOCKET": str(path),
+            "MOUNTPROOF_NODE": node,
+            "MOUNTPROOF_TYPE": plugin_type,
+            "MOUNTPROOF_SHARED": str(store / "shared"),
+        }
+        driver = _start(settings, ours, store / "driver-logs" / f"{node}.log")
+        try:
+            _await_socket(driver, path, settings.patience)
+            yield driver, path
+        finally:
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(driver.pid, signal.SIGTERM)
+                driver.wait(_GRACE)
+            with suppress(ProcessLookupError):
+                os.killpg(driver.pid, signal.SIGKILL)
+
+
+def ending(status: int) -> str:
+    return f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+
+
+def _start(settings: Settings, ours: dict[str, str], log: Path) -> "subprocess.Popen[bytes]":
+    def filled(text: str) -> str:
+        return re.sub(r"\$\{(\w+)\}", lambda match: ours.get(match[1], match[0]), text)
+
+    # A host's PATH starts with the harness's own Python and shell, and a driver expects the machine's.
+    bundle, _, system = os.environ.get("PATH", os.defpath).partition(":")
+    env = {**os.environ, "PATH": f"{system}:{bundle}", **ours} | {
+        key: filled(each) for key, each in settings.env.items()
+    }
+    argv = list(map(filled, settings.command))
+    with log.open("ab") as output:
+        try:
+            return subprocess.Popen(
+                argv,
+                env=env,
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                process_group=0,
+                preexec_fn=_die_with_parent,
+            )
+        except FileNotFoundError:
+            raise CannotStart(
+                f"the plugin's command could not be started: {argv[0]!r}, or its interpreter, does not exist there"
+            ) from None
+        except OSError as error:
+            raise CannotStart(f"the plugin's command could not be started: {argv[0]!r}: {error.strerror}") from None
+
+
+def _die_with_parent() -> None:
+    ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, ctypes.c_ulong(signal.SIGKILL), 0, 0, 0)
+
+
+def _await_socket(driver: "subprocess.Popen[bytes]", path: Path, patience: float) -> None:
+    deadline = time.monotonic() + patience
+    while (status := driver.poll()) is None:
+        with suppress(CannotStart):
+            return wait_for(path, 0.05)
+        if time.monotonic() > deadline:
+            raise CannotStart(f"the plugin never opened its socket: nothing listened on CSI_ENDPOINT in {patience:g} s")
+    raise CannotStart(f"the plugin {ending(status)} before it opened its socket")
