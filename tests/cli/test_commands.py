@@ -111,6 +111,9 @@ def test_list_shows_the_catalogue_by_tag_with_its_bugs(mountproof):
         ("plan mine.yaml --nomad mine.yaml", "mine.yaml is not a Nomad binary"),
         pytest.param("run mine.yaml --nomad bad.yaml", "bad.yaml is not a Nomad binary", marks=pytest.mark.root),
         pytest.param("run mine.yaml --nomad absent", "nor a file that exists", marks=pytest.mark.root),
+        ("bisect mine.yaml --good 1.7.7", "--bad"),
+        ("bisect mine.yaml --good 1.7.7 --bad 1.9.7 --from 1.7.7 --to 1.9.7", "not both"),
+        ("bisect staging-collision --good 1.7.7 --bad 1.9.7 --from 1.7.7", "upgrades nothing"),
         ("rnu", "No such command"),
     ],
 )

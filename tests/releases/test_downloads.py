@@ -187,3 +187,12 @@ def test_auto_prefers_conda_forge_and_a_chosen_source_gets_its_own_binary(mirror
     assert auto.resolve("1.7.8+ent").source == "hashicorp"
     assert {"1.7.7", "1.7.8+ent", "1.9.7"} <= set(auto.available())
     assert Releases(source="hashicorp", architecture="amd64").resolve("1.7.7").sha256 != build.sha256
+
+
+def test_a_survey_has_the_cache_and_says_which_source_did_not_answer(mirror, releases):
+    mirror.publish("1.7.7")
+    releases.resolve("1.7.7")
+    mirror.files["/nomad/index.json"] = 503
+    listed, silent = releases.survey()
+    assert listed == ["1.7.7"]
+    assert "HTTP 503" in silent["hashicorp"]

@@ -1,0 +1,84 @@
+"""`mountproof bisect`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mountproof.cli import options
+from mountproof.cli.completion import scenario_names
+from mountproof.errors import BadInput
+
+
+@click.command("bisect", short_help="Name the release that brought a finding, or fixed it.")
+@click.argument("scenario", shell_complete=scenario_names)
+@click.option("--good", metavar="BUILD", required=True, help="A build without the finding.")
+@click.option("--bad", metavar="BUILD", required=True, help="A build with it, older or newer.")
+@click.option("--from", "old", metavar="OLD", help="Upgrade from this build to each release that is tried.")
+@click.option("--to", "new", metavar="NEW", help="Upgrade to this build from each release that is tried.")
+@options.order_option
+@options.profile_option
+@options.machine_options
+@options.out_option
+@click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON, and all else on stderr.")
+def command(
+    scenario: str,
+    good: str,
+    bad: str,
+    old: str | None,
+    new: str | None,
+    orders: tuple[Any, ...],
+    profile: Path | None,
+    out: Path | None,
+    as_json: bool,
+    **flags: Any,
+) -> int:
+    """Name the two neighbouring releases between which a scenario's findings change, and whose version decides.
+
+    The scenario's known_bugs are ignored.
+
+    \b
+      mountproof bisect staging-collision --bad 1.3.14 --good 1.11.3
+      mountproof bisect my-scenario.yaml --good 1.5.6 --bad ./bin/nomad --json
+
+    Exit status: 0; 2 for bad input, which includes ends that don't differ and a finding that won't repeat;
+    3 if an error left the range wider; 130 when interrupted.
+    """
+    from mountproof.cli.bisecting import Narrator, narrow
+    from mountproof.cli.session import MachineFlags, open_session
+    from mountproof.plan.matrix import DEFAULT_ORDERS
+    from mountproof.report.folder import results_folder
+    from mountproof.search.bisect import Bisection
+    from mountproof.search.bisect_answer import releases_between
+    from mountproof.search.bisect_probes import Prober, bug_names
+    from mountproof.versions import parse_version
+
+    loaded, *others = options.load([scenario], profile=profile)
+    if others:
+        raise BadInput(f"{scenario} holds {len(others) + 1} scenarios, and bisect takes one")
+    if old and new:
+        raise click.UsageError("give --from or --to, not both: the other end of the upgrade is the one that varies")
+    if (old or new) and not (loaded.scenario.is_upgrade or loaded.scenario.orders_itself):
+        raise BadInput(f"{loaded.scenario.name} upgrades nothing, so --from and --to have no meaning for it")
+    machine, narrator = options.take(MachineFlags, flags), Narrator(as_json=as_json)
+    with open_session(machine, bug_names(loaded), display=narrator) as session:
+        with_it, without = session.build(bad), session.build(good)
+        if parse_version(with_it.version) == parse_version(without.version):
+            raise BadInput(
+                f"--good and --bad both count as {parse_version(without.version)}, so no release lies between them. "
+                "For commits, use `git bisect run` with `mountproof run --git-bisect`"
+            )
+        prober = Prober(
+            loaded,
+            {build.version: build for build in (with_it, without)},
+            session.build,
+            [*(["--profile", str(profile)] if profile else []), *machine.again()],
+            orders=tuple(dict.fromkeys(orders)) or DEFAULT_ORDERS,
+            old=session.target(old) if old else None,
+            new=session.target(new) if new else None,
+        )
+        listed, silent = session.releases.survey()
+        search = Bisection(releases_between(with_it.version, without.version, listed), prober.parts)
+        with results_folder(out) as folder:
+            answer = narrow(search, prober, silent, session, narrator, folder)
+    return 3 if any(each.cause == "error" for each in answer.untested) else 0

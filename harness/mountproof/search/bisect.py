@@ -1,0 +1,203 @@
+"""Finds the two neighbouring releases between which a finding comes or goes, and whose version decides.
+
+Pure: a `Bisection` says which probes it wants next, and is told how each came out.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+from mountproof.errors import BadInput, HarnessError
+from mountproof.report.results import Finding
+
+Part = Literal["server", "client", "cli"]
+Role = Literal["server", "client", "cli", "both", "either"]
+Obstacle = Literal["unavailable", "skip", "unsupported", "error", "masked"]
+
+_DERAILING = ("expectation", "agents")
+"""After a finding of these checks, the scenario may not be in the state that its next steps need."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One run of the scenario."""
+
+    release: str
+    swap: tuple[Part, str] | None = None
+    """One part that runs another release."""
+    attempt: int = 1
+
+    def version(self, part: Part) -> str:
+        return self.swap[1] if self.swap and self.swap[0] == part else self.release
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How a probe came out, over all of its cases."""
+
+    findings: tuple[Finding, ...] = ()
+    obstacle: Obstacle | None = None
+    """What kept it from running to its end."""
+    reason: str = ""
+
+
+def rule_of(finding: Finding) -> str:
+    return f"{finding.check}/{finding.rule}"
+
+
+class Bisection:
+    def __init__(self, releases: Sequence[str], parts: Sequence[Part]) -> None:
+        """`releases` run from the bad one to the good one. `parts` can each be given a version of their own."""
+        self.releases = releases
+        self.parts = parts
+        self.bad, self.good = releases[0], releases[-1]
+        self.trials: dict[Probe, Trial] = {}
+
+    def wanted(self, width: int) -> list[Probe]:
+        """The next round, for `width` probes at once. Empty when the search is over."""
+        if ends := self._untried(Probe(self.bad), Probe(self.good)):
+            return ends
+        self._check_ends()
+        if again := self._untried(Probe(self.bad, attempt=2)):
+            return again + self._splitting(width - 1) if self.sought else again
+        self._require_repeat(self.bad)
+        if splitting := self._splitting(width):
+            return splitting
+        bad, good = self.bounds
+        if last := self._untried(Probe(bad, attempt=2), Probe(good, attempt=2), *self.swaps.values()):
+            return last
+        self._require_repeat(bad)
+        self._require_repeat(good)
+        return []
+
+    @property
+    def sought(self) -> list[Finding]:
+        """What the bad end has and the good end has not."""
+        return self._beyond_good(Probe(self.bad))
+
+    @property
+    def shared(self) -> list[Finding]:
+        """What both ends have, which says nothing about the releases between."""
+        sought = self.sought
+        return [each for each in self.trials.get(Probe(self.bad), Trial()).findings if each not in sought]
+
+    def shown(self, probe: Probe) -> list[Finding]:
+        """Matched by rule, since a race can pick another volume or job on each run."""
+        rules = set(map(rule_of, self.sought))
+        return [each for each in self._beyond_good(probe) if rule_of(each) in rules]
+
+    def has(self, probe: Probe) -> bool | None:
+        """None if the probe has not run, or could not tell."""
+        if probe not in self.trials or self.hindrance(probe):
+            return None
+        return bool(self.shown(probe))
+
+    def hindrance(self, probe: Probe) -> Trial | None:
+        """Why a probe that has run could not tell. A finding that showed counts, whatever happened after it."""
+        trial = self.trials.get(probe)
+        if trial is None or self.shown(probe):
+            return None
+        if trial.obstacle:
+            return trial
+        last = max((each.step for each in self.sought), default=-1)
+        for each in self._beyond_good(probe):
+            if each.check in _DERAILING and each.step <= last:
+                return Trial(obstacle="masked", reason=f"step {each.step} went wrong in another way: {each.message}")
+        return None
+
+    @property
+    def changes(self) -> list[tuple[str, str]]:
+        """Each two releases that differ and have none between them that could tell, from the bad end on."""
+        known = [(each, has) for each in self.releases if (has := self.has(Probe(each))) is not None]
+        return [(one, other) for (one, first), (other, second) in pairwise(known) if first != second]
+
+    @property
+    def bounds(self) -> tuple[str, str]:
+        """The narrowest range so far, bad and then good. Of several changes, the one nearest the bad end."""
+        return next(iter(self.changes), (self.bad, self.good))
+
+    @property
+    def between(self) -> Sequence[str]:
+        bad, good = map(self.releases.index, self.bounds)
+        return self.releases[bad + 1 : good]
+
+    @property
+    def swaps(self) -> dict[Part, Probe]:
+        """For each part, the good release with only that part on the bad one."""
+        bad, good = self.bounds
+        return {part: Probe(good, (part, bad)) for part in self.parts}
+
+    @property
+    def role(self) -> Role | None:
+        answers = {part: self.has(probe) for part, probe in self.swaps.items()}
+        enough = [part for part, has in answers.items() if has]
+        unknown = [part for part, has in answers.items() if has is None]
+        if not answers or self._untried(*self.swaps.values()):
+            return None
+        if enough:
+            return enough[0] if len(enough) == 1 else "either"
+        if not unknown:
+            return "both"
+        # Of two parts, the one probe that ran is also the bad release with only the other part on the good one.
+        return unknown[0] if len(answers) == 2 and len(unknown) == 1 else None
+
+    def _beyond_good(self, probe: Probe) -> list[Finding]:
+        good, other = (self.trials.get(each, Trial()).findings for each in (Probe(self.good), probe))
+        usual = {(rule_of(each), each.subject) for each in good}
+        return [each for each in other if (rule_of(each), each.subject) not in usual]
+
+    def _untried(self, *probes: Probe) -> list[Probe]:
+        return [probe for probe in dict.fromkeys(probes) if probe not in self.trials]
+
+    def _splitting(self, width: int) -> list[Probe]:
+        """Evenly spaced, and no more of them than saves a round, since each may be a download."""
+        left = self._untried(*map(Probe, self.between))
+        if not left or width < 1:
+            return []
+        gaps = len(left) + 1
+        count = next(each for each in range(1, width + 1) if _rounds(gaps, each) == _rounds(gaps, width))
+        return [left[gaps * number // (count + 1) - 1] for number in range(1, count + 1)]
+
+    def _check_ends(self) -> None:
+        if not self.sought and self.shared:
+            raise BadInput(f"--good {self.good} has the finding too: {_rules(self.shared)}")
+        self._require_judged("--bad", self.bad)
+        if not self.sought and (good := self.trials[Probe(self.good)].findings):
+            raise BadInput(
+                f"--good {self.good} has the finding ({_rules(good)}), and --bad {self.bad} does not; swap them"
+            )
+        self._require_judged("--good", self.good)
+        if not self.sought and (second := self.trials.get(Probe(self.bad, attempt=2))):
+            if second.findings:
+                raise _wont_repeat(self.bad, second.findings)
+            raise BadInput(f"--bad {self.bad} does not have the finding: the scenario finds nothing there")
+
+    def _require_judged(self, flag: str, release: str) -> None:
+        if trial := self.hindrance(Probe(release)):
+            kind = HarnessError if trial.obstacle == "error" else BadInput
+            raise kind(f"{flag} {release} could not be judged: {trial.reason}")
+
+    def _require_repeat(self, release: str) -> None:
+        first = Probe(release)
+        second = replace(first, attempt=2)
+        if trial := self.hindrance(second):
+            raise HarnessError(f"the second run on {release} could not be judged: {trial.reason}")
+        if self.has(first) != self.has(second):
+            raise _wont_repeat(release, self.shown(first) or self.shown(second))
+
+
+def _rounds(gaps: int, width: int) -> int:
+    return 0 if gaps <= 1 else 1 + _rounds(math.ceil(gaps / (width + 1)), width)
+
+
+def _rules(findings: Sequence[Finding]) -> str:
+    return ", ".join(dict.fromkeys(map(rule_of, findings)))
+
+
+def _wont_repeat(release: str, findings: Sequence[Finding]) -> BadInput:
+    return BadInput(
+        f"the finding won't repeat: {_rules(findings)} showed in one of two runs on {release}, so a run without it "
+        "proves nothing. `run --repeat N` says how often it shows; a `fault` that holds a call can make a race certain"
+    )

@@ -1,0 +1,150 @@
+"""What a bisection has learned, as `bisect.json` and in words."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+
+from mountproof.plan.model import Data
+from mountproof.report.results import FORMAT
+from mountproof.search.bisect import Bisection, Obstacle, Probe, Role, rule_of
+from mountproof.versions import parse_version
+
+NAME = "bisect.json"
+
+_NAMES = {"server": "server", "client": "client", "cli": "CLI"}
+_ROLES: dict[Role, str] = {
+    "server": "the server's version decides",
+    "client": "the client's version decides",
+    "cli": "the CLI's version decides",
+    "both": "both versions decide: no part brings the finding alone",
+    "either": "either version decides: more than one part brings the finding alone",
+}
+
+
+class Untested(Data):
+    version: str
+    cause: Obstacle | None
+    """None if the search ended before it."""
+    reason: str
+
+
+class Answer(Data):
+    format: int = FORMAT
+    older: str
+    newer: str
+    role: Role | None
+    change: str
+    """`regression` or `fix`."""
+    complete: bool
+    scenario: str
+    findings: tuple[str, ...]
+    untested: tuple[Untested, ...]
+    """The releases between the two that a source lists."""
+    unlisted: tuple[str, ...]
+    """The version numbers between the two that no source lists."""
+    notes: tuple[str, ...]
+
+
+def releases_between(bad: str, good: str, listed: Iterable[str]) -> list[str]:
+    """From the bad to the good. Pre-releases are left out, and so is any edition but the one that both ends have."""
+    low, high = sorted(map(parse_version, (bad, good)))
+    editions = {each.partition("+")[2] for each in (bad, good)}
+    edition = editions.pop() if len(editions) == 1 else ""
+    inside = [
+        each
+        for each in listed
+        if "-" not in each and each.partition("+")[2] == edition and low < parse_version(each) < high
+    ]
+    return [bad, *sorted(inside, key=parse_version, reverse=parse_version(bad) == high), good]
+
+
+def answer_of(search: Bisection, scenario: str, silent: Mapping[str, str], *, complete: bool) -> Answer:
+    """`silent` has the reason of each source that did not answer."""
+    bad, good = search.bounds
+    older, newer = sorted((bad, good), key=parse_version)
+    untested = [
+        Untested(version=each, cause=trial.obstacle, reason=trial.reason)
+        if (trial := search.hindrance(Probe(each)))
+        else Untested(version=each, cause=None, reason="it was not reached")
+        for each in sorted(search.between, key=parse_version)
+    ]
+    unanswered = [f"{name} did not answer, so its releases are not known: {why}" for name, why in silent.items()]
+    return Answer(
+        older=older,
+        newer=newer,
+        role=search.role if complete else None,
+        change="fix" if older == bad else "regression",
+        complete=complete,
+        scenario=scenario,
+        findings=tuple(dict.fromkeys(map(rule_of, search.shown(Probe(bad))))) if search.changes else (),
+        untested=tuple(untested),
+        unlisted=tuple(_unlisted([bad, *search.between, good])),
+        notes=(*_notes(search, complete), *unanswered),
+    )
+
+
+def _unlisted(listed: Iterable[str]) -> Iterator[str]:
+    """The numbers that these skip. Where a branch or a major release ends can't be told from them."""
+    for low, high in pairwise(sorted(map(parse_version, listed))):
+        first_minor = low.minor + 1 if low.major == high.major else 0
+        yield from (f"{high.major}.{minor}.x" for minor in range(first_minor, min(high.minor, first_minor + 100)))
+        first = low.micro + (not low.pre) if low.release[:2] == high.release[:2] else 0
+        ends = dict.fromkeys(f"{high.major}.{high.minor}.{patch}" for patch in (first, high.micro - 1))
+        if first < high.micro:
+            yield " to ".join(ends)
+
+
+def _notes(search: Bisection, complete: bool) -> Iterator[str]:
+    if not search.changes:
+        return
+    bad, _ = search.bounds
+    for change in search.changes[1:]:
+        older, newer = sorted(change, key=parse_version)
+        verb = "comes" if search.has(Probe(newer)) else "goes"
+        yield f"the findings change more than once: this one also {verb} between {older} and {newer}"
+    there = set(map(rule_of, search.shown(Probe(bad))))
+    if earlier := [rule for rule in dict.fromkeys(map(rule_of, search.sought)) if rule not in there]:
+        yield f"the findings change more than once: {search.bad} also has {', '.join(earlier)}, and {bad} has not"
+    if shared := dict.fromkeys(f"{rule_of(each)} of {each.subject}" for each in search.shared):
+        yield f"ignored, since both ends have it: {', '.join(shared)}"
+    if not complete:
+        return
+    if not search.parts:
+        yield "a scenario that upgrades can't run with servers of one release and clients of another"
+    for part, probe in search.swaps.items():
+        if trial := search.hindrance(probe):
+            yield f"whether the {_NAMES[part]} alone brings the finding is not known: {trial.reason}"
+
+
+def name_of(probe: Probe, search: Bisection) -> str:
+    if probe.swap:
+        return ", ".join(f"{_NAMES[part]} {probe.version(part)}" for part in search.parts)
+    return probe.release + " again" * (probe.attempt > 1)
+
+
+def describe_probe(probe: Probe, search: Bisection) -> str:
+    if trial := search.hindrance(probe):
+        return f"unknown  {name_of(probe, search)}: {' '.join(trial.reason.split())}"
+    # Ends that don't differ leave nothing to seek, and the user must see what each has.
+    findings = search.shown(probe) if search.sought else search.trials[probe].findings
+    rules = ", ".join(dict.fromkeys(map(rule_of, findings)))
+    return f"bad      {name_of(probe, search)}: {rules}" if rules else f"good     {name_of(probe, search)}"
+
+
+def describe_answer(answer: Answer) -> list[str]:
+    span = f"between {answer.older} and {answer.newer}"
+    if not answer.findings:
+        return [f"{answer.scenario}: nothing is known yet of a change {span}"]
+    lines = [f"findings: {', '.join(answer.findings)}"]
+    if answer.complete:
+        lines.append(_ROLES[answer.role] if answer.role else "whose version decides is not known")
+    waiting = [each.version for each in answer.untested if each.cause is None]
+    lines += [f"not tried yet: {', '.join(waiting)}"] * bool(waiting)
+    for each in answer.untested:
+        if each.cause:
+            verb = "get" if each.cause == "unavailable" else "judge"
+            lines.append(f"could not {verb} {each.version}: {' '.join(each.reason.split())}")
+    if answer.unlisted:
+        lines.append(f"could not get {', '.join(answer.unlisted)}: not listed by any source that answered")
+    verb = "fixed" if answer.change == "fix" else "broken"
+    head = f"{answer.scenario}: {verb} {span}" + ("" if answer.complete else ", so far")
+    return [head, *(f"  {line}" for line in (*lines, *answer.notes))]

@@ -1,0 +1,106 @@
+"""Turns a bisection's probes into cases, and the cases' results into trials."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from mountproof.build import Build
+from mountproof.errors import BadInput, MountproofError
+from mountproof.plan.matrix import DEFAULT_ORDERS, Selection, Target, slots
+from mountproof.report.results import CaseResult
+from mountproof.runner.case import Case
+from mountproof.runner.cases import make_cases, target_of
+from mountproof.scenario.load import Loaded
+from mountproof.scenario.ranges import Order
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.requests import Cli
+from mountproof.search.bisect import Obstacle, Part, Probe, Trial
+
+
+@dataclass(frozen=True)
+class Prober:
+    loaded: Loaded
+    ends: Mapping[str, Build]
+    """By version. They need not be releases."""
+    resolve: Callable[[str], Build]
+    flags: Sequence[str]
+    """Those that repeating a case needs, besides its builds."""
+    orders: tuple[Order, ...] = DEFAULT_ORDERS
+    old: Target | None = None
+    new: Target | None = None
+    """An end of the upgrade that is the same in every probe."""
+
+    @property
+    def parts(self) -> list[Part]:
+        scenario = self.loaded.scenario
+        if scenario.is_upgrade or scenario.orders_itself:
+            return []
+        return ["server", "client", "cli"] if any(map(_follows, scenario.steps)) else ["server", "client"]
+
+    @property
+    def cases_each(self) -> int:
+        return len(self.orders) if self.loaded.scenario.is_upgrade else 1
+
+    def cases(self, probe: Probe) -> list[Case] | Trial:
+        """A trial, if it is plain without a run that the probe can't tell. What is skipped is not downloaded."""
+        scenario = self.loaded.scenario
+        try:
+            planned = list(slots(scenario, self._selection(probe, lambda version: Target(version, version, version))))
+        except BadInput as error:  # with the steps that these versions drop, the rest make no sense
+            return Trial(obstacle="skip", reason=str(error))
+        if all(slot.skip for slot in planned):
+            return Trial(obstacle="skip", reason=planned[0].skip or "")
+        try:
+            selection = self._selection(probe, lambda version: target_of(self._build(version)))
+        except MountproofError as error:
+            return Trial(obstacle="unavailable", reason=_cause(error))
+        if probe.swap and "cli" in self.parts:
+            return [self._case_with_cli(probe.version("cli"), selection, good=probe.release, bad=probe.swap[1])]
+        aside = [word for name in bug_names(self.loaded) for word in ("--expect-fixed", name)]
+        cases = make_cases([self.loaded], selection, self.resolve, [*self.flags, *aside])
+        return [replace(case, dir=case.dir + "-again" * (probe.attempt > 1)) for case in cases if not case.skip]
+
+    def _build(self, version: str) -> Build:
+        return self.ends.get(version) or self.resolve(version)
+
+    def _case_with_cli(self, cli: str, selection: Selection, *, good: str, bad: str) -> Case:
+        """Left alone, the CLI is the server's, and its bugs would be put down to the server."""
+        scenario = self.loaded.scenario
+        steps = [step.model_copy(update={"version": cli}) if _follows(step) else step for step in scenario.steps]
+        pinned = replace(self.loaded, scenario=scenario.model_copy(update={"steps": tuple(steps)}))
+        (case,) = make_cases([pinned], selection, self._build)
+        # `run` has no flag for the CLI's build.
+        ends = ["--good", self._build(good).spec, "--bad", self._build(bad).spec]
+        again = shlex.join(["mountproof", "bisect", self.loaded.argument, *ends, *self.flags])
+        return replace(case, dir=f"{case.dir}-cli-{cli}", again=again)
+
+    def _selection(self, probe: Probe, target: Callable[[str], Target]) -> Selection:
+        if probe.swap:
+            return Selection(skewed=(target(probe.version("server")), target(probe.version("client"))))
+        release = target(probe.release)
+        return Selection(paths=((self.old or release, self.new or release),), orders=self.orders)
+
+
+def bug_names(loaded: Loaded) -> list[str]:
+    """A bisection sets them all aside."""
+    return list(dict.fromkeys(bug.name for bug in loaded.scenario.known_bugs))
+
+
+def trial_of(results: Sequence[CaseResult]) -> Trial:
+    findings = tuple(finding for result in results for finding in result.findings)
+    for result in results:
+        # A `fail` has a reason too, if it was cut short.
+        if result.reason:
+            obstacle: Obstacle = "unsupported" if result.verdict == "unsupported" else "error"
+            return Trial(findings, obstacle, result.reason)
+    return Trial(findings)
+
+
+def _cause(error: MountproofError) -> str:
+    """Without the list of the releases that can be had."""
+    return " ".join(line for line in str(error).splitlines() if not line.startswith("Available"))
+
+
+def _follows(step: Step) -> bool:
+    """Whether it runs a CLI whose version is that of an agent."""
+    return isinstance(step, Cli) and step.version in (None, "old", "new")
