@@ -1,9 +1,11 @@
 """Each running allocation has its mounts, and no mount is left without one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from mountproof.checks.problem import AT_ONCE, CLEANUP, Check, Problem
+from mountproof.checks.protocol import UNPUBLISH, UNSTAGE
+from mountproof.history.records import PluginEvent, Record
 from mountproof.history.state import State
 from mountproof.history.views import Mount
 
@@ -13,6 +15,17 @@ class Mounts(Check):
 
     def __init__(self) -> None:
         self._seen_staging = False
+        self._refusals: dict[tuple[str, str | None], str] = {}
+        """By node and volume, the error with which a real driver last answered a call to unmount."""
+
+    def note(self, record: Record, state: State) -> None:
+        if state.driver and isinstance(record, PluginEvent) and record.event == "end" and not record.injected:
+            call = state.calls.get(record.call)
+            if call and call.rpc in (UNPUBLISH, UNSTAGE) and record.code != "OK":
+                text = f"{call.rpc} with {record.code}: {' '.join(record.message.split())[:200]}"
+                self._refusals[call.node, call.volume] = f"; the driver failed {text}"
+            elif call and call.rpc == UNSTAGE:
+                self._refusals.pop((call.node, call.volume), None)
 
     def problems(self, state: State) -> Iterator[Problem]:
         plugin = state.scenario.plugin
@@ -20,7 +33,7 @@ class Mounts(Check):
         self._seen_staging = self._seen_staging or any(mount.alloc is None for _, mount in state.now.mounts())
         stages = "staging" in plugin.capabilities and (self._seen_staging or not plugin.command)
         yield from _of_allocations(state, stages=stages)
-        yield from _leaks(state)
+        yield from _leaks(state, self._refusals)
         for node, host in state.now.hosts.items():
             for lower, upper in pairwise(host.mounts):
                 if (lower.path, lower.source) == (upper.path, upper.source):
@@ -59,7 +72,7 @@ def _told_read_only(mount: Mount, state: State) -> bool:
     )
 
 
-def _leaks(state: State) -> Iterator[Problem]:
+def _leaks(state: State, refusals: Mapping[tuple[str, str | None], str]) -> Iterator[Problem]:
     now = state.now
     live = {alloc.id for alloc in now.allocs.values() if alloc.wanted} | set(now.tasks)
     needed = {(use.alloc.node, now.external_ids.get(use.volume)) for use in now.uses if use.alloc.id in live}
@@ -76,4 +89,5 @@ def _leaks(state: State) -> Iterator[Problem]:
             continue
         else:
             message = f"{volume} is still published on {node} for the allocation {mount.alloc[:8]}, which has ended"
+        message += refusals.get((node, mount.backing), "")
         yield Problem("leaked", volume, message, CLEANUP, node, f"{node} {mount.path} {mount.id}", mount.path)

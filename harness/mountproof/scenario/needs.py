@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import get_args
 
+from mountproof.errors import Unsupported
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
@@ -30,6 +31,15 @@ _BY_COMMAND = {
 }
 _UNASKED = ("staging", "controller-publish", "list")
 """Nomad uses these with no step that asks for them, so a scenario that switches one off counts on its absence."""
+
+NOT_FOR_THE_DRIVER = "not for this driver: "
+
+
+class NotForTheDriver(Unsupported):
+    """No other machine or backend would help, so a qualification does not wait for the case."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(NOT_FOR_THE_DRIVER + reason)
 
 
 def only_for_the_fake(scenario: Scenario) -> Iterator[str]:

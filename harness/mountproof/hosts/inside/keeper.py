@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from mountproof.hosts import paths
-from mountproof.hosts.inside import cgroups, command, kernel, survey, wire
+from mountproof.hosts.inside import cgroups, kernel, survey, wire
 from mountproof.hosts.inside.netlink import Netlink
 from mountproof.hosts.inside.scratch import Scratch, sweep
 from mountproof.hosts.inside.seat import BRIDGE, INTERFACE, PATIENCE, Seat, address
@@ -97,8 +97,7 @@ class Keeper:
                 "addresses": {other: address(seat) for other, seat in numbers.items()},
                 "joined": joined[name],
             }
-            argv = command("boot", bundle=bundle, code=code)
-            self._seats[number] = Seat(number, argv, settings, hub, self._sender.send)
+            self._seats[number] = Seat(number, settings, hub, self._sender.send)
             self._seats[number].start()
         return [{"seat": number, "address": address(number), "interface": INTERFACE} for number in numbers.values()]
 

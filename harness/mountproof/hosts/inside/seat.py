@@ -25,9 +25,7 @@ def address(seat: int) -> str:
 
 
 class Seat:
-    def __init__(
-        self, number: int, argv: list[str], settings: dict[str, Any], hub: Netlink, send: Callable[[wire.Frame], None]
-    ) -> None:
+    def __init__(self, number: int, settings: dict[str, Any], hub: Netlink, send: Callable[[wire.Frame], None]) -> None:
         """`settings` is what `boot` is told."""
         self._number = number
         self._settings = settings

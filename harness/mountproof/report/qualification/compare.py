@@ -175,7 +175,10 @@ def _exit_status(question: Question, items: Sequence[Item], gaps: Sequence[Gap])
     if verdicts & {"error", "missing"}:
         return 3
     skipped = {gap.dir for gap in gaps}
-    tried = any(question.candidate.label in case.builds and case.dir not in skipped for case in question.cases)
+    tried = [case for case in question.cases if question.candidate.label in case.builds and case.dir not in skipped]
+    # A driver that refuses every volume, as with a wrong parameter, still gets through the scenarios that have none.
+    if any(question.plugins) and not any(case.mounts for case in tried):
+        return 2
     return 0 if tried else 2
 
 

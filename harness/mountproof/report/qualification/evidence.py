@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mountproof.report.qualification.model import Asked, Gap
 from mountproof.report.results import Bug, CaseResult, Finding
+from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
 
 Identity = tuple[str, str, str]
 Sighting = tuple[str, Finding]
@@ -18,6 +19,9 @@ def identity(finding: Finding) -> Identity:
 def gap_of(asked: Asked, result: CaseResult | None) -> Gap | None:
     if result is None:
         return Gap(dir=asked.dir, verdict="missing", reason="it was not run")
+    if result.verdict == "unsupported" and (result.reason or "").startswith(NOT_FOR_THE_DRIVER):
+        # What it found before that came to light still counts, as an item.
+        return Gap(dir=asked.dir, verdict="skip", reason=result.reason or "")
     if result.verdict == "skip" or result.verdict == "unsupported" or result.verdict == "error":
         return Gap(dir=asked.dir, verdict=result.verdict, reason=result.reason or "")
     # A `fail` outranks an `error` as a verdict, so only its reason tells that the harness gave up later on.

@@ -37,6 +37,8 @@ class Asked(Data):
     order: Order | None = None
     sometimes: tuple[Bug, ...] = ()
     """The entries that may or may not show on these versions."""
+    mounts: bool = True
+    """A job in it uses a volume."""
 
 
 class Question(Data):
@@ -44,6 +46,8 @@ class Question(Data):
     origins: tuple[Binary, ...]
     cases: tuple[Asked, ...]
     profile: str | None = None
+    plugins: tuple[str | None, ...] = (None,)
+    """The command of each driver that the cases run. None stands for the fake plugin."""
 
 
 class Item(Data):

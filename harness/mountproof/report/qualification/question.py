@@ -1,5 +1,6 @@
 """Which builds and cases a qualification compares."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, skew_warni
 from mountproof.plan.model import Plan
 from mountproof.report.qualification.model import Asked, Binary, Question
 from mountproof.report.results import Bug
+from mountproof.scenario.model import Plugin
 from mountproof.scenario.ranges import Running
 from mountproof.versions import parse_version
 
@@ -47,7 +49,7 @@ def ask(
     profile: Path | None = None,
 ) -> Question:
     """Each case is given as its folder, its plan and its builds."""
-    builds = (candidate, *origins)
+    builds, cases = (candidate, *origins), list(cases)
     versions = [build.version for build in builds]
     binaries = {
         (build.sha256, build.version): Binary(
@@ -66,13 +68,25 @@ def ask(
             builds=tuple(dict.fromkeys(binaries[b.sha256, b.version].label for b in used[: len(plan.versions)])),
             order=plan.order,
             sometimes=_sometimes(plan),
+            mounts=bool(plan.scenario.jobs and plan.scenario.volumes),
         )
         for folder, plan, used in cases
     ]
     first, *others = binaries.values()
     return Question(
-        candidate=first, origins=tuple(others), cases=tuple(asked), profile=profile.name if profile else None
+        candidate=first,
+        origins=tuple(others),
+        cases=tuple(asked),
+        profile=profile.name if profile else None,
+        plugins=tuple(dict.fromkeys(_command(plan.scenario.plugin) for _, plan, _ in cases)),
     )
+
+
+def _command(plugin: Plugin) -> str | None:
+    words = list(plugin.command)
+    for secret in sorted(filter(None, plugin.hidden), key=len, reverse=True):
+        words = [word.replace(secret, "<redacted>") for word in words]
+    return shlex.join(words) or None
 
 
 def _sometimes(plan: Plan) -> tuple[Bug, ...]:

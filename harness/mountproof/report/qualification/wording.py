@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mountproof.report.qualification.harm import MEANING
 from mountproof.report.qualification.model import Binary, Change, Gap, Item, Orders, Qualification
+from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
 
 HEADINGS: dict[Change, str] = {
     "new-failure": "New failures",
@@ -45,6 +46,8 @@ def grounds(qualification: Qualification) -> str:
         (gaps["missing"], "case", " not run"),
     )
     if qualification.exit_status == 2:
+        if any(qualification.question.plugins):
+            return "no scenario that mounts a volume is meant for the candidate and this driver"
         return "no scenario is meant for the candidate"
     reasons = [_count(number, noun) + rest for number, noun, rest in counts if number]
     return ", ".join(reasons) or "no new failure, and no known bug brought"
@@ -56,6 +59,21 @@ def scope(qualification: Qualification) -> str:
     parts = [_count(len({case.scenario for case in question.cases}), "scenario"), _count(len(question.cases), "case")]
     parts += [f"{skipped} skipped"] * bool(skipped) + [f"profile {question.profile}"] * bool(question.profile)
     return ", ".join(parts)
+
+
+def plugin(qualification: Qualification) -> str:
+    plugins = qualification.question.plugins
+    if not any(plugins):
+        return PLUGIN
+    names = [f"`{command}`" if command else "mountproof's fake one" for command in plugins]
+    return f"The CSI plugin was {' or '.join(names)}{', as each scenario says' * (len(names) > 1)}."
+
+
+def left_out(qualification: Qualification) -> dict[str, str]:
+    """Each scenario that is not for the driver, and why."""
+    scenarios = {case.dir: case.scenario for case in qualification.question.cases}
+    gaps = [gap for gap in qualification.gaps if gap.reason.startswith(NOT_FOR_THE_DRIVER)]
+    return {scenarios[gap.dir]: gap.reason.removeprefix(NOT_FOR_THE_DRIVER) for gap in gaps}
 
 
 def provenance(binary: Binary) -> str:
@@ -121,9 +139,13 @@ def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
         yield from (f"  {gap.verdict}  {gap.dir}: {gap.reason}" for gap in gaps[:_MOST_GAPS])
         if len(gaps) > _MOST_GAPS:
             yield f"  and {len(gaps) - _MOST_GAPS} more"
+    if scenarios := left_out(qualification):
+        yield from ("", f"Scenarios that are not for this driver: {len(scenarios)}")
+        for scenario, reason in scenarios.items():
+            yield from _wrapped(f"{scenario}: {reason}", "  ", "    ")
     yield from ("", "Binaries")
     question = qualification.question
     for binary in (question.candidate, *question.origins):
         yield f"  {binary.label}  from {provenance(binary)}, SHA-256 {binary.sha256}"
-    yield from (f"  {PLUGIN}", "", f"Report: {folder / 'report.html'}", "")
+    yield from (f"  {plugin(qualification)}", "", f"Report: {folder / 'report.html'}", "")
     yield f"{outcome(qualification)}  {title(qualification)}: {grounds(qualification)} ({scope(qualification)})"

@@ -2,7 +2,7 @@
 
 import json
 
-from mountproof.errors import HarnessError, Unsupported
+from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.hosts import paths
 from mountproof.nomad import layout
@@ -44,7 +44,7 @@ def _register(site: Site, name: str) -> Sample:
     external_id = known.external_id if known else premade_id(name, volume)
     if known is None:
         if site.driver:
-            raise Unsupported(needs.premade(name))
+            raise needs.NotForTheDriver(needs.premade(name))
         made = site.store.run([paths.PYTHON, "-c", _MAKE_FOLDER, f"{layout.VOLUMES}/{external_id}"])
         if made.status != 0:
             raise HarnessError(f"the storage of {name} could not be made: {made.stderr.strip()[-300:]}")

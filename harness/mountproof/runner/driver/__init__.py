@@ -36,7 +36,7 @@ def lent_files(scenario: Scenario, node: str, backend: str) -> tuple[str, ...]:
     """What a host must be lent. Raises `Unsupported` for what is plain before any host is made."""
     plugin = scenario.plugin
     for reason in needs.only_for_the_fake(scenario) if plugin.command else ():
-        raise Unsupported(reason)
+        raise needs.NotForTheDriver(reason)
     if plugin.files and backend != "namespaces":
         where = "in the --image" if backend == "docker" else "under /usr/local on each machine"
         raise Unsupported(
@@ -95,16 +95,16 @@ class Driver:
             )
         )
         for reason in needs.mismatches(self._scenario, abilities):
-            raise Unsupported(reason)
+            raise needs.NotForTheDriver(reason)
         if self._scenario.jobs and any(each["topology"] != nodes[0]["topology"] for each in nodes):
-            raise Unsupported("it has several clients, and the driver puts them in different topologies")
+            raise needs.NotForTheDriver("it has several clients, and the driver puts them in different topologies")
         self._started = True
 
     def require_accepted(self, volume: str, answer: Sample) -> None:
         """CSI has no list of a driver's access modes or sizes. It tells of one that it lacks by refusing a volume."""
         if answer.status != 200 and (refusal := _REFUSAL.search(answer.text)):
             access = self._scenario.volumes[volume].access
-            raise Unsupported(f"the driver refuses {short_name(volume)}, a {access} volume: {refusal[1]}")
+            raise needs.NotForTheDriver(f"the driver refuses {short_name(volume)}, a {access} volume: {refusal[1]}")
 
     @property
     def _patience(self) -> float:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from mountproof.checks.protocol import PUBLISH, STAGE, UNPUBLISH, UNSTAGE
-from mountproof.errors import Unsupported
 from mountproof.history.state import Call, State
 from mountproof.history.views import Mount
 from mountproof.nomad import layout
-from mountproof.scenario.needs import expects_staging_mounts
+from mountproof.scenario.needs import NotForTheDriver, expects_staging_mounts
 
 
 class Labels:
@@ -46,7 +45,7 @@ class Labels:
     def _note_staging(self, mount: Mount, staging: str) -> None:
         self._stages_in_place |= mount.path == staging
         if mount.alloc and not self._stages_in_place and expects_staging_mounts(self._state.scenario):
-            raise Unsupported("it expects a mount at the staging path, and the driver makes none there")
+            raise NotForTheDriver("it expects a mount at the staging path, and the driver makes none there")
 
 
 def _below_view(call: Call, key: str) -> str:
