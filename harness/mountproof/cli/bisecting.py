@@ -7,10 +7,10 @@ import click
 from mountproof.cli.display import Display
 from mountproof.cli.session import Session
 from mountproof.errors import BadInput
-from mountproof.report.folder import ResultsFolder
+from mountproof.report.folder import BISECTION, ResultsFolder, write_whole
 from mountproof.runner.case import Case
 from mountproof.search.bisect import Bisection, Probe, Trial
-from mountproof.search.bisect_answer import NAME, Answer, answer_of, describe_answer, describe_probe
+from mountproof.search.bisect_answer import Answer, answer_of, describe_answer, describe_probe
 from mountproof.search.bisect_probes import Prober, trial_of
 
 
@@ -43,12 +43,7 @@ def narrow(
 ) -> Answer:
     def save(*, complete: bool = False) -> Answer:
         answer = answer_of(search, prober.loaded.scenario.name, silent, complete=complete)
-        partial = folder.path / f".{NAME}.partial"
-        try:
-            partial.write_text(answer.model_dump_json(indent=2) + "\n", encoding="utf-8")
-            partial.replace(folder.path / NAME)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_whole(folder.path / BISECTION, answer.model_dump_json(indent=2) + "\n")
         return answer
 
     width = max(session.jobs // prober.cases_each, 1)
@@ -58,7 +53,7 @@ def narrow(
             _run_round(search, {probe: prober.cases(probe) for probe in probes}, session, narrator, folder)
     except BadInput:
         # The ends or the finding are not what a bisection needs, so the range means nothing.
-        (folder.path / NAME).unlink(missing_ok=True)
+        (folder.path / BISECTION).unlink(missing_ok=True)
         narrator.note(f"files: {folder.shown}")
         raise
     except BaseException:

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
+from mountproof.plan.matrix import Selection, Target, skew_warnings
 from mountproof.plan.model import Data
 from mountproof.report.results import FORMAT
 from mountproof.search.bisect import Bisection, Obstacle, Probe, Role, rule_of
 from mountproof.versions import parse_version
-
-NAME = "bisect.json"
 
 _NAMES = {"server": "server", "client": "client", "cli": "CLI"}
 _ROLES: dict[Role, str] = {
@@ -96,7 +95,7 @@ def _unlisted(listed: Iterable[str]) -> Iterator[str]:
 def _notes(search: Bisection, complete: bool) -> Iterator[str]:
     if not search.changes:
         return
-    bad, _ = search.bounds
+    bad, good = search.bounds
     for change in search.changes[1:]:
         older, newer = sorted(change, key=parse_version)
         verb = "comes" if search.has(Probe(newer)) else "goes"
@@ -110,6 +109,8 @@ def _notes(search: Bisection, complete: bool) -> Iterator[str]:
         return
     if not search.parts:
         yield "a scenario that upgrades can't run with servers of one release and clients of another"
+    elif far := skew_warnings(Selection(skewed=(Target(bad, bad, bad), Target(good, good, good)))):
+        yield f"the role was found with mixed versions, and {far[0]}"
     for part, probe in search.swaps.items():
         if trial := search.hindrance(probe):
             yield f"whether the {_NAMES[part]} alone brings the finding is not known: {trial.reason}"
