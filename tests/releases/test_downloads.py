@@ -167,10 +167,8 @@ def test_bad_settings_are_refused(releases, monkeypatch):
 
 
 def test_auto_goes_on_when_conda_forge_does_not_answer(mirror, cache, monkeypatch):
-    async def fail(*arguments):
-        raise OSError("no route")
-
-    monkeypatch.setattr("mountproof.releases.conda_forge.CondaForge._query", fail)
+    failed = subprocess.CompletedProcess([], 1, "", "it failed:\n  no route\n")
+    monkeypatch.setattr("subprocess.run", lambda *arguments, **options: failed)
     mirror.publish("1.7.7")
     assert Releases(architecture="amd64").resolve("1.7.7").source == "hashicorp"
     with pytest.raises(BadInput, match=r"conda-forge: could not read .* no route"):

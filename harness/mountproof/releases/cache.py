@@ -1,5 +1,6 @@
 """Where downloads are kept between runs, and who owns them."""
 
+import errno
 import os
 import pwd
 import sys
@@ -8,6 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 def cache_folder() -> Path:

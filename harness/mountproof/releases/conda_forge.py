@@ -1,19 +1,19 @@
 """The `nomad` package of conda-forge."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
+import json
+import os
+import re
+import subprocess
+import sys
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
-
-from rattler import Gateway, RepoDataRecord
-from rattler.package_streaming import extract
 
 from mountproof.errors import HarnessError
-from mountproof.releases.cache import cache_folder, writing_to
+from mountproof.releases.cache import NO_ROOM, cache_folder, writing_to
 from mountproof.releases.source import Archive, Unreachable, is_release
 
-_PLATFORMS: dict[str, Literal["linux-64", "linux-aarch64"]] = {"amd64": "linux-64", "arm64": "linux-aarch64"}
+_PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64"}
+_PATIENCE = 120
 
 
 class CondaForge:
@@ -29,34 +29,42 @@ class CondaForge:
         return self._archives.get(version)
 
     def unpack(self, archive: Path, binary: Path) -> None:
+        from rattler.package_streaming import extract
+
         package = archive.parent / "package"
         try:
             extract(archive, package)
             (package / "bin/nomad").rename(binary)
         except Exception as error:  # rattler's exceptions have no common base.
+            _raise_if_full(str(error))
             raise HarnessError(f"could not take bin/nomad out of {archive.name}: {error}") from error
 
     @cached_property
     def _archives(self) -> dict[str, Archive]:
-        # The query gets a thread of its own because the caller's may be running an event loop already.
         with writing_to(cache_folder() / "releases/index") as folder:
-            pool = ThreadPoolExecutor(1)
-            try:
-                records = pool.submit(asyncio.run, self._query(folder)).result()
-            except Exception as error:  # rattler's exceptions have no common base.
-                raise Unreachable(f"could not read conda-forge's index: {' '.join(str(error).split())}") from error
-            finally:
-                pool.shutdown(wait=False)
+            builds = json.loads(self._query(folder))
         # Of several builds of one version, the newest is kept.
-        return {
-            str(record.version): Archive(record.url, record.sha256.hex(), record.size)
-            for record in sorted(records, key=lambda record: (record.build_number, record.file_name))
-            if record.sha256 and is_release(str(record.version))
-        }
+        return {version: Archive(url, sha256, size) for version, url, sha256, size in builds if is_release(version)}
 
-    async def _query(self, folder: Path) -> list[RepoDataRecord]:
-        query = Gateway(cache_dir=folder).query(["conda-forge"], [self._platform], ["nomad"], recursive=False)
+    def _query(self, folder: Path) -> str:
+        # -P, so that nothing is imported from the folder that the user happens to be in.
+        command = [sys.executable, "-P", "-m", "mountproof.releases.conda_index", self._platform, str(folder)]
         try:
-            return [record for records in await asyncio.wait_for(query, 120) for record in records]
-        except TimeoutError:
-            raise TimeoutError("no answer in 120 s") from None
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=_PATIENCE
+            )
+        except subprocess.TimeoutExpired:
+            cause = f"no answer in {_PATIENCE} s"
+        else:
+            if done.returncode == 0:
+                return done.stdout
+            cause = " ".join(done.stderr.split()) or f"the query ended with status {done.returncode}"
+        _raise_if_full(cause)
+        raise Unreachable(f"could not read conda-forge's index: {cause}")
+
+
+def _raise_if_full(message: str) -> None:
+    """A full disk is not the source's fault, and rattler tells of it only in its message."""
+    for number in map(int, re.findall(r"\(os error (\d+)\)", message)):
+        if number in NO_ROOM:
+            raise OSError(number, os.strerror(number))

@@ -10,7 +10,7 @@ from pathlib import Path
 from mountproof.build import Build
 from mountproof.errors import BadInput, HarnessError
 from mountproof.releases.binary import ARCHITECTURES, objection_to, reported_version, this_architecture
-from mountproof.releases.cache import cache_folder
+from mountproof.releases.cache import NO_ROOM, cache_folder
 from mountproof.releases.shelf import Shelf
 from mountproof.releases.snapshots import snapshot
 from mountproof.releases.source import Archive, Progress, Source, Unreachable, is_release
@@ -166,6 +166,7 @@ def _reporting_disk_trouble() -> Iterator[None]:
     try:
         yield
     except OSError as error:
+        remedy = "Make room there, or name" if error.errno in NO_ROOM else "Name"
         raise HarnessError(
-            f"could not use the cache in {cache_folder()}: {error}. MOUNTPROOF_CACHE names another folder."
+            f"could not use the cache in {cache_folder()}: {error}. {remedy} another folder with MOUNTPROOF_CACHE."
         ) from error
