@@ -1,0 +1,89 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from mountproof.scenario.document import Document
+from mountproof.scenario.load import scenario_from
+from tools.benchmark import inputs
+from tools.benchmark.__main__ import CATALOGUE, main
+from tools.benchmark.cpu import seconds_by_owner
+from tools.benchmark.figures import Measured, figures
+from tools.benchmark.memory import Memory, descendants
+from tools.benchmark.runs import CaseTime, Run, phases
+from tools.benchmark.tables import report
+
+CPU = {"nomad": 150.0, "harness": 20.0, "helpers": 20.0, "plugin": 9.0, "other": 1.0}
+CASE = CaseTime("example", "pass", "", 12.0, {})
+RUN = Run(100.0, CPU, 205.0, [Memory(), Memory(300, 900, 2), Memory(400, 900, 20)], [CASE])
+
+
+def measured(**runs):
+    return Measured("a machine", 2, "1.9.7", runs)
+
+
+def test_each_sample_goes_to_whoever_was_running_and_the_unknown_counts_as_ours():
+    listing = """
+        mountproof 10
+        mountproof 10 PERF_RECORD_FORK(11:11):(10:10)
+           python3 11 PERF_RECORD_COMM exec: python3:11/11
+           python3 11
+           python3 11 PERF_RECORD_FORK(12:12):(11:11)
+           python3 12
+             nomad 12
+             nomad 12 PERF_RECORD_FORK(13:13):(12:12)
+     runc:[2:INIT] 13
+                sh 13
+             nomad 12 PERF_RECORD_FORK(14:14):(12:12)
+           python3 14 PERF_RECORD_FORK(14:15):(14:14)
+      event engine 14
+           python3 14 PERF_RECORD_EXIT(14:14):(12:12)
+    """
+    spent = seconds_by_owner(listing.splitlines())
+    assert spent == {"nomad": 0.002, "harness": 0.001, "helpers": 0.002, "plugin": 0.001, "other": 0.001}
+
+
+def test_the_phases_add_up_to_the_case():
+    times = [("step", 100), ("agent", 100.1), ("agent", 102), ("step", 110), ("agent", 111), ("look", 115)]
+    records = [{"kind": kind, "time": time} for kind, time in times]
+    assert phases(records, 15.5) == {"hosts": 0.5, "agents": 2, "plugin": 8, "steps": 5}
+    assert phases(records[:2], 3) == {}
+
+
+def test_each_figure_is_held_against_its_target():
+    found = figures(measured(catalogue=RUN, baseline=replace(RUN, seconds=990.0)))
+    assert [(each.value, each.outcome) for each in found] == [(9.9, "missed"), (1, "met"), (25, "met"), (1.2, "missed")]
+
+
+def test_an_odd_verdict_and_an_interruption_are_shown_beside_the_figure():
+    odd = replace(CASE, verdict="error", reason="the disk\nis full")
+    text = "\n".join(
+        report(measured(catalogue=RUN, baseline=replace(RUN, seconds=1500, cases=[odd], interrupted=True)))
+    )
+    assert "| baseline | example | error | the disk is full |" in text
+    assert "| 15.0 | at least 10 | met so far (interrupted), with 1 odd verdict |" in text
+
+
+def test_the_baseline_differs_from_the_catalogue_only_in_how_the_plugin_starts():
+    for file in CATALOGUE.glob("*.yaml"):
+        text = file.read_text(encoding="utf-8")
+        ours, plain = (scenario_from(Document(each, file.name), name=file.stem) for each in (text, inputs.plain(text)))
+        expected = ours.model_dump()
+        expected["plugin"]["start"] = "task"
+        assert plain.model_dump() == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_grandchild_is_found():
+    with subprocess.Popen(["sh", "-c", "sh -c 'echo $$; read line'; :"], stdin=-1, stdout=-1) as shell:
+        grandchild = int(shell.stdout.readline())
+        assert (grandchild, "sh") in descendants(os.getpid())
+
+
+def test_an_unknown_scenario_is_refused_before_anything_runs(tmp_path):
+    result = CliRunner().invoke(main, ["--scenario", "nothing", "--out", str(tmp_path / "out")])
+    assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
+    assert "no scenario nothing" in result.output
