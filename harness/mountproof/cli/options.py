@@ -74,7 +74,9 @@ backend_option = click.option(
 tag_option = click.option(
     "--tag", "tags", metavar="TAG", multiple=True, help="Only scenarios with this tag. Repeatable."
 )
-profile_option = click.option("--profile", type=FILE, help="A site's cluster shape, laid over every scenario.")
+profile_option = click.option(
+    "--profile", type=FILE, help="A site's cluster shape and CSI driver, laid over every scenario."
+)
 out_option = click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: a new folder under mountproof-results/]"
 )
