@@ -45,7 +45,16 @@ class Api:
 
     def request(self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None) -> Sample:
         """Any status is an answer. Safe to call from several threads."""
-        headers = dict(headers or {})
+        return self._send(method, path, body, dict(headers or {}))[0]
+
+    def await_change(self, path: str, index: int, seconds: float) -> int:
+        """A blocking query: returns the index of a list once it is past that one, or after that long."""
+        headers = self._send("GET", f"{path}?index={index}&wait={seconds:g}s", None, {})[1]
+        return int(headers.get("X-Nomad-Index", index))
+
+    def _send(
+        self, method: str, path: str, body: Any, headers: dict[str, str]
+    ) -> tuple[Sample, http.client.HTTPMessage]:
         if self._credentials.token:
             headers["X-Nomad-Token"] = self._credentials.token
         payload = None if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -61,7 +70,7 @@ class Api:
             raise Unanswered(f"{self._host.name} did not answer {method} {path}: {error}") from None
         if not response.will_close:
             self._idle.append(connection)
-        return answer
+        return answer, response.headers
 
     def get_all(self, paths: Sequence[str]) -> list[Sample]:
         """In one round trip to the host. The agent answers them one after the other, in this order."""

@@ -49,9 +49,7 @@ class Reader:
             if volume := found(path, optional=True):
                 known[name] = indexes[name], _volume(volume)
         self._volumes = known
-        stubs = found(_NODES)
-        self._nodes_index = max((stub["ModifyIndex"] for stub in stubs), default=1)
-        nodes = {stub["Name"]: self._node(api, stub, reachable) for stub in stubs}
+        nodes = {stub["Name"]: self._node(api, stub, reachable) for stub in found(_NODES)}
         plugin = found(_PLUGIN, optional=True) or {}
         view = NomadView(
             allocs=tuple(alloc for _, alloc in sorted(map(_alloc, found(_ALLOCS)), key=lambda each: each[0])),
@@ -68,8 +66,8 @@ class Reader:
         return view
 
     def await_nodes(self, api: Api, seconds: float) -> None:
-        """Returns once a node has changed since the last read, or after that long."""
-        api.get_all([f"{_NODES}?index={self._nodes_index}&wait={seconds:g}s"])
+        """Returns once a node has changed since this last returned, or after that long."""
+        self._nodes_index = api.await_change(_NODES, self._nodes_index, seconds)
 
     def _node(self, api: Api, stub: dict[str, Any], reachable: Collection[str]) -> Node:
         name = self._names[stub["ID"]] = stub["Name"]

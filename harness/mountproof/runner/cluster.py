@@ -119,10 +119,10 @@ class Cluster:
                 return
             if self._open:
                 wait(self._open, timeout=next(intervals), return_when=FIRST_COMPLETED)
+            elif judge.state.number == 0 and judge.waiting and not judge.state.now.jobs:
+                self._observer.await_nodes()  # No job runs yet, and the plugin's health comes with a node's update.
             else:
                 sleep(next(intervals))
-            if judge.state.number == 0 and judge.waiting and not judge.state.now.jobs:
-                self._observer.await_nodes()  # Nothing runs yet, and the plugin's health comes with a node's update.
 
     def _awaits_answer(self) -> bool:
         """Even a step that does not wait is not left before Nomad has its request, unless a fault holds that up."""

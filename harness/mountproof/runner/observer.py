@@ -17,6 +17,7 @@ from mountproof.nomad.api import Unanswered
 from mountproof.runner.room import Room
 from mountproof.runner.site import Site
 from mountproof.runner.tail import Tail
+from mountproof.runner.waiting import SHORTEST_PAUSE
 
 ALLOC_ID = "NOMAD_ALLOC_ID"
 _ROUNDS = 1.0
@@ -79,6 +80,7 @@ class Observer:
 
     def await_nodes(self) -> None:
         """Block until the servers have news of a node, or for a while. That time does not count as slow."""
+        time.sleep(SHORTEST_PAUSE)  # A server that refuses the query does so at once.
         began = time.monotonic()
         with suppress(Unanswered):  # The next look meets it too.
             self._site.reader.await_nodes(self._site.api, _BLOCKING)
