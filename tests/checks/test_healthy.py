@@ -1,23 +1,10 @@
 """What a correct Nomad may do, and no check may report."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.histories import COLLISION, History
 
 STAGING = "staging/default/data/rw"
-SITE = """
-    cluster: {clients: 2}
-    volumes: {data: {access: multi-node-multi-writer}, team/data: {}, "own[0]": {}, "own[1]": {}}
-    jobs:
-      web: {volumes: [data], count: 2}
-      reader: {volumes: [data], node: client-2, read_only: true}
-      team/web: {volumes: [data]}
-      each: {volumes: [own], count: 2, per_alloc: true}
-"""
-JOBS = ["web", "reader", "team/web", "each"]
-MOVES = [f"{key}: {job}" for key in ("run", "stop") for job in JOBS] + ["restart: client-1", "restart: server-1"]
 HANDOVER = """
     cluster: {clients: 2}
     volumes: {data: {}}
@@ -27,15 +14,6 @@ HANDOVER = """
 
 def assert_quiet(history):
     assert (history.finish().found(), history.verdict) == (set(), "pass")
-
-
-@settings(max_examples=25)
-@given(st.lists(st.sampled_from(MOVES), max_size=8), st.sampled_from(["client-first", "server-first", "interleaved"]))
-def test_any_healthy_upgrade_passes_without_waiting_for_a_deadline(moves, order):
-    steps = f"steps: [{', '.join(f'run: {job}' for job in JOBS)}]\nmixed: [{', '.join(moves)}]"
-    history = History(SITE, steps, versions=("1.7.7", "1.9.7"), order=order)
-    assert_quiet(history)
-    assert history.judge.ended.seconds < len(history.plan.steps)
 
 
 def test_one_id_in_two_namespaces_is_fine_at_two_paths():

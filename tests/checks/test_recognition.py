@@ -1,3 +1,6 @@
+import pytest
+
+from mountproof.checks.recognition import match
 from tests.histories import History, collision
 
 
@@ -20,3 +23,35 @@ def test_nor_when_the_user_has_set_it_aside():
 def test_a_failed_expectation_resembles_nothing():
     result = History("steps: [expect_claims: {data: 1}]", versions=("1.3.14",)).finish().result()
     assert (result.verdict, result.resembles) == ("fail", ())
+
+
+def matched(history, *, minimal=True):
+    found = match(history.scenario, history.judge.breaches, minimal=minimal)
+    return found and found.id
+
+
+def unstaged_under_a_job(event):
+    """On a shared volume, after `event`, stopping one job takes the other's staging mount."""
+    history = History(
+        "volumes: {data: {access: multi-node-multi-writer}}",
+        "jobs: {a: {volumes: [data]}, b: {volumes: [data]}}",
+        f"steps: [run: a, run: b, {event}, stop: a]",
+    ).play(2)
+    history.begin().act()
+    history.begin().act().unmount("staging")
+    return history.look().look()
+
+
+@pytest.mark.parametrize(
+    ("event", "bug"),
+    [("restart: client-1", "25813"), ("redeploy_plugin: all", "unstage-after-redeploy"), ("gc: force", None)],
+)
+def test_bugs_that_break_one_rule_are_told_apart_by_what_brings_them_on(event, bug):
+    assert matched(unstaged_under_a_job(event)) == bug
+
+
+def test_a_minimal_scenario_that_needs_more_than_a_known_bug_does_is_another_bug():
+    history = unstaged_under_a_job("gc: force, restart: client-1, gc: force").begin().begin().act()
+    history.unmount("staging")
+    history.look().look()
+    assert (matched(history), matched(history, minimal=False)) == (None, "25813")

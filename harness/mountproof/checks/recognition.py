@@ -8,6 +8,7 @@ import yaml
 from mountproof.checks.judge import Breach
 from mountproof.checks.verdict import explains
 from mountproof.plan.model import Data
+from mountproof.scenario.causes import causes
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.load import find_scenarios
 from mountproof.scenario.model import Scenario
@@ -30,10 +31,32 @@ def _catalogue() -> list[Scenario]:
 
 
 def _likeness(one: Scenario, other: Scenario) -> float:
-    ours, theirs = (
-        {step.key for _, _, step in each.all_steps() if not step.key.startswith("expect")} for each in (one, other)
-    )
-    return len(ours & theirs) / (len(ours | theirs) or 1)
+    ours, theirs = causes(one), causes(other)
+    return (len(ours & theirs) + 1) / (len(ours | theirs) + 1)
+
+
+def _resemblance(source: Scenario, bug: KnownBug) -> Resemblance:
+    return Resemblance(id=bug.name, url=bug.url, scenario=source.name, entry=_entry(bug))
+
+
+def match(scenario: Scenario, breaches: Sequence[Breach], *, minimal: bool) -> Resemblance | None:
+    """The bug that explains all these findings, and whose scenario does nothing that this one lacks.
+
+    A minimal scenario needs all that it does, so the bug's must do all of that too. It is better to call a known bug
+    new than a new one known.
+    """
+    ours = causes(scenario)
+    fitting = [
+        (source, bug)
+        for source in _catalogue()
+        for bug in source.known_bugs
+        if all(explains(bug, breach) for breach in breaches)
+        and (causes(source) == ours if minimal else causes(source) <= ours)
+        # Every scenario has expectations, so without a cause in common they say nothing.
+        and (causes(source) or any(breach.check != "expectation" for breach in breaches))
+    ]
+    best = max(fitting, key=lambda pair: _likeness(scenario, pair[0]), default=None)
+    return _resemblance(*best) if best else None
 
 
 def resemblances(scenario: Scenario, breaches: Sequence[Breach]) -> list[Resemblance]:
@@ -50,7 +73,7 @@ def resemblances(scenario: Scenario, breaches: Sequence[Breach]) -> list[Resembl
         )
         if not any(explains(bug, breach) for breach in left):
             break
-        found.append(Resemblance(id=bug.name, url=bug.url, scenario=source.name, entry=_entry(bug)))
+        found.append(_resemblance(source, bug))
         left = [breach for breach in left if not explains(bug, breach)]
     return found
 

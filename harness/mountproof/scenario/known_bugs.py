@@ -11,7 +11,7 @@ from mountproof.scenario.ranges import Condition, Range, Running, in_range
 from mountproof.scenario.vocabulary import RULES
 
 
-def _check_or_rule(text: str) -> str:
+def check_or_rule(text: str) -> str:
     check, slash, rule = text.partition("/")
     if check not in RULES:
         raise ValueError(f"unknown check `{check}`; {suggest(check, RULES)}")
@@ -32,7 +32,7 @@ class KnownBug(Condition):
     url: Annotated[Text, AfterValidator(_link)] | None = None
     description: Text | None = None
     cli: Range | None = None
-    checks: Annotated[tuple[Annotated[Text, AfterValidator(_check_or_rule)], ...], Field(min_length=1), OneOrMany]
+    checks: Annotated[tuple[Annotated[Text, AfterValidator(check_or_rule)], ...], Field(min_length=1), OneOrMany]
     at: Word | None = None
     """The `id` of the step that brings it on."""
     sometimes: bool = False

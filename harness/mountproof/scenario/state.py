@@ -1,11 +1,28 @@
 """A pure model of the cluster, which says whether a step makes sense where it stands."""
 
+import math
 from dataclasses import dataclass, field
 
 from mountproof.scenario.fields import short_name, suggest
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps import expectations, jobs, nodes, plugin, volumes
 from mountproof.scenario.steps.base import Step
+from mountproof.scenario.vocabulary import Access
+
+_ROOM: dict[Access, tuple[float, float]] = {
+    "single-node-writer": (1, 1),
+    "single-node-reader-only": (1, 0),
+    "multi-node-reader-only": (math.inf, 0),
+    "multi-node-single-writer": (math.inf, 1),
+    "multi-node-multi-writer": (math.inf, math.inf),
+}
+"""How many allocations may have a volume at once, and how many of them may write."""
+
+
+def _volumes(job: str, count: int, scenario: Scenario) -> list[str]:
+    """Once for each allocation."""
+    sources = scenario.jobs[job].volumes.values()
+    return [scenario.volume_of(job, source, index) for source in sources for index in range(count)]
 
 
 @dataclass
@@ -69,6 +86,57 @@ class Intent:
         needs_leader = isinstance(step, asks_a_server | nodes.CollectGarbage | plugin.RedeployPlugin)
         if needs_leader and not self.has_quorum(scenario):
             return "too many servers are killed or cut off for there to be a leader"
+        return None
+
+    def doubt(self, step: Step, scenario: Scenario) -> str | None:
+        """Why a faultless Nomad might not give the step what it expects. An author may know better; a search can't."""
+        match step:
+            case jobs.Run(expect="blocked") if not self._obstacle(step.job, scenario.jobs[step.job].count, scenario):
+                return "nothing blocks the job"
+            case jobs.Run(expect="running"):
+                return self._obstacle(step.job, scenario.jobs[step.job].count, scenario)
+            case jobs.Scale():
+                return self._obstacle(step.job, step.count, scenario)
+            case jobs.RestartJob() | jobs.RestartAlloc():
+                return self._obstacle(step.job, self.jobs[step.job], scenario)
+            case volumes.Delete(expect="accepted") if self.users(step.volume, scenario):
+                return "the volume is in use"
+            case volumes.VolumeAction(expect="accepted") if not self._open_clients(scenario):
+                return "no client runs the plugin"
+            case expectations.ExpectAllocs():
+                if any(self.jobs.get(job, 0) != count for job, count in step.expect_allocs.items()):
+                    return "no step asked for that many allocations"
+            case expectations.ExpectClaims():
+                if any(len(self.users(name, scenario)) != count for name, count in step.expect_claims.items()):
+                    return "no step asked for that many claims"
+        return None
+
+    def users(self, volume: str, scenario: Scenario) -> list[str]:
+        """The job of each allocation that should have the volume."""
+        return [
+            job
+            for job, count in self.jobs.items()
+            if job not in self.blocked
+            for each in _volumes(job, count, scenario)
+            if each == volume
+        ]
+
+    def _open_clients(self, scenario: Scenario) -> list[str]:
+        return [node for node in scenario.cluster.names("client") if self.reachable(node) and node not in self.drained]
+
+    def _obstacle(self, job: str, count: int, scenario: Scenario) -> str | None:
+        """What keeps this many allocations of a job from running."""
+        clients, wanted = self._open_clients(scenario), _volumes(job, count, scenario)
+        if not clients or scenario.jobs[job].node not in (None, *clients):
+            return "the job has no client to run on"
+        for volume in wanted:
+            if volume not in self.volumes:
+                return "a volume of the job does not exist"
+            users = [each for each in self.users(volume, scenario) if each != job] + [job] * wanted.count(volume)
+            writers = sum(not scenario.jobs[each].read_only for each in users)
+            most_users, most_writers = _ROOM[scenario.volumes[volume].access]
+            if len(users) > most_users or writers > most_writers:
+                return "a volume of the job has no claim left"
         return None
 
     def take(self, step: Step, scenario: Scenario) -> None:

@@ -1,0 +1,110 @@
+"""`mountproof explore`"""
+
+import random
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mountproof.cli import options
+from mountproof.cli.searching import budget_option, open_lab
+from mountproof.errors import BadInput
+
+if TYPE_CHECKING:
+    from mountproof.search.finds import Find
+    from mountproof.search.lab import Trial
+
+
+@click.command("explore", short_help="Look for bugs that have no scenario.")
+@click.option("--from", "old", metavar="OLD", help="The build to upgrade from.")
+@click.option("--to", "new", metavar="NEW", help="The build to upgrade to.")
+@click.option("--nomad", metavar="BUILD", help="One build throughout.")
+@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="The same seed, the same walks.  [default: any]")
+@budget_option("10m")
+@click.option("--allow-known", is_flag=True, help="Exit 0 if every finding matches a bug of the catalogue.")
+@options.profile_option
+@options.machine_options
+@options.out_option
+def command(
+    old: str | None,
+    new: str | None,
+    nomad: str | None,
+    seed: int | None,
+    budget: float,
+    allow_known: bool,
+    profile: Path | None,
+    out: Path | None,
+    **flags: Any,
+) -> int:
+    """Take random walks through a cluster, with the standing checks as the judge, and shrink what they find.
+
+    Each kind of finding is saved under DIR/findings/ as a scenario that `run` reproduces.
+
+    \b
+      mountproof explore --from 1.9.7 --to 1.11.3
+      mountproof explore --nomad ./bin/nomad --seed 1 --budget 30m
+
+    Exit status: 0; 1 for a finding; 2 for bad input; 3 for an error with no finding; 130 when interrupted.
+    """
+    from mountproof.cli.session import MachineFlags, open_session
+    from mountproof.report.results import exit_status
+    from mountproof.search.explore import Exploration
+    from mountproof.search.finds import FOLDER
+    from mountproof.search.walks import walks
+
+    if (nomad is None) == (old is None and new is None):
+        raise click.UsageError("name the builds in one way: --from and --to, or --nomad")
+    versions = options.VersionFlags(old=old, new=new, nomad=[nomad] if nomad else [])
+    if out and any(path for name in (FOLDER, "walks") for path in (out / name).glob("*")):
+        raise BadInput(f"{out}: an earlier exploration saved its scenarios here; name another folder")
+    seed = random.randrange(100_000) if seed is None else seed
+    with open_session(options.take(MachineFlags, flags)) as session:
+        selection, show = versions.select(session.target), session.display.show
+        ((first, last),) = selection.paths
+        with open_lab(session, out, profile, budget) as lab:
+            show([f"seed {seed}"])
+            generated = walks(seed, same_build=first == last)
+            exploration = Exploration(lab, selection, generated, on_walk=lambda trial: show([_walk_line(trial)]))
+            try:
+                exploration.run()
+            finally:
+                finds = exploration.finds
+                show([""])
+                for find in finds:
+                    show([*_find_lines(find), ""])
+                unknown = sum(find.known is None for find in finds)
+                tally = f"{len(finds)} kind{'s' * (len(finds) != 1)} of finding, {unknown} not in the catalogue"
+                extent = f"{exploration.steps} steps in {lab.elapsed:.0f} s with seed {seed}"
+                show([f"{tally}; {extent}; results in {lab.folder.shown}"])
+    if unknown or (finds and not allow_known):
+        return 1
+    others = [case for case in lab.folder.results.cases if case.verdict != "fail"]
+    status = exit_status(others) if others or not finds else 0
+    if not exploration.steps and status != 3:
+        raise BadInput("no walk took a step" + ("; give it a longer --budget" if lab.over else ""))
+    return 3 if status == 3 else 0
+
+
+def _walk_line(trial: "Trial") -> str:
+    from mountproof.search.finds import leads, rule_of
+
+    result, plan = trial.result, trial.case.plan
+    note = ", ".join(map(rule_of, leads(trial.judge)))
+    note = note or ((result.reason or "") if trial.failed_to_run else "")
+    extent = f"{trial.judge.state.number} of {len(plan.steps)} steps"
+    return f"{result.verdict.upper()}  {plan.scenario.name}  {extent}  ({result.seconds:.1f} s)  {note}".rstrip()
+
+
+def _find_lines(find: "Find") -> Iterator[str]:
+    from mountproof.search.finds import rule_of
+
+    known, best = find.known, find.shrinker.best
+    yield f"{'KNOWN-BUG' if known else 'FAIL'}  {find.name}  from {', '.join(find.walks)}"
+    if known:
+        yield f"  it matches {known.url or known.id} (the scenario {known.scenario})"
+    if find.size <= 12:
+        yield from (f"  {n:>2}. {step.describe()}" for n, step in enumerate(best.variant.steps.values(), 1))
+    yield from (f"  {each.check}: {each.problem.message}  [{rule_of(each)}]" for each in find.breaches)
+    yield f"  {find.size} step{'s' * (find.size != 1)}; {find.shrinker.standing()}"
+    yield f"  again: {find.shrinker.again}"

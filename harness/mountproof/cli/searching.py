@@ -1,0 +1,55 @@
+"""What `explore` and `shrink` share."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mountproof.cli.options import F
+
+if TYPE_CHECKING:
+    from mountproof.cli.session import Session
+    from mountproof.search.lab import Lab
+
+
+def _duration(context: click.Context, parameter: click.Parameter, value: str | None) -> float:
+    from mountproof.scenario.fields import parse_duration
+
+    try:
+        seconds = math.inf if value is None else parse_duration(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    if not seconds:
+        raise click.BadParameter("must be more than nothing")
+    return seconds
+
+
+def budget_option(default: str | None) -> Callable[[F], F]:
+    text = "When it is over, each case ends after its step."
+    return click.option("--budget", metavar="TIME", default=default, show_default=True, callback=_duration, help=text)
+
+
+@contextlib.contextmanager
+def open_lab(session: "Session", out: Path | None, profile: Path | None, budget: float) -> "Iterator[Lab]":
+    """The builds must have been named already, so that neither fetching nor preparing them eats into the budget."""
+    from mountproof.plan.matrix import Selection
+    from mountproof.report.folder import results_folder
+    from mountproof.runner.case import Case
+    from mountproof.scenario.load import Loaded
+    from mountproof.scenario.profile import Profile, load_profile
+    from mountproof.search.lab import Lab
+
+    site, display = load_profile(profile) if profile else Profile(), session.display
+
+    def cases(loaded: Loaded, selection: Selection) -> list[Case]:
+        return session.cases([Loaded(site.over(loaded.scenario), loaded.argument)], selection, profile)
+
+    def progress(case: Case, text: str | None) -> None:
+        display.busy(case.dir, f"{case.plan.scenario.name}  {text}") if text else display.done(case.dir)
+
+    session.backend.prepare(session.builds)
+    with results_folder(out) as folder, display.cases():
+        yield Lab(session.backend, session.settings, folder, cases, jobs=session.jobs, budget=budget, on_step=progress)

@@ -1,0 +1,143 @@
+"""`mountproof shrink`"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mountproof.cli import options
+from mountproof.cli.completion import scenario_names
+from mountproof.cli.searching import budget_option, open_lab
+from mountproof.errors import BadInput, HarnessError
+
+if TYPE_CHECKING:
+    from mountproof.checks.judge import Breach
+    from mountproof.scenario.model import Scenario
+    from mountproof.search.lab import Trial
+
+
+@click.command("shrink", short_help="Cut a failing scenario down to a few steps.")
+@click.argument("scenario", shell_complete=scenario_names)
+@options.version_options
+@click.option("--output", type=options.FILE, metavar="FILE", help="[default: NAME-shrunk.yaml in the results]")
+@click.option("--finding", metavar="CHECK[/RULE]", help="The one to keep.  [default: the first]")
+@budget_option(None)
+@options.profile_option
+@options.machine_options
+@options.out_option
+def command(
+    scenario: str,
+    output: Path | None,
+    finding: str | None,
+    budget: float,
+    profile: Path | None,
+    out: Path | None,
+    **flags: Any,
+) -> int:
+    """Drop steps, jobs, volumes, nodes and settings for as long as the same finding still shows.
+
+    \b
+      mountproof shrink long.yaml --nomad 1.7.7 --output short.yaml
+
+    Exit status: 0; 2 for bad input, or when there is no finding or it won't repeat; 3 for an error; 130 when
+    interrupted. The best result so far is always saved.
+    """
+    from mountproof.cli.session import MachineFlags, open_session
+    from mountproof.report.folder import give_to_caller, write_whole
+    from mountproof.scenario.document import Document
+    from mountproof.scenario.dump import scenario_text
+    from mountproof.scenario.known_bugs import check_or_rule
+    from mountproof.scenario.load import Loaded, catalogue
+    from mountproof.search.finds import rule_of
+    from mountproof.search.parts import Whole
+    from mountproof.search.shrink import Shrinker, identity
+
+    found = options.load([scenario])
+    if len(found) > 1:
+        raise BadInput(f"{scenario}: this folder has {len(found)} scenarios; name one of them")
+    (loaded,) = found
+    versions = options.take(options.VersionFlags, flags)
+    source = Path(loaded.argument) if Path(loaded.argument).is_file() else catalogue()[loaded.argument]
+    whole = Whole(Document.read(source).data, source)
+    try:
+        finding = finding and check_or_rule(finding)
+    except ValueError as error:
+        raise BadInput(f"--finding: {error}") from None
+    if output and output.exists() and output.samefile(source):
+        raise BadInput(f"{output}: this is the scenario itself, whose comments would be lost; name another file")
+    if output and not os.access(output.parent, os.W_OK):
+        raise BadInput(f"{output}: its folder is not there, or can't be written to")
+
+    with open_session(options.take(MachineFlags, flags)) as session:
+        selection, show = versions.select(session.target), session.display.show
+        with open_lab(session, out, profile, budget) as lab:
+            trials = lab.try_all(lab.cases(Loaded(whole.scenario, loaded.argument), selection))
+            trial, breach = _choose(trials, finding, ran_out=lab.over)
+            clean = [each for each in trials if identity(breach) not in map(identity, each.judge.breaches)]
+            control = next((each.selection for each in clean if not each.failed_to_run), None)
+            show([f"keeping {rule_of(breach)} on {trial.case.plan.describe_versions()}: {breach.problem.message}"])
+            if breach.check == "expectation" and control is None:
+                session.display.note(_NO_CONTROL)
+            path = output or lab.folder.shown / f"{source.stem}-shrunk.yaml"
+
+            def save() -> None:
+                write_whole(path, scenario_text(whole.moved(shrinker.best.variant, path.parent)))
+                give_to_caller([path])
+
+            def report() -> None:
+                save()
+                show([f"{_extent(shrinker.best.variant.scenario)} after {lab.elapsed:.0f} s"])
+
+            control = control if breach.check == "expectation" else None
+            shrinker = Shrinker(lab, whole, trial, breach, argument=str(path), control=control, on_better=report)
+            try:
+                save()
+                lab.drive(shrinker.next_task)
+            finally:
+                lab.keep(shrinker.best.trial)
+                best = shrinker.best.variant
+                outcome = f"from {_extent(whole.scenario)} to {_extent(best.scenario)}"
+                if _extent(whole.scenario) == _extent(best.scenario) and shrinker.minimal:
+                    outcome = "nothing to shrink: the finding needs every step, job, volume and node"
+                show(["", f"{outcome}; {shrinker.standing()}", f"saved as {path}", f"again: {shrinker.again}"])
+    return 2 if shrinker.best.missed else 3 if shrinker.errors and not shrinker.best.steady else 0
+
+
+_NO_CONTROL = (
+    "warning: an expectation can also fail because a step has gone; "
+    "name a build that passes too, with a second --nomad, and the result will still pass on it"
+)
+
+
+def _choose(trials: "list[Trial]", finding: str | None, *, ran_out: bool) -> "tuple[Trial, Breach]":
+    """The first that is asked for, and one that nothing explains before one that is known."""
+    from mountproof.checks.verdict import conclude
+    from mountproof.search.finds import rank, rule_of
+
+    if not trials:
+        raise BadInput("nothing to shrink: the scenario is not meant for these builds")
+    every = [(trial, each) for trial in trials for each in conclude(trial.judge).findings]
+    asked = [pair for pair in every if finding in (None, pair[1].breach.check, rule_of(pair[1].breach))]
+    if asked:
+        trial, chosen = min(asked, key=lambda pair: (pair[1].bug is not None, rank(pair[1].breach)))
+        return trial, chosen.breach
+    for trial in trials:
+        if trial.failed_to_run:
+            raise HarnessError(f"the scenario could not be run: {trial.result.reason}")
+    if ran_out:
+        raise BadInput("nothing to shrink: the time ran out before the scenario showed the finding")
+    others = ", ".join(dict.fromkeys(rule_of(each.breach) for _, each in every))
+    raise BadInput(
+        f"nothing to shrink: the scenario shows {f'only {others}' if others else 'no finding'} on these builds"
+    )
+
+
+def _extent(scenario: "Scenario") -> str:
+    counts = {
+        "step": len(list(scenario.all_steps())),
+        "job": len(scenario.jobs),
+        "volume": len(scenario.volumes),
+        "node": len(scenario.cluster.nodes),
+    }
+    return ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())

@@ -1,0 +1,98 @@
+"""What to try leaving out of a scenario, with the cuts that promise most first."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from mountproof.checks.problem import Problem
+from mountproof.scenario.causes import AT_ONCE, causes
+from mountproof.scenario.fields import split_name
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.state import Intent
+from mountproof.scenario.steps import jobs, nodes, plugin
+from mountproof.scenario.steps.base import Step
+from mountproof.search.parts import UPGRADE, Part, Parts, Variant, Whole
+
+
+def guesses(whole: Whole, best: Variant, problem: Problem) -> Iterator[Parts]:
+    """From the boldest down. Most of a long scenario is about other volumes, or was over before the finding began."""
+    scenario = best.scenario
+    ids = {split_name(name)[1] for name in (problem.subject, *_volumes_of(problem.subject, scenario))}
+    volumes = {name for name in scenario.volumes if split_name(name)[1] in ids}
+    if not volumes:
+        return
+    near = {name for name in scenario.jobs if volumes & _volumes_of(name, scenario)}
+    others = {part for name, part in whole.volumes.items() if name not in volumes}
+    others |= {part for name, part in whole.jobs.items() if name not in near}
+    past = others | _past(best, near)
+    last = {*list(best.steps)[-1:], *timing(best)}
+    elsewhere = {part for node, part in whole.clients.items() if problem.node in whole.clients and node != problem.node}
+    settings = {part for part in whole.options if part[0] in ("cluster", "plugin")}
+    spent = _steps(best, lambda step: isinstance(step, plugin.Fault | plugin.Heal | plugin.Release)) - last
+    plain = past | elsewhere | settings | spent
+    events = _steps(best, lambda step: not isinstance(step, jobs.Run | jobs.Stop)) - last
+    yield from (frozenset(each) for each in (plain | events, plain, past, others))
+
+
+def cuts(whole: Whole, best: Variant) -> Iterator[Parts]:
+    """Every step, job, volume, client and option is among them, so what none of them shrinks is minimal."""
+    scenario, steps = best.scenario, list(best.steps)
+    used = {volume for job in scenario.jobs for volume in _volumes_of(job, scenario)}
+    used |= {each.name for step in best.steps.values() for each in step.references()}
+    unused = [part for name, part in whole.volumes.items() if name not in used]
+    options = sorted(whole.options - best.dropped, key=str)
+    kinds: dict[str, list[Part]] = defaultdict(list)
+    for part, step in best.steps.items():
+        if not isinstance(step, jobs.Run | jobs.Stop):
+            kinds[step.key].append(part)
+    sizes = [len(steps) >> shift for shift in range(1, len(steps).bit_length() - 2)]
+    groups: list[Iterable[Part]] = [
+        unused,
+        *([part] for part in (*whole.jobs.values(), *whole.clients.values())),
+        *(steps[start : start + size] for size in sizes for start in range(0, len(steps) - size, size)),
+        *sorted(kinds.values(), key=len, reverse=True),
+        [part for part in options if part != UPGRADE and part[-1] not in ("access", "wait") and len(part) < 4],
+        *([part] for part in (*steps, *whole.volumes.values(), *options)),
+    ]
+    return map(frozenset, groups)
+
+
+def timing(variant: Variant) -> Parts:
+    """The faults that are at work in the last step. One may be all that makes a race go the same way every time."""
+    intent = Intent.initial(variant.scenario)
+    for step in list(variant.steps.values())[:-1]:
+        intent.take(step, variant.scenario)
+    return _faults(variant, intent)
+
+
+def loosens_a_race(best: Variant, variant: Variant) -> bool:
+    """A race that goes wrong three times in a row without its delay may well go right the fourth."""
+    gone = [best.steps[part] for part in timing(best) & variant.dropped]
+    return any(isinstance(s, plugin.Fault) and s.fault.delay for s in gone) and AT_ONCE in causes(variant.scenario)
+
+
+def _faults(variant: Variant, intent: Intent) -> Parts:
+    """The steps that set those which are at work."""
+    return _steps(variant, lambda step: isinstance(step, plugin.Fault) and any(step.fault is f for f in intent.faults))
+
+
+def _steps(variant: Variant, chosen: Callable[[Step], bool]) -> Parts:
+    return frozenset(part for part, step in variant.steps.items() if chosen(step))
+
+
+def _volumes_of(job: str, scenario: Scenario) -> set[str]:
+    if job not in scenario.jobs:
+        return set()
+    sources, count = scenario.jobs[job].volumes.values(), scenario.jobs[job].count
+    return {scenario.volume_of(job, source, index) for source in sources for index in range(count)}
+
+
+def _past(variant: Variant, near: set[str]) -> Parts:
+    """The steps before these jobs last started from nothing, but for those whose effect lasts."""
+    intent, before, past = Intent.initial(variant.scenario), set[Part](), frozenset[Part]()
+    for part, step in variant.steps.items():
+        if isinstance(step, jobs.Run) and step.job in near and not near & intent.jobs.keys():
+            past = frozenset(before) - _faults(variant, intent)
+        if not isinstance(step, nodes.Upgrade | nodes.Downgrade) and getattr(step, "wait", True):
+            before.add(part)
+        intent.take(step, variant.scenario)
+    return past

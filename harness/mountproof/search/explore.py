@@ -1,0 +1,138 @@
+"""Takes walks, groups what they find, and shrinks one of each kind."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from mountproof.checks.judge import Breach
+from mountproof.plan.matrix import Selection
+from mountproof.scenario.dump import scenario_text
+from mountproof.scenario.load import Loaded
+from mountproof.search.finds import FOLDER, Find, damaged, leads
+from mountproof.search.lab import Lab, Task, Trial
+from mountproof.search.parts import Whole
+from mountproof.search.shrink import Shrinker
+
+_LAST_WALK = 0.75
+"""Of the budget. After that, a new walk starts only if there is nothing to shrink."""
+_WIDTH = 3
+"""Candidates of one finding at once. Each success makes the others stale, so more would be wasted."""
+_ESTIMATE = 30.0
+"""Seconds that a task is counted as, until it ends."""
+
+
+class Exploration:
+    def __init__(
+        self,
+        lab: Lab,
+        selection: Selection,
+        walks: Iterator[Mapping[str, Any]],
+        *,
+        on_walk: Callable[[Trial], None] = lambda trial: None,
+    ) -> None:
+        self._lab = lab
+        self._selection = selection
+        self._walks = enumerate(walks, 1)
+        self._on_walk = on_walk
+        self._finds: list[Find] = []
+        self._spent = {"walking": 0.0, "shrinking": 0.0}
+        self._unfit = 0
+        self.steps = 0
+
+    def run(self) -> None:
+        """However it ends, each finding is saved with the best scenario so far."""
+        try:
+            self._lab.drive(self._next_task)
+        finally:
+            self._merge(every=True)
+            for find in self.finds:
+                self._save(find)
+                self._lab.keep(find.shrinker.best.trial)  # a walk, if nothing shorter has run yet
+
+    @property
+    def finds(self) -> list[Find]:
+        """Those that match no bug of the catalogue stand first."""
+        return sorted(self._finds, key=lambda find: find.known is not None)
+
+    def _next_task(self) -> Task[Any] | None:
+        """Walking and shrinking get the same time, so neither a rich seam nor a stubborn finding takes it all."""
+        late = self._lab.elapsed > _LAST_WALK * self._lab.budget
+        if (late or self._spent["shrinking"] <= self._spent["walking"]) and (task := self._shrinking()):
+            return self._timed("shrinking", task)
+        # Where no walk can get past its start, more of them would say nothing new.
+        return self._timed("walking", self._walking()) if self.steps or self._unfit < 3 else None
+
+    def _timed(self, activity: str, task: Task[Any]) -> Task[Any]:
+        began = time.monotonic()
+        self._spent[activity] += _ESTIMATE
+
+        def then(outcome: Any) -> None:
+            self._spent[activity] += time.monotonic() - began - _ESTIMATE
+            task.then(outcome)
+
+        return Task(task.work, then)
+
+    def _walking(self) -> Task[Trial]:
+        number, data = next(self._walks)
+        file = f"walks/walk-{number}.yaml"
+        whole = Whole(data, self._lab.folder.path / file)
+        self._lab.folder.write_scenario(file, scenario_text(data))
+        case = self._lab.cases(Loaded(whole.scenario, str(self._lab.folder.shown / file)), self._selection)[0]
+        return Task(lambda: self._lab.trial(case, damaged), lambda t: self._walked(whole, t))
+
+    def _walked(self, whole: Whole, trial: Trial) -> None:
+        self.steps += trial.judge.state.number
+        self._unfit += trial.failed_to_run
+        self._lab.keep(trial)
+        self._on_walk(trial)
+        for breach in leads(trial.judge):
+            self._add(whole, trial, breach)
+        self._merge()
+
+    def _add(self, whole: Whole, trial: Trial, breach: Breach) -> None:
+        walk = whole.scenario.name
+        name = f"{breach.check}-{breach.problem.rule}-{walk.removeprefix('walk-')}"
+        argument = str(self._lab.folder.shown / FOLDER / f"{name}.yaml")
+        shrinker = Shrinker(
+            self._lab,
+            Whole(whole.variant.data, self._lab.folder.path / FOLDER / f"{name}.yaml"),
+            trial,
+            breach,
+            argument=argument,
+            on_better=lambda: self._save(find),
+        )
+        find = Find(name, [walk], shrinker)
+        self._finds.append(find)
+        self._save(find)
+
+    def _shrinking(self) -> Task[Any] | None:
+        """One finding of a rule at a time, since the others may prove to be the same. A rule's first comes first."""
+        finished = [find.rule for find in self._finds if find.shrinker.done]
+        waiting = [find for find in self._finds if not find.shrinker.done]
+        rules: set[str] = set()
+        for find in sorted(waiting, key=lambda each: (not each.shrinker.begun, finished.count(each.rule), each.size)):
+            if find.rule not in rules and find.shrinker.running < (_WIDTH if find.shrinker.trials else 1):
+                if task := find.shrinker.next_task():
+                    return task
+                if find.shrinker.done:
+                    self._save(find)
+                    self._merge()
+                    return self._shrinking()
+            rules.add(find.rule)
+        return None
+
+    def _merge(self, *, every: bool = False) -> None:
+        """A finding joins one that covers it. Until the end, only one that has been shrunk can be sure to."""
+        kept: list[Find] = []
+        for find in sorted(self._finds, key=lambda each: (not each.shrinker.best.steady, len(each.causes), each.size)):
+            idle = every or not find.shrinker.running
+            kind = next((each for each in kept if (every or each.shrinker.minimal) and each.covers(find)), None)
+            if idle and kind:
+                kind.walks += find.walks
+                self._lab.folder.remove_scenario(find.file)
+                self._finds.remove(find)
+            else:
+                kept.append(find)
+
+    def _save(self, find: Find) -> None:
+        self._lab.folder.write_scenario(find.file, scenario_text(find.data()))

@@ -1,0 +1,81 @@
+"""What an exploration has found: one kind of finding, with the shortest scenario so far that shows it."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from mountproof.checks.judge import Breach, Judge
+from mountproof.checks.recognition import Resemblance, match
+from mountproof.scenario.causes import causes
+from mountproof.scenario.vocabulary import RULES
+from mountproof.search.shrink import Shrinker
+
+FOLDER = "findings"
+
+
+def rank(breach: Breach) -> tuple[int, int]:
+    """Within a step, by the order of the checks, which starts with what harms a user most."""
+    return breach.step, list(RULES).index(breach.check)
+
+
+def damaged(judge: Judge) -> bool:
+    """What shows from here on may only follow from what has. A call out of turn leaves the cluster as it was."""
+    return any(breach.check != "protocol" for breach in judge.breaches)
+
+
+def leads(judge: Judge) -> list[Breach]:
+    """The first of each step's findings, and each rule only once."""
+    by_rule: dict[str, Breach] = {}
+    for _, together in groupby(sorted(judge.breaches, key=rank), lambda breach: breach.step):
+        first = next(together)
+        by_rule.setdefault(rule_of(first), first)
+    return list(by_rule.values())
+
+
+def rule_of(breach: Breach) -> str:
+    return f"{breach.check}/{breach.problem.rule}"
+
+
+@dataclass
+class Find:
+    name: str
+    walks: list[str]
+    """Those that showed it."""
+    shrinker: Shrinker
+
+    @property
+    def file(self) -> str:
+        return f"{FOLDER}/{self.name}.yaml"
+
+    @property
+    def rule(self) -> str:
+        return rule_of(self.shrinker.breach)
+
+    @property
+    def breaches(self) -> list[Breach]:
+        """One for each rule that broke in the same step."""
+        step = self.shrinker.breach.step
+        together = [each for each in self.shrinker.best.trial.judge.breaches if each.step == step]
+        return sorted({rule_of(each): each for each in reversed(together)}.values(), key=rank)
+
+    @property
+    def size(self) -> int:
+        return len(self.shrinker.best.variant.steps)
+
+    @property
+    def causes(self) -> frozenset[str]:
+        return causes(self.shrinker.best.variant.scenario)
+
+    @property
+    def known(self) -> Resemblance | None:
+        return match(self.shrinker.best.variant.scenario, self.breaches, minimal=self.shrinker.minimal)
+
+    def covers(self, other: "Find") -> bool:
+        """The other breaks the same rule, and does all that this one does."""
+        return self.rule == other.rule and self.causes <= other.causes
+
+    def data(self) -> dict[str, Any]:
+        known = self.known
+        words = [f"{breach.problem.message} [{rule_of(breach)}]." for breach in self.breaches]
+        words += [f"It matches {known.url or known.id}, as in the scenario {known.scenario}."] if known else []
+        return {**self.shrinker.best.variant.data, "description": " ".join(words)}

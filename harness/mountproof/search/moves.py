@@ -1,0 +1,197 @@
+"""What a walk can do next. A move is a few steps that leave the cluster in a state that the model can tell."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from mountproof.checks.protocol import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
+from mountproof.scenario.fields import short_name
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.state import Intent
+
+Raw = dict[str, Any]
+CALLS = {"run": (ATTACH, STAGE, PUBLISH), "stop": (UNPUBLISH, UNSTAGE, DETACH)}
+
+
+@dataclass(frozen=True)
+class Move:
+    kind: str
+    steps: tuple[Raw, ...]
+    job: str | None = None
+    """The one that it is mainly about."""
+    clients: tuple[str, ...] = ()
+    """Those whose mounts live through it."""
+
+
+@dataclass
+class Position:
+    """Where a walk stands."""
+
+    scenario: Scenario
+    intent: Intent
+    same_build: bool
+    not_upgraded: list[str]
+    last: str = ""
+    """The kind of the move before."""
+    lived_through: dict[str, str] = field(default_factory=dict)
+    """The kind of the last move that each running job lived through."""
+
+    @property
+    def clients(self) -> tuple[str, ...]:
+        return tuple(self.scenario.cluster.names("client"))
+
+    def node(self, job: str) -> str:
+        return self.scenario.jobs[job].node or "client-1"
+
+    def volumes(self, job: str) -> set[str]:
+        return {self.scenario.volume_of(job, source) for source in self.scenario.jobs[job].volumes.values()}
+
+    def running_on(self, node: str) -> list[str]:
+        return [job for job in self.intent.jobs if self.node(job) == node]
+
+    def sharing(self, job: str) -> list[str]:
+        """The other running jobs that have one of its volumes."""
+        return [other for other in self.intent.jobs if other != job and self.volumes(other) & self.volumes(job)]
+
+    def crowded(self, jobs: Iterable[str]) -> bool:
+        """Two of their allocations have one volume on one client."""
+        uses = [(self.node(job), name) for job in jobs for name in [*self.volumes(job)] * self.intent.jobs.get(job, 0)]
+        return len(set(uses)) < len(uses)
+
+    def turn(self, job: str) -> str:
+        return "stop" if job in self.intent.jobs else "run"
+
+    def calls(self, job: str) -> list[str]:
+        """Those that running or stopping the job is sure to bring."""
+        alone = not any(self.node(other) == self.node(job) for other in self.sharing(job))
+        capabilities = self.scenario.plugin.capabilities
+        sure = {PUBLISH, UNPUBLISH}
+        sure |= {STAGE, UNSTAGE} if alone and "staging" in capabilities else set()
+        sure |= {ATTACH, DETACH} if alone and "controller-publish" in capabilities else set()
+        return [rpc for rpc in CALLS[self.turn(job)] if rpc in sure]
+
+
+def _about(node: str) -> tuple[str, ...]:
+    return (node,) if node.startswith("client-") else ()
+
+
+def _slowly(at: Position, race: bool, *steps: Raw, mounting: bool = False) -> tuple[Raw, ...]:
+    """Where allocations come or go at once, a slow call makes their race go the same way in every run."""
+    staged, plain = (STAGE, PUBLISH) if mounting else (UNSTAGE, UNPUBLISH)
+    rpc = staged if "staging" in at.scenario.plugin.capabilities else plain
+    return ({"fault": {"rpc": rpc, "delay": "2s"}}, *steps, {"heal": "all"}) if race else steps
+
+
+def run_or_stop(at: Position) -> Iterator[Move]:
+    for job in at.scenario.jobs:
+        yield Move(at.turn(job), _slowly(at, at.crowded([job]), {at.turn(job): short_name(job)}), job)
+
+
+def _single(at: Position, jobs: Iterable[str]) -> list[str]:
+    """A job that was scaled up is only ever stopped slowly."""
+    return [job for job in jobs if not at.crowded([job])]
+
+
+def upgrade(at: Position) -> Iterator[Move]:
+    for node in at.not_upgraded:
+        yield Move(f"upgrade {node[:6]}", ({"restart" if at.same_build else "upgrade": node},), clients=_about(node))
+
+
+def _restart(at: Position) -> Iterator[Move]:
+    for node in at.scenario.cluster.nodes:
+        yield Move(f"restart {node[:6]}", ({"restart": node},), clients=_about(node))
+
+
+def _crash(at: Position) -> Iterator[Move]:
+    """An agent is back at once, since a client that stays away for long is rightly given up."""
+    for node in at.scenario.cluster.nodes:
+        kill, start = {"kill": node}, {"start": node}
+        yield Move(f"crash {node[:6]}", (kill, start), clients=_about(node))
+        for job in _single(at, at.running_on(node)):
+            stop = {"stop": short_name(job)}
+            yield Move("stop during a crash", (kill, stop, start, _allocs({job: 0})), job, (node,))
+
+
+def _reboot(at: Position) -> Iterator[Move]:
+    for node in at.clients:
+        if back := {job: at.intent.jobs[job] for job in at.running_on(node)}:
+            steps = _slowly(at, at.crowded(back), {"reboot": node}, _allocs(back), mounting=True)
+            yield Move("reboot", steps, clients=(node,))
+
+
+def _drain(at: Position) -> Iterator[Move]:
+    """Its jobs can run nowhere else. They are stopped, or they would all come back at a time of Nomad's choosing."""
+    for node in at.clients:
+        if node in at.intent.drained:
+            yield Move("undrain", ({"undrain": node},))
+        elif at.running_on(node) and not at.intent.drained:
+            stops = [{"stop": short_name(job)} for job in at.running_on(node)]
+            for kind, options in (("drain", {}), ("drain but for the plugin", {"keep_plugin": True})):
+                drain = _slowly(at, at.crowded(at.running_on(node)), {"drain": node, **options})
+                yield Move(kind, (*drain, *stops), clients=(node,))
+
+
+def _plugin(at: Position) -> Iterator[Move]:
+    if not at.intent.drained:
+        yield Move("redeploy", ({"redeploy_plugin": "all"},), clients=at.clients)
+        yield from (Move("kill the plugin", ({"kill_plugin": node},), clients=(node,)) for node in at.clients)
+
+
+def _housekeeping(at: Position) -> Iterator[Move]:
+    yield Move("gc", ({"gc": "force"},), clients=at.clients)
+    for job in _single(at, at.intent.jobs):
+        yield Move("purge", ({"stop": short_name(job), "purge": True},), job)
+    for volume in map(short_name, at.scenario.volumes):
+        yield Move("make again", ({"delete": volume}, {"create": volume}))
+
+
+def _reshape(at: Position) -> Iterator[Move]:
+    for job, count in at.intent.jobs.items():
+        yield Move(f"scale from {count}", ({"scale": short_name(job), "count": 3 - count},), job)
+        yield Move("restart_alloc", ({"restart_alloc": short_name(job)},), job, (at.node(job),))
+        yield Move("restart_job", _slowly(at, True, {"restart_job": short_name(job)}), job)
+
+
+def _with_fault(at: Position, **fault: Any) -> Iterator[Move]:
+    for job in _single(at, at.scenario.jobs):
+        for rpc in at.calls(job):
+            steps = ({"fault": {"rpc": rpc, **fault}}, {at.turn(job): short_name(job)}, {"heal": "all"})
+            yield Move(f"{next(iter(fault))} in {rpc}", steps, job)
+
+
+def _race(at: Position) -> Iterator[Move]:
+    """One job's call is held while another job on the same volume starts or stops."""
+    jobs = _single(at, at.scenario.jobs)
+    for job in jobs:
+        for other in (each for each in jobs if each != job and at.volumes(each) & at.volumes(job)):
+            after = {each: int(at.turn(each) == "run") for each in (job, other)}
+            for rpc in at.calls(job):
+                steps: tuple[Raw, ...] = (
+                    {"fault": {"rpc": rpc, "hold": "gate", "times": 1}},
+                    {at.turn(job): short_name(job), "wait": False},
+                    {"expect_held": "gate"},
+                    {at.turn(other): short_name(other), "wait": False},
+                    {"expect_held": "gate", "throughout": "2s"},
+                    {"release": "gate"},
+                    _allocs(after),
+                )
+                yield Move(f"{at.turn(other)} during {rpc}", steps, job)
+
+
+def _allocs(counts: dict[str, int]) -> Raw:
+    return {"expect_allocs": {short_name(job): count for job, count in counts.items()}}
+
+
+THEMES: dict[str, Callable[[Position], Iterator[Move]]] = {
+    "restarts": _restart,
+    "crashes": _crash,
+    "reboots": _reboot,
+    "drains": _drain,
+    "plugin restarts": _plugin,
+    "housekeeping": _housekeeping,
+    "reshaping": _reshape,
+    "errors": lambda at: _with_fault(at, error="INTERNAL", times=1),
+    "delays": lambda at: _with_fault(at, delay="2s"),
+    "races": _race,
+}
+"""Every walk runs, stops and upgrades, and has two of these."""

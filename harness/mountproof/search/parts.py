@@ -1,0 +1,180 @@
+"""A scenario as parts that can be left out, and what remains valid without some of them."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from mountproof.errors import BadInput
+from mountproof.scenario.document import Document, Keys
+from mountproof.scenario.dump import scenario_text
+from mountproof.scenario.lint import step_problems
+from mountproof.scenario.load import scenario_from
+from mountproof.scenario.model import Phase, Scenario
+from mountproof.scenario.own_files import with_files
+from mountproof.scenario.state import Intent
+from mountproof.scenario.steps.base import Step
+
+Part = Keys
+"""The keys that lead to it in the file, or one of these."""
+Parts = frozenset[Part]
+UPGRADE: Part = ("upgrade",)
+CLIENT = "client"
+
+PHASES: tuple[Phase, ...] = get_args(Phase)
+_OPTIONS = {
+    "cluster": ("servers", "acl", "tls", "driver", "upgrade", "config"),
+    "plugin": ("layout", "controllers", "start", "capabilities", "topology", "volume_context", "volume_limit"),
+    "volumes": ("access", "mount_options", "topology", "parameters", "context"),
+    "jobs": ("count", "read_only", "shutdown_delay", "mount_options", "driver"),
+    "steps": ("wait", "purge", "keep_plugin"),
+}
+_GONE = "client-0"
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What is left of a scenario."""
+
+    dropped: Parts
+    data: Mapping[str, Any]
+    scenario: Scenario
+    steps: Mapping[Part, Step]
+    """Those of `scenario`, by where they stood in the whole."""
+
+
+class Whole:
+    """Works on the file's own data, so what is left is spelt as its author spelt it."""
+
+    def __init__(self, data: Mapping[str, Any], origin: Path) -> None:
+        self._data = data
+        self._origin = origin
+        self.scenario = scenario = self._load(data)
+        self.jobs = dict(zip(scenario.jobs, (("jobs", key) for key in data.get("jobs") or ()), strict=True))
+        self.volumes = dict(zip(scenario.volumes, (("volumes", key) for key in data.get("volumes") or ()), strict=True))
+        self.clients = {node: (CLIENT, node) for node in scenario.cluster.names("client")}
+        self.options = frozenset(self._options())
+        steps: dict[Part, Step] = {(phase, index): step for phase, index, step in scenario.all_steps()}
+        self.variant = Variant(frozenset(), data, scenario, steps)
+        self._excused = dict(_unsound(scenario, steps, skip=False))
+
+    def without(self, parts: Parts) -> Variant | None:
+        """Whatever depended on those parts goes too. None if no valid scenario is left."""
+        if parts.issuperset(self.clients.values()):
+            return None
+        dropped = set(parts) | set(self._dependants(parts))
+        try:
+            steps = [part for part in self.variant.steps if part not in dropped]
+            document = Document(scenario_text(self._pruned(dropped)), str(self._origin))
+            draft, _ = with_files(document.validate(Scenario), self._origin.parent)
+            drafted = dict(zip(steps, (step for _, _, step in draft.all_steps()), strict=True))
+            dropped |= {part for part, _ in _unsound(draft, drafted, self._excused)}
+            left = {part: step for part, step in drafted.items() if part not in dropped}
+            named = {each.name for step in left.values() for each in step.references() if each.kind == "job"}
+            dropped |= {part for name, part in self.jobs.items() if name not in named}
+            ids = {None, *(step.id for step in left.values())}
+            dropped |= {("known_bugs", n) for n, bug in enumerate(self.scenario.known_bugs) if bug.at not in ids}
+            data = self._pruned(dropped)
+            scenario = self._load(data)
+        except BadInput:
+            return None
+        dropped |= {part for part in self.options if part[:2] in dropped}
+        return Variant(
+            frozenset(dropped), data, scenario, dict(zip(left, (s for _, _, s in scenario.all_steps()), strict=True))
+        )
+
+    def moved(self, variant: Variant, folder: Path) -> dict[str, Any]:
+        """Its data, for a file in another folder: the paths in a scenario start at its own."""
+        data, plugin, here = dict(variant.data), variant.scenario.plugin, self._origin.parent
+
+        def move(owner: Any) -> Any:
+            if isinstance(owner, dict) and isinstance(owner.get("file"), str) and not Path(owner["file"]).is_absolute():
+                return {**owner, "file": os.path.relpath((here / owner["file"]).resolve(), folder.resolve())}
+            return owner
+
+        for key in data.keys() & {"volumes", "jobs"}:
+            data[key] = {name: move(each) for name, each in (data[key] or {}).items()}
+        if plugin.command and here.resolve() != folder.resolve():
+            data["plugin"] = {**data["plugin"], "command": list(plugin.command), "files": list(plugin.files)}
+        return data
+
+    def _load(self, data: Mapping[str, Any]) -> Scenario:
+        """From its text, so that what is tried is just what will be saved."""
+        return scenario_from(Document(scenario_text(data), str(self._origin)), name=self._origin.stem)
+
+    def _options(self) -> Iterator[Part]:
+        for section, keys in _OPTIONS.items():
+            for name in PHASES if section == "steps" else (section,):
+                value = self._data.get(name) or {}
+                owners = {(): value} if name in ("cluster", "plugin") else {(key,): v for key, v in _items(value)}
+                for place, owner in owners.items():
+                    yield from ((name, *place, key) for key in keys if key in (owner or ()))
+        for _, key in self.jobs.values():
+            mounts = (self._data["jobs"][key] or {}).get("volumes")
+            if isinstance(mounts, list | dict) and len(mounts) > 1:
+                yield from (("jobs", key, "volumes", each) for each, _ in _items(mounts))
+        if self.scenario.is_upgrade:
+            yield UPGRADE
+
+    def _dependants(self, parts: Parts) -> Iterator[Part]:
+        """The jobs of a client that has gone, and the uses of a volume that has."""
+        gone = {name for name, part in self.volumes.items() if part in parts}
+        for name, part in self.jobs.items():
+            job = self.scenario.jobs[name]
+            lost = [self.scenario.volume_of(name, source) in gone for source in job.volumes.values()]
+            if (CLIENT, job.node) in parts or (lost and all(lost)):
+                yield part
+            elif any(lost):
+                mounts = _items(self._data["jobs"][part[1]]["volumes"])
+                yield from ((*part, "volumes", key) for (key, _), out in zip(mounts, lost, strict=True) if out)
+
+    def _pruned(self, dropped: set[Part]) -> dict[str, Any]:
+        kept = [node for node, part in self.clients.items() if part not in dropped]
+        names = {node: f"client-{number}" for number, node in enumerate(kept, 1)}
+        data = dict(self._data)
+        if isinstance(data.get("known_bugs"), dict):
+            data["known_bugs"] = [data["known_bugs"]]
+        if len(kept) < len(self.clients):
+            data["cluster"] = {**data["cluster"], "clients": len(kept)}
+            dropped = dropped | {("plugin", "topology", node) for node in self.clients if node not in kept}
+            if len(kept) == 1:
+                dropped |= {("cluster", "clients"), *((*part, "node") for part in self.jobs.values())}
+        data = _copy(data, (), dropped, names if len(kept) < len(self.clients) else None)
+        if UPGRADE in dropped:
+            data["steps"] = [step for phase in PHASES for step in data.pop(phase, None) or ()]
+        return {key: value for key, value in data.items() if value not in ({}, []) or key in PHASES[1:]}
+
+
+def _items(value: Any) -> list[tuple[Any, Any]]:
+    return list(value.items() if isinstance(value, dict) else enumerate(value))
+
+
+def _copy(value: Any, place: Part, dropped: set[Part], names: Mapping[str, str] | None) -> Any:
+    """Without the dropped parts, and with the clients that are left numbered from 1."""
+    if isinstance(value, str) and names is not None:
+        return re.sub(r"\bclient-\d+\b", lambda node: names.get(node[0], _GONE), value)
+    if not isinstance(value, dict | list):
+        return value
+    items = [
+        (_copy(key, place, dropped, names), _copy(each, (*place, key), dropped, names))
+        for key, each in _items(value)
+        if (*place, key) not in dropped
+    ]
+    return dict(items) if isinstance(value, dict) else [each for _, each in items]
+
+
+def _unsound(
+    scenario: Scenario, steps: Mapping[Part, Step], excused: Mapping[Part, str] | None = None, *, skip: bool = True
+) -> Iterator[tuple[Part, str]]:
+    """The steps that can't be taken, or that a faultless Nomad might fail, but for those that were so in the whole."""
+    intent = Intent.initial(scenario)
+    for part, step in steps.items():
+        problem = next((message for _, message in step_problems(scenario, step)), None)
+        problem = problem or intent.objection(step, scenario) or intent.doubt(step, scenario)
+        if problem and problem != (excused or {}).get(part):
+            yield part, problem
+            if skip:
+                continue
+        intent.take(step, scenario)

@@ -1,0 +1,140 @@
+"""Generates walks: long scenarios that a faultless Nomad would pass. They depend on the seed and on nothing else.
+
+A walk ends at the first damage, so each has only a few kinds of move, and a bug that is easy to meet can't hide the
+others. Among its moves, it prefers those that the walks so far have made least often after a like move and in a
+like situation.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from copy import copy
+from functools import cache
+from itertools import count
+from random import Random
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from mountproof.scenario.fields import split_name
+from mountproof.scenario.model import FORMAT, Scenario
+from mountproof.scenario.state import Intent
+from mountproof.scenario.steps import AnyStep
+from mountproof.scenario.steps.base import Step
+from mountproof.search.moves import THEMES, Move, Position, run_or_stop, upgrade
+from mountproof.search.worlds import SHAPES, world
+
+LENGTH = 30
+"""Steps, before those that wind the walk up."""
+_CLOSE = 0.5
+"""The share of moves that only run or stop a job. They are cheap, and are what brings earlier damage to light."""
+
+Source = Callable[[Position], Iterator[Move]]
+
+
+def walks(seed: int, *, same_build: bool) -> Iterator[dict[str, Any]]:
+    """The data of scenario after scenario, without end."""
+    random = Random(seed)
+    made = Counter[Hashable]()
+    shapes, themes = _deck(SHAPES, random), _deck(list(THEMES), random)
+    for number in count(1):
+        data = world({next(shapes), next(shapes)}, random)
+        chosen = sorted({next(themes), next(themes)})
+        scenario = Scenario.model_validate(data)
+        at = Position(scenario, Intent.initial(scenario), same_build, scenario.cluster.nodes)
+        steps = _walk(at, [THEMES[name] for name in chosen], made, random)
+        description = f"Walk {number} of seed {seed}, with {' and '.join(chosen)}."
+        yield {"format": FORMAT, "description": description, **data, "steps": steps}
+
+
+def _deck(cards: Sequence[str], random: Random) -> Iterator[str]:
+    """Each is dealt once before any is dealt again."""
+    while True:
+        yield from random.sample(cards, len(cards))
+
+
+def _walk(at: Position, themes: list[Source], made: Counter[Hashable], random: Random) -> list[dict[str, Any]]:
+    steps: list[dict[str, Any]] = []
+    while len(steps) < LENGTH:
+        plain = at.last not in ("run", "stop") or len(at.intent.jobs) < 2 or random.random() < _CLOSE
+        events = [*themes, upgrade]
+        move = _choose(at, [run_or_stop] if plain else events, made, random) or _choose(
+            at, [*events, run_or_stop], made, random
+        )
+        assert move, "a job can always be stopped, or run, or its client undrained"
+        steps += _make(at, move)
+    for move in list(upgrade(at)):
+        steps += _make(at, move)
+    return steps + [step for move in run_or_stop(at) if move.kind == "stop" for step in move.steps]
+
+
+def _choose(at: Position, sources: Iterable[Source], made: Counter[Hashable], random: Random) -> Move | None:
+    options: dict[Hashable, list[Move]] = defaultdict(list)
+    for move in (move for source in sources for move in source(at)):
+        options[_key(at, move)].append(move)
+    while options:
+        (key,) = random.choices(
+            list(options), [_interest(at, moves[0]) * _novelty(made[key]) for key, moves in options.items()]
+        )
+        moves = options.pop(key)
+        if sound := next((move for move in random.sample(moves, len(moves)) if _sound(at, move)), None):
+            made[key] += 1
+            return sound
+    return None
+
+
+def _situations(at: Position, move: Move) -> list[tuple[bool, bool, bool, str, str]]:
+    jobs = [move.job] if move.job else [job for node in move.clients for job in at.running_on(node)]
+    return [_of_job(at, job) for job in jobs]
+
+
+def _key(at: Position, move: Move) -> Hashable:
+    """All that makes a difference to a move, with no names."""
+    return at.last, move.kind, max(_situations(at, move), default=None)
+
+
+def _of_job(at: Position, job: str) -> tuple[bool, bool, bool, str, str]:
+    beside = [other for other in at.sharing(job) if at.node(other) == at.node(job)]
+    ids = {split_name(name)[1] for name in at.volumes(job)}
+    theirs = {name for other in at.running_on(at.node(job)) for name in at.volumes(other)} - at.volumes(job)
+    return (
+        bool(beside),
+        any(split_name(name)[1] in ids for name in theirs),
+        len(at.sharing(job)) > len(beside),
+        max(at.lived_through.get(each, "") for each in (job, *beside)),
+        min(at.scenario.volumes[name].access for name in at.volumes(job)),
+    )
+
+
+def _novelty(times: int) -> float:
+    """It never falls to nothing, since the way to an untried move leads through well-tried ones."""
+    return 1 + 30 / 8**times
+
+
+def _interest(at: Position, move: Move) -> float:
+    """Bugs are where things meet: a move counts for more with each thing that it has to get right."""
+    return 3.0 ** max((sum(map(bool, situation[:4])) for situation in _situations(at, move)), default=0)
+
+
+@cache
+def _adapter() -> TypeAdapter[Step]:
+    return TypeAdapter(AnyStep)
+
+
+def _sound(at: Position, move: Move) -> bool:
+    intent = Intent(**{name: copy(each) for name, each in vars(at.intent).items()})
+    for step in map(_adapter().validate_python, move.steps):
+        if intent.objection(step, at.scenario) or intent.doubt(step, at.scenario):
+            return False
+        intent.take(step, at.scenario)
+    return True
+
+
+def _make(at: Position, move: Move) -> Sequence[dict[str, Any]]:
+    for step in map(_adapter().validate_python, move.steps):
+        at.intent.take(step, at.scenario)
+        if move.kind.startswith("upgrade"):
+            at.not_upgraded.remove(step.value)
+    at.last = move.kind
+    at.lived_through |= {job: move.kind for node in move.clients for job in at.running_on(node)}
+    at.lived_through = {job: kind for job, kind in at.lived_through.items() if job in at.intent.jobs}
+    return move.steps

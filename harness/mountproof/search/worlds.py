@@ -1,0 +1,53 @@
+"""The small clusters that walks take place in: few volumes and few clients, so that jobs keep meeting."""
+
+from collections.abc import Collection
+from random import Random
+from typing import Any, get_args
+
+from mountproof.scenario.vocabulary import Capability
+
+SHAPES = (
+    "twins",
+    "twins",
+    "twins",
+    "two clients",
+    "two clients",
+    "split plugin",
+    "plain plugin",
+    "readers",
+    "two volumes a job",
+    "slow shutdown",
+)
+"""A world has two of these, or one twice."""
+
+_SHARED = "multi-node-multi-writer"
+
+
+def world(shapes: Collection[str], random: Random) -> dict[str, Any]:
+    """A scenario's data, but for its steps."""
+    clients = 2 if "two clients" in shapes else 1
+    access = {"shared": _SHARED, "own": "single-node-writer"}
+    if "readers" in shapes:
+        access["own"] = random.choice(["multi-node-single-writer", "multi-node-reader-only"])
+    volumes: dict[str, Any] = {}
+    jobs: dict[str, Any] = {}
+    # A second team deploys the same files, so every ID is there twice.
+    for prefix in ("team-a/", "team-b/") if "twins" in shapes else ("",):
+        volumes |= {prefix + name: {"access": mode} for name, mode in access.items()}
+        for name, source in zip(("web", "api", "cron", "db", "backup"), ["shared"] * 3 + ["own"] * 2, strict=True):
+            job: dict[str, Any] = {"volumes": [source]}
+            if name == "backup" and "two volumes a job" in shapes:
+                job["volumes"].append("shared")
+            if clients > 1:  # where a job lands must not be left to chance
+                job["node"] = "client-2" if name in ("cron", "backup") else "client-1"
+            if "reader" in access[source] or (name == "backup" and "readers" in shapes):
+                job["read_only"] = True
+            if "slow shutdown" in shapes and random.random() < 0.5:
+                job["shutdown_delay"] = "3s"
+            jobs[prefix + name] = job
+    plugin: dict[str, Any] = {"layout": "split"} if "split plugin" in shapes else {}
+    if "plain plugin" in shapes:
+        lacks = random.choice(["staging", "controller-publish"])
+        plugin["capabilities"] = [each for each in get_args(Capability) if each != lacks]
+    sections = {"cluster": {"clients": clients} if clients > 1 else {}, "plugin": plugin}
+    return {key: value for key, value in sections.items() if value} | {"volumes": volumes, "jobs": jobs}
