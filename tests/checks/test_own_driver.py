@@ -1,0 +1,63 @@
+"""The rules that are judged otherwise with the user's own driver."""
+
+import pytest
+
+from mountproof.checks.data import SUFFIX
+from mountproof.history.records import DriverSeen
+from tests.histories import History, collision, external
+
+OWN = "plugin: {command: [driver]}"
+
+
+def started(*parts, capabilities=("staging", "controller-publish")):
+    history = History(OWN, *parts)
+    history.add(DriverSeen(name="driver", capabilities=capabilities, nodes={"i-1": "client-1"}))
+    return history
+
+
+def test_in_a_collision_only_the_later_job_has_the_wrong_volume():
+    assert {each for each in collision(OWN).found() if each[0] == "isolation"} == {
+        ("isolation", "wrong-volume", "team-b/data")
+    }
+
+
+def test_storage_that_held_another_volumes_file_is_wrong_though_every_call_was_right():
+    history = started("steps: [run: web]")
+    history.files[external("data")][f"stranger{SUFFIX}"] = "default/other\n"
+    assert ("isolation", "wrong-volume", "default/data") in history.finish().found()
+
+
+@pytest.mark.parametrize(("mounts_at_first", "found"), [(False, set()), (True, {"staging-missing"})])
+def test_a_staging_mount_is_missed_only_of_a_driver_that_makes_them(mounts_at_first, found):
+    history = started("steps: [run: web]").begin().act()
+    if mounts_at_first:
+        history.look()
+    history.unmount("staging")
+    assert {rule for _, rule, _ in history.finish().found()} == found
+
+
+@pytest.mark.parametrize(("told", "found"), [(True, set()), (False, {"writable"})])
+def test_a_read_only_mount_is_judged_by_what_the_driver_was_told(told, found):
+    jobs = "volumes: {data: {}}\njobs: {web: {volumes: [data], read_only: true}}"
+    history = started(jobs, "steps: [run: web]").begin().act()
+    mounts = history.mounts["client-1"]
+    mounts[-1] = mounts[-1].model_copy(update={"read_only": False})
+    history.call("NodePublishVolume", target_path=mounts[-1].path, readonly=told)
+    assert {rule for _, rule, _ in history.finish().found()} == found
+
+
+def test_a_leak_quotes_the_drivers_own_error():
+    history = started("steps: [run: web, stop: web]").play(1).begin()
+    history.stop("web", unstage=False)
+    call = history.open_call("NodeUnstageVolume", staging_target_path="staging/default/data/rw")
+    history.close_call(call, "INTERNAL", message="device\nbusy")
+    (breach,) = history.finish().judge.breaches
+    assert breach.problem.message.endswith("; the driver failed NodeUnstageVolume with INTERNAL: device busy")
+
+
+def test_the_checks_go_by_the_drivers_capabilities_and_by_our_names_for_its_nodes():
+    history = started("steps: [run: web]", capabilities=("staging",))
+    history.call("NodeStageVolume", staging_target_path="staging/default/data/rw")
+    history.journal("start", call="x", rpc="ControllerPublishVolume", node="client-2", request={"node_id": "i-1"})
+    assert history.look().found() == set()
+    assert history.judge.state.calls["x"].node == "client-1"
