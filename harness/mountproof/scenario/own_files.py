@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import SecretStr
 
 from mountproof.errors import BadInput
-from mountproof.scenario.document import Keys, read_text
+from mountproof.scenario.document import MAX_BYTES, Keys, read_text
 from mountproof.scenario.fields import parse_duration, short_name, split_name, suggest
 from mountproof.scenario.model import Job, OwnFile, Scenario, Volume
 from mountproof.scenario.outline import Entry, outline
@@ -28,6 +28,7 @@ class _Objection(Exception):
 def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[Keys, str]]]:
     """The scenario with the text of each file in it, and each problem with the keys that lead to it."""
     plugin, problems = located(scenario.plugin, folder)
+    room = MAX_BYTES
 
     def read(
         section: str,
@@ -36,7 +37,8 @@ def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[K
         allowed: set[str],
         facts: Callable[[str, Entry, Scenario], dict[str, Any]],
     ) -> Owner:
-        if owner.file is None:
+        nonlocal room
+        if owner.file is None or room < 0:
             return owner
         path, text = folder / owner.file.path, owner.file.text
         if text is None:
@@ -44,6 +46,8 @@ def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[K
                 problems.append(((section, name, key), f"`{key}` can't go with `file`; put it in {path.name}"))
         try:
             text = _read(path) if text is None else text
+            if (room := room - len(text)) < 0:
+                raise BadInput(f"with {path}, the scenario's files are over the limit of {MAX_BYTES:,} characters")
             update = facts(name, outline(text), scenario)
         except (BadInput, _Objection) as error:
             where = f"{path}:" if isinstance(error, _Objection) else ""
