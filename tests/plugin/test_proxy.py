@@ -1,6 +1,10 @@
 """The recording proxy, with the fake plugin as the user's driver."""
 
 import json
+import os
+import re
+import select
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -32,8 +36,8 @@ def argv(store, action):
     return [*PROXY, action, "--store", store.path, "--node", "client-1", "--type", "monolith"]
 
 
-def act(store, action):
-    return subprocess.run(argv(store, action), capture_output=True, text=True, timeout=DEADLINE)
+def act(store, action, stdin=""):
+    return subprocess.run(argv(store, action), input=stdin, capture_output=True, text=True, timeout=DEADLINE)
 
 
 def left(store):
@@ -110,9 +114,12 @@ def test_a_volume_whose_creation_was_never_answered_is_found_and_deleted(proxy, 
     storage.set_faults({"id": "1", "rpc": "CreateVolume", "hold": "gate"})
     _call = proxy.begin("CreateVolume", name="data", volume_capabilities=[WRITER])
     eventually(lambda: storage.events("held"), "the call to reach the driver")
-    driver = Path(f"/proc/{storage.events('serving')[0]['pid']}/environ")
-    proxy.process.kill()
-    eventually(lambda: not driver.exists() or not driver.read_bytes(), "the driver to end with the proxy")
+    pid = storage.events("serving")[0]["pid"]
+    private = re.findall("MOUNTPROOF_SOCKET=([^\0]+)/", Path(f"/proc/{pid}/environ").read_text())[0]
+    with os.fdopen(os.pidfd_open(pid)) as driver:
+        proxy.process.kill()
+        assert select.select([driver], [], [], DEADLINE)[0], "the driver outlived the proxy"
+    shutil.rmtree(private)
     storage.set_faults()
     assert left(store) == [f"the volume {unique_name(PREFIX, 'data')} (if it was made)"]
     assert act(store, "delete").returncode == 0
@@ -127,6 +134,15 @@ def test_one_volume_that_cannot_be_deleted_is_named_and_spares_no_other(proxy, s
     done = act(store, "delete")
     assert (done.returncode, done.stderr) == (1, "DeleteVolume failed with INTERNAL: injected by fault 1\n")
     assert left(store) == [f"the volume {unique_name(PREFIX, 'stuck')} (ID {stuck})"]
+
+
+def test_storage_is_made_without_nomad_and_owed_like_any_other(store, storage):
+    storage.configure(volume_context={"share": "/exports"})
+    made = json.loads(act(store, "create", json.dumps({"name": "data", "volume_capabilities": [WRITER]})).stdout)
+    assert made["volume_context"] == {"share": "/exports"}
+    assert left(store) == [f"the volume {unique_name(PREFIX, 'data')} (ID {made['volume_id']})"]
+    assert "code = INVALID_ARGUMENT desc = volume_capabilities" in act(store, "create", '{"name": "other"}').stderr
+    assert len(left(store)) == 1
 
 
 def test_a_survey_gives_the_drivers_abilities_and_its_id_for_the_node(store, storage):

@@ -66,7 +66,8 @@ def test_a_profile_keeps_the_scenarios_layout_and_lays_its_values_under_a_volume
     ("name", "lacking", "extras", "reason"),
     [
         ("volume-limit", (), {}, "the fake plugin's `volume_limit`"),
-        ("delete-without-controller", (), {}, "made beforehand"),
+        ("delete-without-controller", (), {}, "without the capability controller-publish"),
+        ("delete-without-controller", ("controller-publish",), {}, None),
         ("detach-secrets", (), {}, None),
         ("detach-secrets", (), {"secrets": {"a": "b"}}, "the driver has secrets too"),
         ("register-with-newer-cli", (), {"secrets": {"a": "b"}}, "would go without the driver's secrets"),

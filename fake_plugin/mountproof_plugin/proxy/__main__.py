@@ -16,6 +16,7 @@ from mountproof_plugin.proxy.process import ending, read_settings, running
 _ACTIONS = {
     "serve": "run the driver, and serve CSI for it on the socket in CSI_ENDPOINT",
     "survey": "print what the driver can do",
+    "create": "have it make the volume whose request is on stdin, for Nomad to register",
     "unmount": "have it unpublish and unstage what is left on this node",
     "release": "have it detach volumes and delete snapshots",
     "delete": "have it delete volumes",
@@ -40,6 +41,8 @@ def main() -> None:
             enter_view(arguments.host_dir, arguments.view)
         if arguments.action == "serve":
             _serve(arguments.store, arguments.node, arguments.type)
+        elif arguments.action == "create":
+            _create(arguments.store, arguments.node, arguments.type, arguments.within)
         else:
             _act(arguments.action, arguments.store, arguments.node, arguments.type, arguments.within)
     except KeyboardInterrupt:
@@ -64,6 +67,25 @@ def _serve(store: Path, node: str, plugin_type: str) -> None:
         while (status := driver.poll()) is None:
             time.sleep(0.1)
         raise CannotStart(f"the plugin {ending(status)}")
+
+
+def _create(store: Path, node: str, plugin_type: str, within: float) -> None:
+    with running(store, node, plugin_type) as (_, private):
+        import grpc
+
+        from mountproof_plugin.csi import RPCS, describe
+        from mountproof_plugin.proxy.debts import Debts
+        from mountproof_plugin.proxy.forwarding import Forwarder
+        from mountproof_plugin.proxy.upstream import METHODS, Upstream
+
+        forwarder = Forwarder(Upstream(private), Debts(store, node), read_settings(store).prefix)
+        request = RPCS[METHODS["CreateVolume"]].request(**json.load(sys.stdin))
+        try:
+            response, _call = forwarder.send("CreateVolume", request, timeout=within)
+        except grpc.RpcError as error:
+            code = error.code().name
+            raise CallFailed(code, f"CreateVolume failed: code = {code} desc = {error.details()}") from None
+        print(json.dumps(describe(response.volume)))
 
 
 def _act(action: str, store: Path, node: str, plugin_type: str, within: float) -> None:

@@ -40,17 +40,25 @@ class Forwarder(grpc.GenericRpcHandler):
             partial(self._forward, rpc.name), rpc.request.FromString, rpc.response.SerializeToString
         )
 
-    def _forward(self, rpc: str, request: Request, context: grpc.ServicerContext) -> Any:
+    def send(self, rpc: str, request: Request, **terms: Any) -> tuple[Any, grpc.Call]:
+        """Raises `grpc.RpcError`."""
         if rpc in ("CreateVolume", "CreateSnapshot") and request.name:
             request.name = unique_name(self._prefix, request.name)
         self._debts.before(rpc, request)
         try:
-            response, call = self._upstream.method(rpc).with_call(request, **_terms(context))
+            response, call = self._upstream.method(rpc).with_call(request, **terms)
         except grpc.RpcError as error:
             self._debts.refused(rpc, request, error.code().name)
+            raise
+        self._debts.after(rpc, request, response)
+        return response, call
+
+    def _forward(self, rpc: str, request: Request, context: grpc.ServicerContext) -> Any:
+        try:
+            response, call = self.send(rpc, request, **_terms(context))
+        except grpc.RpcError as error:
             _pass_trailers(error, context)
             raise failure(error) from None
-        self._debts.after(rpc, request, response)
         _pass_trailers(call, context)
         if rpc == "NodePublishVolume" and self._debts.made_here(request.volume_id):
             open_to_tasks(request.target_path)

@@ -36,6 +36,8 @@ class Site:
         """The latest of each volume."""
         self.capacities: dict[str, int] = {}
         """Of the volumes that were expanded."""
+        self.contexts: dict[str, dict[str, str]] = {}
+        """What the user's own driver gave the volumes that were made without Nomad."""
         self.faults: dict[int, Misbehaviour] = {}
         """By the number of the step that set each, which the plugin counts its calls under."""
         self.unplugged: set[str] = set()

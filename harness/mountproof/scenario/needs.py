@@ -49,7 +49,7 @@ def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
         if getattr(settings, key):
             yield f"it sets the fake plugin's `{key}`"
     for name, volume in scenario.volumes.items():
-        if settings.layout == "node-only" or (volume.file and outline(volume.file.contents()).get("external_id")):
+        if volume.file and (settings.layout == "node-only" or outline(volume.file.contents()).get("external_id")):
             yield premade(name)
     for _, _, step in scenario.all_steps():
         if isinstance(step, expectations.ExpectCalls):
@@ -67,19 +67,24 @@ def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
 
 
 def premade(volume: str) -> str:
-    return f"it registers {short_name(volume)} on storage that is made beforehand, which only the fake plugin has"
+    return f"it registers {short_name(volume)} from a file, which may lead to storage that mountproof did not make"
 
 
 def mismatches(scenario: Scenario, abilities: Collection[str]) -> Iterator[str]:
     """Why a driver with these abilities can't run it. They are the capabilities, and a few finer ones."""
     settings = scenario.plugin
     needed: set[str] = {*settings.needs, *(each for _, _, step in scenario.all_steps() for each in _needs(step))}
-    if settings.layout != "node-only":
-        needed |= {"controller", "create"} if scenario.volumes else {"controller"}
+    if scenario.volumes:
+        needed |= {"controller", "create"}
+    elif settings.layout != "node-only":
+        needed.add("controller")
     chosen = set(settings.capabilities) != set(get_args(Capability))
     if lacking := sorted(needed.union(settings.capabilities if chosen else ()) - set(abilities)):
         yield f"it needs {_listed(lacking)}, which the driver lacks"
-    if extra := [each for each in _UNASKED if each in abilities and each not in settings.capabilities]:
+    allowed = set(settings.capabilities)
+    if settings.layout == "node-only" and scenario.volumes:
+        allowed.discard("controller-publish")  # Nothing would attach them.
+    if extra := [each for each in _UNASKED if each in abilities and each not in allowed]:
         yield f"it needs a plugin without {_listed(extra)}, which the driver has"
 
 

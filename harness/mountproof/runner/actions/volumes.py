@@ -11,7 +11,6 @@ from mountproof.nomad.volumes import premade_id, secrets_of, volume_request
 from mountproof.runner import own_volumes
 from mountproof.runner.actions.registry import Ask, act, ask
 from mountproof.runner.site import Site
-from mountproof.scenario import needs
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.steps import volumes
 from mountproof.scenario.vocabulary import PLUGIN_ID
@@ -35,6 +34,8 @@ def _send(site: Site, name: str, capacity: int | None, external_id: str = "") ->
     volume = site.scenario.volume_as_sent(name)
     if volume.file:
         return own_volumes.send(site, name, capacity=capacity, external_id=external_id)
+    if external_id and name in site.contexts:
+        volume = volume.model_copy(update={"context": volume.context | site.contexts[name]})
     body = volume_request(name, volume, capacity=capacity, external_id=external_id)
     return site.api.request("PUT", named(_VOLUME, name, "" if external_id else "/create"), body)
 
@@ -42,9 +43,9 @@ def _send(site: Site, name: str, capacity: int | None, external_id: str = "") ->
 def _register(site: Site, name: str) -> Sample:
     volume, known = site.scenario.volumes[name], site.state.now.nomad.volumes.get(name)
     external_id = known.external_id if known else premade_id(name, volume)
-    if known is None:
-        if site.driver:
-            raise needs.NotForTheDriver(needs.premade(name))
+    if known is None and site.driver:
+        external_id, site.contexts[name] = site.driver.premake(name)
+    elif known is None:
         made = site.store.run([paths.PYTHON, "-c", _MAKE_FOLDER, f"{layout.VOLUMES}/{external_id}"])
         if made.status != 0:
             raise HarnessError(f"the storage of {name} could not be made: {made.stderr.strip()[-300:]}")

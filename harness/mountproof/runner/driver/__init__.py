@@ -15,6 +15,7 @@ from mountproof.hosts import paths
 from mountproof.hosts.interface import Host, Network
 from mountproof.nomad import layout
 from mountproof.nomad.jobs import PROXY, plugin_flags
+from mountproof.nomad.volumes import secrets_of, storage_name
 from mountproof.runner.driver.labels import Labels
 from mountproof.runner.driver.routes import Routes
 from mountproof.runner.driver.withdrawal import Withdrawal
@@ -26,10 +27,10 @@ from mountproof.scenario.vocabulary import Capability
 
 _START = 30.0
 """Seconds for the driver to open its socket. Nomad allows as many."""
-_CLEANING = 120.0
-"""Seconds for one host's share of each of the three rounds."""
+_WORK = 120.0
+"""Seconds to make a volume, or for one host's share of a round of cleaning."""
 _LAST_LINES = 20
-_REFUSAL = re.compile(r"code = (?:InvalidArgument|OutOfRange|Unimplemented) desc = (?!injected by fault)(.*)")
+_REFUSAL = re.compile(r"code = (?i:Invalid_?Argument|Out_?Of_?Range|Unimplemented) desc = (?!injected by fault)(.*)")
 
 
 def lent_files(scenario: Scenario, node: str, backend: str) -> tuple[str, ...]:
@@ -51,6 +52,7 @@ class Driver:
         self._scenario = recorder.scenario
         self._scale = time_scale
         self._types = layout.plugin_types(self._scenario.plugin)
+        self._controller = "monolith" if "monolith" in self._types else "controller"
         self._clients = [network.hosts[node] for node in self._scenario.cluster.names("client")]
         self._store = network.hosts["server-1"]
         self._prefix = f"mountproof-{secrets.token_hex(5)}-"
@@ -77,7 +79,9 @@ class Driver:
             self._routes.open(host)
         with ThreadPoolExecutor() as pool:
             nodes = list(pool.map(lambda host: self._survey(host, self._types[-1]), self._clients))
-        surveys = [nodes[0], *(self._survey(self._clients[0], each) for each in self._types[:-1])]
+        surveys = nodes[:1]
+        if plugin.layout == "split" or (plugin.layout == "node-only" and self._scenario.volumes):
+            surveys.append(self._survey(self._clients[0], "controller"))
         abilities = {ability for each in surveys for ability in each["abilities"]}
         self.node_ids = {host.name: each["node_id"] for host, each in zip(self._clients, nodes, strict=True)}
         if len(set(self.node_ids.values())) < len(nodes):
@@ -100,6 +104,28 @@ class Driver:
             raise needs.NotForTheDriver("it has several clients, and the driver puts them in different topologies")
         self._started = True
 
+    def premake(self, name: str) -> tuple[str, dict[str, str]]:
+        """Make a volume's storage behind Nomad's back. Returns its ID and its context."""
+        volume = self._scenario.volume_as_sent(name)
+        if volume.file:
+            raise needs.NotForTheDriver(needs.premade(name))
+        options = volume.mount_options
+        mount = {"fs_type": options.fs_type, "mount_flags": options.flags} if options else {}
+        request = {
+            "name": storage_name(name, volume),
+            "capacity_range": {"required_bytes": volume.capacity},
+            "volume_capabilities": [{"mount": mount, "access_mode": {"mode": volume.access.upper().replace("-", "_")}}],
+            "parameters": volume.parameters,
+            "secrets": secrets_of(volume),
+        }
+        host, stdin = self.hosts[self._clients[0].name], json.dumps(request).encode()
+        try:
+            made = json.loads(self._run(host, "create", self._controller, _WORK * self._scale, stdin))
+        except HarnessError as error:
+            self.require_accepted(name, Sample(status=None, text=str(error)))
+            raise HarnessError(f"the storage of {name} could not be made: {error}") from None
+        return made["volume_id"], made.get("volume_context", {})
+
     def require_accepted(self, volume: str, answer: Sample) -> None:
         """CSI has no list of a driver's access modes or sizes. It tells of one that it lacks by refusing a volume."""
         if answer.status != 200 and (refusal := _REFUSAL.search(answer.text)):
@@ -110,9 +136,9 @@ class Driver:
     def _patience(self) -> float:
         return (self._scenario.plugin.health_timeout or _START) * self._scale
 
-    def _run(self, host: Host, action: str, plugin_type: str, seconds: float) -> str:
+    def _run(self, host: Host, action: str, plugin_type: str, seconds: float, stdin: bytes = b"") -> str:
         argv = [paths.PYTHON, *PROXY, action, *plugin_flags(host.name, plugin_type), "--within", str(seconds)]
-        done = host.run(argv, timeout=self._patience + seconds + 30)
+        done = host.run(argv, stdin=stdin, timeout=self._patience + seconds + 30)
         if done.status != 0:
             raise HarnessError(done.stderr.strip().rpartition("\n")[2] or "the driver did not answer in time")
         return done.stdout
@@ -146,7 +172,7 @@ class Driver:
 
         def take_part(host: Host, action: str, plugin_type: str) -> None:
             try:
-                self._run(host, action, plugin_type, _CLEANING * self._scale)
+                self._run(host, action, plugin_type, _WORK * self._scale)
             except HarnessError as error:
                 troubles.append(f"on {host.name}, {error}")
 
@@ -154,7 +180,11 @@ class Driver:
             with suppress(HarnessError):
                 _end_nomad(host)
         with ThreadPoolExecutor() as pool:
-            for action, kind in (("unmount", self._types[-1]), ("release", self._types[0]), ("delete", self._types[0])):
+            for action, kind in (
+                ("unmount", self._types[-1]),
+                ("release", self._controller),
+                ("delete", self._controller),
+            ):
                 list(pool.map(take_part, self._clients, [action] * len(self._clients), [kind] * len(self._clients)))
         try:
             left: list[str] = json.loads(self._run(self._store, "left", "controller", _START))

@@ -24,7 +24,7 @@ class Labels:
                 staging = _below_view(call, "staging_target_path")
                 # A bind of what is staged is that volume, whichever one the call named.
                 bound = [known[each] for each in known if (each.path, each.source) == (staging, mount.source)]
-                known[mount] = bound[-1] if bound else call.volume
+                known[mount] = bound[-1] if bound and mount.alloc else call.volume
                 self._note_staging(mount, staging)
         return tuple(mount.model_copy(update={"backing": known.get(mount)}) for mount in mounts)
 
