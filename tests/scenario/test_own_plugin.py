@@ -8,6 +8,7 @@ from mountproof.scenario.load import catalogue, load_scenario
 from mountproof.scenario.needs import mismatches, only_for_the_fake
 from mountproof.scenario.profile import load_profile
 from mountproof.scenario.vocabulary import Capability
+from tests.test_manual import examples
 
 EVERYTHING = {*get_args(Capability), "controller", "create", "node-expand", "list-snapshots", "stats"}
 
@@ -84,3 +85,9 @@ def test_why_a_scenario_is_not_for_a_driver(profile, name, lacking, extras, reas
     scenario = profile(command=["d"], **extras).over(load_scenario(catalogue()[name]))
     reasons = [*only_for_the_fake(scenario), *mismatches(scenario, EVERYTHING - set(lacking))]
     assert reason in reasons[0] if reason else reasons == []
+
+
+def test_the_manuals_example_is_valid(tmp_path):
+    (example,) = examples("drivers", "yaml")
+    (tmp_path / "driver.yaml").write_text(example)
+    assert load_profile(tmp_path / "driver.yaml").plugin.routes
