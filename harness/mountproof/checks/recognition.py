@@ -30,8 +30,8 @@ def _catalogue() -> list[Scenario]:
     return [loaded.scenario for loaded in find_scenarios([])]
 
 
-def _likeness(one: Scenario, other: Scenario) -> float:
-    ours, theirs = causes(one), causes(other)
+def _likeness(scenario: Scenario, source: Scenario, bug: KnownBug) -> float:
+    ours, theirs = causes(scenario), causes(source, bug.at)
     return (len(ours & theirs) + 1) / (len(ours | theirs) + 1)
 
 
@@ -51,11 +51,11 @@ def match(scenario: Scenario, breaches: Sequence[Breach], *, minimal: bool) -> R
         for source in _catalogue()
         for bug in source.known_bugs
         if all(explains(bug, breach) for breach in breaches)
-        and (causes(source) == ours if minimal else causes(source) <= ours)
+        and ((theirs := causes(source, bug.at)) == ours if minimal else theirs <= ours)
         # Every scenario has expectations, so without a cause in common they say nothing.
-        and (causes(source) or any(breach.check != "expectation" for breach in breaches))
+        and (theirs or any(breach.check != "expectation" for breach in breaches))
     ]
-    best = max(fitting, key=lambda pair: _likeness(scenario, pair[0]), default=None)
+    best = max(fitting, key=lambda pair: _likeness(scenario, *pair), default=None)
     return _resemblance(*best) if best else None
 
 
@@ -69,7 +69,7 @@ def resemblances(scenario: Scenario, breaches: Sequence[Breach]) -> list[Resembl
     found: list[Resemblance] = []
     while left and candidates and len(found) < _MOST:
         source, bug = max(
-            candidates, key=lambda pair: (sum(explains(pair[1], each) for each in left), _likeness(scenario, pair[0]))
+            candidates, key=lambda pair: (sum(explains(pair[1], each) for each in left), _likeness(scenario, *pair))
         )
         if not any(explains(bug, breach) for breach in left):
             break

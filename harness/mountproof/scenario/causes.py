@@ -8,9 +8,10 @@ from mountproof.scenario.steps.base import Expectation, Step
 AT_ONCE = "allocations that come and go at once"
 
 
-def causes(scenario: Scenario) -> frozenset[str]:
-    """A delay or a hold is no cause: it only makes sure of a race that is there without it."""
+def causes(scenario: Scenario, until: str | None = None) -> frozenset[str]:
+    """Up to the step with that `id`. A delay is no cause: it only makes sure of a race that is there without it."""
     steps = [step for _, _, step in scenario.all_steps()]
+    steps = steps[: next((number for number, step in enumerate(steps, 1) if until and step.id == until), None)]
     used = {step.job: scenario.jobs[step.job] for step in steps if isinstance(step, jobs.Run)}
     volumes = {scenario.volume_of(name, source) for name, job in used.items() for source in job.volumes.values()}
     shapes = {
@@ -34,5 +35,5 @@ def _cause(step: Step) -> str | None:
         case jobs.Scale() | jobs.RestartJob():
             return AT_ONCE
         case plugin.Fault():
-            return f"a failed {step.fault.rpc}" if step.fault.error else None
+            return f"a failed {step.fault.rpc}" if step.fault.error else AT_ONCE if step.fault.hold else None
     return step.key

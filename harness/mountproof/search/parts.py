@@ -16,6 +16,7 @@ from mountproof.scenario.model import Phase, Scenario
 from mountproof.scenario.own_files import with_files
 from mountproof.scenario.state import Intent
 from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.plugin import Heal
 
 Part = Keys
 """The keys that lead to it in the file, or one of these."""
@@ -173,6 +174,8 @@ def _unsound(
     for part, step in steps.items():
         problem = next((message for _, message in step_problems(scenario, step)), None)
         problem = problem or intent.objection(step, scenario) or intent.doubt(step, scenario)
+        if isinstance(step, Heal) and not intent.faults and not intent.cut:
+            problem = "there is nothing to heal"
         if problem and problem != (excused or {}).get(part):
             yield part, problem
             if skip:

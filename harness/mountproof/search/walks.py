@@ -107,7 +107,7 @@ def _of_job(at: Position, job: str) -> tuple[bool, bool, bool, str, str]:
 
 def _novelty(times: int) -> float:
     """It never falls to nothing, since the way to an untried move leads through well-tried ones."""
-    return 1 + 30 / 8**times
+    return 1 + 30 / 8.0**times
 
 
 def _interest(at: Position, move: Move) -> float:
