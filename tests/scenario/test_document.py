@@ -57,6 +57,14 @@ def test_aliases_and_merges_are_written_out_and_own_keys_win():
     assert data == {"a": {"x": 1, "y": 2}, "b": {"x": 1, "y": 3}, "c": {"x": 1, "y": 2}}
 
 
+def test_of_several_merges_the_first_wins():
+    assert Document("<<: [{x: 1}, {x: 2, y: 2}]", "f").data == {"x": 1, "y": 2}
+
+
+def test_spaces_at_the_end_of_a_line_count_only_inside_quotes():
+    assert Document("a: |\n  x \t\n  y  \n\t\nb: 'x '  ", "f").data == {"a": "x\ny\n", "b": "x "}
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [

@@ -17,6 +17,7 @@ from mountproof.scenario.messages import explain
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 40
 MAX_ITEMS = 10_000
+MAX_TEXT = 100_000
 MAX_VALUES = 200_000
 """Counted with every alias written out."""
 
@@ -70,7 +71,9 @@ class Document:
 
     def __init__(self, text: str, origin: str) -> None:
         self.origin = origin
-        self._source = text.split("\n")
+        # Nobody sees them, and YAML would keep them in a block of text, or refuse a tab on an empty line.
+        self._source = [line.rstrip(" \t") for line in text.split("\n")]
+        text = "\n".join(self._source)
         self._lines: dict[Keys, int] = {}
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._values = 0
@@ -169,7 +172,7 @@ class Document:
         values, deepest, self._deepest = self._values, self._deepest, 0
         self._count(line, 1, len(keys))
         if isinstance(event, yaml.ScalarEvent):
-            self._count(line, len(event.value) // 100, len(keys))
+            self._count_text(event, len(keys))
             value = _scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
@@ -192,22 +195,31 @@ class Document:
         if self._values > MAX_VALUES:
             raise self._at(line, f"with its aliases written out, the file is over the limit of {MAX_VALUES:,} values")
 
+    def _count_text(self, event: yaml.ScalarEvent, depth: int) -> None:
+        if len(event.value) > MAX_TEXT:
+            raise self._at(_line(event), f"this text is longer than the limit of {MAX_TEXT:,} characters")
+        self._count(_line(event), len(event.value) // 100, depth)
+
     def _mapping(self, events: Iterator[yaml.Event], keys: Keys) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         while not isinstance(event := next(events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._at(_line(event), "a key must be plain text; if this value starts with `{{`, quote it")
+            if len(mapping) == MAX_ITEMS:
+                raise self._at(self._lines[keys], f"this mapping has more than the limit of {MAX_ITEMS:,} keys")
+            self._count_text(event, len(keys))
             key = event.value
             if key in mapping:
                 raise self._at(_line(event), f"duplicate key `{key}`; it is also on line {self._lines[*keys, key]}")
             self._lines[*keys, key] = _line(event)
             mapping[key] = self._value(next(events), events, (*keys, key))
         merged = mapping.pop("<<", [])
-        for base in merged if isinstance(merged, list) else [merged]:
+        inherited: dict[str, Any] = {}
+        for base in reversed(merged if isinstance(merged, list) else [merged]):
             if not isinstance(base, dict):
                 raise self._at(self._lines[*keys, "<<"], "`<<` merges mappings only")
-            mapping = base | mapping
-        return mapping
+            inherited |= base
+        return inherited | mapping
 
 
 def _cut(message: str) -> str:

@@ -31,6 +31,7 @@ def explain(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:
     # Pydantic adds the tag of each union member that it tried, and marks a mapping's key with `[key]`.
     keys = tuple(key for key in error["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(key)))
     name = next((key for key in reversed(keys) if isinstance(key, str)), "the file")
+    name = name if name.isprintable() else repr(name)
     context = error.get("ctx", {})
     kind = error["type"]
     if kind == "bad_key":

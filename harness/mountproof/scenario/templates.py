@@ -9,20 +9,37 @@ from jinja2 import Environment, TemplateError, nodes
 
 from mountproof.scenario.fields import suggest
 
+MAX_TEMPLATE = 500
+"""Characters from `{{` to `}}`."""
+MAX_FILLED = 1_000_000
+"""Characters that the templates of one value may add up to, since each can name the same long secret."""
+
 
 def fill(value: Any, context: Mapping[str, Any]) -> Any:
     """Fill in every text within a value. Raises `ValueError` for a bad template or a missing value."""
-    if isinstance(value, dict):
-        return {fill(key, context): fill(each, context) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [fill(each, context) for each in value]
-    if not isinstance(value, str):
-        return value
-    return re.sub(r"\{\{.*?\}\}|\{\{", lambda match: _look_up(match[0], context), value)
+    filled = 0
+
+    def replace(match: re.Match[str]) -> str:
+        nonlocal filled
+        filled += len(text := _look_up(match[0], context))
+        if filled > MAX_FILLED:
+            raise ValueError(f"its templates fill in more than the limit of {MAX_FILLED:,} characters")
+        return text
+
+    def walk(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {walk(key): walk(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [walk(each) for each in value]
+        return re.sub(r"\{\{.*?\}\}|\{\{", replace, value) if isinstance(value, str) else value
+
+    return walk(value)
 
 
 def _look_up(text: str, context: Mapping[str, Any]) -> str:
     try:
+        if len(text) > MAX_TEMPLATE:
+            raise ValueError(f"it is longer than the limit of {MAX_TEMPLATE} characters")
         found = _evaluate(_parse(text), context)
         if not isinstance(found, str | int):
             raise ValueError("it names several values, not one")
