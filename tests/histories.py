@@ -222,12 +222,15 @@ class History:
                 self.files[staged.backing][key + SUFFIX] = volume + "\n"
         return alloc
 
-    def stop(self, job, *, unpublish=True, unstage=True, release=True, namespaced=True):
+    def stop(self, job, **how_far):
         """End one allocation, and clean up after it as far as asked."""
         alloc = self.running(job)[-1]
-        node = alloc.node
         self.update(alloc, desired="stop", status="complete")
         del self.tasks[alloc.id]
+        return self.clean_up(alloc, **how_far)
+
+    def clean_up(self, alloc, *, unpublish=True, unstage=True, release=True, namespaced=True):
+        node = alloc.node
         for volume, staging, target in self._paths(alloc, namespaced):
             if release:
                 self.claims[volume].remove(alloc.id)

@@ -65,3 +65,19 @@ def test_stacked_mounts_stay_apart_with_the_lowest_first():
 def test_a_mount_knows_its_allocation_and_volume():
     published, staged = parse(line(f"{FOLDER}/per-alloc/abc/data[0]/rw"), line(f"{FOLDER}/staging/team/data[0]/rw"))
     assert (published.alloc, published.volume_id, staged.alloc, staged.volume_id) == ("abc", "data[0]", None, "data[0]")
+
+
+@given(
+    folder=names,
+    store=names,
+    root=names,
+    mounts=st.lists(st.tuples(names, names, st.booleans(), st.sampled_from(["", "//deleted"])), max_size=6),
+)
+def test_a_whole_table_comes_back_wherever_the_folder_and_the_store_lie(folder, store, root, mounts):
+    folder, store, root = f"/data/{folder}", f"/store/{store}", f"/{root}"
+    table, expected = line("/", "/", 1, "8:1") + line(store, root, 2), []
+    for number, (path, volume, below, deleted) in enumerate(mounts, 3):
+        table += line(f"{folder}{'/' if below else '+/'}{path}", f"{root}/volumes/{volume}{deleted}", number)
+        expected += [(path, number, volume)] * below
+    found = parse_mounts(table, folder, f"{store}/volumes")
+    assert [(mount.path, mount.id, mount.backing) for mount in found] == sorted(expected)

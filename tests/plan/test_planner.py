@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from mountproof.errors import BadInput
@@ -111,3 +111,49 @@ def test_a_step_is_described_in_one_line():
 def test_a_step_that_makes_no_sense_once_another_is_dropped_is_refused():
     with pytest.raises(BadInput, match=r"example on 1\.7\.7 .*step 1, stop web: `web` has not been run"):
         described("steps: [{run: web, when: {client: '>=1.8'}}, stop: web]\nmixed:")
+
+
+ranges = st.builds("'{}{}'".format, st.sampled_from(["<", ">=", "==", "!="]), st.sampled_from(VERSIONS))
+conditions = st.builds("{}: {}".format, st.sampled_from(["client", "server", "from", "to"]), ranges)
+ORDERS = ["client-first", "server-first", "interleaved"]
+
+
+@given(
+    phases=st.fixed_dictionaries(dict.fromkeys(["steps", "mixed", "upgraded"], st.lists(conditions, max_size=3))),
+    clients=st.integers(1, 3),
+    versions=st.lists(st.sampled_from(VERSIONS), min_size=2, max_size=4),
+    order=st.sampled_from(ORDERS),
+)
+def test_of_when_and_unless_exactly_one_is_taken_and_the_steps_keep_their_order(phases, clients, versions, order):
+    def pairs(phase):
+        step = "{{gc: force, id: {}-{}-{key}, {key}: {{{}}}}}"
+        numbered = enumerate(phases[phase])
+        return ", ".join(step.format(phase, at, each, key=key) for at, each in numbered for key in ("when", "unless"))
+
+    loaded = scenario(f"cluster: {{clients: {clients}}}", *(f"{phase}: [{pairs(phase)}]" for phase in phases))
+    taken = [each.step.id for each in make_plan(loaded, "upgrade", versions, order).steps if each.step.id]
+    turns = ["steps", *["mixed"] * (len(versions) - 1), "upgraded"]
+    assert [each.rpartition("-")[0] for each in taken] == [
+        f"{phase}-{at}" for phase in turns for at in range(len(phases[phase]))
+    ]
+
+
+MOVES = [f"{key}: client-{n}" for key in ("kill", "start", "drain", "undrain", "cut", "downgrade") for n in (1, 2)]
+MOVES += ["run: web", "stop: web", "{scale: web, count: 2}", "heal: all", "upgrade: server-1", "downgrade: server-1"]
+
+
+@settings(max_examples=150)
+@given(
+    mixed=st.lists(st.sampled_from(MOVES), max_size=3),
+    way=st.sampled_from(["in-place", "drain"]),
+    versions=st.lists(st.sampled_from(VERSIONS), min_size=2, max_size=3),
+    order=st.sampled_from(ORDERS),
+)
+def test_whatever_mixed_does_a_plan_ends_with_every_node_on_the_last_build(mixed, way, versions, order):
+    text = f"cluster: {{clients: 2, upgrade: {way}}}\nsteps: [run: web]\nmixed: [{', '.join(mixed)}]"
+    try:
+        plan = make_plan(scenario(text), "upgrade", versions, order)
+    except BadInput:
+        reject()
+    moves = {each.step.node: each.build for each in plan.steps if each.step.key in ("upgrade", "downgrade")}
+    assert moves == dict.fromkeys(plan.scenario.cluster.nodes, len(versions) - 1)
