@@ -94,9 +94,13 @@ class Moment:
 
     @cached_property
     def uses(self) -> list[Use]:
+        """Without those of allocations that have ended and left nothing, of which a long case has many."""
         published = {(mount.alloc, mount.volume_id): mount for _, mount in self.mounts()}
+        present = {alloc for alloc, _ in published} | self.tasks.keys()
         uses = []
         for alloc in self.allocs.values():
+            if alloc.ended and alloc.id not in present:
+                continue
             for request in self.jobs[alloc.job].requests if alloc.job in self.jobs else ():
                 if request.group == alloc.group:
                     volume_id = request.source + (f"[{alloc.index}]" if request.per_alloc else "")

@@ -1,6 +1,7 @@
 """Runs cases side by side."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -9,15 +10,37 @@ from mountproof.checks.judge import Judge
 from mountproof.hosts.interface import Backend
 from mountproof.runner.case import Case, run_case
 from mountproof.runner.settings import Settings
+from mountproof.scenario.model import Scenario, role_of
 from mountproof.scenario.steps import nodes, plugin
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.jobs import JobAction, Stop
 
-_SLOW_STEPS = nodes.NodeAction | plugin.RedeployPlugin | plugin.KillPlugin
+_STAGGER = 0.4
+"""Seconds between two starts. A start takes half of a case's CPU time, and many at once would starve each other."""
 
 
 def weight(case: Case) -> int:
-    """Roughly the seconds that it takes. Most are Nomad's timers, which every restart waits on."""
+    """Roughly the seconds that it takes. Most are Nomad's timers, and a bug tends to show at a deadline."""
     plan = case.plan
-    return 10 + sum(8 if isinstance(planned.step, _SLOW_STEPS) else 1 for planned in plan.steps)
+    buggy = any(bug.holds(plan.running(plan.first_builds)) for bug in plan.scenario.known_bugs)
+    return round(12 + 8 * buggy + sum(_seconds(planned.step, plan.scenario) for planned in plan.steps))
+
+
+def _seconds(step: Step, scenario: Scenario) -> float:
+    match step:
+        case nodes.Reboot() | plugin.RedeployPlugin():
+            return 20
+        case nodes.Restart() | nodes.Upgrade() | nodes.Downgrade() | nodes.Start() | nodes.Undrain():
+            return 8 if role_of(step.node) == "client" else 3
+        case nodes.Drain() | plugin.KillPlugin():
+            return 4
+        case Stop() if step.job in scenario.jobs:
+            return 1 + (scenario.jobs[step.job].shutdown_delay or 0)
+        case JobAction():
+            return 1.5
+        case plugin.Fault():
+            return step.fault.delay or 0
+    return 0.2 + (getattr(step, "throughout", None) or 0) + (step.within or 0) / 3
 
 
 def run_cases(
@@ -32,8 +55,13 @@ def run_cases(
 ) -> None:
     """The longest go first. On an interruption the backend is closed, and the cases that had begun end as errors."""
     stopping = threading.Event()
+    starting, next_start = threading.Lock(), 0.0
 
     def run(case: Case) -> None:
+        nonlocal next_start
+        with starting:
+            stopping.wait(max(next_start - time.monotonic(), 0))
+            next_start = time.monotonic() + _STAGGER
         if not stopping.is_set():
             judge = run_case(
                 case, backend, results, settings, on_step=lambda text: on_step(case, text), interrupted=stopping.is_set

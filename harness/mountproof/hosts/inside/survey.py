@@ -7,8 +7,11 @@ from pathlib import Path
 
 from mountproof.hosts.inside.cgroups import own_cgroups
 
-_CLUSTERS_A_CORE = 5
-"""A cluster mostly waits on Nomad's timers."""
+_CLUSTERS_A_CORE = 8
+"""A cluster mostly waits on Nomad's timers: it keeps about an eighth of a core busy."""
+
+_MOST_CLUSTERS = 64
+"""One harness watches them all, and as a Python process it has about one core to do that with."""
 
 _CLUSTER_MEMORY = 600 * 2**20
 
@@ -19,7 +22,7 @@ def architecture() -> str:
 
 
 def clusters_carried(cores: float, memory: float) -> int:
-    return max(1, int(min(cores * _CLUSTERS_A_CORE, memory / _CLUSTER_MEMORY)))
+    return max(1, int(min(cores * _CLUSTERS_A_CORE, memory / _CLUSTER_MEMORY, _MOST_CLUSTERS)))
 
 
 def capacity() -> int:
@@ -28,10 +31,18 @@ def capacity() -> int:
     memory = int(re.findall(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[0]) * 1024
     for cgroup in own_cgroups():
         for folder in (Path(cgroup.folder), *Path(cgroup.folder).parents):
-            memory = min([memory, *_numbers(folder, "memory.max", "memory.limit_in_bytes")])
+            for limit in _numbers(folder, "memory.max", "memory.limit_in_bytes"):
+                memory = min(memory, limit - _in_use(folder))
             if len(share := _numbers(folder, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")) == 2:
                 cores = min(cores, share[0] / share[1])
     return clusters_carried(cores, memory)
+
+
+def _in_use(folder: Path) -> int:
+    """What a cgroup's processes hold, without the page cache, which gives way."""
+    with suppress(OSError, IndexError):
+        return int(re.findall(r"^(?:anon|total_rss) (\d+)", (folder / "memory.stat").read_text(), re.MULTILINE)[0])
+    return 0
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:
