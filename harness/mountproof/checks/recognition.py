@@ -46,15 +46,15 @@ def match(scenario: Scenario, breaches: Sequence[Breach], *, minimal: bool) -> R
     new than a new one known.
     """
     ours = causes(scenario)
-    fitting = [
-        (source, bug)
-        for source in _catalogue()
-        for bug in source.known_bugs
-        if all(explains(bug, breach) for breach in breaches)
-        and ((theirs := causes(source, bug.at)) == ours if minimal else theirs <= ours)
+
+    def fits(source: Scenario, bug: KnownBug) -> bool:
+        theirs = causes(source, bug.at)
         # Every scenario has expectations, so without a cause in common they say nothing.
-        and (theirs or any(breach.check != "expectation" for breach in breaches))
-    ]
+        telling = bool(theirs) or any(breach.check != "expectation" for breach in breaches)
+        alike = theirs == ours if minimal else theirs <= ours
+        return telling and alike and all(explains(bug, breach) for breach in breaches)
+
+    fitting = [(source, bug) for source in _catalogue() for bug in source.known_bugs if fits(source, bug)]
     best = max(fitting, key=lambda pair: _likeness(scenario, *pair), default=None)
     return _resemblance(*best) if best else None
 
