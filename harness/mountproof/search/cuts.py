@@ -66,8 +66,10 @@ def timing(variant: Variant) -> Parts:
 
 def loosens_a_race(best: Variant, variant: Variant) -> bool:
     """A race that goes wrong three times in a row without its delay may well go right the fourth."""
-    gone = [best.steps[part] for part in timing(best) & variant.dropped]
-    return any(isinstance(s, plugin.Fault) and s.fault.delay for s in gone) and AT_ONCE in causes(variant.scenario)
+    faults = {part: step.fault for part in timing(best) if isinstance(step := best.steps[part], plugin.Fault)}
+    retries = any(fault.error for part, fault in faults.items() if part not in variant.dropped)
+    races = retries or AT_ONCE in causes(variant.scenario)
+    return races and any(fault.delay for part, fault in faults.items() if part in variant.dropped)
 
 
 def _faults(variant: Variant, intent: Intent) -> Parts:

@@ -1,6 +1,7 @@
 """Takes walks, groups what they find, and shrinks one of each kind."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -106,20 +107,28 @@ class Exploration:
         self._save(find)
 
     def _shrinking(self) -> Task[Any] | None:
-        """One finding of a rule at a time, since the others may prove to be the same. A rule's first comes first."""
-        finished = [find.rule for find in self._finds if find.shrinker.done]
-        waiting = [find for find in self._finds if not find.shrinker.done]
-        rules: set[str] = set()
-        for find in sorted(waiting, key=lambda each: (not each.shrinker.begun, finished.count(each.rule), each.size)):
-            if find.rule not in rules and find.shrinker.running < (_WIDTH if find.shrinker.trials else 1):
+        for find in self._queue():
+            if find.shrinker.running < (_WIDTH if find.shrinker.trials else 1):
                 if task := find.shrinker.next_task():
                     return task
                 if find.shrinker.done:
                     self._save(find)
                     self._merge()
                     return self._shrinking()
-            rules.add(find.rule)
         return None
+
+    def _queue(self) -> list[Find]:
+        """One finding of a rule at a time, since the others may prove to be the same.
+
+        The first few trials gain most, so the rules take turns. What looks new gets two turns for one.
+        """
+        turns = Counter[str]()
+        chosen: dict[str, Find] = {}
+        for find in sorted(self._finds, key=lambda each: (not each.shrinker.begun, each.known is not None, each.size)):
+            turns[find.rule] += find.shrinker.trials + find.shrinker.running
+            if not find.shrinker.done:
+                chosen.setdefault(find.rule, find)
+        return sorted(chosen.values(), key=lambda each: (turns[each.rule] + 1) * (2 if each.known else 1))
 
     def _merge(self, *, every: bool = False) -> None:
         """A finding joins one that covers it. Until the end, only one that has been shrunk can be sure to."""

@@ -71,8 +71,11 @@ class Find:
         return match(self.shrinker.best.variant.scenario, self.breaches, minimal=self.shrinker.minimal)
 
     def covers(self, other: "Find") -> bool:
-        """The other breaks the same rule, and does all that this one does."""
-        return self.rule == other.rule and self.causes <= other.causes
+        """The other breaks the same rule, and does all that this one does or matches the same bug."""
+        if self.rule != other.rule:
+            return False
+        ours, theirs = self.known, other.known
+        return self.causes <= other.causes or bool(ours and theirs and ours.id == theirs.id)
 
     def data(self) -> dict[str, Any]:
         known = self.known

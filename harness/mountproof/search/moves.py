@@ -155,7 +155,10 @@ def _reshape(at: Position) -> Iterator[Move]:
 def _with_fault(at: Position, **fault: Any) -> Iterator[Move]:
     for job in _single(at, at.scenario.jobs):
         for rpc in at.calls(job):
-            steps = ({"fault": {"rpc": rpc, **fault}}, {at.turn(job): short_name(job)}, {"heal": "all"})
+            steps: tuple[Raw, ...] = ({"fault": {"rpc": rpc, **fault}}, {at.turn(job): short_name(job)})
+            # A failed unpublish is tried again in the background, beside whatever Nomad does next.
+            retried = "error" in fault and rpc == UNPUBLISH
+            steps = _slowly(at, True, *steps) if retried else (*steps, {"heal": "all"})
             yield Move(f"{next(iter(fault))} in {rpc}", steps, job)
 
 
