@@ -153,3 +153,10 @@ def test_a_planted_delay_longer_than_every_deadline_is_waited_out():
     call = history.open_call("ControllerPublishVolume")
     history.wait(600).close_call(call)
     assert history.act().finish().verdict == "pass"
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(45, "error"), (5, "fail")])
+def test_a_task_that_is_given_up_while_the_machine_stands_still_is_no_finding(seconds, verdict):
+    history = History("steps: [run: web, restart: client-1]").play(1).begin().act().look()
+    history.stop("web")
+    assert history.look(seconds, slow=f"one look at the cluster took {seconds} s").finish().verdict == verdict

@@ -3,11 +3,13 @@
 import math
 from typing import Literal
 
-from mountproof.history.records import Look, PluginEvent, Record
+from mountproof.history.records import Look, PluginEvent, Record, StepBegan
 from mountproof.history.state import State
 
 PROMPT = 3.0
 """Seconds within which an agent or the plugin answers on a machine that is fit to judge on."""
+STANDSTILL = 20.0
+"""Seconds between two looks after which the servers, whose grace is 30, may be about to give a client up."""
 LONGEST_BACKOFF = 60.0
 STRETCH = 4
 """However often it starts again, a wait lasts at most this many deadlines, unless one delay outlasts them."""
@@ -24,11 +26,19 @@ class Deadlines:
         self._failures: list[float] = []
         self.slow = ""
         """What last failed to answer promptly."""
+        self._watched_at = math.inf
+        self.stood_still = 0.0
+        """For how long, if the machine ever did. Nomad is then right to end tasks, so nothing more can be judged."""
 
     def note(self, record: Record, state: State) -> None:
-        if isinstance(record, Look):
+        if isinstance(record, StepBegan):
+            self._watched_at = record.time
+        elif isinstance(record, Look):
+            away, self._watched_at = record.time - self._watched_at, record.time
             if record.slow:
                 self.slow_at, self.slow = record.time, record.slow
+                if away > STANDSTILL * self._scale:
+                    self.stood_still = max(self.stood_still, away)
             self._delayed_since = math.inf
             for call in state.open_calls.values():
                 if record.time < call.free_from < math.inf:

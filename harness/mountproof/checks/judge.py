@@ -111,6 +111,9 @@ class Judge:
             for problem in check.problems(state)
         }
         problems = {key: problem for key, problem in problems.items() if key not in self._reported}
+        if seconds := self._deadlines.stood_still:
+            self.unfit = f"the cluster could not be seen for {seconds:.0f} s; {_REMEDY}"
+            problems = {key: problem for key, problem in problems.items() if key[0] == Agents.name}
         if self._own_wait_over is None and not any(key[0] == Expectations.name for key in problems):
             self._own_wait_over = time
         if self.in_flight or self._own_wait_over is None:
