@@ -9,6 +9,9 @@ from mountproof.cli import options
 from mountproof.cli.completion import scenario_names
 from mountproof.errors import BadInput
 
+_USUAL_WIDTH = 3
+"""Releases a round, unless --jobs asks for more. A machine could run a dozen, but each may be a download."""
+
 
 @click.command("bisect", short_help="Name the release that brought a finding, or fixed it.")
 @click.argument("scenario", shell_complete=scenario_names)
@@ -79,6 +82,8 @@ def command(
         )
         listed, silent = session.releases.survey()
         search = Bisection(releases_between(with_it.version, without.version, listed), prober.parts)
+        width = max(session.jobs // prober.cases_each, 1)
+        width = width if machine.jobs else min(width, _USUAL_WIDTH)
         with results_folder(out) as folder:
-            answer = narrow(search, prober, silent, session, narrator, folder)
+            answer = narrow(search, prober, silent, session, narrator, folder, width=width)
     return 3 if any(each.cause == "error" for each in answer.untested) else 0

@@ -40,13 +40,14 @@ def narrow(
     session: Session,
     narrator: Narrator,
     folder: ResultsFolder,
+    *,
+    width: int,
 ) -> Answer:
     def save(*, complete: bool = False) -> Answer:
         answer = answer_of(search, prober.loaded.scenario.name, silent, complete=complete)
         write_whole(folder.path / BISECTION, answer.model_dump_json(indent=2) + "\n")
         return answer
 
-    width = max(session.jobs // prober.cases_each, 1)
     try:
         while probes := search.wanted(width):
             save()
