@@ -89,7 +89,8 @@ def _start(settings: Settings, ours: dict[str, str], log: Path) -> "subprocess.P
             )
         except FileNotFoundError:
             raise CannotStart(
-                f"the plugin's command could not be started: {argv[0]!r}, or its interpreter, does not exist there"
+                f"the plugin's command could not be started: {argv[0]!r}, or its interpreter, does not exist there "
+                "(a host has /usr, /etc and the plugin's `files`)"
             ) from None
         except OSError as error:
             raise CannotStart(f"the plugin's command could not be started: {argv[0]!r}: {error.strerror}") from None

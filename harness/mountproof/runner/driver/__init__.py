@@ -30,6 +30,8 @@ _START = 30.0
 _WORK = 120.0
 """Seconds to make a volume, or for one host's share of a round of cleaning."""
 _LAST_LINES = 20
+_MARK = "MOUNTPROOF_ERRAND"
+"""In the environment of each proxy that we start ourselves."""
 _REFUSAL = re.compile(r"code = (?i:Invalid_?Argument|Out_?Of_?Range|Unimplemented) desc = (?!injected by fault)(.*)")
 
 
@@ -138,7 +140,7 @@ class Driver:
 
     def _run(self, host: Host, action: str, plugin_type: str, seconds: float, stdin: bytes = b"") -> str:
         argv = [paths.PYTHON, *PROXY, action, *plugin_flags(host.name, plugin_type), "--within", str(seconds)]
-        done = host.run(argv, stdin=stdin, timeout=self._patience + seconds + 30)
+        done = host.run(argv, env={_MARK: action}, stdin=stdin, timeout=self._patience + seconds + 30)
         if done.status != 0:
             raise HarnessError(done.stderr.strip().rpartition("\n")[2] or "the driver did not answer in time")
         return done.stdout
@@ -158,13 +160,22 @@ class Driver:
         """However the case ends, and on an interruption from another thread than the case's own."""
         self._withdrawal.withdraw()
         try:
-            if self._started and (left := self._clean()):
-                self._recorder.left_behind = f"left on the driver's storage, for you to delete: {'; '.join(left)}"
+            if self._started:
+                self._report([self._anything])  # In case the cleaning is itself cut short.
+                self._report(self._clean())
             with suppress(HarnessError, OSError):
                 for host in self._clients:
                     self._recorder.save(f"logs/{host.name}.driver.log", self._output(host))
         finally:
             self._routes.close()
+
+    @property
+    def _anything(self) -> str:
+        return f"any volume or snapshot whose name starts with {self._prefix}"
+
+    def _report(self, left: list[str]) -> None:
+        text = f"left on the driver's storage, for you to delete: {'; '.join(left)}"
+        self._recorder.left_behind = text if left else ""
 
     def _clean(self) -> list[str]:
         """Returns what is left. Each round ends everywhere before the next, as CSI wants it."""
@@ -178,7 +189,7 @@ class Driver:
 
         for host in self._clients:
             with suppress(HarnessError):
-                _end_nomad(host)
+                _end_callers(host)
         with ThreadPoolExecutor() as pool:
             for action, kind in (
                 ("unmount", self._types[-1]),
@@ -189,12 +200,12 @@ class Driver:
         try:
             left: list[str] = json.loads(self._run(self._store, "left", "controller", _START))
         except HarnessError as error:
-            return [f"any volume or snapshot whose name starts with {self._prefix} ({error})"]
+            return [f"{self._anything} ({error})"]
         return left and left + troubles[-1:]
 
 
-def _end_nomad(host: Host) -> None:
-    """The agent and all that it started, so that nothing uses a volume or asks for another."""
-    for variable in ("MOUNTPROOF_AGENT", "NOMAD_ALLOC_ID"):
+def _end_callers(host: Host) -> None:
+    """The agent, its tasks and every proxy, so that nothing uses a volume or asks for another."""
+    for variable in ("MOUNTPROOF_AGENT", "NOMAD_ALLOC_ID", _MARK):
         for process in host.processes(variable):
             host.signal(process.pid, "SIGKILL")

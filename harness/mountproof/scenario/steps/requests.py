@@ -43,7 +43,10 @@ def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
 
 def _cli_build(text: str) -> str:
     if text not in ("old", "new"):
-        parse_version(text)
+        try:
+            parse_version(text)
+        except ValueError as error:
+            raise ValueError(f"{error}; or write `old` or `new`") from None
     return text
 
 
