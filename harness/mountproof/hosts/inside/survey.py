@@ -7,8 +7,8 @@ from pathlib import Path
 
 from mountproof.hosts.inside.cgroups import own_cgroups
 
-_CLUSTERS_A_CORE = 8
-"""A cluster mostly waits on Nomad's timers: it keeps about an eighth of a core busy."""
+_CLUSTERS_A_CORE = 5
+"""A cluster mostly waits on Nomad's timers. More would fill the cores, and leave none for a busy cluster."""
 
 _MOST_CLUSTERS = 64
 """One harness watches them all, and as a Python process it has about one core to do that with."""
