@@ -166,7 +166,8 @@ class Bisection:
         self._require_judged("--bad", self.bad)
         if not self.sought and (good := self.trials[Probe(self.good)].findings):
             raise BadInput(
-                f"--good {self.good} has the finding ({_rules(good)}), and --bad {self.bad} does not; swap them"
+                f"--good {self.good} has the finding ({_rules(good)}), and --bad {self.bad} does not; swap them, "
+                "or see with `run --repeat N` whether it comes and goes by chance"
             )
         self._require_judged("--good", self.good)
         if not self.sought and (second := self.trials.get(Probe(self.bad, attempt=2))):
