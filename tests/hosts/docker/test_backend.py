@@ -12,7 +12,7 @@ from mountproof.errors import BadInput
 from mountproof.hosts import open_backend, paths
 from mountproof.hosts.bundle.runtime import runtime_layer
 from mountproof.hosts.docker import network as docker_network
-from mountproof.hosts.docker.leftovers import RUN
+from mountproof.hosts.docker.leftovers import OWNER, RUN, anchor_labels
 from mountproof.hosts.interface import HostLost, HostSpec
 from tests.hosts.docker.engines import base_image, own_engine
 from tests.hosts.waiting import until
@@ -99,6 +99,23 @@ def test_a_killed_harness_leaves_no_container_and_clean_takes_the_rest_but_spare
     if engine.host:
         assert {f"removed network {run}-1", f"removed volume {run}-1-store"} < set(lines)
         assert backend.sweep() == []
+
+
+def test_an_anchor_that_never_started_is_swept_only_if_its_owner_is_known_to_have_ended(engine, backend):
+    if not engine.host:
+        pytest.skip("only on Linux can a sweep tell that a process has ended")
+    backend.prepare([])
+    with subprocess.Popen([sys.executable, "-c", ""]) as ended:
+        pass
+    here = anchor_labels("")[OWNER].rpartition("/")[0]
+    owners = {"starting": f"{here}/{os.getpid()}", "elsewhere": f"other/{ended.pid}", "killed": f"{here}/{ended.pid}"}
+    with engine.api() as api:
+        for name, owner in owners.items():
+            labels = anchor_labels(name) | {OWNER: owner}
+            api.create_container(backend._supplies.image, name=name, entrypoint=[paths.PYTHON], labels=labels)
+        assert [each for each in backend.sweep() if each.startswith("container")] == ["container killed"]
+        api.remove_container("starting")
+        api.remove_container("elsewhere")
 
 
 def test_the_next_run_sweeps_what_is_ours_and_nothing_else(engine, backend):

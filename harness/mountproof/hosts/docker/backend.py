@@ -103,7 +103,7 @@ class DockerBackend:
                 self._run,
                 image,
                 [f"{paths.BUNDLE}/bin/cat"],
-                {**labels, leftovers.ANCHOR: "yes"},
+                leftovers.anchor_labels(self._run),
                 {"network_mode": "none", "mounts": [volume(name, at, labels) for at, name in shared.items()]},
             )
             self._upload(paths.CODE, {f"/{each.name}": each for each in code.folder.iterdir()})

@@ -14,7 +14,7 @@ from mountproof.errors import BadInput, HarnessError
 from mountproof.hosts import paths
 from mountproof.hosts.bundle.layer import Layer
 from mountproof.hosts.docker.engine import Engine
-from mountproof.hosts.docker.leftovers import ANCHOR, IMAGE, RUN, remove_container
+from mountproof.hosts.docker.leftovers import ANCHOR, IMAGE, OWNER, RUN, anchor_labels, remove_container
 
 _REPOSITORY = "mountproof-node"
 _REVISION = 1
@@ -75,12 +75,12 @@ def _system(bundle: Path) -> dict[str, Path]:
 def _build_on(engine: Engine, base: str, tar: IO[bytes], tag: str) -> None:
     api = engine.api
     # Labelled as an anchor that has not started, so that a sweep spares it now and takes it if we are killed.
-    labels = {RUN: f"image-{tag}", ANCHOR: "yes"}
+    labels = anchor_labels(f"image-{tag}")
     draft = api.create_container(base, entrypoint=[paths.PYTHON], labels=labels, use_config_proxy=False)["Id"]
     try:
         api.put_archive(draft, "/", tar)
         # The image takes over the draft's labels. With no run in them, a user's own container of it is never swept.
-        api.commit(draft, _REPOSITORY, tag, conf={"Labels": {IMAGE: tag, RUN: "", ANCHOR: ""}})
+        api.commit(draft, _REPOSITORY, tag, conf={"Labels": {IMAGE: tag, RUN: "", ANCHOR: "", OWNER: ""}})
     finally:
         remove_container(engine, draft)
 

@@ -1,10 +1,12 @@
 """Finds what we made by its labels, and removes it."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from docker.errors import APIError, NotFound
 
@@ -16,11 +18,13 @@ RUN = "mountproof.run"
 CLUSTER = "mountproof.cluster"
 ANCHOR = "mountproof.anchor"
 """On the one container that runs for as long as its run lives, wherever the harness is."""
+OWNER = "mountproof.owner"
+"""On an anchor: the process that made it."""
 IMAGE = "mountproof.image"
 
 _PATIENCE = 30
 _STARTING = 300
-"""Seconds for which an anchor that was made, but not yet started, counts as live."""
+"""Seconds for which an anchor that was made, but not yet started, counts as live if its owner is out of sight."""
 
 _BUSY = (403, 409)
 
@@ -30,6 +34,34 @@ class _Thing(NamedTuple):
     name: str
     id: str
     run: str
+
+
+def anchor_labels(run: str) -> dict[str, str]:
+    return {RUN: run, ANCHOR: "yes", OWNER: f"{_pid_space()}/{os.getpid()}"}
+
+
+def _pid_space() -> str:
+    """The same for two processes only if they see each other's pids. Empty where that can't be told."""
+    try:
+        return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()}/{Path('/proc/self/ns/pid').readlink()}"
+    except OSError:
+        return ""
+
+
+def _has_ended(owner: str) -> bool:
+    space, _, pid = owner.rpartition("/")
+    if space and space == _pid_space() and pid.isdecimal():
+        try:
+            os.kill(int(pid), 0)
+        except OSError as error:
+            return isinstance(error, ProcessLookupError)
+    return False
+
+
+def _shows_life(anchor: dict[str, Any], now: float) -> bool:
+    if anchor["State"] == "created":
+        return now - anchor["Created"] < _STARTING and not _has_ended(anchor["Labels"].get(OWNER, ""))
+    return anchor["State"] in ("running", "paused")
 
 
 def remove_labelled(engine: Engine, label: str, value: str) -> None:
@@ -48,8 +80,7 @@ def sweep(engine: Engine) -> list[str]:
         live = {
             anchor["Labels"][RUN]
             for anchor in engine.api.containers(all=True, filters={"label": f"{ANCHOR}=yes"})
-            if anchor["State"] in ("running", "paused")
-            or (anchor["State"] == "created" and now - anchor["Created"] < _STARTING)
+            if _shows_life(anchor, now)
         }
     dead = [thing for thing in things if thing.run and thing.run not in live]
     removed = []
