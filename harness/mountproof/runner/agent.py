@@ -26,7 +26,9 @@ _STOP = 15.0
 _MARK = "MOUNTPROOF_AGENT"
 _PANIC = re.compile(r"^(?:panic: |fatal error: ).*|http: panic serving .*", re.MULTILINE)
 _MACHINE_TROUBLE = re.compile(
-    r"no space left on device|out of memory|cannot allocate memory|too many open files|licen[cs]e", re.IGNORECASE
+    r"no space left on device|out of memory|cannot allocate memory|too many open files|licen[cs]e"
+    r"|error while loading shared libraries|version `\S+' not found",  # a binary built for a newer system
+    re.IGNORECASE,
 )
 
 
