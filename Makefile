@@ -6,7 +6,7 @@ RELEASES := 1.3.14 1.4.9 1.5.0 1.5.6 1.6.3 1.7.7 1.9.7 1.11.2 1.11.3
 UPGRADES := 1.5.6:1.6.3 1.7.7:1.9.7 1.9.7:1.11.3 1.11.2:1.11.3
 RECORD := mountproof-results/track-record
 
-.PHONY: demo test lint quick system-packages track-record cgroup-v2 kills fuzz
+.PHONY: demo test lint quick system-packages track-record cgroup-v2 benchmark flakes kills fuzz
 
 demo: $(INSTALLED)
 	$(BIN)/mountproof run live-upgrade staging-collision --from 1.7.7 --to 1.9.7
@@ -32,6 +32,12 @@ track-record: $(INSTALLED)
 	-for path in $(UPGRADES); do $(BIN)/mountproof run --tag upgrade --from $${path%:*} --to $${path#*:} --out $(RECORD)/$${path%:*}; done
 	$(BIN)/python tools/track_record.py $(RECORD)/* > $(RECORD).md
 	mv $(RECORD).md docs/track-record.md
+
+benchmark: $(INSTALLED)
+	$(BIN)/python -m tools.benchmark
+
+flakes: $(INSTALLED)
+	BIN=$(BIN) tools/flakes mountproof-results/flakes
 
 kills: $(INSTALLED) system-packages
 	for backend in namespaces docker ssh; do $(BIN)/python -m tests.kills $$backend || exit; done

@@ -9,6 +9,8 @@ known_bugs:
     checks: [protocol/unstage-before-detach]
     at: stop
 
+plugin: {needs: controller-publish}
+
 volumes:
   data: {access: multi-node-multi-writer}
 

@@ -14,6 +14,8 @@ known_bugs:
     checks: [mounts/missing]
     at: stop-quick
 
+plugin: {needs: controller-publish}
+
 volumes:
   data: {access: multi-node-multi-writer}
 

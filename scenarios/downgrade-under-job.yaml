@@ -12,6 +12,8 @@ known_bugs:
     checks: [protocol/same-staging-path, protocol/unstage-before-detach, mounts/leaked]
     at: stop
 
+plugin: {needs: staging}
+
 volumes:
   data: {access: single-node-writer}
 

@@ -8,6 +8,8 @@ known_bugs:
     checks: [protocol/one-staging-path]
     at: second-mount
 
+plugin: {needs: staging}
+
 volumes:
   data: {access: multi-node-single-writer}
 

@@ -13,6 +13,8 @@ known_bugs:
     checks: [protocol/one-staging-path]
     at: run-second
 
+plugin: {needs: staging}
+
 volumes:
   data: {access: multi-node-multi-writer}
 

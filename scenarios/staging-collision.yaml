@@ -10,6 +10,8 @@ known_bugs:
     checks: [isolation/wrong-volume, data/foreign, protocol/one-volume-a-path]
     at: second-mount
 
+plugin: {needs: staging}
+
 volumes:
   team-a/data: {access: multi-node-multi-writer}
   team-b/data: {access: multi-node-multi-writer}

@@ -9,6 +9,8 @@ known_bugs:
     checks: [protocol/unpublish-before-unstage, mounts/staging-missing]
     at: stop-first
 
+plugin: {needs: staging}
+
 volumes:
   data: {access: multi-node-multi-writer}
 

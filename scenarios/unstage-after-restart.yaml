@@ -13,6 +13,8 @@ known_bugs:
     checks: [protocol/unpublish-before-unstage, mounts/staging-missing, continuity/mount-changed]
     at: stop-first
 
+plugin: {needs: staging}
+
 volumes:
   data: {access: multi-node-multi-writer}
 

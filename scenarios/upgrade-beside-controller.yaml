@@ -15,6 +15,8 @@ known_bugs:
 
 cluster: {clients: 2}
 
+plugin: {needs: controller-publish}
+
 volumes:
   data: {access: single-node-writer}
 
