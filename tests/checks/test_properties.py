@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mountproof.checks.data import SUFFIX
+from mountproof.checks.deadlines import PROMPT, STANDSTILL
 from mountproof.checks.judge import CHECKS
 from mountproof.checks.problem import CLEANUP
 from mountproof.report.results import result_of
@@ -147,8 +148,9 @@ def stopping_late(history, job):
     return lambda: [history.clean_up(alloc) for alloc in ended]
 
 
-spells = st.lists(st.tuples(st.floats(0, CLEANUP - 2), st.floats(0.1, 600)), min_size=1, max_size=12)
-"""Seconds in which all answers promptly, each followed by a look that takes far too long."""
+stalls = st.sampled_from([PROMPT, 2 * PROMPT, STANDSTILL - 1, STANDSTILL - 1, 10 * STANDSTILL])
+spells = st.lists(st.tuples(st.integers(0, int(CLEANUP) - 2), stalls), min_size=3, max_size=12)
+"""Seconds in which all answers promptly, each followed by a look that takes too long."""
 
 
 @settings(max_examples=40)
