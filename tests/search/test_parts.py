@@ -84,3 +84,12 @@ def test_what_is_left_has_no_step_that_a_faultless_nomad_would_fail(data):
         again = Whole(variant.data, BURIED)
         assert again._excused == {}
         assert steps(again.without(frozenset())) == steps(variant)
+
+
+def test_without_its_hold_a_race_is_taken_in_turn():
+    text = """
+        volumes: {data: {}}
+        jobs: {a: {volumes: [data]}}
+        steps: [fault: {rpc: Probe, hold: gate}, {run: a, wait: false}, release: gate, {stop: a, wait: false}]
+    """
+    assert steps(whole(text).without(frozenset({("steps", 0)}))) == ["run a", "stop a (wait: false)"]

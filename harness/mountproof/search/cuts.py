@@ -92,9 +92,9 @@ def _past(variant: Variant, near: set[str]) -> Parts:
     """The steps before these jobs last started from nothing, but for those whose effect lasts."""
     intent, before, past = Intent.initial(variant.scenario), set[Part](), frozenset[Part]()
     for part, step in variant.steps.items():
-        if isinstance(step, jobs.Run) and step.job in near and not near & intent.jobs.keys():
+        if isinstance(step, jobs.Run) and step.job in near and not near & intent.jobs.keys() and not intent.gates:
             past = frozenset(before) - _faults(variant, intent)
-        if not isinstance(step, nodes.Upgrade | nodes.Downgrade) and getattr(step, "wait", True):
+        if not isinstance(step, nodes.Upgrade | nodes.Downgrade):
             before.add(part)
         intent.take(step, variant.scenario)
     return past

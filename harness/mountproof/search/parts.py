@@ -16,7 +16,7 @@ from mountproof.scenario.model import Phase, Scenario
 from mountproof.scenario.own_files import with_files
 from mountproof.scenario.state import Intent
 from mountproof.scenario.steps.base import Step
-from mountproof.scenario.steps.plugin import Heal
+from mountproof.scenario.steps.plugin import Fault, Heal
 
 Part = Keys
 """The keys that lead to it in the file, or one of these."""
@@ -72,6 +72,7 @@ class Whole:
             draft, _ = with_files(document.validate(Scenario), self._origin.parent)
             drafted = dict(zip(steps, (step for _, _, step in draft.all_steps()), strict=True))
             dropped |= {part for part, _ in _unsound(draft, drafted, self._excused)}
+            dropped |= set(self._unheld(dropped))
             left = {part: step for part, step in drafted.items() if part not in dropped}
             named = {each.name for step in left.values() for each in step.references() if each.kind == "job"}
             dropped |= {part for name, part in self.jobs.items() if name not in named}
@@ -130,6 +131,16 @@ class Whole:
             elif any(lost):
                 mounts = _items(self._data["jobs"][part[1]]["volumes"])
                 yield from ((*part, "volumes", key) for (key, _), out in zip(mounts, lost, strict=True) if out)
+
+    def _unheld(self, dropped: set[Part]) -> Iterator[Part]:
+        """The `wait: false` of each step whose hold has gone. Left in, it would make a race of what was sure."""
+        intent, holds = Intent.initial(self.scenario), {}
+        for part, step in self.variant.steps.items():
+            intent.take(step, self.scenario)
+            if isinstance(step, Fault) and step.fault.hold:
+                holds[step.fault.hold] = part
+            if intent.gates and all(holds[gate] in dropped for gate in intent.gates):
+                yield from {(*part, "wait")} & self.options
 
     def _pruned(self, dropped: set[Part]) -> dict[str, Any]:
         kept = [node for node, part in self.clients.items() if part not in dropped]

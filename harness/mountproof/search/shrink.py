@@ -49,7 +49,9 @@ class _Outcome:
     trial: Trial | None
     """If it showed the finding."""
     missed: bool = False
-    """It ran to its end without. Neither, if it could not be run."""
+    """It ran to its end without."""
+    error: str | None = None
+    """Why it could not be run."""
 
 
 class Shrinker:
@@ -82,7 +84,8 @@ class Shrinker:
         self._seen: set[Parts] = set()
         self._flaky: list[Version] = []
         self._misses = 0
-        self.running = self.trials = self.errors = 0
+        self.running = self.trials = 0
+        self.errors: list[str] = []
         self.done = False
 
     @property
@@ -116,7 +119,7 @@ class Shrinker:
         notes = [f"it showed {best.shown} times in {best.shown}" if best.shown > 1 else "it has been seen once"]
         notes += ["anything shorter showed it only at times"] * bool(self._flaky)
         notes += ["there was no time to finish shrinking it"] * (not self.done)
-        notes += [f"{self.errors} of its trials could not be run"] * bool(self.errors)
+        notes += [f"{len(self.errors)} of its trials could not be run ({last})" for last in self.errors[-1:]]
         return "; ".join(notes)
 
     def next_task(self) -> Task[_Outcome] | None:
@@ -159,13 +162,13 @@ class Shrinker:
 
     def _run(self, cases: list[Case]) -> _Outcome:
         """A scenario that no longer upgrades has a case on each build, and either will do."""
-        whole = True
+        error = None
         for case in cases:
             trial = self._lab.trial(case, lambda judge: bool(self._shown(judge)))
             if self._shown(trial.judge):
                 return _Outcome(trial)
-            whole = whole and not trial.failed_to_run and not self._lab.over
-        return _Outcome(None, missed=whole)
+            error = error or (trial.result.reason if trial.failed_to_run else None)
+        return _Outcome(None, missed=not error and not self._lab.over, error=error)
 
     def _try(self, cut: Parts, variant: Variant, cases: list[Case]) -> Task[_Outcome]:
         parent = self.best
@@ -230,7 +233,7 @@ class Shrinker:
     def _ended(self, outcome: _Outcome) -> None:
         self.running -= 1
         self.trials += 1
-        self.errors += not (outcome.trial or outcome.missed or self._lab.over)
+        self.errors += [outcome.error] if outcome.error else []
 
 
 def _size(variant: Variant) -> tuple[int, int]:
