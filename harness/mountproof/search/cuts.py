@@ -1,5 +1,6 @@
 """What to try leaving out of a scenario, with the cuts that promise most first."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
@@ -16,10 +17,15 @@ from mountproof.search.parts import UPGRADE, Part, Parts, Variant, Whole
 def guesses(whole: Whole, best: Variant, problem: Problem) -> Iterator[Parts]:
     """From the boldest down. Most of a long scenario is about other volumes, or was over before the finding began."""
     scenario = best.scenario
-    ids = {split_name(name)[1] for name in (problem.subject, *_volumes_of(problem.subject, scenario))}
-    volumes = {name for name in scenario.volumes if split_name(name)[1] in ids}
-    if not volumes:
-        return
+    words = {problem.subject, *re.split(r"[\s,:]+", problem.message), *_volumes_of(problem.subject, scenario)}
+    ids = {split_name(name)[1] for name in words & scenario.volumes.keys()}
+    if ids:
+        yield from _about(words & scenario.volumes.keys(), whole, best, problem)
+        yield from _about({name for name in scenario.volumes if split_name(name)[1] in ids}, whole, best, problem)
+
+
+def _about(volumes: set[str], whole: Whole, best: Variant, problem: Problem) -> Iterator[Parts]:
+    scenario = best.scenario
     near = {name for name in scenario.jobs if volumes & _volumes_of(name, scenario)}
     others = {part for name, part in whole.volumes.items() if name not in volumes}
     others |= {part for name, part in whole.jobs.items() if name not in near}
