@@ -270,7 +270,7 @@ def main():
     flags = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     flags.add_argument("out", type=Path)
     flags.add_argument("parsers", nargs="*", help=", ".join(PARSERS))
-    flags.add_argument("--seconds", type=int, default=20, help="of CPU time, for each parser")
+    flags.add_argument("--seconds", type=int, default=13, help="of CPU time, for each parser")
     given = flags.parse_intermixed_args()
     failed = False
     for name in given.parsers or PARSERS:
