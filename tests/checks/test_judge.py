@@ -160,3 +160,13 @@ def test_a_task_that_is_given_up_while_the_machine_stands_still_is_no_finding(se
     history = History("steps: [run: web, restart: client-1]").play(1).begin().act().look()
     history.stop("web")
     assert history.look(seconds, slow=f"one look at the cluster took {seconds} s").finish().verdict == verdict
+
+
+def test_a_call_that_a_drain_cut_off_is_over_and_what_it_left_is_a_finding():
+    history = History("steps: [run: web, drain: client-1]").play(1).begin()
+    history.stop("web", unstage=False)
+    history.open_call("NodeUnstageVolume")
+    history.look().plugins.clear()
+    history.settle()
+    assert ("mounts", "leaked", "default/data") in history.found()
+    assert history.judge.unfit is None

@@ -13,6 +13,7 @@ from mountproof.plan.model import PlannedStep
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.state import Intent
 from mountproof.scenario.steps.base import Step
+from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 
 @dataclass
@@ -188,6 +189,11 @@ class State:
         }
         external_ids = {**self.now.external_ids, **{name: each.external_id for name, each in view.volumes.items()}}
         self.now = replace(self.now, nomad=view, allocs=forgotten | allocs, external_ids=external_ids)
+        # A plugin that Nomad has stopped, as in a drain, has no successor to announce that its calls are over.
+        for node, kind in {call.served_by for call in self.open_calls.values()}:
+            theirs = [alloc for alloc in self.now.allocs_of(PLUGIN_JOBS.get(kind, "")) if alloc.node == node]
+            if theirs and all(alloc.status in ("complete", "failed") for alloc in theirs):
+                self._abandon_calls(node, kind)
 
     def _take_event(self, event: records.PluginEvent) -> None:
         if event.event == "serving":
@@ -198,13 +204,13 @@ class State:
             request = self.driver.with_node_name(event.request) if self.driver else event.request
             call = Call(event.call, event.rpc, (event.node, event.type), request, event.time, delay=delay)
             self.calls[call.id] = self.open_calls[call.id] = call
-        elif known := self.open_calls.get(event.call):
+        elif known := self.calls.get(event.call):
             known.gate = event.gate if event.event == "held" else None
             if event.event == "resumed":
                 known.resumed = event.time
             if event.event == "end":
                 known.ended, known.code = event.time, event.code
-                del self.open_calls[known.id]
+                self.open_calls.pop(known.id, None)
 
     def _abandon_calls(self, node: str, plugin_type: str | None) -> None:
         """The process that had these calls is gone."""

@@ -32,7 +32,7 @@ def _cause(step: Step) -> str | None:
             return None
         case nodes.Restart() | nodes.Upgrade() | nodes.Kill():
             return f"a restart of a {role_of(step.node)}"
-        case jobs.Scale() | jobs.RestartJob():
+        case jobs.Scale() | jobs.RestartJob() | nodes.Drain(keep_plugin=True):
             return AT_ONCE
         case plugin.Fault():
             return f"a failed {step.fault.rpc}" if step.fault.error else AT_ONCE if step.fault.hold else None

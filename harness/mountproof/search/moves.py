@@ -155,10 +155,11 @@ def _reshape(at: Position) -> Iterator[Move]:
 def _with_fault(at: Position, **fault: Any) -> Iterator[Move]:
     for job in _single(at, at.scenario.jobs):
         for rpc in at.calls(job):
-            steps: tuple[Raw, ...] = ({"fault": {"rpc": rpc, **fault}}, {at.turn(job): short_name(job)})
-            # A failed unpublish is tried again in the background, beside whatever Nomad does next.
-            retried = "error" in fault and rpc == UNPUBLISH
-            steps = _slowly(at, True, *steps) if retried else (*steps, {"heal": "all"})
+            # A failed unmount is tried again at once, beside what Nomad does next. That try is made to lose the race.
+            failing = rpc if "error" in fault else None
+            wrong = {"rpc": rpc, **fault, **({"times": 2} if failing == UNSTAGE else {})}
+            steps: tuple[Raw, ...] = ({"fault": wrong}, {at.turn(job): short_name(job)})
+            steps = _slowly(at, True, *steps) if failing == UNPUBLISH else (*steps, {"heal": "all"})
             yield Move(f"{next(iter(fault))} in {rpc}", steps, job)
 
 

@@ -30,7 +30,7 @@ _OPTIONS = {
     "plugin": ("layout", "controllers", "start", "capabilities", "topology", "volume_context", "volume_limit"),
     "volumes": ("access", "mount_options", "topology", "parameters", "context"),
     "jobs": ("count", "read_only", "shutdown_delay", "mount_options", "driver"),
-    "steps": ("wait", "purge", "keep_plugin"),
+    "steps": ("wait", "purge"),
 }
 _GONE = "client-0"
 
