@@ -2,9 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-RELEASES := 1.3.14 1.4.9 1.5.0 1.5.6 1.6.3 1.7.7 1.9.7 1.11.2 1.11.3
-UPGRADES := 1.5.6:1.6.3 1.7.7:1.9.7 1.9.7:1.11.3 1.11.2:1.11.3
-RECORD := mountproof-results/track-record
+FLAKES := mountproof-results/flakes
 
 .PHONY: demo test lint quick system-packages track-record cgroup-v2 benchmark flakes kills fuzz
 
@@ -26,18 +24,17 @@ quick: lint
 system-packages:
 	@tests/install-debian-packages
 
-# A fail is part of the record, so it does not stop the page from being written.
-track-record: $(INSTALLED)
-	-$(BIN)/mountproof run $(RELEASES:%=--nomad %) --out $(RECORD)/releases
-	-for path in $(UPGRADES); do $(BIN)/mountproof run --tag upgrade --from $${path%:*} --to $${path#*:} --out $(RECORD)/$${path%:*}; done
-	$(BIN)/python tools/track_record.py $(RECORD)/* > $(RECORD).md
-	mv $(RECORD).md docs/track-record.md
-
 benchmark: $(INSTALLED)
 	$(BIN)/python -m tools.benchmark
 
 flakes: $(INSTALLED)
-	BIN=$(BIN) tools/flakes mountproof-results/flakes
+	BIN=$(BIN) tools/flakes $(FLAKES)
+
+# A fail is part of the record, so it does not stop the page from being written.
+track-record: $(INSTALLED)
+	-$(MAKE) flakes
+	$(BIN)/python tools/track_record.py $(FLAKES)/busy $(FLAKES)/releases $(FLAKES)/from-* > $(FLAKES).md
+	mv $(FLAKES).md docs/track-record.md
 
 kills: $(INSTALLED) system-packages
 	for backend in namespaces docker ssh; do $(BIN)/python -m tests.kills $$backend || exit; done
