@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mountproof.errors import BadInput, HarnessError
-from mountproof.search.bisect import Bisection, Probe, Trial
-from mountproof.search.bisect_answer import answer_of, describe_answer, releases_between
+from mountproof.search.bisect.answer import answer_of, describe_answer, releases_between
+from mountproof.search.bisect.bisection import Bisection, Probe, Trial
 from tests.report.made_up import found
 
 RELEASES = [f"1.{minor}.0" for minor in range(9)]

@@ -4,8 +4,8 @@ from mountproof.build import Build
 from mountproof.errors import HarnessError
 from mountproof.plan.matrix import Target
 from mountproof.scenario.load import find_scenarios
-from mountproof.search.bisect import Probe, Trial
-from mountproof.search.bisect_probes import Prober, trial_of
+from mountproof.search.bisect.bisection import Probe, Trial
+from mountproof.search.bisect.probes import Prober, trial_of
 from tests.report.made_up import case, found, sha
 
 

@@ -7,7 +7,7 @@ from mountproof.report.results import read_results
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import load_scenario
 from mountproof.scenario.steps import jobs
-from mountproof.search.explore import Exploration
+from mountproof.search.explore.exploration import Exploration
 from tests.search.labs import colliding, healthy, on, paper_lab
 
 WORLD = """

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import catalogue
-from mountproof.search.cuts import cuts
-from mountproof.search.parts import CLIENT, Whole
+from mountproof.search.shrink.cuts import cuts
+from mountproof.search.shrink.parts import CLIENT, Whole
 
 BURIED = Path(__file__).parent / "buried.yaml"
 WRITERS = """

@@ -6,9 +6,9 @@ import pytest
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import Loaded
 from mountproof.scenario.steps import jobs, nodes, plugin
-from mountproof.search.finds import leads
-from mountproof.search.parts import Whole
-from mountproof.search.shrink import SHOWINGS, Shrinker
+from mountproof.search.explore.finds import leads
+from mountproof.search.shrink.parts import Whole
+from mountproof.search.shrink.shrinker import SHOWINGS, Shrinker
 from tests.histories import COLLISION
 from tests.search.labs import colliding, healthy, on, paper_lab
 

@@ -11,10 +11,10 @@ import pytest
 from mountproof.plan.matrix import slots
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.state import Intent
-from mountproof.search.moves import THEMES, Position, upgrade
-from mountproof.search.parts import Whole
-from mountproof.search.walks import LENGTH, _choose, _key, walks
-from mountproof.search.worlds import world
+from mountproof.search.explore.moves import THEMES, Position, upgrade
+from mountproof.search.explore.walks import LENGTH, _choose, _key, walks
+from mountproof.search.explore.worlds import world
+from mountproof.search.shrink.parts import Whole
 from tests.search.labs import on
 
 
@@ -23,9 +23,7 @@ def some(seed, count=6, same_build=False):
 
 
 def test_a_seed_gives_the_same_walks_in_every_process_and_another_seed_others():
-    program = (
-        "from mountproof.search.walks import *; w = walks(1, same_build=False); print([next(w) for _ in range(6)])"
-    )
+    program = "from mountproof.search.explore.walks import *; w = walks(1, same_build=False); print([next(w) for _ in range(6)])"
     for hashes in "12":
         env = os.environ | {"PYTHONHASHSEED": hashes}
         assert subprocess.check_output([sys.executable, "-c", program], env=env, text=True).strip() == str(some(1))

@@ -51,9 +51,9 @@ def command(
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.plan.matrix import DEFAULT_ORDERS
     from mountproof.report.folder import results_folder
-    from mountproof.search.bisect import Bisection
-    from mountproof.search.bisect_answer import releases_between
-    from mountproof.search.bisect_probes import Prober, bug_names
+    from mountproof.search.bisect.answer import releases_between
+    from mountproof.search.bisect.bisection import Bisection
+    from mountproof.search.bisect.probes import Prober, bug_names
     from mountproof.versions import parse_version
 
     loaded, *others = options.load([scenario], profile=profile)

@@ -9,9 +9,9 @@ from mountproof.cli.session import Session
 from mountproof.errors import BadInput
 from mountproof.report.folder import BISECTION, ResultsFolder, write_whole
 from mountproof.runner.case import Case
-from mountproof.search.bisect import Bisection, Probe, Trial
-from mountproof.search.bisect_answer import Answer, answer_of, describe_answer, describe_probe
-from mountproof.search.bisect_probes import Prober, trial_of
+from mountproof.search.bisect.answer import Answer, answer_of, describe_answer, describe_probe
+from mountproof.search.bisect.bisection import Bisection, Probe, Trial
+from mountproof.search.bisect.probes import Prober, trial_of
 
 
 class Narrator(Display):

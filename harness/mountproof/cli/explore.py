@@ -12,7 +12,7 @@ from mountproof.cli.searching import budget_option, open_lab
 from mountproof.errors import BadInput
 
 if TYPE_CHECKING:
-    from mountproof.search.finds import Find
+    from mountproof.search.explore.finds import Find
     from mountproof.search.lab import Trial
 
 
@@ -49,9 +49,9 @@ def command(
     """
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report.results import exit_status
-    from mountproof.search.explore import Exploration
-    from mountproof.search.finds import FOLDER
-    from mountproof.search.walks import walks
+    from mountproof.search.explore.exploration import Exploration
+    from mountproof.search.explore.finds import FOLDER
+    from mountproof.search.explore.walks import walks
 
     if (nomad is None) == (old is None and new is None):
         raise click.UsageError("name the builds in one way: --from and --to, or --nomad")
@@ -87,7 +87,7 @@ def command(
 
 
 def _walk_line(trial: "Trial") -> str:
-    from mountproof.search.finds import leads, rule_of
+    from mountproof.search.explore.finds import leads, rule_of
 
     result, plan = trial.result, trial.case.plan
     note = ", ".join(map(rule_of, leads(trial.judge)))
@@ -97,7 +97,7 @@ def _walk_line(trial: "Trial") -> str:
 
 
 def _find_lines(find: "Find") -> Iterator[str]:
-    from mountproof.search.finds import rule_of
+    from mountproof.search.explore.finds import rule_of
 
     known, best = find.known, find.shrinker.best
     yield f"{'KNOWN-BUG' if known else 'FAIL'}  {find.name}  from {', '.join(find.walks)}"

@@ -10,9 +10,9 @@ from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.runner.case import Case
 from mountproof.scenario.load import Loaded
-from mountproof.search.cuts import cuts, guesses, loosens_a_race, timing
 from mountproof.search.lab import Lab, Task, Trial
-from mountproof.search.parts import Parts, Variant, Whole
+from mountproof.search.shrink.cuts import cuts, guesses, loosens_a_race, timing
+from mountproof.search.shrink.parts import Parts, Variant, Whole
 
 SHOWINGS = 3
 """How often in a row a result must show the finding, for `run` to be trusted to reproduce it."""

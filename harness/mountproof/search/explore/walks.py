@@ -20,8 +20,8 @@ from mountproof.scenario.model import FORMAT, Scenario
 from mountproof.scenario.state import Intent
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Step
-from mountproof.search.moves import THEMES, Move, Position, run_or_stop, upgrade
-from mountproof.search.worlds import SHAPES, world
+from mountproof.search.explore.moves import THEMES, Move, Position, run_or_stop, upgrade
+from mountproof.search.explore.worlds import SHAPES, world
 
 LENGTH = 30
 """Steps, before those that wind the walk up."""

@@ -11,7 +11,7 @@ from mountproof.scenario.model import Scenario
 from mountproof.scenario.state import Intent
 from mountproof.scenario.steps import jobs, nodes, plugin
 from mountproof.scenario.steps.base import Step
-from mountproof.search.parts import UPGRADE, Part, Parts, Variant, Whole
+from mountproof.search.shrink.parts import UPGRADE, Part, Parts, Variant, Whole
 
 
 def guesses(whole: Whole, best: Variant, problem: Problem) -> Iterator[Parts]:

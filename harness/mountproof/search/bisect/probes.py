@@ -14,7 +14,7 @@ from mountproof.scenario.load import Loaded
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.requests import Cli
-from mountproof.search.bisect import Obstacle, Part, Probe, Trial
+from mountproof.search.bisect.bisection import Obstacle, Part, Probe, Trial
 
 
 @dataclass(frozen=True)

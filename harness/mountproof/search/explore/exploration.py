@@ -9,10 +9,10 @@ from mountproof.checks.judge import Breach
 from mountproof.plan.matrix import Selection
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.load import Loaded
-from mountproof.search.finds import FOLDER, Find, damaged, leads
+from mountproof.search.explore.finds import FOLDER, Find, damaged, leads
 from mountproof.search.lab import Lab, Task, Trial
-from mountproof.search.parts import Whole
-from mountproof.search.shrink import Shrinker
+from mountproof.search.shrink.parts import Whole
+from mountproof.search.shrink.shrinker import Shrinker
 
 _LAST_WALK = 0.75
 """Of the budget. After that, a new walk starts only if there is nothing to shrink."""

@@ -8,7 +8,7 @@ from mountproof.checks.judge import Breach, Judge
 from mountproof.checks.recognition import Resemblance, match
 from mountproof.scenario.causes import causes
 from mountproof.scenario.vocabulary import RULES
-from mountproof.search.shrink import Shrinker
+from mountproof.search.shrink.shrinker import Shrinker
 
 FOLDER = "findings"
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from mountproof.plan.matrix import Selection, Target, skew_warnings
 from mountproof.plan.model import Data
 from mountproof.report.results import FORMAT
-from mountproof.search.bisect import Bisection, Obstacle, Probe, Role, rule_of
+from mountproof.search.bisect.bisection import Bisection, Obstacle, Probe, Role, rule_of
 from mountproof.versions import parse_version
 
 _NAMES = {"server": "server", "client": "client", "cli": "CLI"}

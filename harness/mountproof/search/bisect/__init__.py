@@ -1,0 +1,1 @@
+"""Names the release at which a scenario's findings change."""

@@ -1,0 +1,1 @@
+"""Cuts a scenario down: its parts, which of them to try leaving out, and the loop that tries."""

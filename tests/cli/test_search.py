@@ -1,0 +1,61 @@
+"""What `explore` and `shrink` refuse, and which finding `shrink` keeps."""
+
+import subprocess
+import sys
+from textwrap import dedent
+from types import SimpleNamespace
+
+import pytest
+
+from mountproof.cli.shrink import _choose
+from mountproof.errors import BadInput, HarnessError
+from mountproof.search.lab import Trial
+from tests.histories import COLLISION, History, collision
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("explore", "--from and --to, or --nomad"),
+        ("explore --from 1.7.7", "needs both --from and --to"),
+        ("explore --nomad 1.7.7 --budget 10", "write it with its unit"),
+        ("explore --nomad 1.7.7 --budget 0s", "more than nothing"),
+        ("explore --nomad 1.7.7 --out earlier", "an earlier exploration saved its scenarios here"),
+        ("shrink mine.yaml --nomad 1.7.7 --output ./mine.yaml", "this is the scenario itself"),
+        ("shrink mine.yaml --nomad 1.7.7 --output nowhere/short.yaml", "its folder is not there"),
+        ("shrink mine.yaml --nomad 1.7.7 --finding isolaton", "did you mean `isolation`?"),
+        ("shrink . --nomad 1.7.7", "this folder has 2 scenarios"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_starts(tmp_path, words, message):
+    (tmp_path / "earlier/findings").mkdir(parents=True)
+    for name in ("mine.yaml", "earlier/findings/one.yaml"):
+        (tmp_path / name).write_text(dedent(COLLISION))
+    command = [sys.executable, "-m", "mountproof", *words.split()]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+def trial(history):
+    return Trial(SimpleNamespace(dir="example/1.7.7"), history.judge, {})
+
+
+@pytest.mark.parametrize(
+    ("known", "asked", "kept"),
+    [
+        ("", None, "isolation"),
+        ("", "data/foreign", "data"),
+        ("known_bugs: {id: x, description: x, checks: [isolation, data]}", None, "protocol"),
+    ],
+)
+def test_the_finding_to_keep_is_the_one_asked_for_or_the_first_that_is_not_known(known, asked, kept):
+    assert _choose([trial(collision(known))], asked, ran_out=False)[1].check == kept
+
+
+def test_a_scenario_without_the_finding_has_nothing_to_shrink():
+    with pytest.raises(BadInput, match="nothing to shrink: the scenario shows no finding"):
+        _choose([trial(History("steps: [run: web]").finish())], None, ran_out=False)
+    with pytest.raises(BadInput, match=r"shows only .*isolation/wrong-volume"):
+        _choose([trial(collision())], "claims", ran_out=False)
+    with pytest.raises(HarnessError, match="could not be run: the disk is full"):
+        _choose([trial(History("steps: [run: web]").end("error", "the disk is full"))], None, ran_out=False)
