@@ -23,10 +23,12 @@ def some(seed, count=6, same_build=False):
 
 
 def test_a_seed_gives_the_same_walks_in_every_process_and_another_seed_others():
-    program = "from mountproof.search.explore.walks import *; w = walks(1, same_build=False); print([next(w) for _ in range(6)])"
+    program = "from tests.search.test_walks import some; print(some(1))"
     for hashes in "12":
         env = os.environ | {"PYTHONHASHSEED": hashes}
-        assert subprocess.check_output([sys.executable, "-c", program], env=env, text=True).strip() == str(some(1))
+        assert subprocess.check_output(
+            [sys.executable, "-c", program], env=env, cwd=Path(__file__).parents[2], text=True
+        ).strip() == str(some(1))
     assert not any(walk["steps"] == other["steps"] for walk in some(1) for other in some(2))
 
 

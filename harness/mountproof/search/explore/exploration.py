@@ -84,11 +84,11 @@ class Exploration:
     def _walked(self, whole: Whole, trial: Trial) -> None:
         self.steps += trial.judge.state.number
         self._unfit += trial.failed_to_run
-        self._lab.keep(trial)
-        self._on_walk(trial)
         for breach in leads(trial.judge):
             self._add(whole, trial, breach)
         self._merge()
+        self._lab.keep(trial)
+        self._on_walk(trial)  # last, so that Ctrl-C loses no finding that has been shown
 
     def _add(self, whole: Whole, trial: Trial, breach: Breach) -> None:
         walk = whole.scenario.name
