@@ -110,7 +110,7 @@ def test_a_delay_that_makes_a_race_sure_is_kept(tmp_path):
 def test_when_the_time_runs_out_the_best_so_far_stands(tmp_path):
     shrinker, lab = shrink(tmp_path, BURIED, colliding, budget=2)
     assert len(lab.tried) == 2
-    assert len(steps(shrinker)) < 25
+    assert len(steps(shrinker)) < 19  # the step of the finding
     assert "no time to finish" in shrinker.standing()
 
 

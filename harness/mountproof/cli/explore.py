@@ -87,7 +87,8 @@ def command(
 
 
 def _walk_line(trial: "Trial") -> str:
-    from mountproof.search.explore.finds import leads, rule_of
+    from mountproof.search.breaches import rule_of
+    from mountproof.search.explore.finds import leads
 
     result, plan = trial.result, trial.case.plan
     note = ", ".join(map(rule_of, leads(trial.judge)))
@@ -97,7 +98,7 @@ def _walk_line(trial: "Trial") -> str:
 
 
 def _find_lines(find: "Find") -> Iterator[str]:
-    from mountproof.search.explore.finds import rule_of
+    from mountproof.search.breaches import rule_of
 
     known, best = find.known, find.shrinker.best
     yield f"{'KNOWN-BUG' if known else 'FAIL'}  {find.name}  from {', '.join(find.walks)}"

@@ -49,7 +49,7 @@ def command(
     from mountproof.scenario.dump import scenario_text
     from mountproof.scenario.known_bugs import check_or_rule
     from mountproof.scenario.load import Loaded, catalogue
-    from mountproof.search.explore.finds import rule_of
+    from mountproof.search.breaches import rule_of
     from mountproof.search.shrink.parts import Whole
     from mountproof.search.shrink.shrinker import Shrinker, identity
 
@@ -113,7 +113,7 @@ _NO_CONTROL = (
 def _choose(trials: "list[Trial]", finding: str | None, *, ran_out: bool) -> "tuple[Trial, Breach]":
     """The first that is asked for, and one that nothing explains before one that is known."""
     from mountproof.checks.verdict import conclude
-    from mountproof.search.explore.finds import rank, rule_of
+    from mountproof.search.breaches import rank, rule_of
 
     if not trials:
         raise BadInput("nothing to shrink: the scenario is not meant for these builds")

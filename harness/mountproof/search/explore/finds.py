@@ -7,15 +7,10 @@ from typing import Any
 from mountproof.checks.judge import Breach, Judge
 from mountproof.checks.recognition import Resemblance, match
 from mountproof.scenario.causes import causes
-from mountproof.scenario.vocabulary import RULES
+from mountproof.search.breaches import rank, rule_of
 from mountproof.search.shrink.shrinker import Shrinker
 
 FOLDER = "findings"
-
-
-def rank(breach: Breach) -> tuple[int, int]:
-    """Within a step, by the order of the checks, which starts with what harms a user most."""
-    return breach.step, list(RULES).index(breach.check)
 
 
 def damaged(judge: Judge) -> bool:
@@ -30,10 +25,6 @@ def leads(judge: Judge) -> list[Breach]:
         first = next(together)
         by_rule.setdefault(rule_of(first), first)
     return list(by_rule.values())
-
-
-def rule_of(breach: Breach) -> str:
-    return f"{breach.check}/{breach.problem.rule}"
 
 
 @dataclass

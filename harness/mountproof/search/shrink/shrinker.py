@@ -179,7 +179,9 @@ class Shrinker:
             outcome = self._run(cases)
             for _ in range(times - 1):
                 outcome = self._run([outcome.trial.case]) if outcome.trial else outcome
-            return _Outcome(None, missed=True) if outcome.trial and not self._run(controls).missed else outcome
+            if outcome.trial and controls and not (control := self._run(controls)).missed:
+                return _Outcome(None, missed=control.trial is not None, error=control.error)
+            return outcome
 
         def then(outcome: _Outcome) -> None:
             self._ended(outcome)

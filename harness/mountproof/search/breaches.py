@@ -1,0 +1,13 @@
+"""How a search names findings, and which it tells of first."""
+
+from mountproof.checks.judge import Breach
+from mountproof.scenario.vocabulary import RULES
+
+
+def rule_of(breach: Breach) -> str:
+    return f"{breach.check}/{breach.problem.rule}"
+
+
+def rank(breach: Breach) -> tuple[int, int]:
+    """Within a step, by the order of the checks, which starts with what harms a user most."""
+    return breach.step, list(RULES).index(breach.check)
