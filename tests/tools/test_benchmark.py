@@ -72,7 +72,7 @@ def test_the_baseline_differs_from_the_catalogue_only_in_how_the_plugin_starts()
         text = file.read_text(encoding="utf-8")
         ours, plain = (scenario_from(Document(each, file.name), name=file.stem) for each in (text, inputs.plain(text)))
         expected = ours.model_dump()
-        expected["plugin"]["start"] = "task"
+        expected["plugin"]["start"] = "sidecar" if file.stem == "slow-plugin-start" else "task"
         assert plain.model_dump() == expected
 
 

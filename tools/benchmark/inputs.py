@@ -14,6 +14,8 @@ def plain(text: str) -> str:
     root = yaml.compose(text)
     addition = yaml.compose("plugin: {start: task}").value[0]
     if plugin := next((value for key, value in root.value if key.value == "plugin"), None):
+        if any(key.value == "health_timeout" for key, _ in plugin.value):
+            return text  # An ordinary task misses the first probe, and would never be healthy in so short a time.
         plugin.value = [pair for pair in plugin.value if pair[0].value != "start"] + addition[1].value
     else:
         root.value.append(addition)
