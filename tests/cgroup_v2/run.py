@@ -1,4 +1,4 @@
-"""Runs real cases on cgroup v2, in a QEMU guest with Debian's kernel, systemd and Docker. See docs/cgroup-v2.md."""
+"""Runs real cases on cgroup v2, in a QEMU guest with Debian's kernel, systemd and Docker. See docs/developing.md."""
 
 import argparse
 import json
