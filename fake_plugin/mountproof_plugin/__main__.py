@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from mountproof_plugin.endpoint import socket_path, wait_for
+from mountproof_plugin.deferred import defer
+from mountproof_plugin.endpoint import socket_path
 from mountproof_plugin.errors import CannotStart
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -17,13 +18,10 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 def main() -> None:
     parser = _parser()
     arguments = parser.parse_args()
+    if (arguments.host_dir is None) != (arguments.view is None):
+        parser.error("--host-dir and --view go together")
     try:
-        if arguments.command == "wait":
-            wait_for(socket_path(), arguments.timeout)
-        elif (arguments.host_dir is None) != (arguments.view is None):
-            parser.error("--host-dir and --view go together")
-        else:
-            _serve(arguments.store.absolute(), arguments.node, arguments.type, arguments.host_dir, arguments.view)
+        _serve(arguments.store.absolute(), arguments.node, arguments.type, arguments.host_dir, arguments.view)
     except (CannotStart, OSError) as error:
         sys.exit(f"mountproof_plugin: {error}")
 
@@ -37,8 +35,6 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--type", required=True, choices=("monolith", "controller", "node"))
     serve.add_argument("--host-dir", type=Path, help="Nomad's folder for this plugin: DATA/client/csi/TYPE/ID")
     serve.add_argument("--view", type=Path, help="where the plugin sees that folder: its stage_publish_base_dir")
-    wait = commands.add_parser("wait", help="exit once the socket in CSI_ENDPOINT accepts connections")
-    wait.add_argument("--timeout", type=float, default=60, help="seconds (default: %(default)s)")
     return parser
 
 
@@ -57,6 +53,7 @@ def _serve(store: Path, node: str, plugin_type: str, host_dir: Path | None, view
     if host_dir and view:
         enter_view(host_dir, view)
 
+    defer("asyncio", "grpc.aio")  # grpc imports both, at a third of its cost, and its threaded server uses neither.
     from mountproof_plugin.interceptor import Interceptor
     from mountproof_plugin.server import FakeDriver, listen
 

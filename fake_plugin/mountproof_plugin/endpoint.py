@@ -1,8 +1,6 @@
-"""The plugin's socket. Nothing here imports grpc, so that waiting for it is cheap."""
+"""The plugin's socket."""
 
 import os
-import socket
-import time
 from pathlib import Path
 
 from mountproof_plugin.errors import CannotStart
@@ -27,17 +25,3 @@ def make_room(path: Path) -> None:
         path.unlink()
     elif os.path.lexists(path):
         raise CannotStart(f"{path} exists and is not a socket")
-
-
-def wait_for(path: Path, timeout: float) -> None:
-    deadline = time.monotonic() + timeout
-    while True:
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.settimeout(1)
-            try:
-                connection.connect(str(path))
-                return
-            except OSError as error:
-                if time.monotonic() >= deadline:
-                    raise CannotStart(f"{path} accepted no connection in {timeout:g} s: {error}") from error
-        time.sleep(0.02)

@@ -1,36 +1,48 @@
-import os
 import signal
 import subprocess
 import sys
 
 import pytest
 
-from tests.plugin.driver import COMMAND, DEADLINE, eventually, refusal
+from mountproof_plugin import wait
+from tests.plugin.driver import DEADLINE, eventually, refusal
 
 
 def serve(store):
     return ["serve", "--store", store.path, "--node", "client-1", "--type", "node"]
 
 
-def test_wait_ends_when_the_plugin_listens_and_needs_no_grpc(start, sockets):
+def waiting(socket, seconds):
+    command = [sys.executable, "-IS", wait.__file__, str(seconds)]
+    return subprocess.Popen(command, env={"CSI_ENDPOINT": f"unix://{socket}"}, stderr=subprocess.PIPE, text=True)
+
+
+def test_wait_ends_when_the_plugin_listens_and_needs_no_library(start, sockets):
     socket = sockets / "new" / "csi.sock"
-    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "wait"]
-    environment = {**os.environ, "CSI_ENDPOINT": f"unix://{socket}"}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as waiting:
+    with waiting(socket, DEADLINE) as process:
         start(socket=socket)
-        imports = waiting.communicate(timeout=DEADLINE)[1]
-    assert waiting.returncode == 0
-    assert "mountproof_plugin.endpoint" in imports
-    assert "grpc" not in imports
+        assert (process.communicate()[1], process.returncode) == ("", 0)
 
 
 def test_a_stale_socket_satisfies_no_wait_and_is_replaced(start):
     first = start()
     first.end()
     assert first.socket.is_socket()
-    said = refusal("wait", "--timeout", "0.1", endpoint=f"unix://{first.socket}")
-    assert f"{first.socket} accepted no connection in 0.1 s" in said
+    with waiting(first.socket, 0.1) as process:
+        assert process.communicate()[1].startswith(f"{first.socket} accepted no connection in 0.1 s")
+    assert process.returncode == 1
     assert start().call("Probe").ready.value
+
+
+def test_a_deferred_module_is_imported_when_it_is_first_used():
+    program = """
+import sys
+from mountproof_plugin.deferred import defer
+defer("asyncio")
+import asyncio
+print("asyncio.events" in sys.modules, asyncio.run(asyncio.sleep(0, "ran")), "asyncio.events" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False ran True\n"
 
 
 def test_the_socket_path_is_not_read_as_a_url(start, sockets):

@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mountproof_plugin.endpoint import wait_for
 from mountproof_plugin.errors import CannotStart
+from mountproof_plugin.wait import refusal
 
 _SET_PARENT_DEATH_SIGNAL = 1
 _GRACE = 2.0
@@ -103,8 +103,8 @@ def _die_with_parent() -> None:
 def _await_socket(driver: "subprocess.Popen[bytes]", path: Path, patience: float) -> None:
     deadline = time.monotonic() + patience
     while (status := driver.poll()) is None:
-        with suppress(CannotStart):
-            return wait_for(path, 0.05)
+        if not refusal(bytes(path), 0.05):
+            return
         if time.monotonic() > deadline:
             raise CannotStart(f"the plugin never opened its socket: nothing listened on CSI_ENDPOINT in {patience:g} s")
     raise CannotStart(f"the plugin {ending(status)} before it opened its socket")

@@ -16,6 +16,7 @@ from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Plugin, Scenario
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
 
+FAKE = ("-m", "mountproof_plugin")
 PROXY = ("-m", "mountproof_plugin.proxy")
 
 
@@ -57,9 +58,8 @@ def plugin_flags(node: str, plugin_type: str) -> list[str]:
 
 
 def plugin_hcl(plugin: Plugin, plugin_type: str, deployment: int) -> str:
-    program = ["-m", "mountproof_plugin"]
     # Nomad, not HCL, fills in the node's name.
-    serve = [*(PROXY if plugin.command else program), "serve", *plugin_flags("${node.unique.name}", plugin_type)]
+    serve = [*(PROXY if plugin.command else FAKE), "serve", *plugin_flags("${node.unique.name}", plugin_type)]
     return render(
         "plugin",
         id=split_name(PLUGIN_JOBS[plugin_type])[1],
@@ -69,7 +69,7 @@ def plugin_hcl(plugin: Plugin, plugin_type: str, deployment: int) -> str:
         deployment=deployment,
         layout=layout,
         serve=serve,
-        wait=[*program, "wait", "--timeout", "600"],
+        wait=["-IS", f"{paths.CODE}/mountproof_plugin/wait.py", "600"],
     )
 
 
