@@ -202,6 +202,18 @@ def test_a_look_is_the_same_object_until_any_part_of_it_changes(host, folder):
     assert look().mountinfo == host.mountinfo() != first.mountinfo
 
 
+def test_a_process_is_seen_anew_as_soon_as_it_becomes_another_program(host, folder):
+    def seen():
+        return [each.argv for each in host.processes("BECAME") if each.pid == pid]
+
+    script = 'until [ -e "$0" ]; do sleep 0.02; done; BECAME=1 exec sleep 600'
+    pid = host.spawn(["sh", "-c", script, f"{folder}/go"], log=f"{folder}/log")
+    assert seen() == []
+    host.write(f"{folder}/go", b"")
+    until(lambda: b"(sleep)" in host.read(f"/proc/{pid}/stat"), "the exec")
+    assert seen() == [("sleep", "600")]
+
+
 def test_an_exchange_says_when_nothing_listens_or_no_end_comes(host):
     with pytest.raises(OSError, match="refused"):
         host.exchange(7009, b"hello", 5)

@@ -20,7 +20,7 @@ PATH = f"{BUNDLE}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/b
 """Has `sh`, `sleep` and whatever a Nomad agent runs."""
 
 TASK_ROOT = f"{BUNDLE}/task"
-"""A small root for tasks: `/bin/sh`, `/bin/sleep`, their libraries, `/etc/passwd` and `/etc/group`."""
+"""A small root for tasks: `sh`, `cat`, `ls` and `sleep` in `/bin`, their libraries, `/etc/passwd` and `/etc/group`."""
 
 TASK_ROOT_FOLDERS = ("bin", "etc", "lib", "lib64")
 

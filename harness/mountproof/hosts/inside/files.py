@@ -1,11 +1,11 @@
 """A host's files, as its helper reads and writes them."""
 
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from mountproof.hosts.inside.mounts import parse_table
+from mountproof.hosts.inside.mounts import WatchedTable, parse_table
 
 
 def write(path: str, mode: int, data: bytes = b"") -> None:
@@ -52,7 +52,7 @@ def read_folder(path: str) -> dict[str, str] | None:
         found = {}
         for entry in regular:
             try:
-                with Path(entry.path).open("rb", buffering=0) as file:
+                with open(entry.path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs more than the read)
                     found[entry.name] = file.read(256).decode(errors="replace")
             except FileNotFoundError:
                 # If it is the folder that went, as with a task that ended, half a listing would read as lost data.
@@ -63,9 +63,14 @@ def read_folder(path: str) -> dict[str, str] | None:
 
 
 def folders(path: str) -> list[str]:
+    with closing(WatchedTable()) as table:
+        return folders_by(table, path)
+
+
+def folders_by(table: WatchedTable, path: str) -> list[str]:
     # The table says where mounts are, since even a look at one can make the plugin's unmount fail as busy.
     top = os.path.realpath(path).rstrip("/") + "/"
-    mounted = _mount_points(top)
+    mounted = _points_below(top, table.read())
     found: list[str] = []
     waiting = [top]
     while waiting:
@@ -73,7 +78,7 @@ def folders(path: str) -> list[str]:
             below = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
             found += below
             waiting += [folder for folder in below if folder not in mounted]
-    entered = tuple(f"{point}/" for point in _mount_points(top) - mounted)  # Mounted while we walked.
+    entered = tuple(f"{point}/" for point in _points_below(top, table.read()) - mounted)  # Mounted meanwhile.
     return sorted(folder.removeprefix(top) for folder in found if not folder.startswith(entered))
 
 
@@ -81,10 +86,6 @@ def free(path: str) -> int:
     disk = os.statvfs(path)
     # Out of inodes, a disk is as full. One that does not count them says that it has none at all.
     return 0 if disk.f_files and not disk.f_favail else disk.f_bavail * disk.f_frsize
-
-
-def _mount_points(top: str) -> frozenset[str]:
-    return _points_below(top, contents("/proc/self/mountinfo"))
 
 
 @lru_cache(maxsize=1)

@@ -6,11 +6,13 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from queue import SimpleQueue
 from typing import Any
 
 from mountproof.hosts.inside import files, wire
 from mountproof.hosts.inside.channels import Channels
+from mountproof.hosts.inside.mounts import WatchedTable
 from mountproof.hosts.inside.processes import last_pid, processes, send_signal, skip_pids
 from mountproof.hosts.inside.programs import Programs, Terminal, run
 
@@ -71,12 +73,13 @@ class Helper:
 
 def _look(reads: list[str], variable: str, folders: str, known: int | None) -> list[Any] | None:
     """None if its digest is the one that the caller knows."""
-    sight = [
-        files.read("/proc/self/mountinfo", 0).decode(errors="replace"),
-        {path: files.read_folder(path) for path in reads},
-        processes(variable),
-        files.folders(folders),
-    ]
+    with closing(WatchedTable()) as table:
+        sight = [
+            table.read().decode(errors="replace"),
+            {path: files.read_folder(path) for path in reads},
+            processes(variable),
+            files.folders_by(table, folders),
+        ]
     digest = hash(marshal.dumps(sight, 2))  # Later versions write equal values in more than one way.
     return None if digest == known else [digest, *sight]
 

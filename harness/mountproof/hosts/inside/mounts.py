@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,25 @@ class Mount(NamedTuple):
     filesystem: str
     options: list[str]
     """The filesystem's own, not the mount's."""
+
+
+class WatchedTable:
+    """The table as text. Writing it out is dear for the kernel, which can say whether a mount has come or gone."""
+
+    def __init__(self) -> None:
+        self._file = Path("/proc/self/mountinfo").open("rb", buffering=0)  # noqa: SIM115 (close() closes it)
+        self._changes = select.poll()
+        self._changes.register(self._file, select.POLLPRI)
+        self._text: bytes | None = None
+
+    def read(self) -> bytes:
+        if self._changes.poll(0) or self._text is None:
+            self._file.seek(0)
+            self._text = self._file.readall()
+        return self._text
+
+    def close(self) -> None:
+        self._file.close()
 
 
 def mount_table() -> list[Mount]:

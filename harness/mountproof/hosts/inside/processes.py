@@ -15,6 +15,9 @@ _EXITING = 0x4
 # Fields of /proc/PID/stat, counted from the one after the command's name.
 _FLAGS, _STARTED, _ENVIRONMENT_END = 6, 19, 48
 
+_TRUSTED = 2.0
+"""Seconds for which a process is not read again. Only one that runs its own program anew can change unnoticed."""
+
 
 def send_signal(pid: int, name: str) -> None:
     if name not in signal.Signals.__members__:
@@ -43,23 +46,32 @@ def skip_pids(through: int) -> None:
 
 
 def processes(variable: str) -> list[dict[str, Any]]:
-    wanted = os.fsencode(f"\0{variable}=")
-    found = []
-    for pid in sorted(int(name) for name in os.listdir("/proc") if name.isdigit()):  # noqa: PTH208
+    with os.scandir("/proc") as entries:
+        listed = sorted((int(entry.name), entry.inode()) for entry in entries if entry.name.isdigit())
+    period, found = time.monotonic() // _TRUSTED, []
+    for pid, inode in listed:
         try:
-            if wanted in b"\0" + (environment := _content(pid, "environ")):
-                found.append(
-                    {
-                        "pid": pid,
-                        "started": int(_status(pid)[_STARTED]),
-                        "argv": _strings(_content(pid, "cmdline")),
-                        "executable": os.readlink(f"/proc/{pid}/exe"),  # noqa: PTH115
-                        "env": _variables(environment),
-                    }
-                )
+            executable = os.readlink(f"/proc/{pid}/exe")  # noqa: PTH115
+            if process := _described(pid, executable, variable, (inode, period)):
+                found.append(process)
         except (FileNotFoundError, ProcessLookupError, PermissionError):
             continue  # It ended meanwhile.
     return found
+
+
+@lru_cache(maxsize=1024)
+def _described(pid: int, executable: str, variable: str, _age: object) -> dict[str, Any] | None:
+    """Read again for another program, and for another process with that pid, whose folder has another inode."""
+    environment = _content(pid, "environ")
+    if os.fsencode(f"\0{variable}=") not in b"\0" + environment:
+        return None
+    return {
+        "pid": pid,
+        "started": int(_status(pid)[_STARTED]),
+        "argv": _strings(_content(pid, "cmdline")),
+        "executable": os.readlink(f"/proc/{pid}/exe"),  # noqa: PTH115 (it may have changed with its environment)
+        "env": _variables(environment),
+    }
 
 
 def _content(pid: int, name: str) -> bytes:
