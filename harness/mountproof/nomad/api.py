@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from pydantic_core import from_json
+
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.hosts.interface import Host
@@ -97,7 +99,7 @@ class Api:
             return None
         if answer.status != 200:
             raise Unanswered(f"{self._host.name} answered {request} with {answer.status}: {answer.text[:300]}")
-        return json.loads(answer.text or "null")
+        return from_json(answer.text or "null")
 
     def disconnect(self) -> None:
         idle, self._idle = self._idle, []

@@ -13,8 +13,10 @@ from mountproof.scenario.vocabulary import PLUGIN_ID
 _REASONS = ("ConstraintFiltered", "DimensionExhausted", "ClassFiltered")
 _VOLUMES = "/v1/volumes?type=csi&namespace=*"
 _ALLOCS = "/v1/allocations?namespace=*"
+_BRIEF_ALLOCS = f"{_ALLOCS}&task_states=false"
 _NODES = "/v1/nodes"
-_PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}"
+_PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}?namespace=none.such"
+"""It lists the plugin's allocations in the namespace that is named, which would be most of the answer."""
 
 
 class Reader:
@@ -25,6 +27,7 @@ class Reader:
         self._names: dict[str, str] = {}
         self._nodes_index = 0
         self._last: tuple[dict[str, Sample], NomadView] | None = None
+        self._allocs: dict[str, tuple[int, Alloc]] = {}
         self.unconfirmed: set[str] = set()
         """The clients that no request has reached since a server started."""
 
@@ -32,7 +35,7 @@ class Reader:
         """`jobs` are the ones that may be blocked. While nothing changes, the view is the same object."""
         evaluations = {job: named("/v1/job", job, "/evaluations") for job in jobs}
         # Claims come first: an allocation is older than its claim, so each claim's allocation is then listed.
-        later = [_ALLOCS, _NODES, _PLUGIN, *evaluations.values()]
+        later = [_BRIEF_ALLOCS, _NODES, _PLUGIN, *evaluations.values()]
         answers = _ask(api, [_VOLUMES, *later])
         if self._last and self._last[0] == answers and not self.unconfirmed:
             return self._last[1]
@@ -52,7 +55,7 @@ class Reader:
         nodes = {stub["Name"]: self._node(api, stub, reachable) for stub in found(_NODES)}
         plugin = found(_PLUGIN, optional=True) or {}
         view = NomadView(
-            allocs=tuple(alloc for _, alloc in sorted(map(_alloc, found(_ALLOCS)), key=lambda each: each[0])),
+            allocs=self._read_allocs(api, found(_BRIEF_ALLOCS)),
             volumes={name: known[name][1] for name in indexes if name in known},
             nodes=nodes,
             node_plugins=self._instances(plugin.get("Nodes")),
@@ -68,6 +71,18 @@ class Reader:
     def await_nodes(self, api: Api, seconds: float) -> None:
         """Returns once a node has changed since this last returned, or after that long."""
         self._nodes_index = api.await_change(_NODES, self._nodes_index, seconds)
+
+    def _read_allocs(self, api: Api, stubs: list[dict[str, Any]]) -> tuple[Alloc, ...]:
+        """Oldest first. Task events are most of an allocation, so they are asked for only when it has changed."""
+        stubs.sort(key=lambda stub: (stub["CreateIndex"], stub["ID"]))
+        indexes = {stub["ID"]: stub["ModifyIndex"] for stub in stubs}
+        known = {key: each for key, each in self._allocs.items() if each[0] == indexes.get(key)}
+        if changed := {f"{_ALLOCS}&prefix={stub['ID']}": stub for stub in stubs if stub["ID"] not in known}:
+            for path, answer in _ask(api, [*changed]).items():
+                stub, whole = changed[path], api.json_of(answer, f"GET {path}") or [{}]
+                known[stub["ID"]] = stub["ModifyIndex"], _alloc(stub, whole[0].get("TaskStates") or {})
+        self._allocs = known
+        return tuple(known[key][1] for key in indexes)
 
     def _node(self, api: Api, stub: dict[str, Any], reachable: Collection[str]) -> Node:
         name = self._names[stub["ID"]] = stub["Name"]
@@ -104,17 +119,16 @@ def _volume(volume: dict[str, Any]) -> Volume:
     return Volume(external_id=volume["ExternalID"] or volume["ID"], writers=writers, readers=readers)
 
 
-def _alloc(stub: dict[str, Any]) -> tuple[tuple[int, str], Alloc]:
-    """With what sorts allocations by age."""
+def _alloc(stub: dict[str, Any], tasks: dict[str, Any]) -> Alloc:
     job = f"{stub['Namespace']}/{stub['JobID']}"
-    events = [event for task in (stub.get("TaskStates") or {}).values() for event in task.get("Events") or ()]
+    events = [event for task in tasks.values() for event in task.get("Events") or ()]
     for event in events:
         cause = event.get("DriverError") or ""
         if cause and "/csi/" not in cause:
             raise HarnessError(f"{stub['NodeName']} can't start a task of {job} on this machine: {cause}")
     failures = [event["DisplayMessage"] for event in events if event.get("FailsTask") or "Fail" in event["Type"]]
     index = re.search(r"\[(\d+)\]$", stub["Name"])
-    return (stub["CreateIndex"], stub["ID"]), Alloc(
+    return Alloc(
         id=stub["ID"],
         job=job,
         group=stub["TaskGroup"],

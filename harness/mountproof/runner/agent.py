@@ -1,8 +1,10 @@
 """The Nomad agent on one host."""
 
 import re
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from typing import Literal
 
 from mountproof.build import Build
@@ -23,8 +25,10 @@ HEARTBEAT_GRACE = 30.0
 REQUEST_TIMEOUT = 120.0
 _START = 60.0
 _STOP = 15.0
+_STANDING = 3600.0
 _MARK = "MOUNTPROOF_AGENT"
 _PANIC = re.compile(r"^(?:panic: |fatal error: ).*|http: panic serving .*", re.MULTILINE)
+_ROUTINE = re.compile(r"\[(TRACE|DEBUG|INFO)\]")
 _MACHINE_TROUBLE = re.compile(
     r"no space left on device|out of memory|cannot allocate memory|too many open files|licen[cs]e"
     r"|error while loading shared libraries|version `\S+' not found",  # a binary built for a newer system
@@ -45,6 +49,7 @@ class Agent:
         self.role = role_of(host.name)
         self.api = Api(host, credentials, REQUEST_TIMEOUT * time_scale)
         self.pid: int | None = None
+        self._ended: Future[int] = Future()
         self._builds = builds
         self._recorder = recorder
         self._scale = time_scale
@@ -68,6 +73,7 @@ class Agent:
         self.pid = self.host.spawn(
             [paths.nomad(build.sha256), "agent", "-config", layout.CONFIG], log=layout.LOG, env=env
         )
+        self._ended = _exit_status(self.host, self.pid)
         running = next((each.executable for each in self.host.processes(_MARK) if each.pid == self.pid), None)
         digest = running and next(
             (each.sha256 for each in self._builds if running == paths.nomad(each.sha256)), running
@@ -105,9 +111,9 @@ class Agent:
         self._gone("rebooted")
 
     def check_alive(self) -> None:
-        status = None if self.pid is None else self.host.wait(self.pid, 0)
-        if status is None:
+        if self.pid is None or not self._ended.done():
             return
+        status = self._ended.result()
         panicked = self.collect_log()
         output = " | ".join(self._last_lines)
         starting = self._recorder.judge.state.number == 0 and not panicked
@@ -125,8 +131,8 @@ class Agent:
             return False
         self._recorder.save(f"logs/{self.name}.log", text, append=True)
         lines = [line.strip()[:300] for line in text.splitlines()[-200:] if line.strip()]
-        self._last_lines.extend(line for line in lines if not re.search(r"\[(TRACE|DEBUG|INFO)\]", line))
-        panics = _PANIC.findall(text)
+        self._last_lines.extend(line for line in lines if not _ROUTINE.search(line))
+        panics = _PANIC.findall(text) if "panic" in text or "fatal error" in text else []
         for panic in panics[:1]:
             if _MACHINE_TROUBLE.search(panic):
                 raise HarnessError(f"the agent on {self.name} stopped: {panic}")
@@ -141,3 +147,19 @@ class Agent:
         self.collect_log()
         self._last_lines.clear()
         self._recorder.record(AgentChanged(time=self._recorder.now(), node=self.name, event=event, detail=detail))
+
+
+def _exit_status(host: Host, pid: int) -> Future[int]:
+    """One standing question, in place of one at every look."""
+    ended: Future[int] = Future()
+
+    def watch() -> None:
+        try:
+            while (status := host.wait(pid, _STANDING)) is None:
+                continue
+            ended.set_result(status)
+        except HarnessError as error:
+            ended.set_exception(error)
+
+    threading.Thread(target=watch, daemon=True).start()
+    return ended

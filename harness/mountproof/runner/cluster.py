@@ -25,7 +25,7 @@ from mountproof.runner.observer import Observer
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.settings import Settings
 from mountproof.runner.site import Site
-from mountproof.runner.waiting import LONGEST_PAUSE, pauses
+from mountproof.runner.waiting import LONGEST_PAUSE, SHORTEST_PAUSE, pauses
 from mountproof.scenario.model import role_of
 from mountproof.scenario.steps.requests import Api, Cli
 
@@ -81,7 +81,9 @@ class Cluster:
         if planned and (ask := act(planned.step, self.site)):
             if isinstance(planned.step, Api | Cli):
                 planned = planned.model_copy(update={"step": with_expect_filled(planned.step, self.site)})
-            self._open[self._asker.submit(ask)] = _Question(planned, ask)
+            asked = self._asker.submit(ask)
+            self._open[asked] = _Question(planned, ask)
+            wait([asked], timeout=SHORTEST_PAUSE)  # A look before Nomad has the request would see nothing.
         self._settle()
         return self._judge.breaches[found:]
 

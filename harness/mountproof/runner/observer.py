@@ -67,10 +67,10 @@ class Observer:
                     agent.answers()
         except Unanswered as error:
             slow = site.recorder.redact(str(error))
-        # Only a look that finds a wait as the last one left it can do without these, and then not for long.
+        for agent in site.agents.values():
+            agent.check_alive()
+        # Only a look that finds a wait as the last one left it can do without this, and then not for long.
         if round_due or slow or site.recorder.has_news or not site.recorder.judge.waiting:
-            for agent in site.agents.values():
-                agent.check_alive()
             self.room.require()
         took, self._last_look = time.monotonic() - self._last_look, time.monotonic()
         if took > PROMPT * site.settings.time_scale:

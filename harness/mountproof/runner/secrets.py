@@ -38,6 +38,8 @@ _ISSUED = re.compile(
     r"|\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})",
     re.MULTILINE,
 )
+_SIGNS_OF_ISSUED = ("SecretID", "VaultToken", "ConsulToken", "Secret ID", "eyJ")
+"""Every match has one. Logs seldom do, and these are found much faster than the pattern."""
 
 _FREE_TEXT = {
     *("cli", "stdin", "api", "body", "contains", "lacks", "matches", "json", "config", "text", "description"),
@@ -99,7 +101,8 @@ class Secrets:
 
     def find_in_answer(self, text: str) -> None:
         """The tokens that Nomad hands out."""
-        self.keep(each for match in _ISSUED.findall(text) for each in match)
+        if _may_hold_issued(text):
+            self.keep(each for match in _ISSUED.findall(text) for each in match)
 
     def redact(self, text: str) -> str:
         self.find_in_answer(text)
@@ -109,6 +112,8 @@ class Secrets:
     def conceal(self, model: M) -> M:
         """A copy with no secret in its free text, or the same object if it had none."""
         data = model.model_dump(mode="json")
+        if len(self._stand_ins) == 1 and "'body'" not in (text := repr(data)) and not _may_hold_issued(text):
+            return model  # Most cases have no secret, and need no walk through each record.
         concealed = self._conceal(data, "")
         return model if concealed == data else type(model).model_validate(concealed)
 
@@ -179,6 +184,10 @@ class Secrets:
             self.keep([str(value)])
         elif isinstance(value, str):
             self._find_in_hcl(value)
+
+
+def _may_hold_issued(text: str) -> bool:
+    return any(sign in text for sign in _SIGNS_OF_ISSUED)
 
 
 def _split_pair(flag: str, text: str) -> tuple[str, str]:
