@@ -7,6 +7,7 @@ from mountproof.build import Build
 from mountproof.plan.matrix import Selection
 from mountproof.report.folder import results_folder
 from mountproof.runner.cases import make_cases, target_of
+from mountproof.runner.pool import Pool
 from mountproof.runner.settings import Settings
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.steps import jobs
@@ -45,11 +46,11 @@ class Closable:
 class PaperLab(Lab):
     """`act` plays each step. Each trial takes one second of the budget."""
 
-    def __init__(self, folder, act, **options):
+    def __init__(self, folder, act, jobs=1, **options):
         def cases(loaded, selection):
             return make_cases([loaded], selection, build)
 
-        super().__init__(Closable(), Settings(), folder, cases, **{"jobs": 1, **options})
+        super().__init__(Pool(Closable(), folder.path, Settings(), jobs=jobs), folder, cases, **options)
         self.act, self.tried = act, []
 
     @property

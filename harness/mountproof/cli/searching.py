@@ -38,6 +38,7 @@ def open_lab(session: "Session", out: Path | None, profile: Path | None, budget:
     from mountproof.plan.matrix import Selection
     from mountproof.report.folder import results_folder
     from mountproof.runner.case import Case
+    from mountproof.runner.pool import Pool
     from mountproof.scenario.load import Loaded
     from mountproof.scenario.profile import Profile, load_profile
     from mountproof.search.lab import Lab
@@ -52,4 +53,5 @@ def open_lab(session: "Session", out: Path | None, profile: Path | None, budget:
 
     session.backend.prepare(session.builds)
     with results_folder(out) as folder, display.cases():
-        yield Lab(session.backend, session.settings, folder, cases, jobs=session.jobs, budget=budget, on_step=progress)
+        pool = Pool(session.backend, folder.path, session.settings, jobs=session.jobs)
+        yield Lab(pool, folder, cases, budget=budget, on_step=progress)

@@ -3,10 +3,14 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 from mountproof.checks.judge import Judge
+from mountproof.errors import HarnessError
 from mountproof.hosts.interface import Backend
 from mountproof.runner.case import Case, run_case
 from mountproof.runner.settings import Settings
@@ -14,6 +18,8 @@ from mountproof.scenario.model import Scenario, role_of
 from mountproof.scenario.steps import nodes, plugin
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.jobs import JobAction, Stop
+
+T = TypeVar("T")
 
 _STAGGER = 0.4
 """Seconds between two starts. A start takes half of a case's CPU time, and many at once would starve each other."""
@@ -43,6 +49,66 @@ def _seconds(step: Step, scenario: Scenario) -> float:
     return 0.2 + (getattr(step, "throughout", None) or 0) + (step.within or 0) / 3
 
 
+@dataclass(frozen=True)
+class Task(Generic[T]):
+    work: Callable[[], T]
+    """Runs beside other tasks."""
+    then: Callable[[T], None] = lambda outcome: None
+    """Is called for one task at a time, and not after an interruption."""
+
+
+class Pool:
+    """On an interruption the backend is closed, and the cases that had begun end as errors."""
+
+    def __init__(self, backend: Backend, results: Path, settings: Settings, *, jobs: int) -> None:
+        self._backend = backend
+        self._results = results
+        self._settings = settings
+        self._jobs = jobs
+        self._stopping = threading.Event()
+        self._starting = threading.Lock()
+        self._next_start = 0.0
+
+    @property
+    def interrupted(self) -> bool:
+        return self._stopping.is_set()
+
+    def drive(self, next_task: Callable[[], Task[Any] | None]) -> None:
+        """Until there is no task and none is running."""
+        running: dict[Future[Any], Task[Any]] = {}
+        with ThreadPoolExecutor(max_workers=self._jobs) as threads:
+            try:
+                while True:
+                    while len(running) < self._jobs and (task := next_task()):
+                        running[threads.submit(task.work)] = task
+                    if not running:
+                        return
+                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        running.pop(future).then(future.result())
+            except BaseException:
+                self._stopping.set()
+                self._backend.close()
+                raise
+
+    def run(
+        self, case: Case, on_step: Callable[[Case, str], None], stop: Callable[[Judge], str | None] = lambda judge: None
+    ) -> Judge:
+        """For a task's work to call. An interruption before the case's turn raises, and leaves no record."""
+        with self._starting:
+            if self._stopping.wait(max(self._next_start - time.monotonic(), 0)):
+                raise HarnessError("interrupted")
+            self._next_start = time.monotonic() + _STAGGER
+        return run_case(
+            case,
+            self._backend,
+            self._results,
+            self._settings,
+            on_step=partial(on_step, case),
+            interrupted=self._stopping.is_set,
+            stop=stop,
+        )
+
+
 def run_cases(
     cases: Sequence[Case],
     backend: Backend,
@@ -53,28 +119,13 @@ def run_cases(
     on_step: Callable[[Case, str], None] = lambda case, text: None,
     on_end: Callable[[Case, Judge], None],
 ) -> None:
-    """The longest go first. On an interruption the backend is closed, and the cases that had begun end as errors."""
-    stopping = threading.Event()
-    starting, next_start = threading.Lock(), 0.0
+    """The longest go first. `on_end` gets one case at a time, and those that an interruption cut short too."""
+    pool, reporting = Pool(backend, results, settings, jobs=jobs), threading.Lock()
 
     def run(case: Case) -> None:
-        nonlocal next_start
-        with starting:
-            stopping.wait(max(next_start - time.monotonic(), 0))
-            next_start = time.monotonic() + _STAGGER
-        if not stopping.is_set():
-            judge = run_case(
-                case, backend, results, settings, on_step=lambda text: on_step(case, text), interrupted=stopping.is_set
-            )
-            with reporting:
-                on_end(case, judge)
+        judge = pool.run(case, on_step)
+        with reporting:
+            on_end(case, judge)
 
-    reporting = threading.Lock()
-    with ThreadPoolExecutor(max_workers=jobs) as pool:
-        try:
-            for future in as_completed([pool.submit(run, case) for case in sorted(cases, key=weight, reverse=True)]):
-                future.result()
-        except BaseException:
-            stopping.set()
-            backend.close()
-            raise
+    tasks = (Task(partial(run, case)) for case in sorted(cases, key=weight, reverse=True))
+    pool.drive(lambda: next(tasks, None))

@@ -4,23 +4,19 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from mountproof.checks.judge import Judge
-from mountproof.hosts.interface import Backend
 from mountproof.plan.matrix import Selection
 from mountproof.report.folder import ResultsFolder, case_files
 from mountproof.report.results import CaseResult, result_of
-from mountproof.runner.case import Case, run_case
+from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
-from mountproof.runner.settings import Settings
+from mountproof.runner.pool import Pool, Task
 from mountproof.scenario.load import Loaded
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -50,36 +46,23 @@ class Trial:
         return Selection(paths=paths, orders=(plan.order,)) if plan.order else Selection(paths=paths)
 
 
-@dataclass(frozen=True)
-class Task(Generic[T]):
-    work: Callable[[], T]
-    """Runs beside other tasks, and changes nothing in the search."""
-    then: Callable[[T], None]
-    """Is called for one task at a time."""
-
-
 class Lab:
     def __init__(
         self,
-        backend: Backend,
-        settings: Settings,
+        pool: Pool,
         folder: ResultsFolder,
         make_cases: Callable[[Loaded, Selection], list[Case]],
         *,
-        jobs: int,
         budget: float = math.inf,
         on_step: Callable[[Case, str | None], None] = lambda case, text: None,
     ) -> None:
-        """`on_step` gets None when a case has ended."""
+        """The pool records into `folder`. `on_step` gets None when a case has ended."""
         self.folder = folder
-        self.jobs = jobs
         self.budget = budget
-        self._backend = backend
-        self._settings = settings
+        self._pool = pool
         self._make_cases = make_cases
         self._on_step = on_step
         self._began = time.monotonic()
-        self._interrupted = threading.Event()
         self._saving = threading.Lock()
         self._numbers = itertools.count(1)
 
@@ -89,7 +72,7 @@ class Lab:
 
     @property
     def over(self) -> bool:
-        return self._interrupted.is_set() or self.elapsed >= self.budget
+        return self._pool.interrupted or self.elapsed >= self.budget
 
     def cases(self, loaded: Loaded, selection: Selection) -> list[Case]:
         return [case for case in self._make_cases(loaded, selection) if not case.skip]
@@ -104,15 +87,7 @@ class Lab:
         with self._saving:
             self.folder.expect([scratch.dir])
         try:
-            judge = run_case(
-                scratch,
-                self._backend,
-                self.folder.path,
-                self._settings,
-                on_step=lambda text: self._on_step(scratch, text),
-                interrupted=self._interrupted.is_set,
-                stop=stop,
-            )
+            judge = self._pool.run(scratch, self._on_step, stop)
             with self._saving:
                 return Trial(case, judge, case_files(self.folder.path, scratch.dir))
         finally:
@@ -133,23 +108,5 @@ class Lab:
             self.folder.put(trial.result, trial.files)
 
     def drive(self, next_task: Callable[[], Task[Any] | None]) -> None:
-        """Until there is no task and none is running, or the time is over."""
-        running: dict[Future[Any], Task[Any]] = {}
-
-        def due() -> Iterator[Task[Any]]:
-            while len(running) < self.jobs and not self.over and (task := next_task()):
-                yield task
-
-        with ThreadPoolExecutor(max_workers=self.jobs) as pool:
-            try:
-                while True:
-                    for task in due():
-                        running[pool.submit(task.work)] = task
-                    if not running:
-                        return
-                    for future in wait(running, return_when=FIRST_COMPLETED).done:
-                        running.pop(future).then(future.result())
-            except BaseException:
-                self._interrupted.set()
-                self._backend.close()
-                raise
+        """Until there is no task and none is running, or the time is over. Only a task's `then` may change the search."""
+        self._pool.drive(lambda: None if self.over else next_task())

@@ -7,10 +7,11 @@ from typing import Any
 
 from mountproof.checks.judge import Breach
 from mountproof.plan.matrix import Selection
+from mountproof.runner.pool import Task
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.load import Loaded
 from mountproof.search.explore.finds import FOLDER, Find, damaged, leads
-from mountproof.search.lab import Lab, Task, Trial
+from mountproof.search.lab import Lab, Trial
 from mountproof.search.shrink.parts import Whole
 from mountproof.search.shrink.shrinker import Shrinker
 

@@ -9,8 +9,9 @@ from mountproof.checks.judge import Breach, Judge
 from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.runner.case import Case
+from mountproof.runner.pool import Task
 from mountproof.scenario.load import Loaded
-from mountproof.search.lab import Lab, Task, Trial
+from mountproof.search.lab import Lab, Trial
 from mountproof.search.shrink.cuts import cuts, guesses, loosens_a_race, timing
 from mountproof.search.shrink.parts import Parts, Variant, Whole
 

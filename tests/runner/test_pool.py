@@ -1,0 +1,53 @@
+import threading
+import time
+
+import pytest
+
+from mountproof.report.folder import results_folder
+from mountproof.runner import pool
+from mountproof.runner.cases import make_cases, repeated
+from mountproof.runner.settings import Settings
+from mountproof.scenario.load import find_scenarios
+from mountproof.search.lab import Lab
+from tests.search.labs import build, on
+
+
+class Backend:
+    def __init__(self):
+        self.closed = threading.Event()
+
+    def close(self):
+        self.closed.set()
+
+
+@pytest.fixture
+def cases(monkeypatch):
+    monkeypatch.setattr(pool, "_STAGGER", 0.05)
+    return repeated(make_cases(find_scenarios(["staging-collision"]), on("1.7.7"), build), 3)
+
+
+def test_the_trials_of_a_search_start_in_turn(cases, tmp_path, monkeypatch):
+    starts = []
+    monkeypatch.setattr(pool, "run_case", lambda *_, **__: starts.append(time.monotonic()))
+    with results_folder(tmp_path) as folder:
+        began = time.monotonic()
+        trials = Lab(pool.Pool(Backend(), tmp_path, Settings(), jobs=3), folder, None).try_all(cases)
+    assert [trial.case for trial in trials] == cases
+    assert max(starts) - began >= 2 * pool._STAGGER
+
+
+def test_an_interruption_reports_the_cases_that_had_begun_and_starts_no_more(cases, tmp_path, monkeypatch):
+    backend, begun, ended, both = Backend(), [], [], threading.Barrier(2, timeout=30)
+
+    def run_case(case, *_, interrupted, **__):
+        begun.append(case)
+        both.wait()
+        if case is cases[0]:
+            raise KeyboardInterrupt
+        assert backend.closed.wait(30)
+        return interrupted()
+
+    monkeypatch.setattr(pool, "run_case", run_case)
+    with pytest.raises(KeyboardInterrupt):
+        pool.run_cases(cases, backend, tmp_path, Settings(), jobs=2, on_end=lambda *both: ended.append(both))
+    assert (len(begun), ended) == (2, [(cases[1], True)])
