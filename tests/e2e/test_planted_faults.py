@@ -108,7 +108,7 @@ def found(tmp_path_factory):
     assert conclude(recorder.judge).verdict == "fail"
     found = {}
     for breach in recorder.judge.breaches:
-        found.setdefault(breach.planned.step.id, set()).add(f"{breach.check}/{breach.problem.rule}")
+        found.setdefault(breach.planned.step.id, set()).add(breach.full_rule)
     return found
 
 

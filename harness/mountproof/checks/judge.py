@@ -17,6 +17,7 @@ from mountproof.history.state import Moment, State
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario.ranges import Running
 from mountproof.scenario.steps.base import Action
+from mountproof.scenario.vocabulary import full_rule
 
 CHECKS: tuple[type[Check], ...] = (Isolation, Mounts, Claims, Continuity, Data, Protocol, Agents, Expectations)
 
@@ -46,6 +47,10 @@ class Breach:
     running: Running
     """With only the client concerned, if there is one."""
     moment: Moment
+
+    @property
+    def full_rule(self) -> str:
+        return full_rule(self.check, self.problem.rule)
 
 
 class Judge:

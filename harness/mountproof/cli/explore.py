@@ -87,25 +87,22 @@ def command(
 
 
 def _walk_line(trial: "Trial") -> str:
-    from mountproof.search.breaches import rule_of
     from mountproof.search.explore.finds import leads
 
     result, plan = trial.result, trial.case.plan
-    note = ", ".join(map(rule_of, leads(trial.judge)))
+    note = ", ".join(each.full_rule for each in leads(trial.judge))
     note = note or ((result.reason or "") if trial.failed_to_run else "")
     extent = f"{trial.judge.state.number} of {len(plan.steps)} steps"
     return f"{result.verdict.upper()}  {plan.scenario.name}  {extent}  ({result.seconds:.1f} s)  {note}".rstrip()
 
 
 def _find_lines(find: "Find") -> Iterator[str]:
-    from mountproof.search.breaches import rule_of
-
     known, best = find.known, find.shrinker.best
     yield f"{'KNOWN-BUG' if known else 'FAIL'}  {find.name}  from {', '.join(find.walks)}"
     if known:
         yield f"  it matches {known.url or known.id} (the scenario {known.scenario})"
     if find.size <= 12:
         yield from (f"  {n:>2}. {step.describe()}" for n, step in enumerate(best.variant.steps.values(), 1))
-    yield from (f"  {each.check}: {each.problem.message}  [{rule_of(each)}]" for each in find.breaches)
+    yield from (f"  {each.check}: {each.problem.message}  [{each.full_rule}]" for each in find.breaches)
     yield f"  {find.size} step{'s' * (find.size != 1)}; {find.shrinker.standing()}"
     yield f"  again: {find.shrinker.again}"

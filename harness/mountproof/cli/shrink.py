@@ -49,7 +49,6 @@ def command(
     from mountproof.scenario.dump import scenario_text
     from mountproof.scenario.known_bugs import check_or_rule
     from mountproof.scenario.load import Loaded, catalogue
-    from mountproof.search.breaches import rule_of
     from mountproof.search.shrink.parts import Whole
     from mountproof.search.shrink.shrinker import Shrinker, identity
 
@@ -76,7 +75,7 @@ def command(
             trial, breach = _choose(trials, finding, ran_out=lab.over)
             clean = [each for each in trials if identity(breach) not in map(identity, each.judge.breaches)]
             control = next((each.selection for each in clean if not each.failed_to_run), None)
-            show([f"keeping {rule_of(breach)} on {trial.case.plan.describe_versions()}: {breach.problem.message}"])
+            show([f"keeping {breach.full_rule} on {trial.case.plan.describe_versions()}: {breach.problem.message}"])
             if breach.check == "expectation" and control is None:
                 session.display.note(_NO_CONTROL)
             path = output or lab.folder.shown / f"{source.stem}-shrunk.yaml"
@@ -113,12 +112,12 @@ _NO_CONTROL = (
 def _choose(trials: "list[Trial]", finding: str | None, *, ran_out: bool) -> "tuple[Trial, Breach]":
     """The first that is asked for, and one that nothing explains before one that is known."""
     from mountproof.checks.verdict import conclude
-    from mountproof.search.breaches import rank, rule_of
+    from mountproof.search.breaches import rank
 
     if not trials:
         raise BadInput("nothing to shrink: the scenario is not meant for these builds")
     every = [(trial, each) for trial in trials for each in conclude(trial.judge).findings]
-    asked = [pair for pair in every if finding in (None, pair[1].breach.check, rule_of(pair[1].breach))]
+    asked = [pair for pair in every if finding in (None, pair[1].breach.check, pair[1].breach.full_rule)]
     if asked:
         trial, chosen = min(asked, key=lambda pair: (pair[1].bug is not None, rank(pair[1].breach)))
         return trial, chosen.breach
@@ -127,7 +126,7 @@ def _choose(trials: "list[Trial]", finding: str | None, *, ran_out: bool) -> "tu
             raise HarnessError(f"the scenario could not be run: {trial.result.reason}")
     if ran_out:
         raise BadInput("nothing to shrink: the time ran out before the scenario showed the finding")
-    others = ", ".join(dict.fromkeys(rule_of(each.breach) for _, each in every))
+    others = ", ".join(dict.fromkeys(each.breach.full_rule for _, each in every))
     raise BadInput(
         f"nothing to shrink: the scenario shows {f'only {others}' if others else 'no finding'} on these builds"
     )

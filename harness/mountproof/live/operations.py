@@ -104,7 +104,7 @@ class Operations:
 
     def findings(self, breaches: Sequence[Breach]) -> list[str]:
         return [
-            f"{each.check}: {each.problem.message}  [{each.check}/{each.problem.rule}"
+            f"{each.check}: {each.problem.message}  [{each.full_rule}"
             + (f", known: {bug}]" if (bug := self._bug_of(each)) else "]")
             for each in breaches
         ]

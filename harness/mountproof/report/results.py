@@ -17,6 +17,7 @@ from mountproof.history.views import BuildInfo
 from mountproof.plan.model import Data, Plan
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Order
+from mountproof.scenario.vocabulary import full_rule
 
 FORMAT = 1
 NAME = "results.json"
@@ -57,6 +58,10 @@ class Finding(Data):
     message: str
     node: str | None = None
     level: Level = "must"
+
+    @property
+    def full_rule(self) -> str:
+        return full_rule(self.check, self.rule)
 
 
 class Bug(Data):

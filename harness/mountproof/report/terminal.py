@@ -49,7 +49,7 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += _failure(judge)
     else:
         shown = case.findings if case.verdict == "fail" else case.findings[:1]
-        lines += [f"step {each.step}, {each.check}/{each.rule}: {each.message}" for each in shown]
+        lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
     lines += [f"known: {_bug(bug)}" for bug in case.known_bugs]
     lines += [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
     for each in case.resembles:
@@ -71,9 +71,7 @@ def _failure(judge: Judge) -> Iterator[str]:
         if index:
             yield ""
         yield f"step {step}, {plan.describe(planned)}" if planned else f"after step {step}" if step else "before step 1"
-        yield from (
-            f"{breach.check}: {breach.problem.message}  [{breach.check}/{breach.problem.rule}]" for breach in together
-        )
+        yield from (f"{breach.check}: {breach.problem.message}  [{breach.full_rule}]" for breach in together)
         if not index:
             yield from _trees(together, "monolith" if plan.scenario.plugin.layout == "monolith" else "node")
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from mountproof.scenario.fields import OneOrMany, Text, Word, suggest
 from mountproof.scenario.ranges import Condition, Range, Running, in_range
-from mountproof.scenario.vocabulary import RULES
+from mountproof.scenario.vocabulary import RULES, full_rule
 
 
 def check_or_rule(text: str) -> str:
@@ -57,7 +57,7 @@ class KnownBug(Condition):
         return self.id or re.sub(r"\W+", "-", (self.description or self.url or "").lower())[:40].strip("-")
 
     def covers(self, check: str, rule: str) -> bool:
-        return check in self.checks or f"{check}/{rule}" in self.checks
+        return check in self.checks or full_rule(check, rule) in self.checks
 
     def holds(self, running: Running, quantifier: Callable[[Sequence[bool]], bool] = all) -> bool:
         on_cli = self.cli is None or (running.cli is not None and in_range(running.cli, self.cli))

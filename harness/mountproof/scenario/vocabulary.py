@@ -78,3 +78,8 @@ RULES: dict[str, tuple[str, ...]] = {
     "agents": ("panic", "died", "wrong-binary"),
     "expectation": ("job", "node", "plugin", "refused", "mounts", "tree", "claims", "calls", "held", "api", "cli"),
 }
+
+
+def full_rule(check: str, rule: str) -> str:
+    """As `known_bugs`, `--finding` and the reports write it."""
+    return f"{check}/{rule}"

@@ -1,11 +1,7 @@
-"""How a search names findings, and which it tells of first."""
+"""Which of several findings a search tells of first."""
 
 from mountproof.checks.judge import Breach
 from mountproof.scenario.vocabulary import RULES
-
-
-def rule_of(breach: Breach) -> str:
-    return f"{breach.check}/{breach.problem.rule}"
 
 
 def rank(breach: Breach) -> tuple[int, int]:

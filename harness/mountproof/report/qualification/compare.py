@@ -101,7 +101,7 @@ class _Upgrade:
             url=bug.url if bug else None,
             symptoms=_distinct([" ".join(symptom.split())]),
             harm=worst(findings),
-            rules=_distinct(f"{finding.check}/{finding.rule}" for finding in findings),
+            rules=_distinct(finding.full_rule for finding in findings),
             origins=(self.old,),
             scenarios=(self.scenario,),
             notes=_distinct(notes),
@@ -150,7 +150,7 @@ def _orders(origin: str, upgrades: Iterable[_Upgrade]) -> Orders:
         compared += 1
         troubles = {
             order: _distinct(
-                finding.explained_by or f"{finding.check}/{finding.rule}"
+                finding.explained_by or finding.full_rule
                 for _, finding in side.where(lambda finding: True)
                 if finding.explained_by not in across.sometimes
             )

@@ -36,7 +36,7 @@ def rank(harm: Harm | None) -> int:
 
 
 def harm_of(finding: Finding) -> Harm:
-    return _HARMS.get(f"{finding.check}/{finding.rule}") or _HARMS.get(finding.check, "state")
+    return _HARMS.get(finding.full_rule) or _HARMS.get(finding.check, "state")
 
 
 def worst(findings: Iterable[Finding]) -> Harm | None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from mountproof.plan.matrix import Selection, Target, skew_warnings
 from mountproof.plan.model import Data
 from mountproof.report.results import FORMAT
-from mountproof.search.bisect.bisection import Bisection, Obstacle, Probe, Role, rule_of
+from mountproof.search.bisect.bisection import Bisection, Obstacle, Probe, Role
 from mountproof.versions import parse_version
 
 _NAMES = {"server": "server", "client": "client", "cli": "CLI"}
@@ -74,7 +74,7 @@ def answer_of(search: Bisection, scenario: str, silent: Mapping[str, str], *, co
         change="fix" if older == bad else "regression",
         complete=complete,
         scenario=scenario,
-        findings=tuple(dict.fromkeys(map(rule_of, search.shown(Probe(bad))))) if search.changes else (),
+        findings=tuple(dict.fromkeys(each.full_rule for each in search.shown(Probe(bad)))) if search.changes else (),
         untested=tuple(untested),
         unlisted=tuple(_unlisted([bad, *search.between, good])),
         notes=(*_notes(search, complete), *unanswered),
@@ -100,10 +100,10 @@ def _notes(search: Bisection, complete: bool) -> Iterator[str]:
         older, newer = sorted(change, key=parse_version)
         verb = "comes" if search.has(Probe(newer)) else "goes"
         yield f"the findings change more than once: this one also {verb} between {older} and {newer}"
-    there = set(map(rule_of, search.shown(Probe(bad))))
-    if earlier := [rule for rule in dict.fromkeys(map(rule_of, search.sought)) if rule not in there]:
+    there = {each.full_rule for each in search.shown(Probe(bad))}
+    if earlier := dict.fromkeys(each.full_rule for each in search.sought if each.full_rule not in there):
         yield f"the findings change more than once: {search.bad} also has {', '.join(earlier)}, and {bad} has not"
-    if shared := dict.fromkeys(f"{rule_of(each)} of {each.subject}" for each in search.shared):
+    if shared := dict.fromkeys(f"{each.full_rule} of {each.subject}" for each in search.shared):
         yield f"ignored, since both ends have it: {', '.join(shared)}"
     if not complete:
         return
@@ -127,7 +127,7 @@ def describe_probe(probe: Probe, search: Bisection) -> str:
         return f"unknown  {name_of(probe, search)}: {' '.join(trial.reason.split())}"
     # Ends that don't differ leave nothing to seek, and the user must see what each has.
     findings = search.shown(probe) if search.sought else search.trials[probe].findings
-    rules = ", ".join(dict.fromkeys(map(rule_of, findings)))
+    rules = ", ".join(dict.fromkeys(each.full_rule for each in findings))
     return f"bad      {name_of(probe, search)}: {rules}" if rules else f"good     {name_of(probe, search)}"
 
 

@@ -43,10 +43,6 @@ class Trial:
     reason: str = ""
 
 
-def rule_of(finding: Finding) -> str:
-    return f"{finding.check}/{finding.rule}"
-
-
 class Bisection:
     def __init__(self, releases: Sequence[str], parts: Sequence[Part]) -> None:
         """`releases` run from the bad one to the good one. `parts` can each be given a version of their own."""
@@ -85,8 +81,8 @@ class Bisection:
 
     def shown(self, probe: Probe) -> list[Finding]:
         """Matched by rule, since a race can pick another volume or job on each run."""
-        rules = set(map(rule_of, self.sought))
-        return [each for each in self._beyond_good(probe) if rule_of(each) in rules]
+        rules = {each.full_rule for each in self.sought}
+        return [each for each in self._beyond_good(probe) if each.full_rule in rules]
 
     def has(self, probe: Probe) -> bool | None:
         """None if the probe has not run, or could not tell."""
@@ -145,8 +141,8 @@ class Bisection:
 
     def _beyond_good(self, probe: Probe) -> list[Finding]:
         good, other = (self.trials.get(each, Trial()).findings for each in (Probe(self.good), probe))
-        usual = {(rule_of(each), each.subject) for each in good}
-        return [each for each in other if (rule_of(each), each.subject) not in usual]
+        usual = {(each.full_rule, each.subject) for each in good}
+        return [each for each in other if (each.full_rule, each.subject) not in usual]
 
     def _untried(self, *probes: Probe) -> list[Probe]:
         return [probe for probe in dict.fromkeys(probes) if probe not in self.trials]
@@ -194,7 +190,7 @@ def _rounds(gaps: int, width: int) -> int:
 
 
 def _rules(findings: Sequence[Finding]) -> str:
-    return ", ".join(dict.fromkeys(map(rule_of, findings)))
+    return ", ".join(dict.fromkeys(each.full_rule for each in findings))
 
 
 def _wont_repeat(release: str, findings: Sequence[Finding]) -> BadInput:

@@ -7,7 +7,7 @@ from typing import Any
 from mountproof.checks.judge import Breach, Judge
 from mountproof.checks.recognition import Resemblance, match
 from mountproof.scenario.causes import causes
-from mountproof.search.breaches import rank, rule_of
+from mountproof.search.breaches import rank
 from mountproof.search.shrink.shrinker import Shrinker
 
 FOLDER = "findings"
@@ -23,7 +23,7 @@ def leads(judge: Judge) -> list[Breach]:
     by_rule: dict[str, Breach] = {}
     for _, together in groupby(sorted(judge.breaches, key=rank), lambda breach: breach.step):
         first = next(together)
-        by_rule.setdefault(rule_of(first), first)
+        by_rule.setdefault(first.full_rule, first)
     return list(by_rule.values())
 
 
@@ -40,14 +40,14 @@ class Find:
 
     @property
     def rule(self) -> str:
-        return rule_of(self.shrinker.breach)
+        return self.shrinker.breach.full_rule
 
     @property
     def breaches(self) -> list[Breach]:
         """One for each rule that broke in the same step."""
         step = self.shrinker.breach.step
         together = [each for each in self.shrinker.best.trial.judge.breaches if each.step == step]
-        return sorted({rule_of(each): each for each in reversed(together)}.values(), key=rank)
+        return sorted({each.full_rule: each for each in reversed(together)}.values(), key=rank)
 
     @property
     def size(self) -> int:
@@ -70,6 +70,6 @@ class Find:
 
     def data(self) -> dict[str, Any]:
         known = self.known
-        words = [f"{breach.problem.message} [{rule_of(breach)}]." for breach in self.breaches]
+        words = [f"{breach.problem.message} [{breach.full_rule}]." for breach in self.breaches]
         words += [f"It matches {known.url or known.id}, as in the scenario {known.scenario}."] if known else []
         return {**self.shrinker.best.variant.data, "description": " ".join(words)}
