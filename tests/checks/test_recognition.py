@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from mountproof.checks.recognition import match
+from mountproof.report.terminal import SEVERAL_FIT, details
 from tests.histories import History, collision
 
 
@@ -55,3 +58,20 @@ def test_a_minimal_scenario_that_needs_more_than_a_known_bug_does_is_another_bug
     history.unmount("staging")
     history.look().look()
     assert (matched(history), matched(history, minimal=False)) == (None, "25813")
+
+
+def resembled(history):
+    return [each.id for each in history.result().resembles]
+
+
+@pytest.mark.parametrize(
+    ("event", "bug"), [("restart: client-1", "25813"), ("redeploy_plugin: all", "unstage-after-redeploy")]
+)
+def test_a_run_names_one_bug_where_the_scenario_brings_on_only_that(event, bug):
+    assert resembled(unstaged_under_a_job(event)) == [bug]
+
+
+def test_a_run_names_every_bug_that_fits_as_well_and_says_that_it_cannot_tell():
+    history = unstaged_under_a_job("gc: force")
+    assert {"25813", "unstage-after-redeploy"} <= set(resembled(history))
+    assert f"  {SEVERAL_FIT}" in details(history.result(), None, Path())

@@ -15,6 +15,9 @@ from mountproof.scenario.model import Scenario
 
 _MOST = 3
 
+_Known = tuple[Scenario, KnownBug]
+"""A bug, and the scenario of the catalogue that lists it."""
+
 
 class Resemblance(Data):
     id: str
@@ -60,22 +63,41 @@ def match(scenario: Scenario, breaches: Sequence[Breach], *, minimal: bool) -> R
 
 
 def resemblances(scenario: Scenario, breaches: Sequence[Breach]) -> list[Resemblance]:
-    """The fewest bugs that would account for the findings. A failed expectation is too general to tell by."""
+    """The fewest bugs that would account for the findings, each followed by those that fit as well as it does.
+
+    A failed expectation is too general to tell by.
+    """
     left = [breach for breach in breaches if breach.check != "expectation"]
+    if not left:
+        return []
     own = {bug.name for bug in scenario.known_bugs}
-    candidates = (
-        [(each, bug) for each in _catalogue() for bug in each.known_bugs if bug.name not in own] if left else []
-    )
-    found: list[Resemblance] = []
-    while left and candidates and len(found) < _MOST:
-        source, bug = max(
-            candidates, key=lambda pair: (sum(explains(pair[1], each) for each in left), _likeness(scenario, *pair))
-        )
-        if not any(explains(bug, breach) for breach in left):
+    candidates = [(each, bug) for each in _catalogue() for bug in each.known_bugs if bug.name not in own]
+    found: dict[str, Resemblance] = {}
+    for _ in range(_MOST):
+        best = _best_fitting(scenario, candidates, left)
+        if not best:
             break
-        found.append(_resemblance(source, bug))
-        left = [breach for breach in left if not explains(bug, breach)]
-    return found
+        for source, bug in best:
+            found.setdefault(bug.name, _resemblance(source, bug))
+        left = [breach for breach in left if not explains(best[0][1], breach)]
+    return list(found.values())
+
+
+def _best_fitting(scenario: Scenario, candidates: Sequence[_Known], breaches: Sequence[Breach]) -> list[_Known]:
+    """The bugs that explain the most, and that nothing tells apart. The likest stands first."""
+    ours = causes(scenario)
+
+    def explained(known: _Known) -> list[bool]:
+        return [explains(known[1], breach) for breach in breaches]
+
+    def fit(known: _Known) -> tuple[int, float]:
+        # A scenario that does all that two bugs need may have met either, whatever else it does.
+        possible = causes(known[0], known[1].at) <= ours
+        return sum(explained(known)), 1 if possible else _likeness(scenario, *known)
+
+    fitting = [known for known in candidates if any(explained(known))]
+    fitting.sort(key=lambda known: (fit(known), _likeness(scenario, *known)), reverse=True)
+    return [known for known in fitting if (fit(known), explained(known)) == (fit(fitting[0]), explained(fitting[0]))]
 
 
 def _entry(bug: KnownBug) -> str:

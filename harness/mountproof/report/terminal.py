@@ -13,6 +13,7 @@ from mountproof.report.tree import format_rows, tree_rows
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 NO_RESULT = "no result: its run was cut short, or its shard is not here"
+SEVERAL_FIT = "Several known bugs fit. Where two list the same rule, this case does not tell which of them it met."
 _CAUSES = {
     "flaky": "and no entry marked `sometimes` accounts for it",
     "machine": "since not every run could be judged",
@@ -52,6 +53,7 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
     lines += [f"known: {_bug(bug)}" for bug in case.known_bugs]
     lines += [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
+    lines += ["", SEVERAL_FIT] * (len(case.resembles) > 1)
     for each in case.resembles:
         lines += ["", f"This resembles {each.url or each.id} (the scenario {each.scenario}). If it is that bug, add:"]
         lines += [f"  {line}" for line in each.entry.splitlines()]

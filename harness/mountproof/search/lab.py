@@ -108,5 +108,5 @@ class Lab:
             self.folder.put(trial.result, trial.files)
 
     def drive(self, next_task: Callable[[], Task[Any] | None]) -> None:
-        """Until there is no task and none is running, or the time is over. Only a task's `then` may change the search."""
+        """Until the tasks or the time run out. Only a task's `then` may change the search."""
         self._pool.drive(lambda: None if self.over else next_task())
