@@ -1,12 +1,11 @@
 """A scenario's volume, as Nomad's API wants it."""
 
-import hashlib
-import re
 from typing import Any
 
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Volume
 from mountproof.scenario.vocabulary import PLUGIN_ID
+from mountproof_plugin.names import id_for
 
 _NO_MAXIMUM = 2**50
 
@@ -17,13 +16,8 @@ def storage_name(name: str, volume: Volume) -> str:
 
 
 def premade_id(name: str, volume: Volume) -> str:
-    """The external ID of storage that is made without the plugin."""
-    text = storage_name(name, volume)
-    return (
-        re.sub(r"[^\w.-]+", "-", text, flags=re.ASCII).strip(".-")[:60]
-        + "-"
-        + hashlib.sha256(text.encode()).hexdigest()[:8]
-    )
+    """The external ID of storage that is made without the plugin. It is the one that the plugin would give."""
+    return id_for(storage_name(name, volume))
 
 
 def secrets_of(volume: Volume) -> dict[str, str]:
