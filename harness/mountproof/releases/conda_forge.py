@@ -1,14 +1,12 @@
 """The `nomad` package of conda-forge."""
 
-import json
 import os
 import re
-import subprocess
-import sys
 from functools import cached_property
 from pathlib import Path
 
 from mountproof.errors import HarnessError
+from mountproof.releases.apart import ask
 from mountproof.releases.cache import NO_ROOM, cache_folder, writing_to
 from mountproof.releases.source import Archive, Unreachable, is_release
 
@@ -42,25 +40,13 @@ class CondaForge:
     @cached_property
     def _archives(self) -> dict[str, Archive]:
         with writing_to(cache_folder() / "releases/index") as folder:
-            builds = json.loads(self._query(folder))
+            try:
+                builds = ask("mountproof.releases.conda_index", self._platform, str(folder), patience=_PATIENCE)
+            except HarnessError as error:
+                _raise_if_full(str(error))
+                raise Unreachable(f"could not read conda-forge's index: {error}") from None
         # Of several builds of one version, the newest is kept.
         return {version: Archive(url, sha256, size) for version, url, sha256, size in builds if is_release(version)}
-
-    def _query(self, folder: Path) -> str:
-        # -P, so that nothing is imported from the folder that the user happens to be in.
-        command = [sys.executable, "-P", "-m", "mountproof.releases.conda_index", self._platform, str(folder)]
-        try:
-            done = subprocess.run(
-                command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=_PATIENCE
-            )
-        except subprocess.TimeoutExpired:
-            cause = f"no answer in {_PATIENCE} s"
-        else:
-            if done.returncode == 0:
-                return done.stdout
-            cause = " ".join(done.stderr.split()) or f"the query ended with status {done.returncode}"
-        _raise_if_full(cause)
-        raise Unreachable(f"could not read conda-forge's index: {cause}")
 
 
 def _raise_if_full(message: str) -> None:

@@ -1,17 +1,11 @@
-"""Prints conda-forge's builds of Nomad as JSON: `python -m mountproof.releases.conda_index PLATFORM CACHE`.
+"""Lists conda-forge's builds of Nomad, in a process `apart`."""
 
-It is a process of its own because rattler's threads may still be inside Python when a query has returned, and an
-interpreter that shuts down just then crashes.
-"""
-
-import asyncio
-import json
-import os
-import sys
 from pathlib import Path
 from typing import Any
 
 from rattler import Gateway
+
+from mountproof.releases.apart import answer
 
 
 async def _builds(platform: Any, folder: str) -> list[tuple[str, str, str, int | None]]:
@@ -22,9 +16,4 @@ async def _builds(platform: Any, folder: str) -> list[tuple[str, str, str, int |
 
 
 if __name__ == "__main__":
-    try:
-        print(json.dumps(asyncio.run(_builds(*sys.argv[1:]))), flush=True)
-    except BaseException as error:  # rattler's exceptions have no common base.
-        print(error, file=sys.stderr, flush=True)
-        os._exit(1)
-    os._exit(0)
+    answer(_builds)

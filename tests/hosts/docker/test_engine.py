@@ -108,10 +108,10 @@ def test_an_option_that_cannot_be_used_is_refused(no_engine, option, value):
 
 @pytest.mark.downloads
 def test_fetch_needs_no_engine(no_engine, monkeypatch):
-    from mountproof.hosts.bundle import packages, runtime
+    from mountproof.hosts.bundle import runtime
 
     fetch_backend("docker", architecture="amd64")
-    monkeypatch.delattr(packages, "fetch_packages")
+    monkeypatch.delattr(runtime, "_fetch_packages")
     assert (runtime.runtime_layer("amd64", print).folder / "bin/tini").exists()
 
 

@@ -1,4 +1,4 @@
-"""Fetches the conda-forge packages that a bundle is picked from. Nothing in them is run."""
+"""Fetches the conda-forge packages that a bundle is picked from, in a process `apart`. Nothing in them is run."""
 
 import asyncio
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 import rattler
 from rattler.package_streaming import download_and_extract
 
-from mountproof.errors import HarnessError
 from mountproof.hosts.bundle.layer import PYTHON_VERSION
+from mountproof.releases.apart import answer
 
 _PROGRAMS = (f"python={PYTHON_VERSION}", "grpcio", "protobuf", "tini", "bash", "coreutils")
 
@@ -17,24 +17,12 @@ _OLDEST_GLIBC = "2.28"
 _OWN_GLIBC = "2.34"
 """For tasks, and for hosts that are lent nothing. A Nomad built on a current Linux needs this much."""
 
-_PATIENCE = 900
-
 _UNUSED = ("ca-certificates", "kernel-headers", "ld_impl", "libgomp", "libsqlite", "tk", "tzdata")
 
 
-def fetch_packages(platform: str, folder: Path) -> list[Path]:
-    """Unpack each package for a conda platform, such as `linux-64`, into a folder of its own."""
-    try:
-        return asyncio.run(asyncio.wait_for(_fetch(platform, folder), _PATIENCE))
-    except TimeoutError:
-        raise HarnessError(f"conda-forge did not deliver the hosts' programs within {_PATIENCE} s") from None
-    except Exception as error:  # rattler's errors have no common base.
-        raise HarnessError(
-            f"could not get the hosts' programs for {platform} from conda-forge: {str(error).strip()}"
-        ) from error
-
-
-async def _fetch(platform: str, folder: Path) -> list[Path]:
+async def _fetch(platform: str, scratch: str) -> list[str]:
+    """Unpack each package for a conda platform, such as `linux-64`, into a folder of its own. Returns their names."""
+    folder = Path(scratch)
     gateway = rattler.Gateway(cache_dir=folder / "index")
     records = [
         *await _solve(gateway, platform, _PROGRAMS, glibc=_OLDEST_GLIBC),
@@ -51,7 +39,7 @@ async def _fetch(platform: str, folder: Path) -> list[Path]:
             raise result
         if result[0] != record.sha256:
             raise ValueError(f"{record.file_name} does not have the SHA-256 that the channel lists")
-    return sorted(wanted)
+    return sorted(target.name for target in wanted)
 
 
 async def _solve(
@@ -63,3 +51,7 @@ async def _solve(
     ]
     platforms = [rattler.Subdir(platform), rattler.Subdir("noarch")]
     return await rattler.solve(["conda-forge"], specs, gateway=gateway, platforms=platforms, virtual_packages=machine)
+
+
+if __name__ == "__main__":
+    answer(_fetch)

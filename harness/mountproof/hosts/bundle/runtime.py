@@ -7,7 +7,6 @@ task/   a whole root for tasks
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -15,11 +14,13 @@ from mountproof.errors import BadInput, HarnessError
 from mountproof.hosts import paths
 from mountproof.hosts.bundle import elf
 from mountproof.hosts.bundle.layer import PYTHON_VERSION, Layer, cached_layer, precompile
+from mountproof.releases.apart import ask
 
 _REVISION = 1
 """Part of the cached folder's name. Raise it when the bundle's content should change."""
 
 _PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64"}
+_PATIENCE = 900
 
 # Agents run only `df`, as long as their configuration names their address and their link.
 _HOST_TOOLS = ("cat", "df", "env", "ls", "mkdir", "rm", "sleep")
@@ -46,14 +47,18 @@ def runtime_layer(architecture: str, say: Callable[[str], None]) -> Layer:
         raise BadInput(f"hosts can't be {architecture!r}; choose from {', '.join(_PLATFORMS)}")
 
     def fill(folder: Path, scratch: Path) -> None:
-        from mountproof.hosts.bundle.packages import fetch_packages
-
         say(f"fetching the hosts' programs for {architecture} from conda-forge (only this once)")
-        with ThreadPoolExecutor(1) as pool:  # The caller's thread may have an event loop of its own.
-            packages = pool.submit(fetch_packages, _PLATFORMS[architecture], scratch).result()
-        _assemble(packages, folder)
+        _assemble(_fetch_packages(_PLATFORMS[architecture], scratch), folder)
 
     return cached_layer(f"bundle-{architecture}-py{PYTHON_VERSION}-{_REVISION}", fill)
+
+
+def _fetch_packages(platform: str, folder: Path) -> list[Path]:
+    try:
+        names = ask("mountproof.hosts.bundle.packages", platform, str(folder), patience=_PATIENCE)
+    except HarnessError as error:
+        raise HarnessError(f"could not get the hosts' programs for {platform} from conda-forge: {error}") from None
+    return [folder / name for name in names]
 
 
 def _assemble(packages: list[Path], bundle: Path) -> None:

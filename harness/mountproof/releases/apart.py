@@ -1,0 +1,51 @@
+"""Runs rattler's asynchronous work in a process of its own.
+
+rattler's threads may still be inside Python when a call has returned, and an interpreter that shuts down just then
+crashes. A process can also be ended at once, where a thread would hold up Ctrl-C until its download is over.
+"""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Any, NoReturn
+
+from mountproof.errors import HarnessError
+
+
+def ask(module: str, *arguments: str, patience: float) -> Any:
+    """What the module gives to `answer`. A failure is a `HarnessError` with only its cause."""
+    # -P, so that nothing is imported from the folder that the user happens to be in.
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    lifeline, ours = os.pipe()
+    try:
+        done = subprocess.run(
+            command, stdin=lifeline, capture_output=True, text=True, errors="replace", timeout=patience
+        )
+    except subprocess.TimeoutExpired:
+        raise HarnessError(f"no answer in {patience} s") from None
+    finally:
+        os.close(lifeline)
+        os.close(ours)
+    if done.returncode != 0:
+        raise HarnessError(" ".join(done.stderr.split()) or f"the query ended with status {done.returncode}")
+    return json.loads(done.stdout)
+
+
+def answer(work: Callable[..., Coroutine[Any, Any, object]]) -> NoReturn:
+    """The whole of such a process. It ends with whoever asked, so that it never writes into a later run's folder."""
+    threading.Thread(target=_end_with_stdin, daemon=True).start()
+    try:
+        print(json.dumps(asyncio.run(work(*sys.argv[1:]))), flush=True)
+    except BaseException as error:  # rattler's exceptions have no common base.
+        print(error, file=sys.stderr, flush=True)
+        os._exit(1)
+    os._exit(0)
+
+
+def _end_with_stdin() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
