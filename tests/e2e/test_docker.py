@@ -27,7 +27,7 @@ def run(engine, tmp_path_factory):
     argv = [sys.executable, "-m", "mountproof"]
     if engine.host:
         os.chown(home, NOBODY, NOBODY)
-        # The one capability lets it read a Python and a checkout that are in root's home.
+        # The one capability lets it read a Python and a checkout that are in root's home, and find the socket.
         rights = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
         argv = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", f"--groups={GROUP}", *rights, *argv]
 

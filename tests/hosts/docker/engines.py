@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from mountproof.errors import BadInput
 from mountproof.hosts import paths
 from mountproof.hosts.docker.engine import Engine
 from mountproof.hosts.docker.image import archive
+from mountproof.hosts.inside.scratch import PREFIX
 from mountproof.hosts.interface import Host, HostSpec
 from mountproof.hosts.namespaces.backend import NamespacesBackend, obstacle
 from mountproof.hosts.namespaces.network import SCRATCH
@@ -60,27 +60,23 @@ def why_no_own_engine():
 @contextmanager
 def own_engine():
     """One in a host of the namespaces backend: it has no image and no route out, shares no folder with us, and
-    ends with this process."""
+    ends with this process, even a killed one. Its socket is in the cluster's own folder, which only root may enter, so
+    a user in `GROUP` also needs CAP_DAC_READ_SEARCH."""
     if reason := why_no_own_engine():
         cannot(reason)
-    with (
-        tempfile.TemporaryDirectory(prefix="mountproof-engine-", dir=SCRATCH) as folder,
-        closing(NamespacesBackend(print, folder)) as backend,
-    ):
+    with closing(NamespacesBackend(print)) as backend:
         host = backend.start([HostSpec("engine", "client", engine=True)], []).hosts["engine"]
-        log = f"{paths.DISK}/log"
+        log, name = f"{paths.DISK}/log", f"docker-{os.urandom(6).hex()}.sock"
         flags = ["--iptables=false", "--ip6tables=false", "--bridge=none", f"--data-root={paths.DISK}/docker"]
-        pid = host.spawn(["dockerd", *flags, f"--host=unix://{paths.STORE}/docker.sock"], log=log)
+        pid = host.spawn(["dockerd", *flags, f"--host=unix://{paths.STORE}/{name}"], log=log)
 
         def listening():
             assert host.wait(pid, 0) is None, host.read(log).decode()
             return b"API listen on" in host.read(log)
 
         until(listening, "the engine", timeout=120)
-        socket = Path(folder, "docker.sock")
-        socket.hardlink_to(next(Path(folder).glob("*/store/docker.sock")))  # Where a user without root can reach it.
+        (socket,) = Path(SCRATCH).glob(f"{PREFIX}*/store/{name}")
         os.chown(socket, 0, GROUP)
-        Path(folder).chmod(0o755)
         yield RealEngine(f"unix://{socket}", host)
 
 
