@@ -7,7 +7,8 @@ import click
 from mountproof.cli.display import Display
 from mountproof.cli.session import Session
 from mountproof.errors import BadInput
-from mountproof.report.folder import BISECTION, ResultsFolder, write_whole
+from mountproof.report.folder import BISECTION, ResultsFolder
+from mountproof.report.stored import write_json
 from mountproof.runner.case import Case
 from mountproof.search.bisect.answer import Answer, answer_of, describe_answer, describe_probe
 from mountproof.search.bisect.bisection import Bisection, Probe, Trial
@@ -45,7 +46,7 @@ def narrow(
 ) -> Answer:
     def save(*, complete: bool = False) -> Answer:
         answer = answer_of(search, prober.loaded.scenario.name, silent, complete=complete)
-        write_whole(folder.path / BISECTION, answer.model_dump_json(indent=2) + "\n")
+        write_json(folder.path / BISECTION, answer)
         return answer
 
     try:

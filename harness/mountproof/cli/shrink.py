@@ -44,7 +44,8 @@ def command(
     interrupted. The best result so far is always saved.
     """
     from mountproof.cli.session import MachineFlags, open_session
-    from mountproof.report.folder import give_to_caller, write_whole
+    from mountproof.report.folder import give_to_caller
+    from mountproof.report.stored import write_whole
     from mountproof.scenario.document import Document
     from mountproof.scenario.dump import scenario_text
     from mountproof.scenario.known_bugs import check_or_rule

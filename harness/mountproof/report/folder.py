@@ -11,6 +11,7 @@ from mountproof.errors import BadInput
 from mountproof.history.mountinfo import parse_mounts
 from mountproof.report import junit, markdown
 from mountproof.report.results import NAME, CaseResult, Results, Shard, read_results
+from mountproof.report.stored import write_json, write_whole
 from mountproof.writing import writing
 
 DEFAULT_PARENT = Path("mountproof-results")
@@ -111,18 +112,7 @@ class ResultsFolder:
             write_html(self.path, results)
 
     def save(self) -> None:
-        write_whole(self.path / NAME, self.results.model_dump_json(indent=2) + "\n")
-
-
-def write_whole(path: Path, text: str) -> None:
-    """A full disk or a kill leaves the file as it was."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with writing(path):
-            partial.write_text(text, encoding="utf-8", errors="replace")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        write_json(self.path / NAME, self.results)
 
 
 @contextlib.contextmanager

@@ -15,6 +15,7 @@ from mountproof.checks.verdict import Verdict, conclude
 from mountproof.errors import BadInput
 from mountproof.history.views import BuildInfo
 from mountproof.plan.model import Data, Plan
+from mountproof.report.stored import read_json
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.vocabulary import full_rule
@@ -245,23 +246,10 @@ def closing_status(results: Results, fail_on: Collection[str] = ()) -> int:
 def read_results(folder: Path) -> Results:
     path = folder / NAME
     try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise BadInput(f"{path}: can't be read: {error.strerror}") from None
-    try:
-        number = _Format.model_validate_json(data).format
-        if number > FORMAT:
-            raise BadInput(
-                f"{path}: this file is in format {number}, and this mountproof reads up to {FORMAT}; upgrade it"
-            )
-        return Results.model_validate_json(data)
+        return read_json(path, Results, newest=FORMAT)
     except ValidationError as error:
         detail = error.errors()[0]
         where = ".".join(map(str, detail["loc"]))
         raise BadInput(
             f"{path}: these are not mountproof's results: {where}{': ' * bool(where)}{detail['msg']}"
         ) from None
-
-
-class _Format(Data):
-    format: int

@@ -17,6 +17,7 @@ from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.harm import MEANING
 from mountproof.report.qualification.model import Qualification, read_qualification
 from mountproof.report.results import Results
+from mountproof.report.stored import write_whole
 from mountproof.report.text import printable
 
 NAME = "report.html"
@@ -48,13 +49,7 @@ def write_html(folder: Path, results: Results) -> None:
             untold=sum(case.verdict != "skip" and case.dir not in log_bytes for case in cases),
         )
     )
-    partial = folder / f".{NAME}.partial"
-    try:
-        with partial.open("w", encoding="utf-8") as out:
-            out.writelines(page)
-        partial.replace(folder / NAME)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_whole(folder / NAME, page)
 
 
 def _qualification(folder: Path, results: Results) -> Qualification | None:

@@ -9,6 +9,7 @@ from mountproof.errors import BadInput
 from mountproof.plan.model import Data
 from mountproof.report.qualification.harm import Harm
 from mountproof.report.results import Bug
+from mountproof.report.stored import read_json, write_json
 from mountproof.scenario.ranges import Order
 
 FORMAT = 1
@@ -107,32 +108,14 @@ class Qualification(Data):
         return [item for item in self.items if item.change == change]
 
 
-class _Format(Data):
-    format: int
-
-
 def write_qualification(folder: Path, qualification: Qualification) -> None:
-    partial = folder / f".{NAME}.partial"
-    try:
-        partial.write_text(qualification.model_dump_json(indent=2) + "\n", encoding="utf-8", errors="replace")
-        partial.replace(folder / NAME)
-    finally:
-        partial.unlink(missing_ok=True)
+    write_json(folder / NAME, qualification)
 
 
 def read_qualification(folder: Path) -> Qualification | None:
     """None if these results are not those of a qualification."""
     path = folder / NAME
     try:
-        data = path.read_bytes()
-        if (number := _Format.model_validate_json(data).format) > FORMAT:
-            raise BadInput(
-                f"{path}: this file is in format {number}, and this mountproof reads up to {FORMAT}; upgrade it"
-            )
-        return Qualification.model_validate_json(data)
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise BadInput(f"{path}: can't be read: {error.strerror}") from None
+        return read_json(path, Qualification, newest=FORMAT) if path.exists() else None
     except ValidationError as error:
         raise BadInput(f"{path}: this is not a qualification: {error.errors()[0]['msg']}") from None
