@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from mountproof.plan.matrix import Selection, Target, skew_warnings
 from mountproof.plan.model import Data
-from mountproof.report.results import FORMAT
 from mountproof.search.bisect.bisection import Bisection, Obstacle, Probe, Role
 from mountproof.versions import parse_version
+
+FORMAT = 1
 
 _NAMES = {"server": "server", "client": "client", "cli": "CLI"}
 _ROLES: dict[Role, str] = {
