@@ -13,6 +13,7 @@ from mountproof.report.tree import format_rows, tree_rows
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 NO_RESULT = "no result: its run was cut short, or its shard is not here"
+SEVERAL_FIT = "Several known bugs fit. Where two list the same rule, this case does not tell which of them it met."
 _CAUSES = {
     "flaky": "and no entry marked `sometimes` accounts for it",
     "machine": "since not every run could be judged",
@@ -49,9 +50,10 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += _failure(judge)
     else:
         shown = case.findings if case.verdict == "fail" else case.findings[:1]
-        lines += [f"step {each.step}, {each.check}/{each.rule}: {each.message}" for each in shown]
+        lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
     lines += [f"known: {_bug(bug)}" for bug in case.known_bugs]
     lines += [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
+    lines += ["", SEVERAL_FIT] * (len(case.resembles) > 1)
     for each in case.resembles:
         lines += ["", f"This resembles {each.url or each.id} (the scenario {each.scenario}). If it is that bug, add:"]
         lines += [f"  {line}" for line in each.entry.splitlines()]
@@ -71,9 +73,7 @@ def _failure(judge: Judge) -> Iterator[str]:
         if index:
             yield ""
         yield f"step {step}, {plan.describe(planned)}" if planned else f"after step {step}" if step else "before step 1"
-        yield from (
-            f"{breach.check}: {breach.problem.message}  [{breach.check}/{breach.problem.rule}]" for breach in together
-        )
+        yield from (f"{breach.check}: {breach.problem.message}  [{breach.full_rule}]" for breach in together)
         if not index:
             yield from _trees(together, "monolith" if plan.scenario.plugin.layout == "monolith" else "node")
 
