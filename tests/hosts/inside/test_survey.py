@@ -9,7 +9,7 @@ GB = 2**30
 
 
 @pytest.mark.parametrize(
-    ("cores", "memory", "clusters"), [(2, 24 * GB, 10), (16, 3 * GB, 5), (0.1, GB, 1), (2, -GB, 1), (96, 512 * GB, 64)]
+    ("cores", "memory", "clusters"), [(2, 24 * GB, 9), (16, 3 * GB, 5), (0.1, GB, 1), (2, -GB, 1), (96, 512 * GB, 64)]
 )
 def test_the_scarcest_of_cores_memory_and_the_harness_decides(cores, memory, clusters):
     assert survey.clusters_carried(cores, memory) == clusters

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mountproof.hosts.inside.cgroups import own_cgroups
 
-_CLUSTERS_A_CORE = 5
+_CLUSTERS_A_CORE = 4.5
 """A cluster mostly waits on Nomad's timers. More would fill the cores, and leave none for a busy cluster."""
 
 _MOST_CLUSTERS = 64
