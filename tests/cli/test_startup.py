@@ -19,3 +19,10 @@ def test_it_imports_only_what_it_needs(line, unneeded):
     imported = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
     assert "click" in imported
     assert imported & (FOR_CLUSTERS | unneeded) == set()
+
+
+def test_help_works_once_every_command_has_been_imported():
+    script = "import sys, mountproof.cli.list; from mountproof import cli; sys.exit(cli._run())"
+    done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "qualify" in done.stdout
