@@ -1,11 +1,14 @@
-"""Files that a real run wrote in format 1. They must open for ever, so they are never made again or edited."""
+"""Files in format 1, as users and real runs wrote them. They must open for ever, so they are never edited."""
 
 from pathlib import Path
 
 from mountproof.checks.verdict import judge_history
 from mountproof.history.file import read_history
+from mountproof.hosts.ssh.inventory import load_inventory
+from mountproof.report.qualification.model import read_qualification
 from mountproof.report.results import read_results, result_of
 from mountproof.scenario.load import load_scenario
+from mountproof.scenario.profile import load_profile
 
 STORED = Path(__file__).parent / "format-1"
 CASE = "stored/1.7.7-to-1.9.7-server-first"
@@ -35,3 +38,23 @@ def test_the_history_opens_and_still_shows_its_bug():
 
 def test_the_scenario_still_means_what_it_meant_in_that_run():
     assert load_scenario(STORED / "stored.yaml") == next(read_history(STORED / CASE / "history.jsonl")).plan.scenario
+
+
+def test_the_qualification_opens():
+    qualification = read_qualification(STORED)
+    assert (qualification.exit_status, qualification.question.candidate.version) == (0, "1.9.7")
+    assert [(item.change, item.bug, item.origins) for item in qualification.items] == [("fixes", "18741", ("1.7.7",))]
+
+
+def test_the_profile_opens():
+    profile = load_profile(STORED / "site/profile.yaml")
+    assert (profile.cluster.servers, profile.cluster.tls, profile.cluster.upgrade) == (3, True, "drain")
+    assert (profile.plugin.command[0], profile.plugin.routes) == ("my-driver", ("nas.example:2049",))
+    assert profile.plugin.secrets["password"].get_secret_value() == "not-a-real-one"
+
+
+def test_the_inventory_opens():
+    machines = load_inventory(STORED / "site/inventory.yaml")
+    assert list(machines) == ["admin@192.0.2.7:2222", "ubuntu"]
+    ubuntu, _ = machines["ubuntu"]
+    assert (ubuntu.user, ubuntu.jump.host, ubuntu.cache) == ("ci", "ci@bastion.example", "/srv/uploads")
