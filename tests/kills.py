@@ -58,7 +58,6 @@ class Bench:
         self._history = folder / "out/case/1.7.7-to-1.9.7/history.jsonl"
         self._flags = ["--backend", backend]
         self._env = os.environ | {"TMPDIR": str(folder / "tmp")}
-        self._clusters = set()
         (folder / "tmp").mkdir()
         (folder / "case.yaml").write_text(SCENARIO)
         if backend == "docker":
@@ -69,7 +68,11 @@ class Bench:
             self._env |= lab.environment(home := lab.new_home())
             self._flags += ["--inventory", lab.inventory(home, lab.entries[:1])]
             self._scratch, self._uploads = lab.front.folder / "var/tmp", lab.front.folder / "var/cache/mountproof"
+        self._clusters = self._in_scratch()  # Our own Docker engine lives in a cluster, which outlasts every run.
         self._before = self._everything()
+
+    def _in_scratch(self):
+        return {path.name for path in self._scratch.glob(f"{PREFIX}*")}
 
     def _mountproof(self, *arguments):
         with (self._folder / "output").open("w") as output:
@@ -87,7 +90,7 @@ class Bench:
         process, began = self._mountproof("run", "case.yaml", *versions, "--jobs", "1", "--out", "out"), {}
         while process.poll() is None:
             steps, now = 0, time.monotonic()
-            self._clusters |= {path.name for path in self._scratch.glob(f"{PREFIX}*")}
+            self._clusters |= self._in_scratch()
             with suppress(FileNotFoundError):
                 steps = self._history.read_bytes().count(b'{"kind":"step"')
             began = {name: began.get(name, now) for name, first in PHASES.items() if name in began or steps >= first}
