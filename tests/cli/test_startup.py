@@ -21,7 +21,7 @@ def test_it_imports_only_what_it_needs(line, unneeded):
     assert imported & (FOR_CLUSTERS | unneeded) == set()
 
 
-def test_help_works_once_every_command_has_been_imported():
+def test_help_works_once_the_list_command_has_been_imported():
     script = "import sys, mountproof.cli.list; from mountproof import cli; sys.exit(cli._run())"
     done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")
