@@ -361,6 +361,14 @@ def no_call_for_that_volume():
     return running(TWO_VOLUMES, then="expect_calls: {rpc: NodeStageVolume, volume: logs}")
 
 
+@fires("expectation/calls", "CreateVolume")
+def a_volume_is_created_that_should_not_be():
+    history = History("steps: [expect_calls: {rpc: CreateVolume, volume: data, count: 0}]")
+    history.journal("start", call="c", rpc="CreateVolume", node="client-1", request={"name": "default.data"})
+    history.close_call("c")
+    return history
+
+
 @fires("expectation/calls", "NodeStageVolume")
 def a_call_with_another_request():
     return running(then="expect_calls: {rpc: NodeStageVolume, request: {volume_id: other}}")

@@ -89,6 +89,21 @@ def test_an_agent_that_will_not_start_is_an_error_that_names_the_cause(tmp_path)
     assert "no_such_key" in case["reason"]
 
 
+def test_faults_and_expectations_tell_one_volumes_creation_from_anothers(tmp_path):
+    (tmp_path / "create.yaml").write_text("""
+        volumes: {data: {later: true}, logs: {later: true, name: my-logs}}
+        steps:
+          - fault: {rpc: CreateVolume, volume: data, error: INVALID_ARGUMENT}
+          - create: logs
+          - {create: data, expect: refused}
+          - expect_calls: {rpc: CreateVolume, volume: logs, code: OK, count: 1}
+          - expect_calls: {rpc: CreateVolume, volume: logs, code: INVALID_ARGUMENT, count: 0}
+          - expect_calls: {rpc: CreateVolume, volume: data, code: INVALID_ARGUMENT}
+    """)
+    done = run(tmp_path, "create.yaml", "--nomad", "1.9.7")
+    assert [case["verdict"] for case in cases(tmp_path)] == ["pass"], done.stdout
+
+
 def test_an_upgrade_passes_under_a_profile_with_acls_and_tls(tmp_path):
     (tmp_path / "site.yaml").write_text("cluster: {acl: true, tls: true}\n")
     upgrade = ["--from", "1.7.7", "--to", "1.9.7", "--order", "interleaved"]

@@ -3,16 +3,11 @@
 from typing import Any
 
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.model import Volume
+from mountproof.scenario.model import Volume, storage_name
 from mountproof.scenario.vocabulary import PLUGIN_ID
 from mountproof_plugin.names import id_for
 
 _NO_MAXIMUM = 2**50
-
-
-def storage_name(name: str, volume: Volume) -> str:
-    """A namespace has no dot, so no two volumes get the same one."""
-    return volume.name or name.replace("/", ".")
 
 
 def premade_id(name: str, volume: Volume) -> str:

@@ -5,11 +5,11 @@ import json
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.hosts import paths
-from mountproof.nomad.volumes import secrets_of, storage_name
+from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.agent import REQUEST_TIMEOUT
 from mountproof.runner.site import Site
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.model import Volume
+from mountproof.scenario.model import Volume, storage_name
 from mountproof.scenario.outline import outline
 from mountproof.scenario.vocabulary import PLUGIN_ID
 

@@ -14,6 +14,7 @@ from mountproof.scenario.steps.expectations import ExpectCalls
 from mountproof.scenario.steps.jobs import MAX_COUNT, Scale
 from mountproof.scenario.steps.plugin import Fault, Heal, Release
 from mountproof.scenario.steps.requests import Api, Cli
+from mountproof.scenario.vocabulary import NAMING_NO_VOLUME
 
 Problems = Iterator[tuple[Keys, str]]
 
@@ -72,8 +73,12 @@ def step_problems(scenario: Scenario, step: Step) -> Problems:
     if isinstance(step, Api):
         yield from _versions_as_numbers(("body",), step.body)
         yield from _versions_as_numbers(("expect", "json"), step.expect.json_)
+    if isinstance(step, Fault | ExpectCalls) and step.value.volume and step.value.rpc in NAMING_NO_VOLUME:
+        yield (step.key, "volume"), f"volume: {step.value.rpc} names no volume, so no call would match"
     if isinstance(step, ExpectCalls):
         yield from _versions_as_numbers((step.key, "request"), step.expect_calls.request)
+        if step.expect_calls.count is not None and step.expect_calls.at_least > 1:
+            yield (step.key, "at_least"), "`at_least` can't go with `count`, which is exact"
     if isinstance(step, Cli) and step.version not in (None, "old", "new") and str(step.version).count(".") < 2:
         yield ("version",), f"version: `{step.version}` is not a whole version; a release has three numbers"
 
@@ -111,7 +116,7 @@ def _request(scenario: Scenario, step: Api | Cli) -> Problems:
 
 
 def _example_context(scenario: Scenario) -> dict[str, Any]:
-    """The shape of what `mountproof.runner.requests` offers to templates."""
+    """The shape of what `mountproof.runner.actions.requests` offers to templates."""
     alloc = {"id": "x", "node": "x"}
     volumes = {
         name: {"external_id": "x", "secrets": dict.fromkeys(volume.secrets, "x")}

@@ -184,6 +184,11 @@ class Volume(Model):
     secrets: Secrets = Field(default={})
 
 
+def storage_name(name: str, volume: Volume) -> str:
+    """What `CreateVolume` calls it. A namespace has no dot, so no two volumes get the same one."""
+    return volume.name or name.replace("/", ".")
+
+
 def _labelled(value: Any) -> Any:
     if isinstance(value, dict):
         return value

@@ -12,12 +12,15 @@ from mountproof.scenario.fields import parse_duration, short_name, split_name, s
 from mountproof.scenario.model import Job, OwnFile, Scenario, Volume
 from mountproof.scenario.outline import Entry, outline
 from mountproof.scenario.own_plugin import located
+from mountproof.scenario.steps.jobs import MAX_COUNT
 from mountproof.scenario.vocabulary import Access
 
 Owner = TypeVar("Owner", Job, Volume)
 
 _DRIVERS = ("exec", "raw_exec", "docker")
-_BY_BREADTH = sorted(get_args(Access), key=lambda mode: (mode.startswith("multi"), "writer" in mode, "i-w" in mode))
+_BY_BREADTH = sorted(
+    get_args(Access), key=lambda mode: (mode.startswith("multi-node"), "writer" in mode, "multi-writer" in mode)
+)
 
 
 class _Objection(Exception):
@@ -125,7 +128,7 @@ def _job(name: str, root: Entry, scenario: Scenario) -> dict[str, Any]:
     counts = [group.get("count") or "1" for group in job.all("group")]
     count = sum(int(each) if each.isdecimal() and len(each) < 9 else 1 for each in counts) or 1
     return {
-        "count": min(count * (scenario.cluster.clients if job.get("type") == "system" else 1), 100),
+        "count": min(count * (scenario.cluster.clients if job.get("type") == "system" else 1), MAX_COUNT),
         "driver": "docker" if any(driver.value == "docker" for driver in drivers) else "exec",
         "shutdown_delay": sum(map(_seconds, (each for each in job.walk() if each.name == "shutdown_delay"))) or None,
     }

@@ -74,6 +74,8 @@ class Intent:
                 return f"{step.heal} is not cut off"
             case plugin.Release() | expectations.ExpectHeld() if step.value not in self.gates:
                 return f"no call is held at `{step.value}` here; {suggest(step.value, sorted(self.gates))}"
+            case plugin.Fault() if step.fault.rpc == "CreateVolume":
+                pass
             case plugin.Fault() if step.fault.volume and step.fault.volume not in self.volumes:
                 return f"`{short_name(step.fault.volume)}` does not exist yet, so a fault can't be narrowed to it"
             case plugin.RedeployPlugin(redeploy_plugin="controller") if scenario.plugin.layout != "split":

@@ -27,6 +27,21 @@ Rpc = Literal[
     "NodeGetInfo",
 ]
 
+NAMING_NO_VOLUME: frozenset[Rpc] = frozenset(
+    {
+        "GetPluginInfo",
+        "GetPluginCapabilities",
+        "Probe",
+        "ListVolumes",
+        "ControllerGetCapabilities",
+        "DeleteSnapshot",
+        "ListSnapshots",
+        "NodeGetCapabilities",
+        "NodeGetInfo",
+    }
+)
+"""CSI lets `ListSnapshots` name one, but Nomad never does."""
+
 ErrorCode = Literal[
     "CANCELLED",
     "UNKNOWN",

@@ -6,7 +6,8 @@ from mountproof.checks.expectation.globs import unmatched
 from mountproof.checks.expectation.queries import mismatches
 from mountproof.checks.expectation.waits import JOB, not_running, unhealthy_plugin
 from mountproof.checks.problem import AT_ONCE, CLEANUP, Problem
-from mountproof.history.state import State
+from mountproof.history.state import Call, State
+from mountproof.scenario.model import storage_name
 from mountproof.scenario.steps import expectations
 from mountproof.scenario.steps.base import Expectation
 from mountproof.scenario.steps.expectations import ExpectedCalls
@@ -52,13 +53,18 @@ def _paths(rule: str, node: str, globs: Sequence[str], paths: Sequence[str]) -> 
         yield Problem(rule, node, f"on {node}, {'; '.join(parts)}", CLEANUP, node, path=next(iter(extra), None))
 
 
+def _is_about(call: Call, volume: str, state: State) -> bool:
+    if call.rpc == "CreateVolume":  # The volume has no ID yet.
+        return call.request.get("name") == storage_name(volume, state.scenario.volumes[volume])
+    return call.volume == state.now.external_ids.get(volume)
+
+
 def _calls(expected: ExpectedCalls, state: State) -> Iterator[Problem]:
-    external_id = state.now.external_ids.get(expected.volume or "")
     calls = [
         call
         for call in state.calls.values()
         if call.rpc == expected.rpc
-        and (expected.volume is None or call.volume == external_id)
+        and (expected.volume is None or _is_about(call, expected.volume, state))
         and expected.node in (None, call.node)
         and expected.code in (None, call.code)
     ]

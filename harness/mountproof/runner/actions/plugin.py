@@ -5,12 +5,11 @@ import json
 from mountproof.history.views import Sample
 from mountproof.nomad import layout
 from mountproof.nomad.jobs import ParsedJob, plugin_hcl
-from mountproof.nomad.volumes import storage_name
 from mountproof.runner.actions.nodes import await_leader
 from mountproof.runner.actions.registry import Ask, act
 from mountproof.runner.observer import ALLOC_ID
 from mountproof.runner.site import Site
-from mountproof.scenario.model import role_of
+from mountproof.scenario.model import role_of, storage_name
 from mountproof.scenario.steps import plugin
 from mountproof.scenario.vocabulary import PLUGIN_JOBS
 

@@ -15,14 +15,14 @@ from mountproof.hosts import paths
 from mountproof.hosts.interface import Host, Network
 from mountproof.nomad import layout
 from mountproof.nomad.jobs import PROXY, plugin_flags
-from mountproof.nomad.volumes import secrets_of, storage_name
+from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.driver.labels import Labels
 from mountproof.runner.driver.routes import Routes
 from mountproof.runner.driver.withdrawal import Withdrawal
 from mountproof.runner.recorder import Recorder
 from mountproof.scenario import needs
 from mountproof.scenario.fields import short_name
-from mountproof.scenario.model import Scenario, role_of
+from mountproof.scenario.model import Scenario, role_of, storage_name
 from mountproof.scenario.vocabulary import Capability
 
 _START = 30.0
