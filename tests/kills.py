@@ -70,6 +70,8 @@ class Bench:
             self._scratch, self._uploads = lab.front.folder / "var/tmp", lab.front.folder / "var/cache/mountproof"
         self._clusters = self._in_scratch()  # Our own Docker engine lives in a cluster, which outlasts every run.
         self._before = self._everything()
+        # The engine adds a parent for its containers' cgroups when it starts the first. What stays below that counts.
+        self._before |= {("cgroup", f"{path}/docker") for path in cgroups_of(self._clusters)}
 
     def _in_scratch(self):
         return {path.name for path in self._scratch.glob(f"{PREFIX}*")}
