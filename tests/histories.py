@@ -16,7 +16,7 @@ from mountproof.checks.data import SUFFIX
 from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import conclude
 from mountproof.history import file, records
-from mountproof.history.views import Alloc, BuildInfo, Mount, Node, NomadView, PluginInstance, Request, Sample, Task
+from mountproof.history.views import Alloc, BuildInfo, MountView, Node, NomadView, PluginInstance, Request, Sample, Task
 from mountproof.history.views import Volume as VolumeView
 from mountproof.plan.planner import make_plan
 from mountproof.report.results import result_of
@@ -120,7 +120,7 @@ class History:
             if self._seen.get(key) != record:
                 self._seen[key] = record
                 self.add(record)
-        self.add(records.Look(time=self.time, slow=slow))
+        self.add(records.Observation(time=self.time, slow=slow))
         return self
 
     def wait(self, seconds, slow=""):
@@ -132,18 +132,18 @@ class History:
     def settle(self, slow=""):
         """Look, as the runner does, until the judge lets the step end."""
         for pause in [0.1, 0.1, *[2] * 500]:
-            if self.look(pause, slow).judge.settled or self.judge.unfit:
+            if self.look(pause, slow).judge.settled or self.judge.inconclusive:
                 return self
         raise AssertionError(f"the step never settled: {self.judge.waiting}")
 
     def finish(self):
         """Settle this step, play the rest, and end the case."""
         self.settle()
-        while not self.judge.unfit and self.begin().planned:
+        while not self.judge.inconclusive and self.begin().planned:
             self.act().settle()
-        if not self.judge.unfit:
+        if not self.judge.inconclusive:
             self.settle()
-        return self.end("error" if self.judge.unfit else "finished", self.judge.unfit)
+        return self.end("error" if self.judge.inconclusive else "finished", self.judge.inconclusive)
 
     def end(self, outcome="finished", reason=None):
         self.add(records.CaseEnded(seconds=round(self.time - self._began, 1), outcome=outcome, reason=reason))
@@ -186,7 +186,7 @@ class History:
     def mount(self, path, volume="data", node="client-1", read_only=False):
         backing = external(volume)
         number = next(self._numbers)
-        self.mounts[node].append(Mount(path=path, id=number, backing=backing, source=backing, read_only=read_only))
+        self.mounts[node].append(MountView(path=path, id=number, backing=backing, source=backing, read_only=read_only))
 
     def unmount(self, prefix, node="client-1"):
         self.mounts[node] = [mount for mount in self.mounts[node] if not mount.path.startswith(prefix)]
@@ -289,7 +289,7 @@ class History:
 
     def found(self):
         """The check, rule and subject of each breach."""
-        return {(each.check, each.problem.rule, each.problem.subject) for each in self.judge.breaches}
+        return {(each.check, each.rule.name, each.violation.subject) for each in self.judge.findings}
 
     @property
     def verdict(self):

@@ -8,17 +8,17 @@ import pytest
 
 from mountproof.cli import run
 from mountproof.history.records import Record
-from mountproof.report.results import CaseResult, Finding, Results
+from mountproof.report.results import CaseResult, Results, SavedFinding
 from mountproof.scenario import model
 from mountproof.scenario.document import Document
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.load import scenario_from
 from mountproof.scenario.profile import Profile
+from mountproof.scenario.rules import RULES
 from mountproof.scenario.steps import STEPS, expectations, plugin, requests
-from mountproof.scenario.vocabulary import RULES
 
 DOCS = Path(__file__).parent.parent / "docs"
-LANGUAGE = [model.Scenario, model.Cluster, model.Plugin, model.Volume, model.Job, KnownBug, *STEPS.values()]
+LANGUAGE = [model.Scenario, model.ClusterSpec, model.Plugin, model.Volume, model.Job, KnownBug, *STEPS.values()]
 LANGUAGE += [plugin.Misbehaviour, expectations.ExpectedCalls, requests.ApiAnswer, requests.CliAnswer]
 
 
@@ -49,9 +49,9 @@ def test_the_example_of_results_is_valid():
     ("name", "words"),
     [
         ("scenarios", keys(*LANGUAGE)),
-        ("checks", {f"{check}/{rule}" for check, rules in RULES.items() for rule in rules}),
+        ("checks", set(RULES)),
         ("running", {each.opts[0] for each in run.command.params if each.opts[0].startswith("--")}),
-        ("results", keys(Results, CaseResult, Finding)),
+        ("results", keys(Results, CaseResult, SavedFinding)),
         ("results", {each.model_fields["kind"].default for each in get_args(get_args(Record)[0])}),
     ],
     ids=["language", "rules", "flags", "results", "records"],

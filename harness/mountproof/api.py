@@ -162,10 +162,10 @@ class Cluster:
         __tracebackhide__ = True
         self._live.catch_up()
         judge = self._live.judge
-        found = [each.breach for each in conclude(judge).findings if each.bug is None]
+        found = [each for each in conclude(judge).findings if each.bug is None]
         fresh, self._raised = found[self._raised :], len(found)
         if fresh:
-            lines = (f"step {each.step}, {each.full_rule}: {each.problem.message}" for each in fresh)
+            lines = (f"step {each.step}, {each.full_rule}: {each.violation.message}" for each in fresh)
             raise CheckFailed(printable("\n".join(lines)))
         if judge.ended:
             raise CaseOver(printable(f"the cluster is gone: {judge.ended.reason or 'its test is over'}"))

@@ -3,7 +3,7 @@
 import pytest
 
 from mountproof.checks.deadlines import PROMPT
-from mountproof.checks.problem import CLEANUP
+from mountproof.scenario.rules import CLEANUP
 from tests.histories import History
 
 LEAK = {("mounts", "leaked", "default/data")}
@@ -35,7 +35,7 @@ def test_a_late_cleanup_is_no_finding():
 
 def test_a_finding_that_persists_is_reported_once_and_waited_for_once():
     history = leaking(then="gc: force, gc: force").finish()
-    assert [breach.step for breach in history.judge.breaches] == [2]
+    assert [finding.step for finding in history.judge.findings] == [2]
     assert history.judge.ended.seconds < 2 * CLEANUP
 
 
@@ -49,7 +49,7 @@ def test_a_step_has_not_settled_while_a_call_is_open():
 
 def test_a_deadline_missed_on_a_slow_machine_is_an_error_and_no_finding():
     history = leaking().settle(slow="server-1 did not answer")
-    assert "server-1 did not answer" in history.judge.unfit
+    assert "server-1 did not answer" in history.judge.inconclusive
     assert (history.finish().found(), history.verdict) == (set(), "error")
 
 
@@ -57,7 +57,7 @@ def test_so_is_one_on_a_machine_that_is_slow_now_and_then():
     history = leaking()
     for _ in range(20):
         history.wait(CLEANUP / 2).look(slow="slow")
-    assert (history.found(), bool(history.judge.unfit)) == (set(), True)
+    assert (history.found(), bool(history.judge.inconclusive)) == (set(), True)
 
 
 def test_so_is_one_while_the_plugin_does_not_answer():
@@ -126,7 +126,7 @@ def test_an_error_with_no_end_excuses_a_leak_until_it_is_healed():
     history = History("steps: [run: web, fault: {rpc: NodeUnstageVolume, error: INTERNAL}, stop: web, heal: all]")
     history.play(2).begin().stop("web", unstage=False)
     assert history.settle().wait(2 * CLEANUP).found() == set()
-    assert [breach.step for breach in history.finish().judge.breaches] == [4]
+    assert [finding.step for finding in history.finish().judge.findings] == [4]
 
 
 def test_throughout_keeps_watching_and_fails_at_once():
@@ -169,4 +169,4 @@ def test_a_call_that_a_drain_cut_off_is_over_and_what_it_left_is_a_finding():
     history.look().plugins.clear()
     history.settle()
     assert ("mounts", "leaked", "default/data") in history.found()
-    assert history.judge.unfit is None
+    assert history.judge.inconclusive is None

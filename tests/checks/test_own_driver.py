@@ -51,8 +51,8 @@ def test_a_leak_quotes_the_drivers_own_error():
     history.stop("web", unstage=False)
     call = history.open_call("NodeUnstageVolume", staging_target_path="staging/default/data/rw")
     history.close_call(call, "INTERNAL", message="device\nbusy")
-    (breach,) = history.finish().judge.breaches
-    assert breach.problem.message.endswith("; the driver failed NodeUnstageVolume with INTERNAL: device busy")
+    (finding,) = history.finish().judge.findings
+    assert finding.violation.message.endswith("; the driver failed NodeUnstageVolume with INTERNAL: device busy")
 
 
 def test_the_checks_go_by_the_drivers_capabilities_and_by_our_names_for_its_nodes():

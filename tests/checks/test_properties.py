@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 from mountproof.checks.data import SUFFIX
 from mountproof.checks.deadlines import PROMPT, STANDSTILL
-from mountproof.checks.judge import CHECKS
-from mountproof.checks.problem import CLEANUP
 from mountproof.report.results import result_of
 from mountproof.report.saved import judge_case
+from mountproof.scenario.rules import CLEANUP, rule_names
 from tests.histories import History, external
 
 SITE = """
@@ -116,7 +115,7 @@ FAULTS = {
 
 
 def test_every_check_has_a_fault():
-    assert {check for check, _ in FAULTS.values()} == {check.name for check in CHECKS}
+    assert {check for check, _ in FAULTS.values()} == set(rule_names())
 
 
 @settings(max_examples=25)
@@ -159,11 +158,11 @@ def test_slowness_may_give_an_error_but_never_a_finding(drawn, spells, tasks_end
     history, job = drawn
     catch_up = stopping_late(history, job) if tasks_end else history.act
     for prompt, stalled in spells:
-        if not history.judge.unfit:
+        if not history.judge.inconclusive:
             history.wait(prompt).look(stalled, slow="server-1 did not answer")
     catch_up()
     assert history.finish().found() == set()
-    assert history.verdict == ("error" if history.judge.unfit else "pass")
+    assert history.verdict == ("error" if history.judge.inconclusive else "pass")
 
 
 @settings(max_examples=25)

@@ -29,7 +29,7 @@ def test_a_failed_expectation_resembles_nothing():
 
 
 def matched(history, *, minimal=True):
-    found = match(history.scenario, history.judge.breaches, minimal=minimal)
+    found = match(history.scenario, history.judge.findings, minimal=minimal)
     return found and found.id
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mountproof.scenario.vocabulary import RULES
+from mountproof.scenario.rules import RULES
 from tests.histories import COLLISION, History, collision, external
 
 DATA, WEB = "default/data", "default/web"
@@ -397,7 +397,7 @@ def test_the_rule_fires(plant, findings):
 
 def test_no_rule_is_without_such_a_test():
     fired = {(check, rule) for each in FAULTS for check, rule, _ in each.values[1]}
-    assert fired == {(check, rule) for check, rules in RULES.items() for rule in rules}
+    assert fired == {(rule.check, rule.name) for rule in RULES.values()}
 
 
 def test_a_should_is_kept_apart_from_a_must():

@@ -13,8 +13,8 @@ from mountproof.releases import Releases
 from mountproof.report.results import result_of
 from mountproof.report.terminal import details
 from mountproof.runner.cases import make_cases, target_of
+from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import run_cases
-from mountproof.runner.settings import Settings
 from mountproof.scenario.load import find_scenarios
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
 
@@ -90,7 +90,7 @@ def judged(request, tmp_path_factory):
         def keep(case, judge):
             judges[name_of(case.plan)] = (judge, case.dir)
 
-        run_cases(cases, backend, folder, Settings(), jobs=min(backend.capacity(), 6), on_end=keep)
+        run_cases(cases, backend, folder, RunOptions(), jobs=min(backend.capacity(), 6), on_end=keep)
     return folder, judges
 
 

@@ -4,17 +4,17 @@ from contextlib import closing
 
 import pytest
 
-from mountproof.checks.judge import CHECKS
 from mountproof.checks.verdict import conclude
 from mountproof.hosts import open_backend, paths
 from mountproof.nomad import layout
 from mountproof.plan.planner import make_plan
 from mountproof.releases import Releases
 from mountproof.runner.case import Case, begin_case, ending
-from mountproof.runner.cluster import Cluster
-from mountproof.runner.settings import Settings
+from mountproof.runner.cluster import StepRunner
+from mountproof.runner.options import RunOptions
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import scenario_from
+from mountproof.scenario.rules import rule_names
 
 SCENARIO = """
 volumes: {data: , other: , spare: , held: }
@@ -98,8 +98,8 @@ def found(tmp_path_factory):
     case = Case(make_plan(scenario, "upgrade", versions), builds, "planted")
     with closing(open_backend("namespaces")) as backend:
         backend.prepare(builds)
-        recorder = begin_case(case, backend, tmp_path_factory.mktemp("planted"), Settings())
-        with ending(recorder), Cluster(backend, case.builds, recorder, Settings()) as cluster:
+        recorder = begin_case(case, backend, tmp_path_factory.mktemp("planted"), RunOptions())
+        with ending(recorder), StepRunner(backend, case.builds, recorder, RunOptions()) as cluster:
             for planned in case.plan.steps:
                 if planned.step.id:
                     plant(planned.step.id, cluster.site)
@@ -107,13 +107,13 @@ def found(tmp_path_factory):
     assert recorder.judge.ended.outcome == "finished", recorder.judge.ended.reason
     assert conclude(recorder.judge).verdict == "fail"
     found = {}
-    for breach in recorder.judge.breaches:
-        found.setdefault(breach.planned.step.id, set()).add(breach.full_rule)
+    for finding in recorder.judge.findings:
+        found.setdefault(finding.planned.step.id, set()).add(finding.full_rule)
     return found
 
 
 def test_every_check_has_a_planted_fault():
-    assert {rule.partition("/")[0] for _, rule in EXPECTED} == {check.name for check in CHECKS}
+    assert {rule.partition("/")[0] for _, rule in EXPECTED} == set(rule_names())
 
 
 @pytest.mark.cluster

@@ -5,7 +5,7 @@ import hashlib
 from mountproof.history.views import BuildInfo
 from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.model import Asked, Binary, Question
-from mountproof.report.results import Bug, CaseResult, Finding, Results
+from mountproof.report.results import Bug, CaseResult, Results, SavedFinding
 
 OLD, NEW = "1.7.7", "1.9.7"
 
@@ -21,7 +21,9 @@ def bug(name):
 
 def found(explained_by=None, rule="mounts/leaked", subject="default/data"):
     check, rule = rule.split("/")
-    return Finding(check=check, rule=rule, subject=subject, step=1, explained_by=explained_by, message=f"it is {rule}")
+    return SavedFinding(
+        check=check, rule=rule, subject=subject, step=1, explained_by=explained_by, message=f"it is {rule}"
+    )
 
 
 def case(versions, *findings, scenario="example", order=None, verdict=None, not_seen=(), **fields):

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from mountproof.errors import Unsupported
-from mountproof.history.views import Mount, Sample
+from mountproof.history.views import MountView, Sample
 from mountproof.hosts.interface import HostLost
 from mountproof.nomad import layout
 from mountproof.runner.driver import Driver, lent_files
@@ -16,7 +16,7 @@ STAGING, TARGET = "staging/data/rw", "per-alloc/a/data/rw"
 
 
 def mount(path, number, source="8:1:/"):
-    return Mount(path=path, id=number, backing=None, source=source)
+    return MountView(path=path, id=number, backing=None, source=source)
 
 
 def tell(history, rpc, volume, code="OK", **paths):

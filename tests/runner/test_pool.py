@@ -6,7 +6,7 @@ import pytest
 from mountproof.report.folder import results_folder
 from mountproof.runner import pool
 from mountproof.runner.cases import make_cases, repeated
-from mountproof.runner.settings import Settings
+from mountproof.runner.options import RunOptions
 from mountproof.scenario.load import find_scenarios
 from mountproof.search.lab import Lab
 from tests.search.labs import build, on
@@ -31,7 +31,7 @@ def test_the_trials_of_a_search_start_in_turn(cases, tmp_path, monkeypatch):
     monkeypatch.setattr(pool, "run_case", lambda *_, **__: starts.append(time.monotonic()))
     with results_folder(tmp_path) as folder:
         began = time.monotonic()
-        trials = Lab(pool.Pool(Backend(), tmp_path, Settings(), jobs=3), folder, None).try_all(cases)
+        trials = Lab(pool.Pool(Backend(), tmp_path, RunOptions(), jobs=3), folder, None).try_all(cases)
     assert [trial.case for trial in trials] == cases
     assert max(starts) - began >= 2 * pool._STAGGER
 
@@ -49,5 +49,5 @@ def test_an_interruption_reports_the_cases_that_had_begun_and_starts_no_more(cas
 
     monkeypatch.setattr(pool, "run_case", run_case)
     with pytest.raises(KeyboardInterrupt):
-        pool.run_cases(cases, backend, tmp_path, Settings(), jobs=2, on_end=lambda *both: ended.append(both))
+        pool.run_cases(cases, backend, tmp_path, RunOptions(), jobs=2, on_end=lambda *both: ended.append(both))
     assert (len(begun), ended) == (2, [(cases[1], True)])

@@ -4,7 +4,7 @@ import pytest
 
 from mountproof.checks.verdict import judge_history
 from mountproof.history.file import NAME, read_history
-from mountproof.history.records import Answered, CaseBegan, Look, StepBegan
+from mountproof.history.records import Answered, CaseBegan, Observation, StepBegan
 from mountproof.history.views import BuildInfo, Sample
 from mountproof.plan.planner import make_plan
 from mountproof.report.results import result_of
@@ -21,7 +21,7 @@ def record(folder, step, answer="", **scenario):
     recorder = Recorder(CaseBegan(plan=plan, builds=(BUILD,)), folder)
     recorder.record(StepBegan(time=1, planned=plan.steps[0]))
     recorder.record(Answered(planned=plan.steps[0], samples=(Sample(status=200 * ("api" in step), text=answer),)))
-    recorder.record(Look(time=2))
+    recorder.record(Observation(time=2))
     recorder.save("log", answer)
     recorder.end("finished")
     result = result_of(recorder.judge, "case")

@@ -7,8 +7,8 @@ from mountproof.build import Build
 from mountproof.plan.matrix import Selection
 from mountproof.report.folder import results_folder
 from mountproof.runner.cases import make_cases, target_of
+from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import Pool
-from mountproof.runner.settings import Settings
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.steps import jobs
 from mountproof.search.lab import Lab, Trial
@@ -50,7 +50,7 @@ class PaperLab(Lab):
         def cases(loaded, selection):
             return make_cases([loaded], selection, build)
 
-        super().__init__(Pool(Closable(), folder.path, Settings(), jobs=jobs), folder, cases, **options)
+        super().__init__(Pool(Closable(), folder.path, RunOptions(), jobs=jobs), folder, cases, **options)
         self.act, self.tried = act, []
 
     @property

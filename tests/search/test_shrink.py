@@ -23,7 +23,7 @@ def shrink(tmp_path, text, act, *, selection=None, control=None, **options):
     with paper_lab(tmp_path / "out", act, **options) as lab:
         whole = Whole(Document(dedent(text), "long.yaml").data, tmp_path / "long.yaml")
         trials = lab.try_all(lab.cases(Loaded(whole.scenario, "long.yaml"), selection or on("1.7.7")))
-        trial = next(each for each in trials if each.judge.breaches)
+        trial = next(each for each in trials if each.judge.findings)
         shrinker = Shrinker(lab, whole, trial, leads(trial.judge)[0], argument="short.yaml", control=control)
         lab.drive(shrinker.next_task)
     return shrinker, lab

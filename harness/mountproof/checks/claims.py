@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from mountproof.checks.problem import CLEANUP, SEEN_TWICE, Check, Problem
+from mountproof.checks.base import Check, Violation
 from mountproof.history.state import State, Use
+from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
 
 
 class Claims(Check):
-    name = "claims"
-
-    def problems(self, state: State) -> Iterator[Problem]:
+    def violations(self, state: State) -> Iterator[Violation]:
         yield from _on_two_nodes(state)
         if state.intent.has_quorum(state.scenario):
             yield from _missing(state)
@@ -19,7 +18,7 @@ class Claims(Check):
                 yield from _leaked(state)
 
 
-def _missing(state: State) -> Iterator[Problem]:
+def _missing(state: State) -> Iterator[Violation]:
     for use in state.now.uses:
         volume = state.now.nomad.volumes.get(use.volume)
         if use.task and use.alloc.wanted:
@@ -27,34 +26,33 @@ def _missing(state: State) -> Iterator[Problem]:
             if use.alloc.id not in holders:
                 kind = "read" if use.request.read_only else "write"
                 message = f"{use.job} is running with {use.volume}, and holds no {kind} claim on it"
-                yield Problem("missing", use.volume, message, CLEANUP, use.alloc.node, use.alloc.id)
+                yield Violation(rules.CLAIM_MISSING, use.volume, message, node=use.alloc.node, instance=use.alloc.id)
 
 
 def _can_detach(state: State) -> bool:
     """With no controller to call, Nomad is right to keep a claim."""
-    plugin = state.scenario.plugin
-    if plugin.layout == "node-only" or "controller-publish" not in plugin.capabilities:
+    if not state.scenario.plugin.attaches:
         return True
     return any(each.healthy and state.intent.reachable(node) for node, each in state.now.nomad.controllers.items())
 
 
-def _leaked(state: State) -> Iterator[Problem]:
+def _leaked(state: State) -> Iterator[Violation]:
     for name, volume in state.now.nomad.volumes.items():
         for claim in volume.claims:
             alloc = state.now.allocs.get(claim)
             if alloc is None:
                 message = f"{name} is claimed by an allocation that does not exist, {claim[:8]}"
-                yield Problem("leaked", name, message, CLEANUP, instance=claim)
+                yield Violation(rules.CLAIM_LEAKED, name, message, instance=claim)
             elif alloc.node in state.intent.purged or (
                 state.intent.reachable(alloc.node) and not alloc.wanted and claim not in state.now.tasks
             ):
                 message = (
                     f"{name} is still claimed for {short_name(alloc.job)}, whose allocation on {alloc.node} has ended"
                 )
-                yield Problem("leaked", name, message, CLEANUP, alloc.node, claim)
+                yield Violation(rules.CLAIM_LEAKED, name, message, node=alloc.node, instance=claim)
 
 
-def _on_two_nodes(state: State) -> Iterator[Problem]:
+def _on_two_nodes(state: State) -> Iterator[Violation]:
     exclusive: dict[str, dict[str, Use]] = defaultdict(dict)
     for use in state.now.uses:
         volume = state.scenario.volumes.get(use.volume)
@@ -69,4 +67,4 @@ def _on_two_nodes(state: State) -> Iterator[Problem]:
             message = f"{name} is {state.scenario.volumes[name].access}, and is mounted on {' and '.join(sorted(uses))}"
             instance = " ".join(sorted(use.alloc.id for use in uses.values()))
             path = last.mount.path if last.mount else None
-            yield Problem("two-nodes", name, message, SEEN_TWICE, last.alloc.node, instance, path)
+            yield Violation(rules.TWO_NODES, name, message, node=last.alloc.node, instance=instance, path=path)

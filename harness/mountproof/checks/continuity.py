@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mountproof.checks.problem import Check, Problem
+from mountproof.checks.base import Check, Violation
 from mountproof.history.records import Record, StepBegan
 from mountproof.history.state import State
-from mountproof.history.views import Alloc, Mount, Task
+from mountproof.history.views import Alloc, MountView, Task
+from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.steps import jobs, nodes, requests
 from mountproof.scenario.steps.base import Step
@@ -18,7 +19,7 @@ RESTARTS = (nodes.Restart, nodes.Upgrade, nodes.Downgrade, nodes.Kill, nodes.Sta
 class Watched:
     alloc: Alloc
     task: Task
-    mounts: frozenset[Mount]
+    mounts: frozenset[MountView]
     cause: str
     may_be_lost: bool
     """Its agent was away for as long as the scenario liked, so the servers may rightly have given it up."""
@@ -26,8 +27,6 @@ class Watched:
 
 class Continuity(Check):
     """Damage can show late, so an allocation stays watched until a step has a right to end it."""
-
-    name = "continuity"
 
     def __init__(self) -> None:
         self._watched: dict[str, Watched] = {}
@@ -50,7 +49,7 @@ class Continuity(Check):
         self._watched = {key: each for key, each in self._watched.items() if key not in ending}
         self._ending = set() if getattr(step, "wait", False) else self._ending | ending
 
-    def problems(self, state: State) -> Iterator[Problem]:
+    def violations(self, state: State) -> Iterator[Violation]:
         present = {node: set(host.mounts) for node, host in state.now.hosts.items()}
         for key, was in self._watched.items():
             if was.may_be_lost and not state.now.allocs[key].wanted:
@@ -62,13 +61,13 @@ class Continuity(Check):
                 message = f"the task of {job} on {node} did not live through `{was.cause}`"
                 if failed and state.now.allocs[key].problem:
                     message += f": {state.now.allocs[key].problem}"
-                yield Problem("task-ended", was.alloc.job, message, node=node, instance=f"{key} {was.task.pid}")
+                yield Violation(rules.TASK_ENDED, was.alloc.job, message, node=node, instance=f"{key} {was.task.pid}")
             elif changed := sorted(mount.path for mount in was.mounts - present[node]):
                 message = f"a mount of {job} on {node} is gone or was made again since `{was.cause}`: {changed[0]}"
-                yield Problem("mount-changed", was.alloc.job, message, node=node, instance=key, path=changed[0])
+                yield Violation(rules.MOUNT_CHANGED, was.alloc.job, message, node=node, instance=key, path=changed[0])
 
 
-def _mounts_of(alloc: Alloc, state: State) -> frozenset[Mount]:
+def _mounts_of(alloc: Alloc, state: State) -> frozenset[MountView]:
     """Its publish mounts, and the staging mount under each. Of two staging mounts, either may be another's."""
     host = state.now.hosts[alloc.node]
     own = [mount for mount in host.mounts if mount.alloc == alloc.id]

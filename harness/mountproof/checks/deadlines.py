@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from mountproof.history.records import Look, PluginEvent, Record, StepBegan
+from mountproof.history.records import Observation, PluginEvent, Record, StepBegan
 from mountproof.history.state import State
 
 PROMPT = 3.0
@@ -33,7 +33,7 @@ class Deadlines:
     def note(self, record: Record, state: State) -> None:
         if isinstance(record, StepBegan):
             self._watched_at = record.time
-        elif isinstance(record, Look):
+        elif isinstance(record, Observation):
             away, self._watched_at = record.time - self._watched_at, record.time
             if record.slow:
                 self.slow_at, self.slow = record.time, record.slow
@@ -50,17 +50,17 @@ class Deadlines:
             self._disturbed_at = record.time
             self._failures = [*self._failures[:1], record.time]
 
-    def judge(self, since: float, patience: float, now: float) -> Literal["wait", "missed", "unfit"]:
+    def judge(self, since: float, grace: float, now: float) -> Literal["wait", "missed", "inconclusive"]:
         """A deadline is missed once it has run its whole length with nothing slow and no fault at work."""
-        patience *= self._scale
+        grace *= self._scale
         if self._failures and self._failures[-1] > since - LONGEST_BACKOFF:
             # Nomad doubles its pause after each failure, so the next try is about as far off as the first is past.
-            patience += min(self._failures[-1] - self._failures[0], LONGEST_BACKOFF)
-        if now - max(since, self.slow_at, self._disturbed_at) >= patience:
+            grace += min(self._failures[-1] - self._failures[0], LONGEST_BACKOFF)
+        if now - max(since, self.slow_at, self._disturbed_at) >= grace:
             return "missed"
-        limit = since + STRETCH * patience + (LONGEST_BACKOFF if self._disturbed_at > since else 0)
+        limit = since + STRETCH * grace + (LONGEST_BACKOFF if self._disturbed_at > since else 0)
         if self._delayed_since < limit:
             self._long_delay_at = now
-        if now < max(limit, self._long_delay_at + patience):
+        if now < max(limit, self._long_delay_at + grace):
             return "wait"
-        return "unfit" if now - self.slow_at < patience else "missed"
+        return "inconclusive" if now - self.slow_at < grace else "missed"

@@ -3,35 +3,38 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from mountproof.checks.base import Check, Violation
 from mountproof.checks.data import marks_in
-from mountproof.checks.problem import Check, Problem
 from mountproof.history.state import Moment, State, Use
+from mountproof.scenario import rules
 
 
 class Isolation(Check):
-    name = "isolation"
-
     def __init__(self) -> None:
         self._ranks: dict[str, int] = {}
         """The allocations, in the order in which their files were first read."""
 
-    def problems(self, state: State) -> Iterator[Problem]:
+    def violations(self, state: State) -> Iterator[Violation]:
         now = state.now
         for use, got in self._as_read(now) if state.scenario.plugin.command else _as_mounted(now):
             message = f"{use.job} asked for {use.volume} and got {got}"
             path = use.mount.path if use.mount else None
-            yield Problem("wrong-volume", use.volume, message, node=use.alloc.node, instance=use.alloc.id, path=path)
+            yield Violation(
+                rules.WRONG_VOLUME, use.volume, message, node=use.alloc.node, instance=use.alloc.id, path=path
+            )
         for node, host in now.hosts.items():
             for lower, upper in pairwise(host.mounts):
                 if lower.path == upper.path and lower.source != upper.source:
                     message = f"{now.behind(upper)} is mounted over {now.behind(lower)} on {node}"
-                    yield Problem("shared-path", now.behind(lower), message, node=node, instance=node, path=upper.path)
+                    yield Violation(
+                        rules.SHARED_PATH, now.behind(lower), message, node=node, instance=node, path=upper.path
+                    )
         owners: dict[str, str] = {}
         for name, volume in sorted(now.nomad.volumes.items()):
             owner = owners.setdefault(volume.external_id, name)
             if owner != name:
                 message = f"{name} and {owner} are one backing volume, {volume.external_id}"
-                yield Problem("shared-backing", name, message)
+                yield Violation(rules.SHARED_BACKING, name, message)
 
     def _as_read(self, now: Moment) -> Iterator[tuple[Use, str]]:
         """A real driver's mounts don't show whose storage they are. It is the volume's that was first written there."""

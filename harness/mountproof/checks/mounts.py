@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from mountproof.checks.problem import AT_ONCE, CLEANUP, Check, Problem
-from mountproof.checks.protocol import UNPUBLISH, UNSTAGE
+from mountproof.checks.base import Check, Violation
 from mountproof.history.records import PluginEvent, Record
 from mountproof.history.state import State
-from mountproof.history.views import Mount
+from mountproof.history.views import MountView
+from mountproof.scenario import rules
+from mountproof.scenario.vocabulary import UNPUBLISH, UNSTAGE
 
 
 class Mounts(Check):
-    name = "mounts"
-
     def __init__(self) -> None:
         self._seen_staging = False
         self._refusals: dict[tuple[str, str | None], str] = {}
@@ -27,7 +26,7 @@ class Mounts(Check):
             elif call and call.rpc == UNSTAGE:
                 self._refusals.pop((call.node, call.volume), None)
 
-    def problems(self, state: State) -> Iterator[Problem]:
+    def violations(self, state: State) -> Iterator[Violation]:
         plugin = state.scenario.plugin
         # A real driver may stage a volume without mounting anything, so it is held to what it has been seen to do.
         self._seen_staging = self._seen_staging or any(mount.alloc is None for _, mount in state.now.mounts())
@@ -39,11 +38,13 @@ class Mounts(Check):
                 if (lower.path, lower.source) == (upper.path, upper.source):
                     volume = state.now.behind(upper)
                     message = f"{volume} is mounted twice at one path on {node}"
-                    yield Problem("stacked", volume, message, node=node, instance=upper.path, path=upper.path)
+                    yield Violation(
+                        rules.MOUNT_STACKED, volume, message, node=node, instance=upper.path, path=upper.path
+                    )
 
 
-def _of_allocations(state: State, *, stages: bool) -> Iterator[Problem]:
-    def origin(mount: Mount) -> str | None:
+def _of_allocations(state: State, *, stages: bool) -> Iterator[Violation]:
+    def origin(mount: MountView) -> str | None:
         # A real driver may publish only a folder of what it staged.
         return mount.backing if state.scenario.plugin.command else mount.source
 
@@ -54,17 +55,22 @@ def _of_allocations(state: State, *, stages: bool) -> Iterator[Problem]:
             if use.task or (use.alloc.wanted and use.alloc.status == "running" and state.intent.reachable(node)):
                 message = f"{use.job} is running on {node}, and {use.volume} is not mounted for it"
                 # Nomad's word that it runs can be out of date. The kernel's can't.
-                yield Problem("missing", use.volume, message, AT_ONCE if use.task else CLEANUP, node, instance)
+                missing = Violation(rules.MOUNT_MISSING, use.volume, message, node=node, instance=instance)
+                yield missing if use.task else missing.with_grace(rules.CLEANUP)
         elif use.task:
             if stages and (node, origin(use.mount)) not in staged:
                 message = f"{use.job} is running on {node}, and {use.volume} is not staged under it"
-                yield Problem("staging-missing", use.volume, message, node=node, instance=instance, path=use.mount.path)
+                yield Violation(
+                    rules.STAGING_MISSING, use.volume, message, node=node, instance=instance, path=use.mount.path
+                )
             if use.request.read_only and not use.mount.read_only and not _told_read_only(use.mount, state):
                 message = f"{use.job} asked for {use.volume} read-only, and can write to it"
-                yield Problem("writable", use.volume, message, node=node, instance=instance, path=use.mount.path)
+                yield Violation(
+                    rules.MOUNT_WRITABLE, use.volume, message, node=node, instance=instance, path=use.mount.path
+                )
 
 
-def _told_read_only(mount: Mount, state: State) -> bool:
+def _told_read_only(mount: MountView, state: State) -> bool:
     """`mount --bind -o ro` remounts, which the host's table does not show. So for a real driver, the call counts."""
     return bool(state.scenario.plugin.command) and any(
         call.request.get("readonly") and str(call.request.get("target_path")).endswith(f"/{mount.path}")
@@ -72,7 +78,7 @@ def _told_read_only(mount: Mount, state: State) -> bool:
     )
 
 
-def _leaks(state: State, refusals: Mapping[tuple[str, str | None], str]) -> Iterator[Problem]:
+def _leaks(state: State, refusals: Mapping[tuple[str, str | None], str]) -> Iterator[Violation]:
     now = state.now
     live = {alloc.id for alloc in now.allocs.values() if alloc.wanted} | set(now.tasks)
     needed = {(use.alloc.node, now.external_ids.get(use.volume)) for use in now.uses if use.alloc.id in live}
@@ -90,4 +96,6 @@ def _leaks(state: State, refusals: Mapping[tuple[str, str | None], str]) -> Iter
         else:
             message = f"{volume} is still published on {node} for the allocation {mount.alloc[:8]}, which has ended"
         message += refusals.get((node, mount.backing), "")
-        yield Problem("leaked", volume, message, CLEANUP, node, f"{node} {mount.path} {mount.id}", mount.path)
+        yield Violation(
+            rules.MOUNT_LEAKED, volume, message, node=node, instance=f"{node} {mount.path} {mount.id}", path=mount.path
+        )

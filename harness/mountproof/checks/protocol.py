@@ -1,38 +1,71 @@
-"""The calls to the plugin keep the CSI specification's rules for orchestrators."""
+"""The calls to the plugin keep the CSI specification's rules for orchestrators. Each rule has its own function."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from mountproof.checks.problem import Check, Level, Problem
+from mountproof.checks.base import Check, Violation
 from mountproof.history.records import AgentChanged, PluginEvent, Record
 from mountproof.history.state import Call, State
-
-ATTACH, DETACH = "ControllerPublishVolume", "ControllerUnpublishVolume"
-STAGE, UNSTAGE = "NodeStageVolume", "NodeUnstageVolume"
-PUBLISH, UNPUBLISH = "NodePublishVolume", "NodeUnpublishVolume"
-EXPAND = "NodeExpandVolume"
+from mountproof.scenario import rules
+from mountproof.scenario.rules import Rule
+from mountproof.scenario.vocabulary import ATTACH, DETACH, NODE_EXPAND, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
 # Calls on different target paths may run side by side, and a repeated teardown call is a retry.
-CLASHES = ({ATTACH}, {STAGE}, {ATTACH, DETACH}, {STAGE, UNSTAGE})
+_MUST_NOT_OVERLAP = ({ATTACH}, {STAGE}, {ATTACH, DETACH}, {STAGE, UNSTAGE})
 
 
 @dataclass
-class Ledger:
-    """What the plugin has been told to do on one node, and has done."""
+class _NodeVolumes:
+    """What the plugin's successful calls have done on one node."""
 
     attached: set[str] = field(default_factory=set)
     staged: dict[str, str] = field(default_factory=dict)
     """The volume at each staging path."""
     published: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The volume at each target path, and the staging path that it came from."""
-    confused: set[str] = field(default_factory=set)
-    """Volumes that were given one path. Until they are staged anew, any other rule would only say so again."""
+    colliding: set[str] = field(default_factory=set)
+    """Volumes that were given one staging path. Until they are staged anew, other rules would only repeat that."""
 
-    def paths(self, volume: str) -> list[str]:
-        return [path for path, staged in self.staged.items() if staged == volume]
+    def apply(self, call: Call) -> None:
+        volume, target = call.volume, str(call.request.get("target_path"))
+        if call.rpc == ATTACH:
+            self.attached.add(volume)
+        elif call.rpc == DETACH:
+            self.attached.discard(volume)
+        elif call.rpc == STAGE:
+            if self.staged.setdefault(_staging_path(call), volume) == volume:
+                self.colliding.discard(volume)
+        elif call.rpc == UNSTAGE:
+            self.staged.pop(_staging_path(call), None)
+        elif call.rpc == PUBLISH:
+            self.published[target] = (volume, _staging_path(call))
+        elif call.rpc == UNPUBLISH:
+            self.published.pop(target, None)
 
 
-def _staging(call: Call) -> str:
+class _CallStart:
+    """A call that is starting, and how its volume stands on its node."""
+
+    def __init__(self, call: Call, node: _NodeVolumes, state: State) -> None:
+        self.call, self.rpc, self.node, self.state = call, call.rpc, node, state
+        self.path = _staging_path(call)
+        self.open_anywhere = [
+            each for each in state.open_calls.values() if each.volume == call.volume and each is not call
+        ]
+        self.open_here = [each for each in self.open_anywhere if each.node == call.node]
+        self.staged_at = [path for path, volume in node.staged.items() if volume == call.volume]
+        self.published_from = [source for volume, source in node.published.values() if volume == call.volume]
+        """The staging path of each publish mount, with those that are being made."""
+        self.published_from += [_staging_path(each) for each in self.open_here if each.rpc == PUBLISH]
+        self.plugin_stages = "staging" in state.scenario.plugin.capabilities
+
+    @property
+    def names_another_path(self) -> bool:
+        return bool(self.path and self.staged_at and self.path not in self.staged_at)
+
+
+def _staging_path(call: Call) -> str:
     return str(call.request.get("staging_target_path") or "")
 
 
@@ -41,83 +74,106 @@ def _short(path: str) -> str:
     return f"staging/{rest}" if found else path
 
 
-class Protocol(Check):
-    name = "protocol"
+def _one_call_in_flight(start: _CallStart) -> str | None:
+    for other in start.open_anywhere:
+        same_place = other.node == start.call.node or start.rpc == other.rpc == ATTACH
+        if same_place and {start.rpc, other.rpc} in _MUST_NOT_OVERLAP:
+            return f"began while a {other.rpc} of it was open"
+    return None
 
+
+def _one_volume_a_path(start: _CallStart) -> str | None:
+    owner = start.node.staged.get(start.path, start.call.volume)
+    if owner == start.call.volume:
+        return None
+    start.node.colliding |= {start.call.volume, owner}
+    return f"names {_short(start.path)}, where {start.state.now.volume_named(owner)} is staged"
+
+
+def _attach_before_stage(start: _CallStart) -> str | None:
+    first_node_call = STAGE if start.plugin_stages else PUBLISH
+    attached = start.call.volume in start.node.attached
+    if start.rpc == first_node_call and start.state.scenario.plugin.attaches and not attached:
+        return f"came before {ATTACH} had succeeded"
+    return None
+
+
+def _one_staging_path(start: _CallStart) -> str | None:
+    if start.rpc == STAGE and start.staged_at and start.path not in start.staged_at:
+        return f"names {_short(start.path)}, and it is already staged at {_short(start.staged_at[0])}"
+    return None
+
+
+def _same_staging_path(start: _CallStart) -> str | None:
+    # Unstaging a path again is a retry, even while the volume is published from a second path.
+    is_judged = start.rpc in (PUBLISH, NODE_EXPAND) or (start.rpc == UNSTAGE and not start.published_from)
+    if is_judged and start.names_another_path:
+        return f"names {_short(start.path)}, and it is staged at {_short(start.staged_at[0])}"
+    return None
+
+
+def _stage_before_publish(start: _CallStart) -> str | None:
+    unstaging = any(each.rpc == UNSTAGE for each in start.open_here)
+    if start.rpc == PUBLISH and start.plugin_stages and (not start.staged_at or unstaging):
+        return "came while the volume was not staged, or was being unstaged"
+    return None
+
+
+def _unpublish_before_unstage(start: _CallStart) -> str | None:
+    if start.rpc == UNSTAGE and start.path in start.published_from and not start.names_another_path:
+        return "came while the volume was still published"
+    return None
+
+
+def _unstage_before_detach(start: _CallStart) -> str | None:
+    in_use = start.staged_at or start.published_from
+    if start.rpc == DETACH and in_use and not start.state.written_off(start.call.node):
+        return f"came while the volume was still {'published' if start.published_from else 'staged'}"
+    return None
+
+
+_ORDER_RULES: dict[Rule, Callable[[_CallStart], str | None]] = {
+    rules.ATTACH_BEFORE_STAGE: _attach_before_stage,
+    rules.ONE_STAGING_PATH: _one_staging_path,
+    rules.SAME_STAGING_PATH: _same_staging_path,
+    rules.STAGE_BEFORE_PUBLISH: _stage_before_publish,
+    rules.UNPUBLISH_BEFORE_UNSTAGE: _unpublish_before_unstage,
+    rules.UNSTAGE_BEFORE_DETACH: _unstage_before_detach,
+}
+"""Each function says how a call breaks its rule. Only the first rule that a call breaks is reported."""
+
+
+def _broken_rules(start: _CallStart) -> Iterator[tuple[Rule, str]]:
+    if how := _one_call_in_flight(start):
+        yield rules.ONE_CALL_IN_FLIGHT, how
+    if how := _one_volume_a_path(start):
+        yield rules.ONE_VOLUME_A_PATH, how
+    if start.call.volume in start.node.colliding:
+        return
+    for rule, breaks in _ORDER_RULES.items():
+        if how := breaks(start):
+            yield rule, how
+            return
+
+
+class Protocol(Check):
     def __init__(self) -> None:
-        self._ledgers: dict[str, Ledger] = defaultdict(Ledger)
-        self._seen: list[tuple[Call, str, str, Level]] = []
+        self._nodes: dict[str, _NodeVolumes] = defaultdict(_NodeVolumes)
+        self._unreported: list[tuple[Call, Rule, str]] = []
 
     def note(self, record: Record, state: State) -> None:
         if isinstance(record, AgentChanged) and record.event == "rebooted":
-            self._ledgers[record.node] = Ledger(attached=self._ledgers[record.node].attached)
+            self._nodes[record.node] = _NodeVolumes(attached=self._nodes[record.node].attached)
         elif isinstance(record, PluginEvent) and (call := state.calls.get(record.call)) and call.volume:
+            node = self._nodes[call.node]
             if record.event == "start":
-                others = [each for each in state.open_calls.values() if each.volume == call.volume and each is not call]
-                self._judge_overlap(call, others)
-                if breach := self._breach(call, [each for each in others if each.node == call.node], state):
-                    self._seen.append((call, *breach, "must"))
+                self._unreported += [(call, *broken) for broken in _broken_rules(_CallStart(call, node, state))]
             elif record.event == "end" and record.code == "OK":
-                self._enter(call)
+                node.apply(call)
 
-    def problems(self, state: State) -> list[Problem]:
-        seen, self._seen = self._seen, []
-        problems = []
-        for call, rule, what, level in seen:
+    def violations(self, state: State) -> Iterator[Violation]:
+        unreported, self._unreported = self._unreported, []
+        for call, rule, how in unreported:
             volume = state.now.volume_named(call.volume)
-            message = f"{call.rpc} of {volume} on {call.node} {what} (CSI: {level.upper()})"
-            problems.append(Problem(rule, volume, message, node=call.node, instance=call.id, level=level))
-        return problems
-
-    def _judge_overlap(self, call: Call, others: list[Call]) -> None:
-        for other in others:
-            same_place = other.node == call.node or call.rpc == other.rpc == ATTACH
-            if same_place and {call.rpc, other.rpc} in CLASHES:
-                self._seen.append((call, "one-call-in-flight", f"began while a {other.rpc} of it was open", "should"))
-                return
-
-    def _breach(self, call: Call, others: list[Call], state: State) -> tuple[str, str] | None:
-        """The rule that a call breaks by starting now, if any, and how."""
-        ledger, volume, path = self._ledgers[call.node], call.volume, _staging(call)
-        plugin = state.scenario.plugin
-        attaches = plugin.layout != "node-only" and "controller-publish" in plugin.capabilities
-        stages = "staging" in plugin.capabilities
-        if (owner := ledger.staged.get(path, volume)) != volume:
-            ledger.confused |= {volume, owner}
-            return "one-volume-a-path", f"names {_short(path)}, where {state.now.volume_named(owner)} is staged"
-        if volume in ledger.confused:
-            return None
-        staged = ledger.paths(volume)
-        publishing = [_staging(each) for each in others if each.rpc == PUBLISH]
-        published = [source for each, source in ledger.published.values() if each == volume] + publishing
-        if call.rpc == (STAGE if stages else PUBLISH) and attaches and volume not in ledger.attached:
-            return "attach-before-stage", f"came before {ATTACH} had succeeded"
-        if call.rpc == STAGE and staged and path not in staged:
-            return "one-staging-path", f"names {_short(path)}, and it is already staged at {_short(staged[0])}"
-        if call.rpc in (PUBLISH, UNSTAGE, EXPAND) and path and staged and path not in staged:
-            # Unstaging a path again is a retry, even though the volume has a second one.
-            if call.rpc != UNSTAGE or not published:
-                return "same-staging-path", f"names {_short(path)}, and it is staged at {_short(staged[0])}"
-        elif call.rpc == PUBLISH and stages and (not staged or any(each.rpc == UNSTAGE for each in others)):
-            return "stage-before-publish", "came while the volume was not staged, or was being unstaged"
-        elif call.rpc == UNSTAGE and path in published:
-            return "unpublish-before-unstage", "came while the volume was still published"
-        elif call.rpc == DETACH and (staged or published) and not state.written_off(call.node):
-            return "unstage-before-detach", f"came while the volume was still {'published' if published else 'staged'}"
-        return None
-
-    def _enter(self, call: Call) -> None:
-        ledger, volume, target = self._ledgers[call.node], call.volume, str(call.request.get("target_path"))
-        if call.rpc == ATTACH:
-            ledger.attached.add(volume)
-        elif call.rpc == DETACH:
-            ledger.attached.discard(volume)
-        elif call.rpc == STAGE:
-            if ledger.staged.setdefault(_staging(call), volume) == volume:
-                ledger.confused.discard(volume)
-        elif call.rpc == UNSTAGE:
-            ledger.staged.pop(_staging(call), None)
-        elif call.rpc == PUBLISH:
-            ledger.published[target] = (volume, _staging(call))
-        elif call.rpc == UNPUBLISH:
-            ledger.published.pop(target, None)
+            message = f"{call.rpc} of {volume} on {call.node} {how} (CSI: {rule.level.upper()})"
+            yield Violation(rule, volume, message, node=call.node, instance=call.id)

@@ -5,7 +5,7 @@ from functools import cache
 
 import yaml
 
-from mountproof.checks.judge import Breach
+from mountproof.checks.finding import Finding
 from mountproof.checks.verdict import explains
 from mountproof.plan.model import Data
 from mountproof.scenario.causes import causes
@@ -42,7 +42,7 @@ def _resemblance(source: Scenario, bug: KnownBug) -> Resemblance:
     return Resemblance(id=bug.name, url=bug.url, scenario=source.name, entry=_entry(bug))
 
 
-def match(scenario: Scenario, breaches: Sequence[Breach], *, minimal: bool) -> Resemblance | None:
+def match(scenario: Scenario, findings: Sequence[Finding], *, minimal: bool) -> Resemblance | None:
     """The bug that explains all these findings, and whose scenario does nothing that this one lacks.
 
     A minimal scenario needs all that it does, so the bug's must do all of that too. It is better to call a known bug
@@ -53,21 +53,21 @@ def match(scenario: Scenario, breaches: Sequence[Breach], *, minimal: bool) -> R
     def fits(source: Scenario, bug: KnownBug) -> bool:
         theirs = causes(source, bug.at)
         # Every scenario has expectations, so without a cause in common they say nothing.
-        telling = bool(theirs) or any(breach.check != "expectation" for breach in breaches)
+        telling = bool(theirs) or any(finding.check != "expectation" for finding in findings)
         alike = theirs == ours if minimal else theirs <= ours
-        return telling and alike and all(explains(bug, breach) for breach in breaches)
+        return telling and alike and all(explains(bug, finding) for finding in findings)
 
     fitting = [(source, bug) for source in _catalogue() for bug in source.known_bugs if fits(source, bug)]
     best = max(fitting, key=lambda pair: _likeness(scenario, *pair), default=None)
     return _resemblance(*best) if best else None
 
 
-def resemblances(scenario: Scenario, breaches: Sequence[Breach]) -> list[Resemblance]:
+def resemblances(scenario: Scenario, findings: Sequence[Finding]) -> list[Resemblance]:
     """The fewest bugs that would account for the findings, each followed by those that fit as well as it does.
 
     A failed expectation is too general to tell by.
     """
-    left = [breach for breach in breaches if breach.check != "expectation"]
+    left = [finding for finding in findings if finding.check != "expectation"]
     if not left:
         return []
     own = {bug.name for bug in scenario.known_bugs}
@@ -79,16 +79,16 @@ def resemblances(scenario: Scenario, breaches: Sequence[Breach]) -> list[Resembl
             break
         for source, bug in best:
             found.setdefault(bug.name, _resemblance(source, bug))
-        left = [breach for breach in left if not explains(best[0][1], breach)]
+        left = [finding for finding in left if not explains(best[0][1], finding)]
     return list(found.values())
 
 
-def _best_fitting(scenario: Scenario, candidates: Sequence[_Known], breaches: Sequence[Breach]) -> list[_Known]:
+def _best_fitting(scenario: Scenario, candidates: Sequence[_Known], findings: Sequence[Finding]) -> list[_Known]:
     """The bugs that explain the most, and that nothing tells apart. The likest stands first."""
     ours = causes(scenario)
 
     def explained(known: _Known) -> list[bool]:
-        return [explains(known[1], breach) for breach in breaches]
+        return [explains(known[1], finding) for finding in findings]
 
     def fit(known: _Known) -> tuple[int, float]:
         # A scenario that does all that two bugs need may have met either, whatever else it does.

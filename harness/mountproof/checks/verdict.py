@@ -1,10 +1,11 @@
 """From what was found, and what the scenario says is known, to a verdict."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from mountproof.checks.judge import Breach, Judge
+from mountproof.checks.finding import Finding
+from mountproof.checks.judge import Judge
 from mountproof.history.records import CaseBegan, Record
 from mountproof.scenario.known_bugs import KnownBug
 
@@ -12,16 +13,10 @@ Verdict = Literal["skip", "unsupported", "fail", "error", "unexpected-pass", "kn
 
 
 @dataclass(frozen=True)
-class Explained:
-    breach: Breach
-    bug: KnownBug | None
-
-
-@dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
     reason: str | None
-    findings: tuple[Explained, ...]
+    findings: tuple[Finding, ...]
     unmet: tuple[KnownBug, ...]
     """The entries that were due and explained nothing."""
 
@@ -36,8 +31,8 @@ def judge_history(records: Iterable[Record]) -> Judge:
     return judge
 
 
-def explains(bug: KnownBug, breach: Breach) -> bool:
-    return bug.covers(breach.check, breach.problem.rule) and bug.holds(breach.running, any)
+def explains(bug: KnownBug, finding: Finding) -> bool:
+    return bug.covers(finding.rule) and bug.holds(finding.running, any)
 
 
 def _due(bug: KnownBug, judge: Judge) -> bool:
@@ -50,15 +45,15 @@ def _due(bug: KnownBug, judge: Judge) -> bool:
 def conclude(judge: Judge) -> Judgement:
     case, ended = judge.state.case, judge.ended
     bugs = [bug for bug in case.plan.scenario.known_bugs if bug.name not in case.expect_fixed]
-    findings: dict[tuple[str, str, str, str | None], Explained] = {}
+    findings: dict[tuple[str, str, str | None], Finding] = {}
     used: list[KnownBug] = []
-    for breach in judge.breaches:
-        fitting = [bug for bug in bugs if explains(bug, breach)]
+    for finding in judge.findings:
+        fitting = [bug for bug in bugs if explains(bug, finding)]
         used += fitting
-        at = breach.planned.step.id if breach.planned else None
+        at = finding.planned.step.id if finding.planned else None
         best = min(fitting, key=lambda bug: at is None or bug.at != at, default=None)
-        identity = (breach.check, breach.problem.rule, breach.problem.subject, best.name if best else None)
-        findings.setdefault(identity, Explained(breach, best))
+        identity = (finding.full_rule, finding.violation.subject, best.name if best else None)
+        findings.setdefault(identity, replace(finding, bug=best))
     unmet = tuple(bug for bug in bugs if not bug.sometimes and bug not in used and _due(bug, judge))
     outcome = ended.outcome if ended else "finished"
     verdict: Verdict

@@ -103,6 +103,6 @@ def _find_lines(find: "Find") -> Iterator[str]:
         yield f"  it matches {known.url or known.id} (the scenario {known.scenario})"
     if find.size <= 12:
         yield from (f"  {n:>2}. {step.describe()}" for n, step in enumerate(best.variant.steps.values(), 1))
-    yield from (f"  {each.check}: {each.problem.message}  [{each.full_rule}]" for each in find.breaches)
+    yield from (f"  {each.check}: {each.violation.message}  [{each.full_rule}]" for each in find.findings)
     yield f"  {find.size} step{'s' * (find.size != 1)}; {find.shrinker.standing()}"
     yield f"  again: {find.shrinker.again}"

@@ -22,7 +22,7 @@ def hold(handover: Handover, display: Display, ready: Callable[[], None] = lambd
     def announce(entry: Entry, served: Operations) -> None:
         state = handover.judge.state
         lines = [served.versions()]
-        for step, found in groupby(handover.judge.breaches, lambda breach: breach.step):
+        for step, found in groupby(handover.judge.findings, lambda finding: finding.step):
             lines += ["", f"step {step}, {state.plan.describe(state.plan.steps[step - 1])}" if step else "at the start"]
             lines += served.findings(list(found))
         flag = f" --cluster {entry.name}" if len(clusters()) > 1 else ""

@@ -20,9 +20,9 @@ from mountproof.report.folder import ResultsFolder
 from mountproof.report.results import CaseResult, result_of, skipped
 from mountproof.runner.case import Case
 from mountproof.runner.cases import make_cases, target_of
+from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import run_cases
 from mountproof.runner.secrets import Secrets
-from mountproof.runner.settings import Settings
 from mountproof.scenario.load import Loaded
 
 
@@ -50,7 +50,7 @@ class Session:
         self.backend = backend
         self.display = display
         self.releases = Releases(source=flags.source, architecture=backend.architecture, progress=display.download)
-        self.settings = Settings(flags.log_level.upper(), flags.time_scale, tuple(expect_fixed))
+        self.settings = RunOptions(flags.log_level.upper(), flags.time_scale, tuple(expect_fixed))
         self.jobs = flags.jobs or backend.capacity()
         self._builds: dict[str, Build] = {}
         self._warned: set[str] = set()

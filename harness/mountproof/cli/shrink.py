@@ -12,7 +12,7 @@ from mountproof.cli.searching import budget_option, open_lab
 from mountproof.errors import BadInput, HarnessError
 
 if TYPE_CHECKING:
-    from mountproof.checks.judge import Breach
+    from mountproof.checks.finding import Finding
     from mountproof.scenario.model import Scenario
     from mountproof.search.lab import Trial
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @click.argument("scenario", shell_complete=scenario_names)
 @options.version_options
 @click.option("--output", type=options.FILE, metavar="FILE", help="[default: NAME-shrunk.yaml in the results]")
-@click.option("--finding", metavar="CHECK[/RULE]", help="The one to keep.  [default: the first]")
+@click.option("--finding", "wanted", metavar="CHECK[/RULE]", help="The one to keep.  [default: the first]")
 @budget_option(None)
 @options.profile_option
 @options.machine_options
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def command(
     scenario: str,
     output: Path | None,
-    finding: str | None,
+    wanted: str | None,
     budget: float,
     profile: Path | None,
     out: Path | None,
@@ -61,7 +61,7 @@ def command(
     source = Path(loaded.argument) if Path(loaded.argument).is_file() else catalogue()[loaded.argument]
     whole = Whole(Document.read(source).data, source)
     try:
-        finding = finding and check_or_rule(finding)
+        wanted = wanted and check_or_rule(wanted)
     except ValueError as error:
         raise BadInput(f"--finding: {error}") from None
     if output and output.exists() and output.samefile(source):
@@ -73,11 +73,11 @@ def command(
         selection, show = versions.select(session.target), session.display.show
         with open_lab(session, out, profile, budget) as lab:
             trials = lab.try_all(lab.cases(Loaded(whole.scenario, loaded.argument), selection))
-            trial, breach = _choose(trials, finding, ran_out=lab.over)
-            clean = [each for each in trials if identity(breach) not in map(identity, each.judge.breaches)]
+            trial, finding = _choose(trials, wanted, ran_out=lab.over)
+            clean = [each for each in trials if identity(finding) not in map(identity, each.judge.findings)]
             control = next((each.selection for each in clean if not each.failed_to_run), None)
-            show([f"keeping {breach.full_rule} on {trial.case.plan.describe_versions()}: {breach.problem.message}"])
-            if breach.check == "expectation" and control is None:
+            show([f"keeping {finding.full_rule} on {trial.case.plan.describe_versions()}: {finding.violation.message}"])
+            if finding.check == "expectation" and control is None:
                 session.display.note(_NO_CONTROL)
             path = output or lab.folder.shown / f"{source.stem}-shrunk.yaml"
 
@@ -89,8 +89,8 @@ def command(
                 save()
                 show([f"{_extent(shrinker.best.variant.scenario)} after {lab.elapsed:.0f} s"])
 
-            control = control if breach.check == "expectation" else None
-            shrinker = Shrinker(lab, whole, trial, breach, argument=str(path), control=control, on_better=report)
+            control = control if finding.check == "expectation" else None
+            shrinker = Shrinker(lab, whole, trial, finding, argument=str(path), control=control, on_better=report)
             try:
                 save()
                 lab.drive(shrinker.next_task)
@@ -110,24 +110,24 @@ _NO_CONTROL = (
 )
 
 
-def _choose(trials: "list[Trial]", finding: str | None, *, ran_out: bool) -> "tuple[Trial, Breach]":
+def _choose(trials: "list[Trial]", wanted: str | None, *, ran_out: bool) -> "tuple[Trial, Finding]":
     """The first that is asked for, and one that nothing explains before one that is known."""
     from mountproof.checks.verdict import conclude
-    from mountproof.search.breaches import rank
+    from mountproof.search.ranking import rank
 
     if not trials:
         raise BadInput("nothing to shrink: the scenario is not meant for these builds")
     every = [(trial, each) for trial in trials for each in conclude(trial.judge).findings]
-    asked = [pair for pair in every if finding in (None, pair[1].breach.check, pair[1].breach.full_rule)]
+    asked = [pair for pair in every if wanted in (None, pair[1].check, pair[1].full_rule)]
     if asked:
-        trial, chosen = min(asked, key=lambda pair: (pair[1].bug is not None, rank(pair[1].breach)))
-        return trial, chosen.breach
+        trial, chosen = min(asked, key=lambda pair: (pair[1].bug is not None, rank(pair[1])))
+        return trial, chosen
     for trial in trials:
         if trial.failed_to_run:
             raise HarnessError(f"the scenario could not be run: {trial.result.reason}")
     if ran_out:
         raise BadInput("nothing to shrink: the time ran out before the scenario showed the finding")
-    others = ", ".join(dict.fromkeys(each.breach.full_rule for _, each in every))
+    others = ", ".join(dict.fromkeys(each.full_rule for _, each in every))
     raise BadInput(
         f"nothing to shrink: the scenario shows {f'only {others}' if others else 'no finding'} on these builds"
     )

@@ -2,7 +2,7 @@
 
 import re
 
-from mountproof.history.views import Mount
+from mountproof.history.views import MountView
 
 
 def _unescape(field: str) -> str:
@@ -18,7 +18,7 @@ def _store_root(entries: list[list[str]], store: str) -> tuple[str, str] | None:
     return fields[2], _unescape(fields[3]).rstrip("/") + store.removeprefix(_unescape(fields[4]).rstrip("/"))
 
 
-def parse_mounts(table: str, folder: str, volumes: str) -> tuple[Mount, ...]:
+def parse_mounts(table: str, folder: str, volumes: str) -> tuple[MountView, ...]:
     """The mounts below `folder`, lowest first where they are stacked. `volumes` holds the backing folders."""
     # Only a space and a newline separate: other white space is not escaped, and may be part of a path.
     entries = [fields for line in table.split("\n") if len(fields := line.split(" ", 6)) == 7 and fields[0].isdecimal()]
@@ -30,7 +30,7 @@ def parse_mounts(table: str, folder: str, volumes: str) -> tuple[Mount, ...]:
             behind = root.removesuffix("//deleted")
             inside = on == device and behind.startswith(f"{store}/")
             mounts.append(
-                Mount(
+                MountView(
                     path=path.removeprefix(f"{folder}/"),
                     id=int(number),
                     backing=behind.removeprefix(f"{store}/") if inside else None,

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from mountproof.history.views import BuildInfo, Mount, NomadView, Request, Sample, Task
+from mountproof.history.views import BuildInfo, MountView, NomadView, Request, Sample, Task
 from mountproof.plan.model import Data, Plan, PlannedStep
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.vocabulary import Capability
@@ -82,7 +82,7 @@ class JobSubmitted(Data):
 class HostSeen(Data):
     kind: Literal["host"] = "host"
     node: str
-    mounts: tuple[Mount, ...] = ()
+    mounts: tuple[MountView, ...] = ()
     folders: tuple[str, ...] = ()
     tasks: tuple[Task, ...] = ()
 
@@ -121,7 +121,7 @@ class Answered(Data):
     """Whether it was the expected answer. Given only where that can't be told once its secrets are taken out."""
 
 
-class Look(Data):
+class Observation(Data):
     """Every witness has been asked, and the lines before this one hold all that changed. The checks judge here."""
 
     kind: Literal["look"] = "look"
@@ -149,7 +149,7 @@ Record = Annotated[
     | NomadSeen
     | PluginEvent
     | Answered
-    | Look
+    | Observation
     | CaseEnded,
     Field(discriminator="kind"),
 ]

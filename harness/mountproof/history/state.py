@@ -8,7 +8,7 @@ from typing import Any
 
 from mountproof.history import records
 from mountproof.history.records import HostSeen, JobSubmitted, Record
-from mountproof.history.views import Alloc, Mount, NomadView, Request, Task
+from mountproof.history.views import Alloc, MountView, NomadView, Request, Task
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.state import Intent
@@ -63,7 +63,7 @@ class Use:
     volume: str
     request: Request
     task: Task | None
-    mount: Mount | None
+    mount: MountView | None
     """The top one at its publish path."""
 
     @property
@@ -115,13 +115,13 @@ class Moment:
     def _names(self) -> dict[str, str]:
         return {external: name for name, external in reversed(list(self.external_ids.items()))}
 
-    def mounts(self) -> Iterator[tuple[str, Mount]]:
+    def mounts(self) -> Iterator[tuple[str, MountView]]:
         return ((node, mount) for node, host in self.hosts.items() for mount in host.mounts)
 
     def volume_named(self, external_id: str) -> str:
         return self._names.get(external_id, external_id)
 
-    def behind(self, mount: Mount) -> str:
+    def behind(self, mount: MountView) -> str:
         """The name of the volume behind a mount."""
         return self.volume_named(mount.backing) if mount.backing else "a folder that is no volume"
 

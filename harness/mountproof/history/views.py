@@ -3,7 +3,7 @@
 from mountproof.plan.model import Data
 
 
-class Mount(Data):
+class MountView(Data):
     path: str
     """Below the plugin's folder, as in `staging/default/data/rw-file-system-single-node-writer`."""
     id: int

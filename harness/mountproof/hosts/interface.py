@@ -43,7 +43,7 @@ class Process:
 
 
 @dataclass(frozen=True)
-class Sight:
+class HostSnapshot:
     """What `mountinfo`, `read_folder`, `processes` and `folders` gave, asked in that order."""
 
     mountinfo: str
@@ -102,7 +102,7 @@ class Host(Protocol):
     def mountinfo(self) -> str:
         """`/proc/self/mountinfo`, as the agent would read it."""
 
-    def look(self, *, reads: Sequence[str], variable: str, folders: str) -> Sight:
+    def look(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
         """Four questions in one round trip. While nothing changes, the answer is the same object."""
 
     def exchange(self, port: int, data: bytes, timeout: float) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from mountproof.errors import HarnessError
 from mountproof.hosts import paths
-from mountproof.hosts.interface import Completed, Process, Sight
+from mountproof.hosts.interface import Completed, HostSnapshot, Process
 from mountproof.hosts.link import Link
 
 
@@ -30,7 +30,7 @@ class LinkedHost:
         self._switches = switches
         self._seat = seat
         self._rebooting = threading.Lock()
-        self._last_sight: tuple[int, Sight] | None = None
+        self._last_sight: tuple[int, HostSnapshot] | None = None
 
     def run(
         self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: bytes = b"", timeout: float = 30
@@ -67,13 +67,13 @@ class LinkedHost:
     def mountinfo(self) -> str:
         return self.read("/proc/self/mountinfo").decode(errors="replace")
 
-    def look(self, *, reads: Sequence[str], variable: str, folders: str) -> Sight:
+    def look(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
         last = self._last_sight
         arguments = {"reads": list(reads), "variable": variable, "folders": folders, "known": last and last[0]}
         news, _ = self._call("look", arguments)
         if last is None or news is not None:
             digest, mountinfo, files, found, below = news
-            last = self._last_sight = digest, Sight(mountinfo, files, _processes(found), below)
+            last = self._last_sight = digest, HostSnapshot(mountinfo, files, _processes(found), below)
         return last[1]
 
     def exchange(self, port: int, data: bytes, timeout: float) -> bytes:

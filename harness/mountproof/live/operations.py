@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mountproof.build import Build
-from mountproof.checks.judge import Breach
+from mountproof.checks.finding import Finding
 from mountproof.checks.verdict import explains
 from mountproof.errors import BadInput, HarnessError
 from mountproof.live.forward import Forward
@@ -56,7 +56,9 @@ class Operations:
         problems, lines = self._handover.look(), []
         for node in nodes or self._site.scenario.cluster.names("client"):
             marks = {
-                each.path: each.rule.replace("-", " ") for each in problems[::-1] if each.node == node and each.path
+                each.path: each.rule.name.replace("-", " ")
+                for each in problems[::-1]
+                if each.node == node and each.path
             }
             lines += ["", f"{node}  {self._handover.build_of(node).version}  csi/{self._plugin_type}/{PLUGIN_ID}"]
             lines += format_rows(tree_rows(self._site.state.now, node, marks))
@@ -102,11 +104,11 @@ class Operations:
         lines = [f"step {self._site.state.number}, upgrade {node} to {chosen.version}", *self.findings(found)]
         return {"lines": lines if found else [*lines, "no finding"], "failed": not all(map(self._bug_of, found))}
 
-    def findings(self, breaches: Sequence[Breach]) -> list[str]:
+    def findings(self, findings: Sequence[Finding]) -> list[str]:
         return [
-            f"{each.check}: {each.problem.message}  [{each.full_rule}"
+            f"{each.check}: {each.violation.message}  [{each.full_rule}"
             + (f", known: {bug}]" if (bug := self._bug_of(each)) else "]")
-            for each in breaches
+            for each in findings
         ]
 
     def env(self, user: int) -> dict[str, str]:
@@ -132,7 +134,7 @@ class Operations:
             return self._site.server.name
         return "server-1"
 
-    def _bug_of(self, breach: Breach) -> str | None:
+    def _bug_of(self, finding: Finding) -> str | None:
         state = self._site.state
         bugs = (bug for bug in state.scenario.known_bugs if bug.name not in state.case.expect_fixed)
-        return next((bug.name for bug in bugs if explains(bug, breach)), None)
+        return next((bug.name for bug in bugs if explains(bug, finding)), None)

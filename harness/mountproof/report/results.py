@@ -9,7 +9,6 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ValidationError, computed_field
 
 from mountproof.checks.judge import Judge
-from mountproof.checks.problem import Level
 from mountproof.checks.recognition import Resemblance, resemblances
 from mountproof.checks.verdict import Verdict, conclude
 from mountproof.errors import BadInput
@@ -18,7 +17,7 @@ from mountproof.plan.model import Data, Plan
 from mountproof.report.stored import read_json
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Order
-from mountproof.scenario.vocabulary import full_rule
+from mountproof.scenario.rules import Level, rule_id
 
 FORMAT = 1
 NAME = "results.json"
@@ -48,7 +47,7 @@ def _inside(folder: str) -> str:
 Folder = Annotated[str, AfterValidator(_inside)]
 
 
-class Finding(Data):
+class SavedFinding(Data):
     """Its check, rule and subject identify it. Its message may be reworded."""
 
     check: str
@@ -62,7 +61,7 @@ class Finding(Data):
 
     @property
     def full_rule(self) -> str:
-        return full_rule(self.check, self.rule)
+        return rule_id(self.check, self.rule)
 
 
 class Bug(Data):
@@ -83,7 +82,7 @@ class CaseResult(Data):
     verdict: Verdict
     reason: str | None
     builds: tuple[BuildInfo, ...]
-    findings: tuple[Finding, ...]
+    findings: tuple[SavedFinding, ...]
     seconds: float
     dir: Folder
     label: str = ""
@@ -189,15 +188,15 @@ def skipped(plan: Plan, builds: Sequence[BuildInfo], reason: str, folder: str) -
 def result_of(judge: Judge, folder: str) -> CaseResult:
     case, judgement = judge.state.case, conclude(judge)
     findings = tuple(
-        Finding(
-            check=each.breach.check,
-            rule=each.breach.problem.rule,
-            subject=each.breach.problem.subject,
-            step=each.breach.step,
+        SavedFinding(
+            check=each.check,
+            rule=each.rule.name,
+            subject=each.violation.subject,
+            step=each.step,
             explained_by=each.bug.name if each.bug else None,
-            message=each.breach.problem.message,
-            node=each.breach.problem.node,
-            level=each.breach.problem.level,
+            message=each.violation.message,
+            node=each.violation.node,
+            level=each.rule.level,
         )
         for each in judgement.findings
     )
@@ -215,7 +214,7 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
         again=case.again,
         known_bugs=tuple(dict.fromkeys(Bug.of(each.bug) for each in judgement.findings if each.bug)),
         not_seen=tuple(map(Bug.of, judgement.unmet)),
-        resembles=tuple(resemblances(case.plan.scenario, [each.breach for each in judgement.findings if not each.bug])),
+        resembles=tuple(resemblances(case.plan.scenario, [each for each in judgement.findings if not each.bug])),
         backend=case.backend,
         machine=judge.ended.machine if judge.ended else None,
     )

@@ -6,7 +6,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
-from mountproof.checks.judge import Breach, Judge
+from mountproof.checks.finding import Finding
+from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import Verdict, conclude
 from mountproof.report.results import Bug, CaseResult, Variation, variations
 from mountproof.report.tree import format_rows, tree_rows
@@ -65,30 +66,30 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
 
 def _failure(judge: Judge) -> Iterator[str]:
     """Every finding that nothing explains, and the mounts as they stood at the first."""
-    breaches = [each.breach for each in conclude(judge).findings if each.bug is None]
+    findings = [each for each in conclude(judge).findings if each.bug is None]
     plan = judge.state.plan
-    for index, (step, group) in enumerate(groupby(breaches, lambda breach: breach.step)):
+    for index, (step, group) in enumerate(groupby(findings, lambda finding: finding.step)):
         together = list(group)
         planned = together[0].planned
         if index:
             yield ""
         yield f"step {step}, {plan.describe(planned)}" if planned else f"after step {step}" if step else "before step 1"
-        yield from (f"{breach.check}: {breach.problem.message}  [{breach.full_rule}]" for breach in together)
+        yield from (f"{finding.check}: {finding.violation.message}  [{finding.full_rule}]" for finding in together)
         if not index:
             yield from _trees(together, "monolith" if plan.scenario.plugin.layout == "monolith" else "node")
 
 
-def _trees(breaches: Sequence[Breach], plugin_type: str) -> Iterator[str]:
-    moment = next((breach for breach in reversed(breaches) if breach.problem.path), breaches[0]).moment
-    concerned = {breach.problem.node for breach in breaches}
+def _trees(findings: Sequence[Finding], plugin_type: str) -> Iterator[str]:
+    moment = next((finding for finding in reversed(findings) if finding.violation.path), findings[0]).moment
+    concerned = {finding.violation.node for finding in findings}
     for node, host in moment.hosts.items():
         if node in concerned or host.mounts:
             marks = {
-                breach.problem.path: "not expected"
-                if breach.check == "expectation"
-                else breach.problem.rule.replace("-", " ")
-                for breach in reversed(breaches)
-                if breach.problem.node == node and breach.problem.path
+                finding.violation.path: "not expected"
+                if finding.check == "expectation"
+                else finding.rule.name.replace("-", " ")
+                for finding in reversed(findings)
+                if finding.violation.node == node and finding.violation.path
             }
             yield from ("", f"{node}  csi/{plugin_type}/{PLUGIN_ID}", *format_rows(tree_rows(moment, node, marks)))
 

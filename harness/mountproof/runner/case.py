@@ -14,10 +14,10 @@ from mountproof.history.views import BuildInfo
 from mountproof.hosts.interface import Backend
 from mountproof.plan.model import Plan
 from mountproof.runner.agent import AgentDied
-from mountproof.runner.cluster import Cluster
+from mountproof.runner.cluster import StepRunner
 from mountproof.runner.handover import Handover
+from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
-from mountproof.runner.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class _Paused(Exception):
     """The case was ended, or handed to a person, before its last step."""
 
 
-def begin_case(case: Case, backend: Backend, results: Path, settings: Settings) -> Recorder:
+def begin_case(case: Case, backend: Backend, results: Path, settings: RunOptions) -> Recorder:
     header = CaseBegan(
         plan=case.plan,
         builds=case.build_infos,
@@ -94,7 +94,7 @@ def run_case(
     case: Case,
     backend: Backend,
     results: Path,
-    settings: Settings,
+    settings: RunOptions,
     *,
     on_step: Callable[[str], None] = lambda text: None,
     interrupted: Callable[[], bool] = bool,
@@ -106,11 +106,11 @@ def run_case(
 
     def due() -> bool:
         return pause is not None and (
-            bool(judge.breaches) if pause.after is None else judge.state.number >= pause.after
+            bool(judge.findings) if pause.after is None else judge.state.number >= pause.after
         )
 
     on_step("starting the cluster")
-    with ending(recorder, interrupted), Cluster(backend, case.builds, recorder, settings) as cluster:
+    with ending(recorder, interrupted), StepRunner(backend, case.builds, recorder, settings) as cluster:
         stopped: Exception | None = None
         try:
             for planned in steps:

@@ -10,9 +10,9 @@ from typing import Self
 
 from mountproof.build import Build
 from mountproof.checks.expectation.answers import judge_answer
-from mountproof.checks.judge import Breach
+from mountproof.checks.finding import Finding
 from mountproof.errors import HarnessError
-from mountproof.history.records import Answered, Look, StepBegan
+from mountproof.history.records import Answered, Observation, StepBegan
 from mountproof.history.views import Sample
 from mountproof.hosts.interface import Backend, HostSpec
 from mountproof.plan.model import PlannedStep
@@ -22,8 +22,8 @@ from mountproof.runner.actions.requests import with_expect_filled
 from mountproof.runner.driver import lent_files
 from mountproof.runner.engine import needs_engine
 from mountproof.runner.observer import Observer
+from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
-from mountproof.runner.settings import Settings
 from mountproof.runner.site import Site
 from mountproof.runner.waiting import LONGEST_PAUSE, SHORTEST_PAUSE, pauses
 from mountproof.scenario.model import role_of
@@ -36,10 +36,10 @@ class _Question:
     ask: Ask
 
 
-class Cluster:
+class StepRunner:
     """Entering it starts the hosts, the agents and the plugin, and makes the volumes. Leaving it removes them."""
 
-    def __init__(self, backend: Backend, builds: Sequence[Build], recorder: Recorder, settings: Settings) -> None:
+    def __init__(self, backend: Backend, builds: Sequence[Build], recorder: Recorder, settings: RunOptions) -> None:
         self._backend = backend
         self._builds = builds
         self._recorder = recorder
@@ -74,9 +74,9 @@ class Cluster:
     ) -> None:
         self._owned.close()
 
-    def apply(self, planned: PlannedStep | None) -> list[Breach]:
+    def apply(self, planned: PlannedStep | None) -> list[Finding]:
         """Take one step, or with None the last observation. Returns what was found meanwhile."""
-        found = len(self._judge.breaches)
+        found = len(self._judge.findings)
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=planned))
         if planned and (ask := act(planned.step, self.site)):
             if isinstance(planned.step, Api | Cli):
@@ -85,7 +85,7 @@ class Cluster:
             self._open[asked] = _Question(planned, ask)
             wait([asked], timeout=SHORTEST_PAUSE)  # A look before Nomad has the request would see nothing.
         self._settle()
-        return self._judge.breaches[found:]
+        return self._judge.findings[found:]
 
     def glance(self) -> None:
         self._observer.glance()
@@ -106,7 +106,7 @@ class Cluster:
         for agent in self.site.agents.values():
             agent.api.disconnect()
         self._observer.room.require()  # Whatever else went wrong, that is then the cause.
-        self._recorder.record(Look(time=self._recorder.now(), slow="the case is over"))
+        self._recorder.record(Observation(time=self._recorder.now(), slow="the case is over"))
 
     def _settle(self) -> None:
         judge, intervals = self._judge, pauses()
@@ -115,8 +115,8 @@ class Cluster:
             self._take_answers()
             if self._observer.look():
                 intervals = pauses()
-            if judge.unfit:
-                raise HarnessError(judge.unfit)
+            if judge.inconclusive:
+                raise HarnessError(judge.inconclusive)
             if judge.settled and not self._awaits_answer():
                 return
             if self._open:
@@ -131,9 +131,7 @@ class Cluster:
         state = self._judge.state
         held_up = any(state.time < call.free_from for call in state.open_calls.values())
         return any(
-            state.planned is None
-            or not held_up
-            or (each.planned.number == state.number and getattr(state.step, "wait", True))
+            state.planned is None or not held_up or (each.planned.number == state.number and each.planned.step.waits)
             for each in self._open.values()
         )
 
@@ -142,11 +140,11 @@ class Cluster:
             question = self._open.pop(future)
             answer = Answered(planned=question.planned, samples=tuple(future.result()))
             given_up = any(
-                breach.check == "expectation" and breach.step == question.planned.number
-                for breach in self._judge.breaches
+                finding.check == "expectation" and finding.step == question.planned.number
+                for finding in self._judge.findings
             )
             self._recorder.record(answer)
-            if getattr(question.planned.step, "eventually", False) and any(judge_answer(answer)) and not given_up:
+            if question.planned.step.repeats_until_met and any(judge_answer(answer)) and not given_up:
                 self._open[self._asker.submit(_after_a_pause, question.ask)] = question
 
 

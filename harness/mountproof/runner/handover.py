@@ -9,18 +9,18 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from mountproof.build import Build
+from mountproof.checks.base import Violation
+from mountproof.checks.finding import Finding
 from mountproof.checks.isolation import Isolation
-from mountproof.checks.judge import Breach
-from mountproof.checks.problem import Problem
 from mountproof.errors import BadInput, HarnessError
-from mountproof.history.records import Look, StepBegan
+from mountproof.history.records import Observation, StepBegan
 from mountproof.history.views import BuildInfo
 from mountproof.hosts import paths
 from mountproof.hosts.interface import Backend, Host
 from mountproof.nomad.api import Unanswered
 from mountproof.plan.model import PlannedStep
 from mountproof.runner.agent import Agent, AgentDied
-from mountproof.runner.cluster import Cluster
+from mountproof.runner.cluster import StepRunner
 from mountproof.scenario.lint import undefined
 from mountproof.scenario.steps.nodes import Upgrade
 
@@ -28,7 +28,7 @@ from mountproof.scenario.steps.nodes import Upgrade
 class Handover:
     """Safe to use from several threads."""
 
-    def __init__(self, cluster: Cluster, backend: Backend, interrupted: Callable[[], bool]) -> None:
+    def __init__(self, cluster: StepRunner, backend: Backend, interrupted: Callable[[], bool]) -> None:
         self.site = cluster.site
         self.judge = self.site.recorder.judge
         self.architecture = backend.architecture
@@ -53,21 +53,21 @@ class Handover:
         folder = PurePosixPath(paths.nomad(self.build_of(node).sha256)).parent
         return {**self.site.cli_environment(), "PATH": f"{folder}:{paths.PATH}", "HOME": "/root"}
 
-    def look(self) -> list[Problem]:
+    def look(self) -> list[Violation]:
         """Bring the state up to date. Returns what is wrong with the mounts that are there now."""
         with self._turn:
             self._glance()
             state = self.site.state
             present = set(state.now.mounts())
             lasting = [
-                breach.problem
-                for breach in self.judge.breaches
-                if any(each in present and each[1].path == breach.problem.path for each in breach.moment.mounts())
-                and breach.check != "expectation"
+                finding.violation
+                for finding in self.judge.findings
+                if any(each in present and each[1].path == finding.violation.path for each in finding.moment.mounts())
+                and finding.check != "expectation"
             ]
-            return [*Isolation().problems(state), *lasting]
+            return [*Isolation().violations(state), *lasting]
 
-    def upgrade(self, node: str, build: Build) -> list[Breach]:
+    def upgrade(self, node: str, build: Build) -> list[Finding]:
         """One more step of the case, with every standing check. Returns what they found."""
         agent = self.agent(node)
         with self._turn:
@@ -75,15 +75,15 @@ class Handover:
             if agent.pid is not None and agent.host.wait(agent.pid, 0) in (0, 1, -signal.SIGKILL):
                 agent.pid = None  # The person ended it, which is no finding.
             self._supply(agent.host, build)
-            planned, found = self._add_step(node, build), len(self.judge.breaches)
+            planned, found = self._add_step(node, build), len(self.judge.findings)
             try:
                 with contextlib.suppress(AgentDied):  # It is among the findings, and another build may start.
                     self._cluster.apply(planned)
             finally:
-                self.site.recorder.record(Look(time=self.site.recorder.now(), slow="the step is over"))
-                self.judge.unfit = None
+                self.site.recorder.record(Observation(time=self.site.recorder.now(), slow="the step is over"))
+                self.judge.inconclusive = None
                 self._let_go()
-            return self.judge.breaches[found:]
+            return self.judge.findings[found:]
 
     def close(self) -> None:
         """Waits for an upgrade that is under way."""

@@ -11,21 +11,21 @@ from mountproof.hosts.interface import Backend
 from mountproof.plan.listing import format_plan
 from mountproof.plan.planner import Planner
 from mountproof.runner.case import Case, begin_case, ending
-from mountproof.runner.cluster import Cluster
-from mountproof.runner.settings import Settings
+from mountproof.runner.cluster import StepRunner
+from mountproof.runner.options import RunOptions
 
 
 class LiveCase:
     """Steps are added to `planner`, and `catch_up` takes them. What goes wrong ends the case, and is not raised."""
 
-    def __init__(self, case: Case, backend: Backend, results: Path, settings: Settings) -> None:
+    def __init__(self, case: Case, backend: Backend, results: Path, settings: RunOptions) -> None:
         self.case = case
         self.planner = Planner(case.plan)
         self.planner.add_all("steps", case.plan.scenario.steps)
         self._recorder = begin_case(case, backend, results, settings)
         self.judge = self._recorder.judge
         self._history = self._recorder.folder / file.NAME
-        self._cluster = Cluster(backend, case.builds, self._recorder, settings)
+        self._cluster = StepRunner(backend, case.builds, self._recorder, settings)
         self._owned = contextlib.ExitStack()
         self._taken = 0
         self._observed = False

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from mountproof.checks.deadlines import PROMPT
 from mountproof.errors import HarnessError
 from mountproof.history.mountinfo import parse_mounts
-from mountproof.history.records import HostSeen, Look, NomadSeen, PluginEvent
+from mountproof.history.records import HostSeen, NomadSeen, Observation, PluginEvent
 from mountproof.history.views import Task
-from mountproof.hosts.interface import Host, Process, Sight
+from mountproof.hosts.interface import Host, HostSnapshot, Process
 from mountproof.nomad import layout
 from mountproof.nomad.api import Unanswered
 from mountproof.runner.room import Room
@@ -31,7 +31,7 @@ _Identity = tuple[int, int]
 class _Reading:
     """One host's last answer, and what was made of it."""
 
-    sight: Sight
+    snapshot: HostSnapshot
     wanted: dict[_Identity, dict[str, str]]
     tasks: dict[_Identity, Process]
     seen: HostSeen
@@ -75,7 +75,7 @@ class Observer:
         took, self._last_look = time.monotonic() - self._last_look, time.monotonic()
         if took > PROMPT * site.settings.time_scale:
             slow = slow or f"one look at the cluster took {took:.1f} s"
-        site.recorder.record(Look(time=site.recorder.now(), slow=slow))
+        site.recorder.record(Observation(time=site.recorder.now(), slow=slow))
         return calls or state.now is not before
 
     def await_nodes(self) -> None:
@@ -135,10 +135,10 @@ class Observer:
         for last_try in (False, True):
             wanted = {key: self._volumes_of(process) for key, process in earlier.items()}
             reads = [path for folders in wanted.values() for path in folders.values()]
-            sight = host.look(reads=reads, variable=ALLOC_ID, folders=self._folder)
-            if last and last.sight is sight and last.wanted == wanted:
+            snapshot = host.look(reads=reads, variable=ALLOC_ID, folders=self._folder)
+            if last and last.snapshot is snapshot and last.wanted == wanted:
                 return last.seen
-            later = _tasks_among(sight.processes)
+            later = _tasks_among(snapshot.processes)
             if later.keys() <= earlier.keys() or last_try:
                 break
             earlier = later
@@ -148,14 +148,14 @@ class Observer:
                 name=process.env.get("NOMAD_TASK_NAME", ""),
                 pid=process.pid,
                 started=process.started,
-                reads={folder: sight.reads[path] for folder, path in wanted[key].items()},
+                reads={folder: snapshot.reads[path] for folder, path in wanted[key].items()},
             )
             for key, process in earlier.items()
             if key in later
         )
-        mounts = parse_mounts(sight.mountinfo, self._folder, layout.VOLUMES)
-        seen = HostSeen(node=host.name, mounts=mounts, folders=tuple(sight.folders), tasks=steady)
-        self._last[host.name] = _Reading(sight, wanted, later, seen)
+        mounts = parse_mounts(snapshot.mountinfo, self._folder, layout.VOLUMES)
+        seen = HostSeen(node=host.name, mounts=mounts, folders=tuple(snapshot.folders), tasks=steady)
+        self._last[host.name] = _Reading(snapshot, wanted, later, seen)
         return seen
 
     def _volumes_of(self, process: Process) -> dict[str, str]:

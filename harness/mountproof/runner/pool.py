@@ -13,7 +13,7 @@ from mountproof.checks.judge import Judge
 from mountproof.errors import HarnessError
 from mountproof.hosts.interface import Backend
 from mountproof.runner.case import Case, run_case
-from mountproof.runner.settings import Settings
+from mountproof.runner.options import RunOptions
 from mountproof.scenario.model import Scenario, role_of
 from mountproof.scenario.steps import nodes, plugin
 from mountproof.scenario.steps.base import Step
@@ -60,7 +60,7 @@ class Task(Generic[T]):
 class Pool:
     """On an interruption the backend is closed, and the cases that had begun end as errors."""
 
-    def __init__(self, backend: Backend, results: Path, settings: Settings, *, jobs: int) -> None:
+    def __init__(self, backend: Backend, results: Path, settings: RunOptions, *, jobs: int) -> None:
         self._backend = backend
         self._results = results
         self._settings = settings
@@ -113,7 +113,7 @@ def run_cases(
     cases: Sequence[Case],
     backend: Backend,
     results: Path,
-    settings: Settings,
+    settings: RunOptions,
     *,
     jobs: int,
     on_step: Callable[[Case, str], None] = lambda case, text: None,

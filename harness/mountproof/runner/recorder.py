@@ -9,7 +9,7 @@ from pathlib import Path
 from mountproof.checks.expectation.answers import judge_answer
 from mountproof.checks.judge import Judge
 from mountproof.history import file
-from mountproof.history.records import Answered, CaseBegan, CaseEnded, Look, Outcome, Record, StepBegan
+from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Outcome, Record, StepBegan
 from mountproof.plan.listing import format_plan
 from mountproof.runner.secrets import Secrets
 from mountproof.writing import writing
@@ -50,7 +50,7 @@ class Recorder:
         with self._lock, writing(self.folder / file.NAME):
             file.append(self._history, record)
             self.judge.take(record)
-            self.has_news = not isinstance(record, Look)
+            self.has_news = not isinstance(record, Observation)
 
     def amend(self, case: CaseBegan) -> None:
         """Replace the first record, when a person has changed the plan. The builds and steps so far must stay."""
@@ -80,7 +80,7 @@ class Recorder:
         return self._secrets.redact(text)
 
     def _concealed(self, record: Record) -> Record:
-        if isinstance(record, Look) and not record.slow:
+        if isinstance(record, Observation) and not record.slow:
             return record  # Most records are these, and they hold no text.
         if isinstance(record, StepBegan) and record.planned:
             self._secrets.find_in_step(record.planned.step)  # a test in Python has steps that no plan has

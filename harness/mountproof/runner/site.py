@@ -10,14 +10,14 @@ from mountproof.nomad.api import HTTP_PORT, Api, Credentials
 from mountproof.nomad.reader import Reader
 from mountproof.runner.agent import Agent
 from mountproof.runner.driver import Driver
+from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
-from mountproof.runner.settings import Settings
 from mountproof.scenario.model import Role
 from mountproof.scenario.steps.plugin import Misbehaviour
 
 
 class Site:
-    def __init__(self, network: Network, builds: Sequence[Build], recorder: Recorder, settings: Settings) -> None:
+    def __init__(self, network: Network, builds: Sequence[Build], recorder: Recorder, settings: RunOptions) -> None:
         self.builds = builds = list(builds)
         self.recorder = recorder
         self.settings = settings

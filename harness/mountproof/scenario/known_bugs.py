@@ -8,15 +8,16 @@ from pydantic import AfterValidator, Field, model_validator
 
 from mountproof.scenario.fields import OneOrMany, Text, Word, suggest
 from mountproof.scenario.ranges import Condition, Range, Running, in_range
-from mountproof.scenario.vocabulary import RULES, full_rule
+from mountproof.scenario.rules import Rule, rule_names
 
 
 def check_or_rule(text: str) -> str:
     check, slash, rule = text.partition("/")
-    if check not in RULES:
-        raise ValueError(f"unknown check `{check}`; {suggest(check, RULES)}")
-    if slash and rule not in RULES[check]:
-        raise ValueError(f"`{check}` has no rule `{rule}`; {suggest(rule, RULES[check])}")
+    names = rule_names()
+    if check not in names:
+        raise ValueError(f"unknown check `{check}`; {suggest(check, names)}")
+    if slash and rule not in names[check]:
+        raise ValueError(f"`{check}` has no rule `{rule}`; {suggest(rule, names[check])}")
     return text
 
 
@@ -56,8 +57,8 @@ class KnownBug(Condition):
         """What `explained_by` and `--expect-fixed` call it."""
         return self.id or re.sub(r"\W+", "-", (self.description or self.url or "").lower())[:40].strip("-")
 
-    def covers(self, check: str, rule: str) -> bool:
-        return check in self.checks or full_rule(check, rule) in self.checks
+    def covers(self, rule: Rule) -> bool:
+        return rule.check in self.checks or rule.id in self.checks
 
     def holds(self, running: Running, quantifier: Callable[[Sequence[bool]], bool] = all) -> bool:
         on_cli = self.cli is None or (running.cli is not None and in_range(running.cli, self.cli))

@@ -44,7 +44,7 @@ from mountproof.scenario.vocabulary import Access, Capability
 FORMAT = 1
 
 Role = Literal["server", "client"]
-Driver = Literal["exec", "docker"]
+TaskDriver = Literal["exec", "docker"]
 Phase = Literal["steps", "mixed", "upgraded"]
 Pairs = Annotated[dict[Text, Text], OrEmpty]
 Secrets = Annotated[dict[Text, Annotated[SecretStr, BeforeValidator(as_text)]], OrEmpty]
@@ -70,12 +70,12 @@ class AgentConfig(Model):
     client: Texts = ()
 
 
-class Cluster(Model):
+class ClusterSpec(Model):
     servers: int = Field(default=1, ge=1, le=7)
     clients: int = Field(default=1, ge=1, le=50)
     acl: bool = False
     tls: bool = False
-    driver: Driver = "exec"
+    driver: TaskDriver = "exec"
     """The task driver of the jobs that name none."""
     upgrade: Literal["in-place", "drain"] = "in-place"
     config: AgentConfig = AgentConfig.model_construct()
@@ -142,6 +142,11 @@ class Plugin(OwnPlugin):
     health_timeout: Duration | None = None
     needs: Annotated[tuple[Capability, ...], OneOrMany] = ()
     """What a driver must have for the scenario to mean anything, beyond what its steps show."""
+
+    @property
+    def attaches(self) -> bool:
+        """Whether a controller attaches each volume to a node before the node mounts it."""
+        return self.layout != "node-only" and "controller-publish" in self.capabilities
 
 
 class MountOptions(Model):
@@ -218,7 +223,7 @@ class Job(Model):
     per_alloc: bool = False
     shutdown_delay: Duration | None = None
     mount_options: MountOptions | None = None
-    driver: Driver | None = None
+    driver: TaskDriver | None = None
 
 
 def _printable(text: str) -> str:
@@ -238,7 +243,7 @@ class Scenario(Model):
     tags: Annotated[tuple[Word, ...], OneOrMany] = ()
     requires: Condition | None = None
     known_bugs: Annotated[tuple[KnownBug, ...], OneOrMany] = ()
-    cluster: Cluster = Cluster.model_construct()
+    cluster: ClusterSpec = ClusterSpec.model_construct()
     plugin: Plugin = Plugin.model_construct()
     volumes: Annotated[dict[Name, Volume], Field(max_length=1000), DistinctNames] = Field(default={})
     jobs: Annotated[dict[Name, Job], Field(max_length=1000), DistinctNames] = Field(default={})
@@ -277,7 +282,7 @@ class Scenario(Model):
             for index, step in enumerate(getattr(self, phase) or ()):
                 yield phase, index, step
 
-    def driver_of(self, job: str) -> Driver:
+    def driver_of(self, job: str) -> TaskDriver:
         return self.jobs[job].driver or self.cluster.driver
 
     def volume_as_sent(self, name: str) -> Volume:

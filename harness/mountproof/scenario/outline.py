@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 
 
 @dataclass
-class Entry:
+class HclNode:
     """An attribute, or a block. An attribute whose value is an object counts as a block."""
 
     name: str = ""
@@ -30,19 +30,19 @@ class Entry:
     value: str | None = None
     """None unless it is one string, number or word."""
     value_span: tuple[int, int] = (0, 0)
-    entries: list["Entry"] = field(default_factory=list)
+    entries: list["HclNode"] = field(default_factory=list)
 
-    def all(self, name: str) -> list["Entry"]:
+    def all(self, name: str) -> list["HclNode"]:
         return [entry for entry in self.entries if entry.name == name]
 
-    def first(self, name: str) -> "Entry | None":
+    def first(self, name: str) -> "HclNode | None":
         return next(iter(self.all(name)), None)
 
     def get(self, name: str) -> str | None:
         entry = self.first(name)
         return entry.value if entry else None
 
-    def walk(self) -> Iterator["Entry"]:
+    def walk(self) -> Iterator["HclNode"]:
         pending = [self]
         while pending:
             entry = pending.pop()
@@ -61,19 +61,19 @@ def _plain(token: re.Match[str]) -> str:
     return token[0]
 
 
-def outline(text: str) -> Entry:
+def outline(text: str) -> HclNode:
     """Never fails: what it can't follow is left out."""
     tokens = [token for token in _TOKEN.finditer(text) if not token["comment"]]
-    root, line = Entry(), 1
-    opened: list[tuple[Entry, Entry | None]] = []
+    root, line = HclNode(), 1
+    opened: list[tuple[HclNode, HclNode | None]] = []
     block, seen = root, 0
     words: list[re.Match[str]] = []
-    assigned: Entry | None = None
+    assigned: HclNode | None = None
 
-    def add() -> Entry:
+    def add() -> HclNode:
         nonlocal line, seen
         line, seen = line + text.count("\n", seen, words[0].start()), words[0].start()
-        block.entries.append(Entry(_plain(words[0]), tuple(map(_plain, words[1:])), line, words[0].span()))
+        block.entries.append(HclNode(_plain(words[0]), tuple(map(_plain, words[1:])), line, words[0].span()))
         return block.entries[-1]
 
     for index, token in enumerate(tokens):

@@ -10,7 +10,7 @@ from mountproof.errors import BadInput
 from mountproof.scenario.document import MAX_BYTES, Keys, read_text
 from mountproof.scenario.fields import parse_duration, short_name, split_name, suggest
 from mountproof.scenario.model import Job, OwnFile, Scenario, Volume
-from mountproof.scenario.outline import Entry, outline
+from mountproof.scenario.outline import HclNode, outline
 from mountproof.scenario.own_plugin import located
 from mountproof.scenario.steps.jobs import MAX_COUNT
 from mountproof.scenario.vocabulary import Access
@@ -24,7 +24,7 @@ _BY_BREADTH = sorted(
 
 
 class _Objection(Exception):
-    def __init__(self, entry: Entry, message: str) -> None:
+    def __init__(self, entry: HclNode, message: str) -> None:
         super().__init__(f"{entry.line}: {message}")
 
 
@@ -38,7 +38,7 @@ def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[K
         name: str,
         owner: Owner,
         allowed: set[str],
-        facts: Callable[[str, Entry, Scenario], dict[str, Any]],
+        facts: Callable[[str, HclNode, Scenario], dict[str, Any]],
     ) -> Owner:
         nonlocal room
         if owner.file is None or room < 0:
@@ -85,14 +85,14 @@ def _literal(value: str | None) -> str | None:
     return None if value is None or "${" in value or value.startswith(("var.", "local.")) else value
 
 
-def _require_name(name: str, block: Entry, identifier: str | None, at: Entry) -> None:
+def _require_name(name: str, block: HclNode, identifier: str | None, at: HclNode) -> None:
     namespace, wanted = split_name(name)
     theirs = f"{_literal(block.get('namespace')) or namespace}/{_literal(identifier) or wanted}"
     if theirs != name:
         raise _Objection(at, f"this is `{short_name(theirs)}`, and the scenario calls it `{short_name(name)}`")
 
 
-def _volume(name: str, root: Entry, scenario: Scenario) -> dict[str, Any]:
+def _volume(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
     if root.get("type") != "csi":
         raise _Objection(root.first("type") or root, 'a volume\'s file must say `type = "csi"`')
     _require_name(name, root, root.get("id"), root.first("id") or root)
@@ -109,7 +109,7 @@ def _volume(name: str, root: Entry, scenario: Scenario) -> dict[str, Any]:
     }
 
 
-def _job(name: str, root: Entry, scenario: Scenario) -> dict[str, Any]:
+def _job(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
     jobs = root.all("job")
     if len(jobs) != 1:
         raise _Objection(jobs[1] if jobs else root, f"there must be one `job` block, and there are {len(jobs)}")
@@ -134,7 +134,7 @@ def _job(name: str, root: Entry, scenario: Scenario) -> dict[str, Any]:
     }
 
 
-def _require_volume(job: str, block: Entry, scenario: Scenario) -> None:
+def _require_volume(job: str, block: HclNode, scenario: Scenario) -> None:
     source = _literal(block.get("source"))
     if block.get("type") == "csi" and source:
         volume = f"{split_name(job)[0]}/{source}" + "[0]" * (block.get("per_alloc") == "true")
@@ -143,7 +143,7 @@ def _require_volume(job: str, block: Entry, scenario: Scenario) -> None:
             raise _Objection(block, f"the volume `{short_name(volume)}` is not defined under `volumes`; {hint}")
 
 
-def _seconds(entry: Entry) -> float:
+def _seconds(entry: HclNode) -> float:
     try:
         return parse_duration(entry.value)
     except ValueError:

@@ -4,14 +4,14 @@ from pathlib import Path
 
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, Text
-from mountproof.scenario.model import FORMAT, AgentConfig, Cluster, Format, OwnPlugin, Scenario
+from mountproof.scenario.model import FORMAT, AgentConfig, ClusterSpec, Format, OwnPlugin, Scenario
 from mountproof.scenario.own_plugin import located
 
 
 class Profile(Model):
     format: Format = FORMAT
     description: Text = ""
-    cluster: Cluster = Cluster.model_construct()
+    cluster: ClusterSpec = ClusterSpec.model_construct()
     plugin: OwnPlugin = OwnPlugin.model_construct()
 
     def over(self, scenario: Scenario) -> Scenario:

@@ -1,4 +1,4 @@
-"""The fixed words that a scenario can use: CSI calls, gRPC codes, access modes and the rules of each check."""
+"""The fixed words that a scenario can use: CSI calls, gRPC codes, access modes and capabilities."""
 
 from typing import Literal
 
@@ -26,6 +26,11 @@ Rpc = Literal[
     "NodeGetCapabilities",
     "NodeGetInfo",
 ]
+
+ATTACH, DETACH = "ControllerPublishVolume", "ControllerUnpublishVolume"
+STAGE, UNSTAGE = "NodeStageVolume", "NodeUnstageVolume"
+PUBLISH, UNPUBLISH = "NodePublishVolume", "NodeUnpublishVolume"
+NODE_EXPAND = "NodeExpandVolume"
 
 NAMING_NO_VOLUME: frozenset[Rpc] = frozenset(
     {
@@ -73,28 +78,3 @@ Capability = Literal["staging", "controller-publish", "list", "expand", "snapsho
 
 PLUGIN_ID = "fake"
 PLUGIN_JOBS = {kind: f"default/mountproof-{kind}" for kind in ("monolith", "controller", "node")}
-
-RULES: dict[str, tuple[str, ...]] = {
-    "isolation": ("wrong-volume", "shared-path", "shared-backing"),
-    "mounts": ("missing", "staging-missing", "leaked", "stacked", "writable"),
-    "claims": ("missing", "leaked", "two-nodes"),
-    "continuity": ("task-ended", "mount-changed"),
-    "data": ("foreign", "lost"),
-    "protocol": (
-        "attach-before-stage",
-        "stage-before-publish",
-        "unpublish-before-unstage",
-        "unstage-before-detach",
-        "one-staging-path",
-        "same-staging-path",
-        "one-volume-a-path",
-        "one-call-in-flight",
-    ),
-    "agents": ("panic", "died", "wrong-binary"),
-    "expectation": ("job", "node", "plugin", "refused", "mounts", "tree", "claims", "calls", "held", "api", "cli"),
-}
-
-
-def full_rule(check: str, rule: str) -> str:
-    """As `known_bugs`, `--finding` and the reports write it."""
-    return f"{check}/{rule}"

@@ -1,6 +1,6 @@
 from mountproof.history.records import HostSeen
 from mountproof.history.state import Moment
-from mountproof.history.views import BuildInfo, Mount
+from mountproof.history.views import BuildInfo, MountView
 from mountproof.report.html.changes import changed_tree
 from mountproof.report.html.grid import make_grid
 from mountproof.report.html.logs import allowances, slice_log
@@ -38,7 +38,7 @@ def test_two_builds_of_one_version_get_a_column_each():
 
 def test_a_tree_marks_each_kind_of_change():
     def moment(folders, **ids):
-        mounts = [Mount(path=path, id=number, backing="v", source="v") for path, number in ids.items()]
+        mounts = [MountView(path=path, id=number, backing="v", source="v") for path, number in ids.items()]
         return Moment(hosts={"client-1": HostSeen(node="client-1", mounts=mounts, folders=folders)})
 
     tree = changed_tree(moment(["e", "g"], a=1, b=2, c=3), moment(["f", "g"], a=1, b=9, d=4), "client-1", {})

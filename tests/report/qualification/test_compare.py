@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from mountproof.report.qualification.harm import harm_of
-from mountproof.scenario.vocabulary import RULES
+from mountproof.scenario.rules import rule_names
 from tests.report.made_up import NEW, OLD, case, found, qualify
 
 ORDERS = ("client-first", "server-first")
@@ -179,6 +179,6 @@ def test_brought_bugs_are_ranked_by_harm_whatever_their_names():
 
 
 def test_only_expectations_have_the_least_harm():
-    for check, rules in RULES.items():
+    for check, rules in rule_names().items():
         for rule in rules:
             assert (harm_of(found(rule=f"{check}/{rule}")) == "expectation") == (check == "expectation")

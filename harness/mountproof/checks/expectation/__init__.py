@@ -4,20 +4,22 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from mountproof.checks.base import Check, Violation
 from mountproof.checks.expectation.answers import judge_answer
 from mountproof.checks.expectation.assertions import unmet_assertions
 from mountproof.checks.expectation.waits import unmet_waits
-from mountproof.checks.problem import AT_ONCE, Check, Problem
 from mountproof.history.records import Answered, Record, StepBegan
 from mountproof.history.state import State
+from mountproof.scenario import rules
 from mountproof.scenario.steps.base import Expectation
+
+_STILL_WATCHING = rules.Rule("expectation", "watch", "expectation", math.inf, "")
+"""Keeps a step with `throughout` from settling early. It never becomes a finding, so it is not among `RULES`."""
 
 
 class Expectations(Check):
-    name = "expectation"
-
     def __init__(self) -> None:
-        self._answers: dict[int | None, list[Problem]] = {}
+        self._answers: dict[int | None, list[Violation]] = {}
         self._met_at: float | None = None
 
     def note(self, record: Record, state: State) -> None:
@@ -27,13 +29,13 @@ class Expectations(Check):
         elif isinstance(record, Answered):
             self._answers[record.planned.number] = list(judge_answer(record))
 
-    def problems(self, state: State) -> Iterator[Problem]:
-        for problems in self._answers.values():
-            yield from problems
+    def violations(self, state: State) -> Iterator[Violation]:
+        for violations in self._answers.values():
+            yield from violations
         if not self._answers.get(state.number):  # what Nomad refused will not come about
             yield from (replace(each, instance=str(state.number)) for each in self._own(state))
 
-    def _own(self, state: State) -> list[Problem]:
+    def _own(self, state: State) -> list[Violation]:
         step = state.step
         watch = step.throughout if isinstance(step, Expectation) and step.throughout else 0.0
         if not getattr(step, "wait", True) or (self._met_at is not None and not watch):
@@ -44,6 +46,6 @@ class Expectations(Check):
                 return unmet
             self._met_at = state.time
         if unmet:
-            return [replace(each, patience=AT_ONCE) for each in unmet]
+            return [each.with_grace(rules.AT_ONCE) for each in unmet]
         watching = state.time - self._met_at < watch * state.case.time_scale
-        return [Problem("watch", "", "it must stay so for a while", math.inf)] if watching else []
+        return [Violation(_STILL_WATCHING, "", "it must stay so for a while")] if watching else []

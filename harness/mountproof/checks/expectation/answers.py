@@ -4,14 +4,15 @@ import json
 import re
 from collections.abc import Iterator
 
+from mountproof.checks.base import Violation
 from mountproof.checks.expectation.queries import mismatches
-from mountproof.checks.problem import AT_ONCE, CLEANUP, Problem
 from mountproof.history.records import Answered
 from mountproof.history.views import Sample
+from mountproof.scenario import rules
 from mountproof.scenario.steps.requests import Api, ApiAnswer, Cli, CliAnswer
 
 
-def judge_answer(answer: Answered) -> Iterator[Problem]:
+def judge_answer(answer: Answered) -> Iterator[Violation]:
     step, instance = answer.planned.step, str(answer.planned.number)
     if isinstance(step, Api | Cli):
         faults = [
@@ -23,14 +24,16 @@ def judge_answer(answer: Answered) -> Iterator[Problem]:
         if wrong := [each for each in faults if each]:
             share = f" (in {len(wrong)} of {len(faults)} answers)" if len(faults) > 1 else ""
             message = f"`{step.value}`: {'; '.join(wrong[0])}{share}"
-            yield Problem(
-                step.key, step.id or step.value, message, CLEANUP if step.eventually else AT_ONCE, instance=instance
-            )
+            rule = rules.EXPECTED_API if isinstance(step, Api) else rules.EXPECTED_CLI
+            violation = Violation(rule, step.id or step.value, message, instance=instance)
+            yield violation.with_grace(rules.CLEANUP) if step.eventually else violation
         return
     refusal = next((sample for sample in answer.samples if sample.status != 200), None)
     if (refusal is not None) != (getattr(step, "expect", None) == "refused"):
         outcome = f"refused with {refusal.status}: {_excerpt(refusal.text)}" if refusal else "accepted"
-        yield Problem("refused", str(step.value), f"`{step.describe()}` was {outcome}", instance=instance)
+        yield Violation(
+            rules.EXPECTED_REFUSAL, str(step.value), f"`{step.describe()}` was {outcome}", instance=instance
+        )
 
 
 def _excerpt(text: str) -> str:

@@ -2,37 +2,42 @@
 
 from collections.abc import Iterator, Sequence
 
+from mountproof.checks.base import Violation
 from mountproof.checks.expectation.globs import unmatched
 from mountproof.checks.expectation.queries import mismatches
-from mountproof.checks.expectation.waits import JOB, not_running, unhealthy_plugin
-from mountproof.checks.problem import AT_ONCE, CLEANUP, Problem
+from mountproof.checks.expectation.waits import not_running, unhealthy_plugin
 from mountproof.history.state import Call, State
+from mountproof.scenario import rules
 from mountproof.scenario.model import storage_name
 from mountproof.scenario.steps import expectations
 from mountproof.scenario.steps.base import Expectation
 from mountproof.scenario.steps.expectations import ExpectedCalls
 
 
-def unmet_assertions(step: Expectation, state: State) -> Iterator[Problem]:
+def unmet_assertions(step: Expectation, state: State) -> Iterator[Violation]:
     now = state.now
     match step:
         case expectations.ExpectMounts():
             for node, globs in step.expect_mounts.items():
-                yield from _paths("mounts", node, globs, [mount.path for mount in now.hosts[node].mounts])
+                yield from _paths(rules.EXPECTED_MOUNTS, node, globs, [mount.path for mount in now.hosts[node].mounts])
         case expectations.ExpectTree():
             for node, globs in step.expect_tree.items():
                 folders = now.hosts[node].folders
                 parents = {folder.rpartition("/")[0] for folder in folders}
                 # The two top folders are the plugin's, not any volume's, so being empty doesn't make them leaves.
                 parents |= {"staging", "per-alloc"} - set(globs)
-                yield from _paths("tree", node, globs, [folder for folder in folders if folder not in parents])
+                yield from _paths(
+                    rules.EXPECTED_TREE, node, globs, [folder for folder in folders if folder not in parents]
+                )
         case expectations.ExpectClaims():
             for name, count in step.expect_claims.items():
                 volume = now.nomad.volumes.get(name)
                 if volume is None or len(volume.claims) != count:
                     found = f"has {len(volume.claims)}" if volume else "does not exist"
-                    yield Problem(
-                        "claims", name, f"{name} should have {count} claim{'s' * (count != 1)}, and {found}", CLEANUP
+                    yield Violation(
+                        rules.EXPECTED_CLAIMS,
+                        name,
+                        f"{name} should have {count} claim{'s' * (count != 1)}, and {found}",
                     )
         case expectations.ExpectAllocs():
             for job, count in step.expect_allocs.items():
@@ -41,16 +46,18 @@ def unmet_assertions(step: Expectation, state: State) -> Iterator[Problem]:
             yield from _calls(step.expect_calls, state)
         case expectations.ExpectHeld():
             if not any(call.gate == step.expect_held for call in state.open_calls.values()):
-                yield Problem("held", step.expect_held, f"no call has reached the gate `{step.expect_held}`", JOB)
+                yield Violation(
+                    rules.EXPECTED_HELD, step.expect_held, f"no call has reached the gate `{step.expect_held}`"
+                )
         case expectations.ExpectPlugin():
             yield from unhealthy_plugin(state)
 
 
-def _paths(rule: str, node: str, globs: Sequence[str], paths: Sequence[str]) -> Iterator[Problem]:
+def _paths(rule: rules.Rule, node: str, globs: Sequence[str], paths: Sequence[str]) -> Iterator[Violation]:
     missing, extra = unmatched(globs, paths)
     if missing or extra:
         parts = [f"nothing matches {glob}" for glob in missing] + [f"{path} should not be there" for path in extra]
-        yield Problem(rule, node, f"on {node}, {'; '.join(parts)}", CLEANUP, node, path=next(iter(extra), None))
+        yield Violation(rule, node, f"on {node}, {'; '.join(parts)}", node=node, path=next(iter(extra), None))
 
 
 def _is_about(call: Call, volume: str, state: State) -> bool:
@@ -59,7 +66,7 @@ def _is_about(call: Call, volume: str, state: State) -> bool:
     return call.volume == state.now.external_ids.get(volume)
 
 
-def _calls(expected: ExpectedCalls, state: State) -> Iterator[Problem]:
+def _calls(expected: ExpectedCalls, state: State) -> Iterator[Violation]:
     calls = [
         call
         for call in state.calls.values()
@@ -70,11 +77,14 @@ def _calls(expected: ExpectedCalls, state: State) -> Iterator[Problem]:
     ]
     for call in calls:
         if wrong := mismatches(expected.request, call.request):
-            yield Problem("calls", expected.rpc, f"in a call to {expected.rpc}, {wrong[0]}", node=call.node)
+            yield Violation(
+                rules.EXPECTED_CALLS, expected.rpc, f"in a call to {expected.rpc}, {wrong[0]}", node=call.node
+            ).with_grace(rules.AT_ONCE)
             return
     least = expected.at_least if expected.count is None else expected.count
     too_many = expected.count is not None and len(calls) > expected.count
     if too_many or len(calls) < least:
         wanted = f"at least {least}" if expected.count is None else str(least)
         message = f"the plugin should have had {wanted} such calls to {expected.rpc}, and has had {len(calls)}"
-        yield Problem("calls", expected.rpc, message, AT_ONCE if too_many else JOB, expected.node)
+        violation = Violation(rules.EXPECTED_CALLS, expected.rpc, message, node=expected.node)
+        yield violation.with_grace(rules.AT_ONCE) if too_many else violation

@@ -2,20 +2,16 @@
 
 from collections.abc import Iterator
 
-from mountproof.checks.problem import Problem
+from mountproof.checks.base import Violation
 from mountproof.history.state import State
 from mountproof.history.views import Alloc, PluginInstance
+from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.steps import jobs, nodes, plugin
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
 
-JOB = 30.0
-"""Seconds for a job to start or stop, which takes about one in a healthy run."""
-AGENT = 60.0
-"""Seconds for a node or a plugin, whose news waits on the client's update timer of 5 to 10 s."""
 
-
-def unmet_waits(state: State) -> Iterator[Problem]:
+def unmet_waits(state: State) -> Iterator[Violation]:
     match step := state.step:
         case None if state.number == 0:
             yield from unhealthy_plugin(state)
@@ -23,7 +19,7 @@ def unmet_waits(state: State) -> Iterator[Problem]:
             yield from _not_blocked(step.job, state)
         case jobs.Run(expect="failed"):
             if not any(alloc.status == "failed" for alloc in _new_allocs(step.job, state)):
-                yield Problem("job", step.job, f"no allocation of {short_name(step.job)} has failed", JOB)
+                yield Violation(rules.EXPECTED_JOB, step.job, f"no allocation of {short_name(step.job)} has failed")
         case jobs.Run() | jobs.Scale() | jobs.Stop():
             submitted = state.now.jobs.get(step.job)
             count = submitted.count if isinstance(step, jobs.Run) and submitted else state.intent.jobs.get(step.job, 0)
@@ -41,8 +37,11 @@ def unmet_waits(state: State) -> Iterator[Problem]:
             killed = {alloc.job for alloc in state.before.allocs.values() if alloc.node == step.value and alloc.wanted}
             kinds = [kind for kind, job in PLUGIN_JOBS.items() if job in killed]
             if any(state.plugin_started.get((step.value, kind), 0.0) < state.began for kind in kinds):
-                yield Problem(
-                    "plugin", PLUGIN_ID, f"the plugin on {step.value} was not started again", AGENT, step.value
+                yield Violation(
+                    rules.EXPECTED_PLUGIN,
+                    PLUGIN_ID,
+                    f"the plugin on {step.value} was not started again",
+                    node=step.value,
                 )
             yield from unhealthy_plugin(state)
         case plugin.RedeployPlugin():
@@ -51,20 +50,29 @@ def unmet_waits(state: State) -> Iterator[Problem]:
             yield from unhealthy_plugin(state, retired)
 
 
+def _job_grace(job: str, state: State) -> float:
+    return rules.JOB + (state.scenario.jobs[job].shutdown_delay or 0)
+
+
 def _new_allocs(job: str, state: State) -> list[Alloc]:
     return [alloc for alloc in state.now.allocs_of(job) if alloc.id not in state.before.allocs]
 
 
-def _not_blocked(job: str, state: State) -> Iterator[Problem]:
+def _not_blocked(job: str, state: State) -> Iterator[Violation]:
     if placed := _new_allocs(job, state):
-        yield Problem(
-            "job", job, f"{short_name(job)} should be blocked, and was placed on {placed[0].node}", node=placed[0].node
-        )
+        yield Violation(
+            rules.EXPECTED_JOB,
+            job,
+            f"{short_name(job)} should be blocked, and was placed on {placed[0].node}",
+            node=placed[0].node,
+        ).with_grace(rules.AT_ONCE)
     elif job not in state.now.nomad.blocked:
-        yield Problem("job", job, f"{short_name(job)} should be blocked, and the scheduler has not said so", JOB)
+        yield Violation(
+            rules.EXPECTED_JOB, job, f"{short_name(job)} should be blocked, and the scheduler has not said so"
+        )
 
 
-def not_running(job: str, count: int, state: State) -> Iterator[Problem]:
+def not_running(job: str, count: int, state: State) -> Iterator[Violation]:
     """Exactly `count` allocations run, by Nomad's word and the kernel's, and no other is starting or stopping."""
     now, name = state.now, short_name(job)
     allocs = now.allocs_of(job)
@@ -87,28 +95,29 @@ def not_running(job: str, count: int, state: State) -> Iterator[Problem]:
     elif failed:
         message += f"; one failed: {failed[-1].problem}"
     node = next((alloc.node for alloc in between + failed), None)
-    yield Problem("job", job, message, JOB + (state.scenario.jobs[job].shutdown_delay or 0), node)
+    yield Violation(rules.EXPECTED_JOB, job, message, node=node).with_grace(_job_grace(job, state))
 
 
-def _not_restarted(job: str, state: State) -> Iterator[Problem]:
+def _not_restarted(job: str, state: State) -> Iterator[Violation]:
     for alloc in state.before.allocs_of(job):
         old, new = state.before.tasks.get(alloc.id), state.now.tasks.get(alloc.id)
         if old and new and (old.pid, old.started) == (new.pid, new.started):
-            patience = JOB + (state.scenario.jobs[job].shutdown_delay or 0)
-            yield Problem("job", job, f"the task of {short_name(job)} was not restarted", patience, alloc.node)
+            yield Violation(
+                rules.EXPECTED_JOB, job, f"the task of {short_name(job)} was not restarted", node=alloc.node
+            ).with_grace(_job_grace(job, state))
             return
     yield from not_running(job, state.intent.jobs[job], state)
 
 
-def _not_ready(state: State) -> Iterator[Problem]:
+def _not_ready(state: State) -> Iterator[Violation]:
     for node in state.scenario.cluster.names("client") if state.intent.has_quorum(state.scenario) else ():
         seen = state.now.nomad.nodes.get(node)
         status = "unknown" if seen is None else seen.status if seen.connected else "not connected to a server"
         if state.intent.reachable(node) and status != "ready":
-            yield Problem("node", node, f"{node} should be ready, and is {status}", AGENT, node)
+            yield Violation(rules.EXPECTED_NODE, node, f"{node} should be ready, and is {status}", node=node)
 
 
-def _not_drained(step: nodes.Drain, state: State) -> Iterator[Problem]:
+def _not_drained(step: nodes.Drain, state: State) -> Iterator[Violation]:
     seen = state.now.nomad.nodes.get(step.node)
     left = [
         short_name(alloc.job)
@@ -119,10 +128,10 @@ def _not_drained(step: nodes.Drain, state: State) -> Iterator[Problem]:
     ]
     if state.intent.reachable(step.node) and (left or seen is None or seen.draining or seen.eligible):
         message = f"the drain of {step.node} has not ended" + (f": it still runs {', '.join(left)}" if left else "")
-        yield Problem("node", step.node, message, AGENT, step.node)
+        yield Violation(rules.EXPECTED_NODE, step.node, message, node=step.node)
 
 
-def unhealthy_plugin(state: State, retired: set[str] | None = None) -> Iterator[Problem]:
+def unhealthy_plugin(state: State, retired: set[str] | None = None) -> Iterator[Violation]:
     """Just after a client restarts, the servers still show what it said before. So only a newer word counts."""
     if not state.intent.has_quorum(state.scenario):
         return
@@ -142,7 +151,7 @@ def unhealthy_plugin(state: State, retired: set[str] | None = None) -> Iterator[
         if not healthy(node, view.node_plugins) or (
             settings.layout == "monolith" and not healthy(node, view.controllers)
         ):
-            yield Problem("plugin", PLUGIN_ID, f"the plugin on {node} is not healthy", AGENT, node)
+            yield Violation(rules.EXPECTED_PLUGIN, PLUGIN_ID, f"the plugin on {node} is not healthy", node=node)
             return
     if settings.layout == "split":
         # One that is on a client out of reach is replaced only once that client counts as lost.
@@ -152,4 +161,6 @@ def unhealthy_plugin(state: State, retired: set[str] | None = None) -> Iterator[
             sum(healthy(node, view.controllers) for node in clients),
         )
         if found < wanted:
-            yield Problem("plugin", PLUGIN_ID, f"{found} of the plugin's {wanted} controllers are healthy", AGENT)
+            yield Violation(
+                rules.EXPECTED_PLUGIN, PLUGIN_ID, f"{found} of the plugin's {wanted} controllers are healthy"
+            )

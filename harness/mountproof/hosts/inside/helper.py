@@ -74,14 +74,14 @@ class Helper:
 def _look(reads: list[str], variable: str, folders: str, known: int | None) -> list[Any] | None:
     """None if its digest is the one that the caller knows."""
     with closing(WatchedTable()) as table:
-        sight = [
+        snapshot = [
             table.read().decode(errors="replace"),
             {path: files.read_folder(path) for path in reads},
             processes(variable),
             files.folders_by(table, folders),
         ]
-    digest = hash(marshal.dumps(sight, 2))  # Later versions write equal values in more than one way.
-    return None if digest == known else [digest, *sight]
+    digest = hash(marshal.dumps(snapshot, 2))  # Later versions write equal values in more than one way.
+    return None if digest == known else [digest, *snapshot]
 
 
 def _exchange(port: int, timeout: float, data: bytes = b"") -> bytes | str:

@@ -14,11 +14,11 @@ from mountproof.report.html.logs import allowances
 from mountproof.report.html.story import Story, tell
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.compare import compare
-from mountproof.report.qualification.harm import MEANING
 from mountproof.report.qualification.model import Qualification, read_qualification
 from mountproof.report.results import Results
 from mountproof.report.stored import write_whole
 from mountproof.report.text import printable
+from mountproof.scenario.rules import HARM_MEANINGS
 
 NAME = "report.html"
 MOST_STORIES = 300
@@ -74,7 +74,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, terminal=terminal, harms=MEANING)
+    environment.globals.update(wording=wording, terminal=terminal, harms=HARM_MEANINGS)
     environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
     environment.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
     return environment

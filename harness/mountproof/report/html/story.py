@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mountproof.checks.judge import Breach, Judge
+from mountproof.checks.finding import Finding
+from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
 from mountproof.history import file
 from mountproof.history.records import AgentChanged, CaseBegan, StepBegan
@@ -16,7 +17,7 @@ from mountproof.report.html import timeline
 from mountproof.report.html.changes import Tree, changed_tree
 from mountproof.report.html.logs import Slice, slice_log
 from mountproof.report.html.timeline import Axis, Bar, Lane
-from mountproof.report.results import CaseResult, Finding
+from mountproof.report.results import CaseResult, SavedFinding
 
 _MOST_CALLS = 12
 _MOST_LOG_LINES = 40
@@ -39,9 +40,9 @@ class Chapter:
     title: str
     began: float
     before: Moment
-    breaches_before: int
+    findings_before: int
     ended: float = 0.0
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[SavedFinding] = field(default_factory=list)
     trees: list[Tree] = field(default_factory=list)
     calls: list[CallRow] = field(default_factory=list)
     call_count: int = 0
@@ -87,7 +88,7 @@ def tell(results: Path, case: CaseResult, log_bytes: int) -> Story:
         return Story(trouble)
     state, chapters = reader.judge.state, reader.chapters
     calls = [call for call in state.calls.values() if timeline.worth_showing(call)]
-    _add_trees(chapters, state, reader.judge.breaches)
+    _add_trees(chapters, state, reader.judge.findings)
     _add_findings(chapters, case.findings)
     _add_calls(chapters, calls, state)
     _add_logs(chapters, sorted((folder / "logs").glob("*.log")), log_bytes)
@@ -124,25 +125,23 @@ class _Reader:
         number, title = (None, "a last look") if self.chapters else (0, "start the cluster")
         if planned:
             number, title = planned.number, state.plan.describe(planned)
-        return Chapter(number, title, record.time, state.now, len(judge.breaches))
+        return Chapter(number, title, record.time, state.now, len(judge.findings))
 
 
-def _add_trees(chapters: list[Chapter], state: State, breaches: list[Breach]) -> None:
-    ends = [(each.began, each.before, each.breaches_before) for each in chapters[1:]]
-    for chapter, (time, after, count) in zip(chapters, [*ends, (state.time, state.now, len(breaches))], strict=True):
+def _add_trees(chapters: list[Chapter], state: State, findings: list[Finding]) -> None:
+    ends = [(each.began, each.before, each.findings_before) for each in chapters[1:]]
+    for chapter, (time, after, count) in zip(chapters, [*ends, (state.time, state.now, len(findings))], strict=True):
         chapter.ended = time
         for node in state.scenario.cluster.names("client"):
             marks = {
-                each.problem.path: "not expected"
-                if each.check == "expectation"
-                else each.problem.rule.replace("-", " ")
-                for each in reversed(breaches[chapter.breaches_before : count])
-                if each.problem.node == node and each.problem.path
+                each.violation.path: "not expected" if each.check == "expectation" else each.rule.name.replace("-", " ")
+                for each in reversed(findings[chapter.findings_before : count])
+                if each.violation.node == node and each.violation.path
             }
             chapter.trees.append(changed_tree(chapter.before, after, node, marks))
 
 
-def _add_findings(chapters: list[Chapter], findings: Sequence[Finding]) -> None:
+def _add_findings(chapters: list[Chapter], findings: Sequence[SavedFinding]) -> None:
     numbered = {chapter.number: chapter for chapter in chapters}
     for finding in findings:
         if finding.step in numbered:

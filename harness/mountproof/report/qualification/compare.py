@@ -7,10 +7,11 @@ from typing import Any, get_args
 
 from mountproof.plan.matrix import DEFAULT_ORDERS
 from mountproof.report.qualification.evidence import Evidence, Sighting, gap_of, identities, identity
-from mountproof.report.qualification.harm import harm_of, rank, worst
+from mountproof.report.qualification.harm import harm_of, worst
 from mountproof.report.qualification.model import Asked, Change, Gap, Item, Orders, Qualification, Question
 from mountproof.report.results import Bug, CaseResult, Results
 from mountproof.scenario.ranges import Order
+from mountproof.scenario.rules import harm_rank
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class _Upgrade:
     def _item(
         self, change: Change, bug: Bug | None, seen: list[Sighting], notes: Sequence[str] = (), **fields: Any
     ) -> Item:
-        findings = sorted((finding for _, finding in seen), key=lambda finding: rank(harm_of(finding)))
+        findings = sorted((finding for _, finding in seen), key=lambda finding: harm_rank(harm_of(finding)))
         symptom = (bug and bug.description) or (findings[0].message if findings else "")
         return Item(
             change=change,
@@ -115,7 +116,7 @@ def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
 
 def _precedence(item: Item) -> tuple[object, ...]:
     """What was measured on both sides, then the worst harm, what lasts, the most rules broken, and a public report."""
-    weight = (not item.measured, rank(item.harm), not item.lasting, -len(item.rules), item.url is None)
+    weight = (not item.measured, harm_rank(item.harm), not item.lasting, -len(item.rules), item.url is None)
     return (get_args(Change).index(item.change), *weight, item.name)
 
 

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from mountproof.report.qualification.model import Asked, Gap
-from mountproof.report.results import Bug, CaseResult, Finding
+from mountproof.report.results import Bug, CaseResult, SavedFinding
 from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
 
 Identity = tuple[str, str, str]
-Sighting = tuple[str, Finding]
+Sighting = tuple[str, SavedFinding]
 """A case's folder, and a finding in it."""
 
 
-def identity(finding: Finding) -> Identity:
+def identity(finding: SavedFinding) -> Identity:
     return finding.check, finding.rule, finding.subject
 
 
@@ -64,7 +64,7 @@ class Evidence:
     def sometimes(self) -> dict[str, Bug]:
         return {bug.id: bug for asked, _ in self.cases for bug in asked.sometimes}
 
-    def where(self, wanted: Callable[[Finding], bool]) -> list[Sighting]:
+    def where(self, wanted: Callable[[SavedFinding], bool]) -> list[Sighting]:
         return [(result.dir, finding) for result in self.results for finding in result.findings if wanted(finding)]
 
     def of(self, bug: str | None) -> list[Sighting]:

@@ -1,43 +1,15 @@
-"""How much a finding matters to someone who runs the cluster."""
+"""How much the findings in a run's results matter to someone who runs the cluster."""
 
 from collections.abc import Iterable
-from typing import Literal, get_args
 
-from mountproof.report.results import Finding
-
-Harm = Literal["data", "storage", "agent", "state", "protocol", "expectation"]
-"""The worst first."""
-
-MEANING: dict[Harm, str] = {
-    "data": "data is at risk",
-    "storage": "a running task's storage is disturbed",
-    "agent": "an agent fails",
-    "state": "mounts or claims are left wrong",
-    "protocol": "the CSI specification is broken",
-    "expectation": "Nomad does not do as asked",
-}
-
-_HARMS: dict[str, Harm] = {
-    "isolation": "data",
-    "data": "data",
-    "claims/two-nodes": "data",
-    "mounts/writable": "data",
-    "mounts/missing": "storage",
-    "mounts/staging-missing": "storage",
-    "continuity": "storage",
-    "agents": "agent",
-    "protocol": "protocol",
-    "expectation": "expectation",
-}
+from mountproof.report.results import SavedFinding
+from mountproof.scenario.rules import RULES, Harm, harm_rank
 
 
-def rank(harm: Harm | None) -> int:
-    return (*get_args(Harm), None).index(harm)
+def harm_of(finding: SavedFinding) -> Harm:
+    # Results that a later release wrote may name a rule that this release lacks.
+    return RULES[finding.full_rule].harm if finding.full_rule in RULES else "state"
 
 
-def harm_of(finding: Finding) -> Harm:
-    return _HARMS.get(finding.full_rule) or _HARMS.get(finding.check, "state")
-
-
-def worst(findings: Iterable[Finding]) -> Harm | None:
-    return min(map(harm_of, findings), key=rank, default=None)
+def worst(findings: Iterable[SavedFinding]) -> Harm | None:
+    return min(map(harm_of, findings), key=harm_rank, default=None)

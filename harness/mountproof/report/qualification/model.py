@@ -7,10 +7,10 @@ from pydantic import ValidationError
 
 from mountproof.errors import BadInput
 from mountproof.plan.model import Data
-from mountproof.report.qualification.harm import Harm
 from mountproof.report.results import Bug
 from mountproof.report.stored import read_json, write_json
 from mountproof.scenario.ranges import Order
+from mountproof.scenario.rules import Harm
 
 FORMAT = 1
 NAME = "qualification.json"

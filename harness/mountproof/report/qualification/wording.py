@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from mountproof.report.qualification.harm import MEANING
 from mountproof.report.qualification.model import Binary, Change, Gap, Item, Orders, Qualification
 from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
+from mountproof.scenario.rules import HARM_MEANINGS
 
 HEADINGS: dict[Change, str] = {
     "new-failure": "New failures",
@@ -114,7 +114,7 @@ def _item(item: Item, qualification: Qualification, folder: Path) -> Iterator[st
     yield from _wrapped(f"{name}: {' '.join(item.symptoms)}".removesuffix(": "), "  ", "    ")
     lines = remarks(item, qualification)
     if item.change in ("new-failure", "brings") and item.harm:
-        lines = [f"{MEANING[item.harm]}: {', '.join(item.rules)}", *lines, *filter(None, [item.url])]
+        lines = [f"{HARM_MEANINGS[item.harm]}: {', '.join(item.rules)}", *lines, *filter(None, [item.url])]
         lines.append(f"files: {folder / item.cases[0]}")
     for line in lines:
         yield from _wrapped(line, "      ", "        ")

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from mountproof.checks.protocol import PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 from mountproof.history.state import Call, State
-from mountproof.history.views import Mount
+from mountproof.history.views import MountView
 from mountproof.nomad import layout
 from mountproof.scenario.needs import NotForTheDriver, expects_staging_mounts
+from mountproof.scenario.vocabulary import PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
 
 class Labels:
     def __init__(self, state: State) -> None:
         self._state = state
-        self._known: dict[str, dict[Mount, str]] = {}
+        self._known: dict[str, dict[MountView, str]] = {}
         self._stages_in_place = False
 
-    def put_on(self, node: str, mounts: Sequence[Mount]) -> tuple[Mount, ...]:
+    def put_on(self, node: str, mounts: Sequence[MountView]) -> tuple[MountView, ...]:
         """A mount keeps its label for as long as it lasts."""
         earlier = self._known.get(node, {})
         known = self._known[node] = {mount: earlier[mount] for mount in mounts if mount in earlier}
@@ -28,7 +28,7 @@ class Labels:
                 self._note_staging(mount, staging)
         return tuple(mount.model_copy(update={"backing": known.get(mount)}) for mount in mounts)
 
-    def _cause(self, node: str, mount: Mount) -> Call | None:
+    def _cause(self, node: str, mount: MountView) -> Call | None:
         """The first call to make it since its path was last cleared."""
         make, clear, key = (
             (PUBLISH, UNPUBLISH, "target_path") if mount.alloc else (STAGE, UNSTAGE, "staging_target_path")
@@ -42,7 +42,7 @@ class Labels:
                     cleared = True
         return first
 
-    def _note_staging(self, mount: Mount, staging: str) -> None:
+    def _note_staging(self, mount: MountView, staging: str) -> None:
         self._stages_in_place |= mount.path == staging
         if mount.alloc and not self._stages_in_place and expects_staging_mounts(self._state.scenario):
             raise NotForTheDriver("it expects a mount at the staging path, and the driver makes none there")

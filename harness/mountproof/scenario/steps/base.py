@@ -30,6 +30,16 @@ class Step(Model):
     """In place of the usual deadlines."""
 
     @property
+    def waits(self) -> bool:
+        """Whether the next step waits for this one to settle."""
+        return True
+
+    @property
+    def repeats_until_met(self) -> bool:
+        """Whether its request is sent again for as long as the answer is not the expected one."""
+        return False
+
+    @property
     def value(self) -> Any:
         return getattr(self, self.key)
 
@@ -69,6 +79,10 @@ class Action(Step):
     """Changes the cluster, and waits for the change to settle."""
 
     wait: bool = True
+
+    @property
+    def waits(self) -> bool:
+        return self.wait
 
 
 class Expectation(Step):

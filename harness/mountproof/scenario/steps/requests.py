@@ -57,6 +57,14 @@ class Request(Step):
     """Ask again until the answer is the expected one, or the deadline passes."""
     wait: bool = True
 
+    @property
+    def waits(self) -> bool:
+        return self.wait
+
+    @property
+    def repeats_until_met(self) -> bool:
+        return self.eventually
+
     @model_validator(mode="after")
     def _one_way_to_repeat(self) -> Self:
         if self.eventually and (self.samples > 1 or not self.wait):

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Literal
 
 from mountproof.errors import BadInput, HarnessError
-from mountproof.report.results import Finding
+from mountproof.report.results import SavedFinding
 
 Part = Literal["server", "client", "cli"]
 Role = Literal["server", "client", "cli", "both", "either"]
@@ -37,7 +37,7 @@ class Probe:
 class Trial:
     """How a probe came out, over all of its cases."""
 
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[SavedFinding, ...] = ()
     obstacle: Obstacle | None = None
     """What kept it from running to its end."""
     reason: str = ""
@@ -69,17 +69,17 @@ class Bisection:
         return []
 
     @property
-    def sought(self) -> list[Finding]:
+    def sought(self) -> list[SavedFinding]:
         """What the bad end has and the good end has not."""
         return self._beyond_good(Probe(self.bad))
 
     @property
-    def shared(self) -> list[Finding]:
+    def shared(self) -> list[SavedFinding]:
         """What both ends have, which says nothing about the releases between."""
         sought = self.sought
         return [each for each in self.trials.get(Probe(self.bad), Trial()).findings if each not in sought]
 
-    def shown(self, probe: Probe) -> list[Finding]:
+    def shown(self, probe: Probe) -> list[SavedFinding]:
         """Matched by rule, since a race can pick another volume or job on each run."""
         rules = {each.full_rule for each in self.sought}
         return [each for each in self._beyond_good(probe) if each.full_rule in rules]
@@ -139,7 +139,7 @@ class Bisection:
         # Of two parts, the one probe that ran is also the bad release with only the other part on the good one.
         return unknown[0] if len(answers) == 2 and len(unknown) == 1 else None
 
-    def _beyond_good(self, probe: Probe) -> list[Finding]:
+    def _beyond_good(self, probe: Probe) -> list[SavedFinding]:
         good, other = (self.trials.get(each, Trial()).findings for each in (Probe(self.good), probe))
         usual = {(each.full_rule, each.subject) for each in good}
         return [each for each in other if (each.full_rule, each.subject) not in usual]
@@ -189,11 +189,11 @@ def _rounds(gaps: int, width: int) -> int:
     return 0 if gaps <= 1 else 1 + _rounds(math.ceil(gaps / (width + 1)), width)
 
 
-def _rules(findings: Sequence[Finding]) -> str:
+def _rules(findings: Sequence[SavedFinding]) -> str:
     return ", ".join(dict.fromkeys(each.full_rule for each in findings))
 
 
-def _wont_repeat(release: str, findings: Sequence[Finding]) -> BadInput:
+def _wont_repeat(release: str, findings: Sequence[SavedFinding]) -> BadInput:
     return BadInput(
         f"the finding won't repeat: {_rules(findings)} showed in one of two runs on {release}, so a run without it "
         "proves nothing. `run --repeat N` says how often it shows; a `fault` that holds a call can make a race certain"

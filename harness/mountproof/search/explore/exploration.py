@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from mountproof.checks.judge import Breach
+from mountproof.checks.finding import Finding
 from mountproof.plan.matrix import Selection
 from mountproof.runner.pool import Task
 from mountproof.scenario.dump import scenario_text
@@ -85,21 +85,21 @@ class Exploration:
     def _walked(self, whole: Whole, trial: Trial) -> None:
         self.steps += trial.judge.state.number
         self._unfit += trial.failed_to_run
-        for breach in leads(trial.judge):
-            self._add(whole, trial, breach)
+        for finding in leads(trial.judge):
+            self._add(whole, trial, finding)
         self._merge()
         self._lab.keep(trial)
         self._on_walk(trial)  # last, so that Ctrl-C loses no finding that has been shown
 
-    def _add(self, whole: Whole, trial: Trial, breach: Breach) -> None:
+    def _add(self, whole: Whole, trial: Trial, finding: Finding) -> None:
         walk = whole.scenario.name
-        name = f"{breach.check}-{breach.problem.rule}-{walk.removeprefix('walk-')}"
+        name = f"{finding.check}-{finding.rule.name}-{walk.removeprefix('walk-')}"
         argument = str(self._lab.folder.shown / FOLDER / f"{name}.yaml")
         shrinker = Shrinker(
             self._lab,
             Whole(whole.variant.data, self._lab.folder.path / FOLDER / f"{name}.yaml"),
             trial,
-            breach,
+            finding,
             argument=argument,
             on_better=lambda: self._save(find),
         )

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from mountproof.checks.judge import Breach, Judge
+from mountproof.checks.finding import Finding
+from mountproof.checks.judge import Judge
 from mountproof.checks.recognition import Resemblance, match
 from mountproof.scenario.causes import causes
-from mountproof.search.breaches import rank
+from mountproof.search.ranking import rank
 from mountproof.search.shrink.shrinker import Shrinker
 
 FOLDER = "findings"
@@ -15,13 +16,13 @@ FOLDER = "findings"
 
 def damaged(judge: Judge) -> bool:
     """What shows from here on may only follow from what has. A call out of turn leaves the cluster as it was."""
-    return any(breach.check != "protocol" for breach in judge.breaches)
+    return any(finding.check != "protocol" for finding in judge.findings)
 
 
-def leads(judge: Judge) -> list[Breach]:
+def leads(judge: Judge) -> list[Finding]:
     """The first of each step's findings, and each rule only once."""
-    by_rule: dict[str, Breach] = {}
-    for _, together in groupby(sorted(judge.breaches, key=rank), lambda breach: breach.step):
+    by_rule: dict[str, Finding] = {}
+    for _, together in groupby(sorted(judge.findings, key=rank), lambda finding: finding.step):
         first = next(together)
         by_rule.setdefault(first.full_rule, first)
     return list(by_rule.values())
@@ -40,13 +41,13 @@ class Find:
 
     @property
     def rule(self) -> str:
-        return self.shrinker.breach.full_rule
+        return self.shrinker.finding.full_rule
 
     @property
-    def breaches(self) -> list[Breach]:
+    def findings(self) -> list[Finding]:
         """One for each rule that broke in the same step."""
-        step = self.shrinker.breach.step
-        together = [each for each in self.shrinker.best.trial.judge.breaches if each.step == step]
+        step = self.shrinker.finding.step
+        together = [each for each in self.shrinker.best.trial.judge.findings if each.step == step]
         return sorted({each.full_rule: each for each in reversed(together)}.values(), key=rank)
 
     @property
@@ -59,7 +60,7 @@ class Find:
 
     @property
     def known(self) -> Resemblance | None:
-        return match(self.shrinker.best.variant.scenario, self.breaches, minimal=self.shrinker.minimal)
+        return match(self.shrinker.best.variant.scenario, self.findings, minimal=self.shrinker.minimal)
 
     def covers(self, other: "Find") -> bool:
         """The other breaks the same rule, and does all that this one does or matches the same bug."""
@@ -70,6 +71,6 @@ class Find:
 
     def data(self) -> dict[str, Any]:
         known = self.known
-        words = [f"{breach.problem.message} [{breach.full_rule}]." for breach in self.breaches]
+        words = [f"{finding.violation.message} [{finding.full_rule}]." for finding in self.findings]
         words += [f"It matches {known.url or known.id}, as in the scenario {known.scenario}."] if known else []
         return {**self.shrinker.best.variant.data, "description": " ".join(words)}

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from mountproof.checks.protocol import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.state import Intent
+from mountproof.scenario.vocabulary import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
 Raw = dict[str, Any]
 CALLS = {"run": (ATTACH, STAGE, PUBLISH), "stop": (UNPUBLISH, UNSTAGE, DETACH)}

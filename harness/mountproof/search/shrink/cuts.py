@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from mountproof.checks.problem import Problem
+from mountproof.checks.base import Violation
 from mountproof.scenario.causes import AT_ONCE, causes
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Scenario
@@ -14,24 +14,26 @@ from mountproof.scenario.steps.base import Step
 from mountproof.search.shrink.parts import UPGRADE, Part, Parts, Variant, Whole
 
 
-def guesses(whole: Whole, best: Variant, problem: Problem) -> Iterator[Parts]:
+def guesses(whole: Whole, best: Variant, violation: Violation) -> Iterator[Parts]:
     """From the boldest down. Most of a long scenario is about other volumes, or was over before the finding began."""
     scenario = best.scenario
-    words = {problem.subject, *re.split(r"[\s,:]+", problem.message), *_volumes_of(problem.subject, scenario)}
+    words = {violation.subject, *re.split(r"[\s,:]+", violation.message), *_volumes_of(violation.subject, scenario)}
     ids = {split_name(name)[1] for name in words & scenario.volumes.keys()}
     if ids:
-        yield from _about(words & scenario.volumes.keys(), whole, best, problem)
-        yield from _about({name for name in scenario.volumes if split_name(name)[1] in ids}, whole, best, problem)
+        yield from _about(words & scenario.volumes.keys(), whole, best, violation)
+        yield from _about({name for name in scenario.volumes if split_name(name)[1] in ids}, whole, best, violation)
 
 
-def _about(volumes: set[str], whole: Whole, best: Variant, problem: Problem) -> Iterator[Parts]:
+def _about(volumes: set[str], whole: Whole, best: Variant, violation: Violation) -> Iterator[Parts]:
     scenario = best.scenario
     near = {name for name in scenario.jobs if volumes & _volumes_of(name, scenario)}
     others = {part for name, part in whole.volumes.items() if name not in volumes}
     others |= {part for name, part in whole.jobs.items() if name not in near}
     past = others | _past(best, near)
     last = {*list(best.steps)[-1:], *timing(best)}
-    elsewhere = {part for node, part in whole.clients.items() if problem.node in whole.clients and node != problem.node}
+    elsewhere = {
+        part for node, part in whole.clients.items() if violation.node in whole.clients and node != violation.node
+    }
     settings = {part for part in whole.options if part[0] in ("cluster", "plugin")}
     spent = _steps(best, lambda step: isinstance(step, plugin.Fault | plugin.Heal | plugin.Release)) - last
     plain = past | elsewhere | settings | spent

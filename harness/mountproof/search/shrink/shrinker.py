@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from mountproof.checks.judge import Breach, Judge
+from mountproof.checks.finding import Finding
+from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.runner.case import Case
@@ -20,12 +21,12 @@ SHOWINGS = 3
 _MISSES_BEFORE_DOUBT = 4
 
 
-def identity(breach: Breach) -> tuple[str, ...]:
+def identity(finding: Finding) -> tuple[str, ...]:
     """Leaving a step out can break any expectation, so one of those must go wrong in the same words."""
-    problem = breach.problem
-    words = re.sub(r"\b[0-9a-f]{8}[0-9a-f-]*|client-\d+|\d+ of \d+ answers", "", problem.message)
-    subject = re.sub(r"^client-\d+$", "client", problem.subject)
-    return (breach.check, problem.rule, subject, *[words] * (breach.check == "expectation"))
+    violation = finding.violation
+    words = re.sub(r"\b[0-9a-f]{8}[0-9a-f-]*|client-\d+|\d+ of \d+ answers", "", violation.message)
+    subject = re.sub(r"^client-\d+$", "client", violation.subject)
+    return (finding.check, finding.rule.name, subject, *[words] * (finding.check == "expectation"))
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Shrinker:
         lab: Lab,
         whole: Whole,
         trial: Trial,
-        breach: Breach,
+        finding: Finding,
         *,
         argument: str,
         control: Selection | None = None,
@@ -72,13 +73,13 @@ class Shrinker:
         """`argument` is where the result is saved. On `control`, a candidate must still not show the finding."""
         self._lab = lab
         self._whole = whole
-        self._wanted = identity(breach)
+        self._wanted = identity(finding)
         self._argument = argument
         self._control = control
         self._on_better = on_better
         self._versions = [Version(whole.variant, trial)]
         self._versions += self._cut_short(self._versions[0])
-        self._guesses = list(guesses(whole, self.best.variant, breach.problem))
+        self._guesses = list(guesses(whole, self.best.variant, finding.violation))
         self._promising: list[Parts] = []
         """Cuts that worked on an earlier version, while a better one was being found."""
         self._tried: set[Parts] = set()
@@ -94,7 +95,7 @@ class Shrinker:
         return self._versions[-1] if self._versions else self._flaky[0]
 
     @property
-    def breach(self) -> Breach:
+    def finding(self) -> Finding:
         return self._shown(self.best.trial.judge)[0]
 
     @property
@@ -137,8 +138,8 @@ class Shrinker:
     def _repeats_due(self) -> bool:
         return self.best.asked < SHOWINGS and self.best.shown + self.running < SHOWINGS
 
-    def _shown(self, judge: Judge) -> list[Breach]:
-        return [breach for breach in judge.breaches if identity(breach) == self._wanted]
+    def _shown(self, judge: Judge) -> list[Finding]:
+        return [finding for finding in judge.findings if identity(finding) == self._wanted]
 
     def _candidates(self) -> Iterator[tuple[Parts, Variant, list[Case]]]:
         best = self.best

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class RunOptions:
     log_level: str = "DEBUG"
     time_scale: float = 1.0
     """Multiplies every deadline."""

@@ -1,0 +1,39 @@
+"""What a check is, and what it can say."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Self
+
+from mountproof.history.records import Record
+from mountproof.history.state import State
+from mountproof.scenario.rules import Rule
+
+
+@dataclass(frozen=True)
+class Violation:
+    """A rule that does not hold at this moment. It becomes a finding if it outlasts the rule's grace period."""
+
+    rule: Rule
+    subject: str
+    """The volume, job, node or step that it is about, by a name that is the same in every run."""
+    message: str
+    _: KW_ONLY
+    node: str | None = None
+    instance: str = ""
+    """Tells a violation that persists from a new one with the same subject."""
+    path: str | None = None
+    """The mount that a report should point at."""
+
+    def with_grace(self, seconds: float | None) -> Self:
+        """A copy that may last for this long, in place of the rule's usual grace period."""
+        return replace(self, rule=replace(self.rule, grace=seconds))
+
+
+class Check:
+    """A pure function of the history. A rule holds when `violations` has nothing to say about it."""
+
+    def note(self, record: Record, state: State) -> None:
+        """Remember what later observations will need. The state has already taken the record."""
+
+    def violations(self, state: State) -> Iterable[Violation]:
+        raise NotImplementedError

@@ -1,0 +1,36 @@
+"""What Nomad did wrong."""
+
+from dataclasses import dataclass
+
+from mountproof.checks.base import Violation
+from mountproof.history.state import Moment
+from mountproof.plan.model import PlannedStep
+from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.ranges import Running
+from mountproof.scenario.rules import Rule
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A violation that outlasted its grace period, with how the cluster stood at that moment."""
+
+    violation: Violation
+    step: int
+    planned: PlannedStep | None
+    running: Running
+    """The versions that were running. If the violation concerns one client, the other clients are left out."""
+    moment: Moment
+    bug: KnownBug | None = None
+    """The `known_bugs` entry that explains it. `conclude` fills this in."""
+
+    @property
+    def rule(self) -> Rule:
+        return self.violation.rule
+
+    @property
+    def check(self) -> str:
+        return self.rule.check
+
+    @property
+    def full_rule(self) -> str:
+        return self.rule.id

@@ -1,0 +1,204 @@
+"""Every rule that a check can find broken. Lint, verdicts, ranking, qualification and the manual read this table."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Harm = Literal["data", "storage", "agent", "state", "protocol", "expectation"]
+"""What a broken rule means to someone who runs the cluster. The worst harm stands first."""
+
+HARM_MEANINGS: dict[Harm, str] = {
+    "data": "data is at risk",
+    "storage": "a running task's storage is disturbed",
+    "agent": "an agent fails",
+    "state": "mounts or claims are left wrong",
+    "protocol": "the CSI specification is broken",
+    "expectation": "Nomad does not do as asked",
+}
+
+Level = Literal["must", "should"]
+
+AT_ONCE = None
+"""No grace period: the rule must hold at every moment."""
+SEEN_TWICE = 0.0
+"""The rule must hold at every moment, but it spans hosts that are read in turn, so the next observation must agree."""
+CLEANUP = 15.0
+"""Seconds for what Nomad does in the background, which takes under one second in a healthy run."""
+JOB = 30.0
+"""Seconds for a job to start or stop, which takes about one second in a healthy run."""
+AGENT = 60.0
+"""Seconds for news of a node or a plugin, which waits on the client's update timer of 5 to 10 s."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    check: str
+    name: str
+    harm: Harm
+    grace: float | None
+    """How many seconds a violation may last before it is a finding."""
+    broken_when: str
+    """One or two sentences for the manual."""
+    section: str | None = None
+    """The section of the CSI specification that a protocol rule comes from."""
+    level: Level = "must"
+
+    @property
+    def id(self) -> str:
+        return rule_id(self.check, self.name)
+
+
+RULES: dict[str, Rule] = {}
+"""Every rule by its ID, in the order of the definitions below."""
+
+
+def rule_id(check: str, name: str) -> str:
+    """A rule's name as `known_bugs`, `--finding` and the reports write it."""
+    return f"{check}/{name}"
+
+
+def rule_names() -> dict[str, list[str]]:
+    """The names of each check's rules."""
+    names: dict[str, list[str]] = {}
+    for rule in RULES.values():
+        names.setdefault(rule.check, []).append(rule.name)
+    return names
+
+
+def harm_rank(harm: Harm | None) -> int:
+    """The worst harm has the lowest rank, and no harm has the highest."""
+    return (*get_args(Harm), None).index(harm)
+
+
+def _rule(
+    identifier: str,
+    harm: Harm,
+    grace: float | None,
+    broken_when: str,
+    section: str | None = None,
+    level: Level = "must",
+) -> Rule:
+    check, name = identifier.split("/")
+    RULES[identifier] = Rule(check, name, harm, grace, broken_when, section, level)
+    return RULES[identifier]
+
+
+def _protocol(name: str, section: str, level: Level, broken_when: str) -> Rule:
+    return _rule(f"protocol/{name}", "protocol", AT_ONCE, broken_when, section, level)
+
+
+def _expectation(name: str, grace: float | None, broken_when: str) -> Rule:
+    return _rule(f"expectation/{name}", "expectation", grace, broken_when)
+
+
+WRONG_VOLUME = _rule(
+    "isolation/wrong-volume", "data", AT_ONCE, "An allocation's mount is backed by another volume than it asked for."
+)
+SHARED_PATH = _rule("isolation/shared-path", "data", AT_ONCE, "One volume is mounted over another.")
+SHARED_BACKING = _rule("isolation/shared-backing", "data", AT_ONCE, "Two of Nomad's volumes have one external ID.")
+
+MOUNT_MISSING = _rule(
+    "mounts/missing",
+    "storage",
+    AT_ONCE,
+    "A running task lacks a mount. If only Nomad says that the task runs, the mount has the time for cleanup.",
+)
+STAGING_MISSING = _rule("mounts/staging-missing", "storage", AT_ONCE, "A task's volume is published and not staged.")
+MOUNT_LEAKED = _rule("mounts/leaked", "state", CLEANUP, "A staging or publish mount has no allocation.")
+MOUNT_STACKED = _rule("mounts/stacked", "state", AT_ONCE, "A volume is mounted twice at one path.")
+MOUNT_WRITABLE = _rule("mounts/writable", "data", AT_ONCE, "A read-only request got a writable mount.")
+
+CLAIM_MISSING = _rule(
+    "claims/missing", "state", CLEANUP, "A running allocation holds no claim of the kind that it asked for."
+)
+CLAIM_LEAKED = _rule("claims/leaked", "state", CLEANUP, "A claim's allocation has ended, or does not exist.")
+TWO_NODES = _rule(
+    "claims/two-nodes",
+    "data",
+    SEEN_TWICE,
+    "A single-node volume, or the writers of a single-writer volume, are mounted on two nodes.",
+)
+
+TASK_ENDED = _rule(
+    "continuity/task-ended",
+    "storage",
+    AT_ONCE,
+    "A task's process did not live through the restart, upgrade or kill of an agent, or its allocation failed.",
+)
+MOUNT_CHANGED = _rule(
+    "continuity/mount-changed",
+    "storage",
+    AT_ONCE,
+    "A task's mount is gone, or was made again, since the restart, upgrade or kill of an agent.",
+)
+
+DATA_FOREIGN = _rule("data/foreign", "data", AT_ONCE, "A task reads what was written to another volume.")
+DATA_LOST = _rule("data/lost", "data", CLEANUP, "A task can't read what it, or an earlier task, wrote to its volume.")
+
+ATTACH_BEFORE_STAGE = _protocol(
+    "attach-before-stage",
+    "NodeStageVolume",
+    "must",
+    "NodeStageVolume comes before ControllerPublishVolume has succeeded. With no staging, NodePublishVolume does.",
+)
+STAGE_BEFORE_PUBLISH = _protocol(
+    "stage-before-publish",
+    "NodeStageVolume",
+    "must",
+    "NodePublishVolume comes while the volume is not staged, or is being unstaged.",
+)
+UNPUBLISH_BEFORE_UNSTAGE = _protocol(
+    "unpublish-before-unstage",
+    "NodeUnstageVolume",
+    "must",
+    "NodeUnstageVolume comes while the volume is published, or is being published.",
+)
+UNSTAGE_BEFORE_DETACH = _protocol(
+    "unstage-before-detach",
+    "ControllerUnpublishVolume",
+    "must",
+    "ControllerUnpublishVolume comes while the volume is staged or published.",
+)
+ONE_STAGING_PATH = _protocol(
+    "one-staging-path", "NodeStageVolume", "must", "A volume is staged at a second path on one node."
+)
+SAME_STAGING_PATH = _protocol(
+    "same-staging-path",
+    "NodePublishVolume",
+    "must",
+    "A call to publish, unstage or expand a volume names another path than the volume is staged at.",
+)
+ONE_VOLUME_A_PATH = _protocol(
+    "one-volume-a-path", "NodeStageVolume", "must", "A call names a staging path at which another volume is staged."
+)
+ONE_CALL_IN_FLIGHT = _protocol(
+    "one-call-in-flight",
+    "Concurrency",
+    "should",
+    "A call to attach or stage a volume overlaps another such call, or the call that undoes it.",
+)
+
+AGENT_PANIC = _rule("agents/panic", "agent", AT_ONCE, "An agent logs a panic.")
+AGENT_DIED = _rule("agents/died", "agent", AT_ONCE, "An agent exits by itself. This ends the case.")
+WRONG_BINARY = _rule("agents/wrong-binary", "agent", AT_ONCE, "An agent does not run the build that the plan says.")
+
+EXPECTED_JOB = _expectation(
+    "job", JOB, "A job does not run, stop, restart or stay blocked as its step says, or `expect_allocs` is not met."
+)
+EXPECTED_NODE = _expectation("node", AGENT, "A client does not become ready again, or a drain does not end.")
+EXPECTED_PLUGIN = _expectation(
+    "plugin", AGENT, "The plugin is not healthy, by a fingerprint that is newer than its client's start."
+)
+EXPECTED_REFUSAL = _expectation(
+    "refused", AT_ONCE, "Nomad refuses an action, or accepts an action that has `expect: refused`."
+)
+EXPECTED_MOUNTS = _expectation("mounts", CLEANUP, "An `expect_mounts` step is not met.")
+EXPECTED_TREE = _expectation("tree", CLEANUP, "An `expect_tree` step is not met.")
+EXPECTED_CLAIMS = _expectation("claims", CLEANUP, "An `expect_claims` step is not met.")
+EXPECTED_CALLS = _expectation("calls", JOB, "An `expect_calls` step is not met.")
+EXPECTED_HELD = _expectation("held", JOB, "No call reaches the gate of an `expect_held` step.")
+EXPECTED_API = _expectation(
+    "api", AT_ONCE, "An `api` step gets another answer than it expects. The subject is the step's `id`, or its text."
+)
+EXPECTED_CLI = _expectation(
+    "cli", AT_ONCE, "A `cli` step gets another answer than it expects. The subject is the step's `id`, or its text."
+)
