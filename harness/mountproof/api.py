@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from mountproof.checks.verdict import conclude
 from mountproof.errors import BadInput, HarnessError
 from mountproof.report.text import printable
-from mountproof.runner.live import LiveCase
+from mountproof.runner.live_case import LiveCase
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.lint import step_problems, undefined
 from mountproof.scenario.messages import explain

@@ -10,7 +10,7 @@ from mountproof.report import html
 from mountproof.report.folder import results_folder
 from mountproof.report.results import Shard, read_results, repeat_folder
 from mountproof.runner.cases import make_cases, repeated
-from mountproof.runner.shards import deal
+from mountproof.runner.shards import split_into_shards
 from mountproof.scenario.load import find_scenarios
 from tests.histories import collision
 from tests.saved_runs import KNOWN, broken, healthy, mountproof
@@ -46,7 +46,7 @@ def test_each_run_has_a_folder_and_the_shards_share_them():
         "staging-collision/1.5.6@06",
         "update-in-use/1.5.6",  # skipped
     ]
-    assert [sum(not each.skip for each in shard) for shard in deal(runs, 2)] == [5, 5]
+    assert [sum(not each.skip for each in shard) for shard in split_into_shards(runs, 2)] == [5, 5]
     assert repeated(cases, 1) == cases
 
 

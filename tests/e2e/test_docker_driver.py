@@ -14,7 +14,7 @@ import pytest
 from mountproof.errors import HarnessError
 from mountproof.hosts import open_backend, paths
 from mountproof.hosts.interface import HostSpec
-from mountproof.runner.engine import start_engine
+from mountproof.runner.docker_engine import start_engine
 from tests.hosts.docker.engines import base_image, cannot, own_engine, why_no_own_engine
 
 pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mountproof.hosts.namespaces.network import SCRATCH
-from mountproof.runner.room import NEEDED
+from mountproof.runner.disk_space import MINIMUM_FREE_BYTES
 from tests.hosts.waiting import until
 
 pytestmark = [pytest.mark.cluster, pytest.mark.root, pytest.mark.downloads]
@@ -98,7 +98,7 @@ def test_the_results_disk_fills_in_mid_case(tmp_path):
 
 
 def test_the_hosts_disk_fills_in_mid_case(tmp_path):
-    with run_with_disk(tmp_path, SCRATCH, NEEDED + 2**28) as run:
+    with run_with_disk(tmp_path, SCRATCH, MINIMUM_FREE_BYTES + 2**28) as run:
         run.wait_for_the_first_step()
         run.fill(SCRATCH)
         run.assert_the_hosts_disk_is_blamed()

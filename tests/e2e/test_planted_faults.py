@@ -9,9 +9,9 @@ from mountproof.hosts import open_backend, paths
 from mountproof.nomad import layout
 from mountproof.plan.planner import make_plan
 from mountproof.releases import Releases
-from mountproof.runner.case import Case, begin_case, ending
-from mountproof.runner.cluster import StepRunner
+from mountproof.runner.case import Case, begin_case, recording_outcome
 from mountproof.runner.options import RunOptions
+from mountproof.runner.step_runner import StepRunner
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import scenario_from
 from mountproof.scenario.rules import rule_names
@@ -68,8 +68,8 @@ def python(host, code, *arguments):
     assert done.status == 0, done.stderr
 
 
-def plant(fault, site):
-    client, now = site.agents["client-1"], site.state.now
+def plant(fault, cluster):
+    client, now = cluster.agents["client-1"], cluster.state.now
     host, uses = client.host, {use.job: use for use in now.uses}
     backing = {name: f"{layout.VOLUMES}/{external}" for name, external in now.external_ids.items()}
     if fault == "wrong-bind":
@@ -99,11 +99,11 @@ def found(tmp_path_factory):
     with closing(open_backend("namespaces")) as backend:
         backend.prepare(builds)
         recorder = begin_case(case, backend, tmp_path_factory.mktemp("planted"), RunOptions())
-        with ending(recorder), StepRunner(backend, case.builds, recorder, RunOptions()) as cluster:
+        with recording_outcome(recorder), StepRunner(backend, case.builds, recorder, RunOptions()) as runner:
             for planned in case.plan.steps:
                 if planned.step.id:
-                    plant(planned.step.id, cluster.site)
-                cluster.apply(planned)
+                    plant(planned.step.id, runner.cluster)
+                runner.apply(planned)
     assert recorder.judge.ended.outcome == "finished", recorder.judge.ended.reason
     assert conclude(recorder.judge).verdict == "fail"
     found = {}

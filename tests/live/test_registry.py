@@ -16,7 +16,7 @@ def home(tmp_path, monkeypatch):
 
 def test_a_cluster_is_private_and_found_only_while_it_is_up(home):
     with registry.registered("../a b", "1.7.7") as entry:
-        assert registry.find(None) == entry == registry.Entry(home / "a-b")
+        assert registry.find(None) == entry == registry.RegisteredCluster(home / "a-b")
         assert stat.S_IMODE(home.stat().st_mode) == 0o700
     with pytest.raises(BadInput, match="no cluster is up"):
         registry.find(None)

@@ -7,7 +7,7 @@ from mountproof.plan.matrix import Selection, Target
 from mountproof.report.results import Results, Shard, closing_status, skipped
 from mountproof.runner.cases import make_cases
 from mountproof.runner.pool import weight
-from mountproof.runner.shards import deal
+from mountproof.runner.shards import split_into_shards
 from mountproof.scenario.load import find_scenarios
 from tests.saved_runs import mountproof
 
@@ -24,7 +24,7 @@ def folders(shards):
 
 @pytest.mark.parametrize("count", [1, 2, 3, 7, 999])
 def test_each_case_is_dealt_once_and_evenly(cases, count):
-    shards = deal(cases, count)
+    shards = split_into_shards(cases, count)
     assert sorted(case.dir for shard in shards for case in shard) == sorted(case.dir for case in cases)
     loads = [sum(weight(case) for case in shard if not case.skip) for shard in shards]
     assert len(loads) == count
@@ -34,11 +34,11 @@ def test_each_case_is_dealt_once_and_evenly(cases, count):
 def test_one_long_case_is_worth_several_short_ones(cases):
     live = sorted((case for case in cases if not case.skip), key=weight)
     short = [replace(live[0], dir=f"short/{number}") for number in range(2)]
-    assert deal([*short, live[-1]], 2) == [[live[-1]], short]
+    assert split_into_shards([*short, live[-1]], 2) == [[live[-1]], short]
 
 
 def test_the_order_of_the_arguments_does_not_matter(cases):
-    assert folders(deal(cases[::-1], 3)) == folders(deal(cases, 3))
+    assert folders(split_into_shards(cases[::-1], 3)) == folders(split_into_shards(cases, 3))
 
 
 def test_a_shard_that_is_dealt_nothing_passes_but_a_run_with_nothing_does_not(cases):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from mountproof.live.registry import Entry
+    from mountproof.live.registry import RegisteredCluster
 
 
 def _cluster_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -20,7 +20,7 @@ cluster_option = click.option(
 )
 
 
-def run_on_host(entry: "Entry", node: str, argv: list[str], *, feed: bool) -> int:
+def run_on_host(entry: "RegisteredCluster", node: str, argv: list[str], *, feed: bool) -> int:
     """With no terminal. With `feed`, the program gets our standard input."""
     from mountproof.live.channel import call
 

@@ -10,19 +10,19 @@ from mountproof.cli.display import Display
 from mountproof.errors import HarnessError
 from mountproof.live.channel import Channel
 from mountproof.live.operations import Operations
-from mountproof.live.registry import Entry, clusters
+from mountproof.live.registry import RegisteredCluster, clusters
 from mountproof.live.server import serve
 from mountproof.runner.case import Case, Pause
-from mountproof.runner.handover import Handover
+from mountproof.runner.paused_case import PausedCase
 
 
-def hold(handover: Handover, display: Display, ready: Callable[[], None] = lambda: None) -> Channel:
+def hold(paused: PausedCase, display: Display, ready: Callable[[], None] = lambda: None) -> Channel:
     """Say how things stand, and serve the cluster until `down`, whose connection is returned."""
 
-    def announce(entry: Entry, served: Operations) -> None:
-        state = handover.judge.state
+    def announce(entry: RegisteredCluster, served: Operations) -> None:
+        state = paused.judge.state
         lines = [served.versions()]
-        for step, found in groupby(handover.judge.findings, lambda finding: finding.step):
+        for step, found in groupby(paused.judge.findings, lambda finding: finding.step):
             lines += ["", f"step {step}, {state.plan.describe(state.plan.steps[step - 1])}" if step else "at the start"]
             lines += served.findings(list(found))
         flag = f" --cluster {entry.name}" if len(clusters()) > 1 else ""
@@ -32,7 +32,7 @@ def hold(handover: Handover, display: Display, ready: Callable[[], None] = lambd
         display.show([f"UP  {entry.name}  {where}", *(f"  {line}".rstrip() for line in lines)])
         ready()
 
-    return serve(handover, announce)
+    return serve(paused, announce)
 
 
 def farewell(channel: Channel, lines: Sequence[str]) -> None:
@@ -44,13 +44,13 @@ def pausing_on_failure(cases: Sequence[Case], display: Display) -> list[Case]:
     """Cases that find something take turns, so the user has one cluster to think of."""
     turn = threading.Lock()
 
-    def pause(handover: Handover) -> None:
+    def pause(paused: PausedCase) -> None:
         with turn:
-            if handover.interrupted():
+            if paused.interrupted():
                 raise HarnessError("interrupted")
-            channel = hold(handover, display, lambda: display.note("paused: run these in another terminal"))
+            channel = hold(paused, display, lambda: display.note("paused: run these in another terminal"))
             try:
-                handover.take_down()
+                paused.take_down()
             finally:
                 farewell(channel, ["the cluster is down, and the run goes on"])
 

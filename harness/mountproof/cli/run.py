@@ -73,7 +73,7 @@ def command(
     from mountproof.report.folder import results_folder
     from mountproof.report.results import Shard, closing_status, exit_status
     from mountproof.runner.cases import repeated
-    from mountproof.runner.shards import deal
+    from mountproof.runner.shards import split_into_shards
     from mountproof.scenario.fields import suggest
 
     loaded = options.load(scenarios, tags, profile)
@@ -90,7 +90,7 @@ def command(
             if shard:
                 index, count = shard
                 folder.shard = Shard(index=index, count=count, run=tuple(case.dir for case in cases))
-                cases = deal(cases, count)[index - 1]
+                cases = split_into_shards(cases, count)[index - 1]
             try:
                 session.run(cases, folder)
             finally:

@@ -72,7 +72,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
             if case.skip:
                 raise BadInput(f"{case.plan.scenario.name} is not for {case.plan.describe_versions()}: {case.skip}")
             pause = Pause(
-                lambda handover: downs.append(pausing.hold(handover, display, display.let_go)),
+                lambda paused: downs.append(pausing.hold(paused, display, display.let_go)),
                 step_number(case.plan, until),
             )
             if len(cases) > 1:

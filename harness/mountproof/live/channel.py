@@ -6,7 +6,7 @@ import socket
 from typing import Any
 
 from mountproof.errors import BadInput, HarnessError
-from mountproof.live.registry import Entry
+from mountproof.live.registry import RegisteredCluster
 
 FORMAT = 1
 """A cluster can outlast an upgrade of mountproof."""
@@ -37,7 +37,7 @@ class Channel:
         self.socket.close()
 
 
-def open_call(entry: Entry, operation: str, **arguments: Any) -> tuple[Any, Channel]:
+def open_call(entry: RegisteredCluster, operation: str, **arguments: Any) -> tuple[Any, Channel]:
     """The answer, and the connection for whatever follows it."""
     with contextlib.ExitStack() as owned:
         channel = Channel(owned.enter_context(socket.socket(socket.AF_UNIX)))
@@ -54,7 +54,7 @@ def open_call(entry: Entry, operation: str, **arguments: Any) -> tuple[Any, Chan
         return answer["result"], channel
 
 
-def call(entry: Entry, operation: str, **arguments: Any) -> Any:
+def call(entry: RegisteredCluster, operation: str, **arguments: Any) -> Any:
     result, channel = open_call(entry, operation, **arguments)
     channel.close()
     return result

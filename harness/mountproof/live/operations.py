@@ -13,10 +13,10 @@ from mountproof.checks.verdict import explains
 from mountproof.errors import BadInput, HarnessError
 from mountproof.live.forward import Forward
 from mountproof.nomad import layout
-from mountproof.nomad.api import HTTP_PORT
+from mountproof.nomad.transport import HTTP_PORT
 from mountproof.releases.snapshots import snapshot
 from mountproof.report.tree import format_rows, tree_rows
-from mountproof.runner.handover import Handover
+from mountproof.runner.paused_case import PausedCase
 from mountproof.scenario.lint import undefined
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
@@ -27,59 +27,59 @@ _SHELL = 'cd "$0" 2>/dev/null; export PS1="$1"; command -v bash >/dev/null && ex
 
 
 class Operations:
-    def __init__(self, handover: Handover) -> None:
-        self._handover = handover
-        self._site = handover.site
-        self._plugin_type = layout.plugin_types(self._site.scenario.plugin)[-1]
-        self._authority = self._site.recorder.folder.absolute() / "ca.pem"
+    def __init__(self, paused: PausedCase) -> None:
+        self._paused = paused
+        self._cluster = paused.cluster
+        self._plugin_type = layout.plugin_types(self._cluster.scenario.plugin)[-1]
+        self._authority = self._cluster.recorder.folder.absolute() / "ca.pem"
         self._forward: Forward | None = None
         self._opening = threading.Lock()
 
     def describe(self, node: str | None = None) -> dict[str, Any]:
         """`node` only has to exist."""
         if node is not None:
-            self._handover.agent(node)
+            self._paused.agent(node)
         server = self._server()
         return {
-            "architecture": self._handover.architecture,
+            "architecture": self._paused.architecture,
             "server": server,
-            "binary": str(self._handover.build_of(server).path.absolute()),
+            "binary": str(self._paused.build_of(server).path.absolute()),
         }
 
     def versions(self) -> str:
-        return ", ".join(f"{node} {self._handover.build_of(node).version}" for node in self._site.agents)
+        return ", ".join(f"{node} {self._paused.build_of(node).version}" for node in self._cluster.agents)
 
     def tree(self, nodes: Sequence[str] = ()) -> list[str]:
         for node in nodes:
-            if message := undefined(self._site.scenario, "client", node):
+            if message := undefined(self._cluster.scenario, "client", node):
                 raise BadInput(message)
-        problems, lines = self._handover.look(), []
-        for node in nodes or self._site.scenario.cluster.names("client"):
+        problems, lines = self._paused.look(), []
+        for node in nodes or self._cluster.scenario.cluster.names("client"):
             marks = {
                 each.path: each.rule.name.replace("-", " ")
                 for each in problems[::-1]
                 if each.node == node and each.path
             }
-            lines += ["", f"{node}  {self._handover.build_of(node).version}  csi/{self._plugin_type}/{PLUGIN_ID}"]
-            lines += format_rows(tree_rows(self._site.state.now, node, marks))
+            lines += ["", f"{node}  {self._paused.build_of(node).version}  csi/{self._plugin_type}/{PLUGIN_ID}"]
+            lines += format_rows(tree_rows(self._cluster.state.now, node, marks))
         return lines[1:]
 
     def logs(self, offsets: dict[str, int]) -> dict[str, tuple[str, int]]:
         """The whole lines from each offset on, and the offset after them. With none, every agent's."""
         found = {}
-        for name, offset in (offsets or dict.fromkeys(self._site.agents, 0)).items():
+        for name, offset in (offsets or dict.fromkeys(self._cluster.agents, 0)).items():
             if name == "plugin":
-                data = self._site.store.read(layout.JOURNAL, offset=offset)
+                data = self._cluster.store.read(layout.JOURNAL, offset=offset)
             else:
-                data = self._handover.agent(name).host.read(layout.LOG, offset=offset)
+                data = self._paused.agent(name).host.read(layout.LOG, offset=offset)
             data = data[: data.rfind(b"\n") + 1]
-            found[name] = self._site.recorder.redact(data.decode(errors="replace")), offset + len(data)
+            found[name] = self._cluster.recorder.redact(data.decode(errors="replace")), offset + len(data)
         return found
 
     def run(self, node: str, argv: list[str], stdin: str) -> dict[str, Any]:
-        done = self._handover.agent(node).host.run(
+        done = self._paused.agent(node).host.run(
             ["sh", "-c", 'cd "$0" 2>/dev/null; exec "$@"', layout.plugin_folder(self._plugin_type), *argv],
-            env=self._handover.environment(node),
+            env=self._paused.environment(node),
             stdin=stdin.encode(errors="surrogateescape"),
             timeout=_DAY,
         )
@@ -88,9 +88,9 @@ class Operations:
         return {"status": done.status, "stdout": done.stdout, "stderr": done.stderr}
 
     def terminal(self, node: str, env: dict[str, str], rows: int, columns: int) -> socket.socket:
-        return self._handover.agent(node).host.terminal(
+        return self._paused.agent(node).host.terminal(
             ["sh", "-c", _SHELL, layout.plugin_folder(self._plugin_type), rf"{node}:\W# "],
-            env={**self._handover.environment(node), **env},
+            env={**self._paused.environment(node), **env},
             rows=rows,
             columns=columns,
         )
@@ -100,8 +100,8 @@ class Operations:
         if build["source"] == "path":
             path, _ = snapshot(path)  # It is kept only while a process holds it, and the caller will soon end.
         chosen = Build(build["version"], build["sha256"], build["source"], build["spec"], path)
-        found = self._handover.upgrade(node, chosen)
-        lines = [f"step {self._site.state.number}, upgrade {node} to {chosen.version}", *self.findings(found)]
+        found = self._paused.upgrade(node, chosen)
+        lines = [f"step {self._cluster.state.number}, upgrade {node} to {chosen.version}", *self.findings(found)]
         return {"lines": lines if found else [*lines, "no finding"], "failed": not all(map(self._bug_of, found))}
 
     def findings(self, findings: Sequence[Finding]) -> list[str]:
@@ -113,13 +113,13 @@ class Operations:
 
     def env(self, user: int) -> dict[str, str]:
         """Opens the port, and lets that user in."""
-        env = self._site.cli_environment()
+        env = self._cluster.cli_environment()
         with self._opening:
             if self._forward is None:
                 if "NOMAD_CACERT" in env:
-                    self._authority.write_bytes(self._site.store.read(env["NOMAD_CACERT"]))
+                    self._authority.write_bytes(self._cluster.store.read(env["NOMAD_CACERT"]))
                     self._authority.chmod(0o644)
-                self._forward = Forward(lambda: self._site.agents[self._server()].host.dial(HTTP_PORT))
+                self._forward = Forward(lambda: self._cluster.agents[self._server()].host.dial(HTTP_PORT))
             self._forward.users.add(user)
         env["NOMAD_ADDR"] = env["NOMAD_ADDR"].replace(f":{HTTP_PORT}", f":{self._forward.port}")
         return env | ({"NOMAD_CACERT": str(self._authority)} if "NOMAD_CACERT" in env else {})
@@ -131,10 +131,10 @@ class Operations:
 
     def _server(self) -> str:
         with contextlib.suppress(HarnessError):
-            return self._site.server.name
+            return self._cluster.server.name
         return "server-1"
 
     def _bug_of(self, finding: Finding) -> str | None:
-        state = self._site.state
+        state = self._cluster.state
         bugs = (bug for bug in state.scenario.known_bugs if bug.name not in state.case.expect_fixed)
         return next((bug.name for bug in bugs if explains(bug, finding)), None)

@@ -16,7 +16,7 @@ _FILES = ("socket", "about")
 
 
 @dataclass(frozen=True)
-class Entry:
+class RegisteredCluster:
     folder: Path
 
     @property
@@ -55,7 +55,7 @@ def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _swept() -> Iterator[list[Entry]]:
+def _swept() -> Iterator[list[RegisteredCluster]]:
     """The live entries, while no other process can add or remove one. What a dead owner left goes."""
     home = _home()
     with contextlib.suppress(FileExistsError):
@@ -65,7 +65,7 @@ def _swept() -> Iterator[list[Entry]]:
         raise BadInput(f"{home} is not a folder that only you can enter; remove it, or set TMPDIR to another place")
     with _locked(home):
         live = []
-        for entry in map(Entry, sorted(home.iterdir())):
+        for entry in map(RegisteredCluster, sorted(home.iterdir())):
             try:
                 with _locked(entry.folder, fcntl.LOCK_NB):
                     entry.remove()
@@ -77,14 +77,14 @@ def _swept() -> Iterator[list[Entry]]:
 
 
 @contextlib.contextmanager
-def registered(scenario: str, about: str) -> Iterator[Entry]:
+def registered(scenario: str, about: str) -> Iterator[RegisteredCluster]:
     base = re.sub(r"[^\w.]+", "-", scenario, flags=re.ASCII).strip("-.")[:30] or "cluster"
     with contextlib.ExitStack() as owned:
         with _swept():
-            entry, number = Entry(_home() / base), 1
+            entry, number = RegisteredCluster(_home() / base), 1
             while os.path.lexists(entry.folder):
                 number += 1
-                entry = Entry(_home() / f"{base}-{number}")
+                entry = RegisteredCluster(_home() / f"{base}-{number}")
             entry.folder.mkdir(0o700)
             owned.enter_context(_locked(entry.folder))
             owned.callback(entry.remove)
@@ -92,14 +92,14 @@ def registered(scenario: str, about: str) -> Iterator[Entry]:
         yield entry
 
 
-def clusters() -> list[Entry]:
+def clusters() -> list[RegisteredCluster]:
     if not os.path.lexists(_home()):
         return []
     with _swept() as live:
         return live
 
 
-def find(name: str | None) -> Entry:
+def find(name: str | None) -> RegisteredCluster:
     """With no name, the only one."""
     live = clusters()
     chosen = [entry for entry in live if name in (None, entry.name)]

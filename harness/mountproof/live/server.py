@@ -12,23 +12,23 @@ from mountproof.live import operations
 from mountproof.live.channel import FORMAT, Channel
 from mountproof.live.forward import splice
 from mountproof.live.operations import Operations
-from mountproof.live.registry import Entry, registered
-from mountproof.runner.handover import Handover
+from mountproof.live.registry import RegisteredCluster, registered
+from mountproof.runner.paused_case import PausedCase
 
 _PULSE = 0.2
 """Seconds between looks at whether the run was interrupted."""
 
 
-def serve(handover: Handover, announce: Callable[[Entry, Operations], None]) -> Channel:
+def serve(paused: PausedCase, announce: Callable[[RegisteredCluster, Operations], None]) -> Channel:
     """Returns the connection that asked for the end, to be answered once the cluster is gone."""
-    plan, downs = handover.judge.state.plan, SimpleQueue[Channel]()
+    plan, downs = paused.judge.state.plan, SimpleQueue[Channel]()
     with (
         registered(
-            plan.scenario.name, f"{plan.describe_versions()}; {handover.site.recorder.folder.absolute()}"
+            plan.scenario.name, f"{plan.describe_versions()}; {paused.cluster.recorder.folder.absolute()}"
         ) as entry,
         socket.socket(socket.AF_UNIX) as listener,
-        contextlib.closing(handover),
-        contextlib.closing(Operations(handover)) as served,
+        contextlib.closing(paused),
+        contextlib.closing(Operations(paused)) as served,
     ):
         try:
             listener.bind(str(entry.socket))
@@ -38,7 +38,7 @@ def serve(handover: Handover, announce: Callable[[Entry, Operations], None]) -> 
         listener.listen()
         listener.settimeout(_PULSE)
         announce(entry, served)
-        while not handover.interrupted():
+        while not paused.interrupted():
             with contextlib.suppress(Empty):
                 return downs.get_nowait()
             with contextlib.suppress(TimeoutError):

@@ -7,10 +7,10 @@ import termios
 import tty
 
 from mountproof.live.channel import open_call
-from mountproof.live.registry import Entry
+from mountproof.live.registry import RegisteredCluster
 
 
-def attach(entry: Entry, node: str) -> None:
+def attach(entry: RegisteredCluster, node: str) -> None:
     """Returns when the shell ends."""
     keyboard, screen = sys.stdin.fileno(), sys.stdout.buffer
     columns, rows = os.get_terminal_size(keyboard)

@@ -10,8 +10,8 @@ from mountproof.history.records import JobSubmitted
 from mountproof.history.views import Request
 from mountproof.hosts import paths
 from mountproof.nomad import layout
-from mountproof.nomad.api import Api, Unanswered
 from mountproof.nomad.hcl import render
+from mountproof.nomad.transport import Api, Unanswered
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Plugin, Scenario
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS

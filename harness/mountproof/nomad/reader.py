@@ -7,7 +7,7 @@ from typing import Any
 
 from mountproof.errors import HarnessError
 from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, Volume
-from mountproof.nomad.api import Api, named
+from mountproof.nomad.transport import Api, named
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 _REASONS = ("ConstraintFiltered", "DimensionExhausted", "ClassFiltered")
@@ -19,7 +19,7 @@ _PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}?namespace=none.such"
 """It lists the plugin's allocations in the namespace that is named, which would be most of the answer."""
 
 
-class Reader:
+class StateReader:
     """Asks everything at every look, since not every release moves its indexes for CSI, and parses only news."""
 
     def __init__(self) -> None:

@@ -17,7 +17,7 @@ from mountproof.releases import Releases
 from mountproof.releases.source import is_release
 from mountproof.report.text import printable
 from mountproof.runner.case import Case
-from mountproof.runner.cases import Placed, Placer, target_of
+from mountproof.runner.cases import CaseFolders, UnresolvedCase, target_of
 from mountproof.scenario.fields import suggest
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.profile import load_profile
@@ -34,7 +34,7 @@ class Bench:
         self._owned = contextlib.ExitStack()
         self._bugs: set[str] = set()
 
-    def place(self, scenario: Scenario) -> list[Placed]:
+    def place(self, scenario: Scenario) -> list[UnresolvedCase]:
         if self.flags.profile:
             scenario = load_profile(self.flags.profile).over(scenario)
         self._bugs |= {bug.name for bug in scenario.known_bugs}
@@ -44,7 +44,7 @@ class Bench:
     def session(self) -> Session:
         return self._owned.enter_context(open_session(self.flags.machine, self.flags.expect_fixed))
 
-    def prepare(self, placed: Placed, again: str) -> Case:
+    def prepare(self, placed: UnresolvedCase, again: str) -> Case:
         try:
             for bug in self.flags.expect_fixed:
                 if bug not in self._bugs:
@@ -56,7 +56,7 @@ class Bench:
             raise NotRun(printable(str(error))) from None
         return case
 
-    def again(self, item: pytest.Item, placed: Placed) -> str:
+    def again(self, item: pytest.Item, placed: UnresolvedCase) -> str:
         flags = [*placed.slot.flags(), *self.flags.machine.again()]
         flags += ["--profile", str(self.flags.profile)] if self.flags.profile else []
         flags += [word for bug in self.flags.expect_fixed for word in ("--expect-fixed", bug)]
@@ -77,13 +77,13 @@ class Bench:
         self._owned.close()
 
     @cached_property
-    def _placer(self) -> Placer:
+    def _placer(self) -> CaseFolders:
         if self.flags.versions is None:
             raise BadInput('name the builds to test, as in --mountproof="--from 1.7.7 --to 1.9.7"')
         selection = self.flags.versions.select(self._target)
         for warning in skew_warnings(selection):
             self._config.issue_config_time_warning(pytest.PytestWarning(warning), stacklevel=2)
-        return Placer(selection)
+        return CaseFolders(selection)
 
     def _target(self, spec: str) -> Target:
         if is_release(version := spec.removeprefix("v")):

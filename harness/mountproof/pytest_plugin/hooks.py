@@ -12,7 +12,7 @@ from mountproof.pytest_plugin.flags import read_flags
 from mountproof.pytest_plugin.parcels import ATTRIBUTE, PARCEL, Receiver, pack
 from mountproof.pytest_plugin.scenario_files import ScenarioFile, ScenarioItem, is_scenario
 from mountproof.report.results import skipped
-from mountproof.runner.cases import Placed
+from mountproof.runner.cases import UnresolvedCase
 
 
 def activate(config: pytest.Config) -> None:
@@ -33,10 +33,10 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     return ScenarioFile.from_parent(parent, path=file_path) if is_scenario(file_path, parent.session) else None
 
 
-def _placed(item: pytest.Item) -> Placed | None:
+def _placed(item: pytest.Item) -> UnresolvedCase | None:
     if isinstance(item, ScenarioItem):
         return item.placed
-    placed: Placed | None = getattr(getattr(item, "callspec", None), "params", {}).get(python_tests.CASE)
+    placed: UnresolvedCase | None = getattr(getattr(item, "callspec", None), "params", {}).get(python_tests.CASE)
     return placed
 
 

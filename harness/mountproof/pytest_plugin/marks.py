@@ -3,10 +3,10 @@
 import pytest
 
 from mountproof.report.text import printable
-from mountproof.runner.cases import Placed
+from mountproof.runner.cases import UnresolvedCase
 
 
-def marks_of(placed: Placed, config: pytest.Config) -> list[pytest.MarkDecorator]:
+def marks_of(placed: UnresolvedCase, config: pytest.Config) -> list[pytest.MarkDecorator]:
     marks = [pytest.mark.skip(reason=printable(placed.slot.skip))] if placed.slot.skip else []
     for tag in placed.slot.plan.scenario.tags:
         declared = [line.partition(":")[0].strip() for line in config.getini("markers")]

@@ -16,8 +16,8 @@ from mountproof.pytest_plugin.outcomes import describe, give_outcome
 from mountproof.pytest_plugin.parcels import PARCEL, pack
 from mountproof.report.results import result_of
 from mountproof.report.text import printable
-from mountproof.runner.cases import Placed
-from mountproof.runner.live import LiveCase
+from mountproof.runner.cases import UnresolvedCase
+from mountproof.runner.live_case import LiveCase
 from mountproof.scenario.lint import lint
 from mountproof.scenario.messages import explain
 from mountproof.scenario.model import Scenario
@@ -41,15 +41,15 @@ _RUNNING = pytest.StashKey[_Running]()
 
 
 @pytest.fixture(name=CASE)
-def case_fixture(request: pytest.FixtureRequest) -> Placed:
+def case_fixture(request: pytest.FixtureRequest) -> UnresolvedCase:
     if not hasattr(request, "param"):
         pytest.fail("a test gets `cluster` by naming it as an argument, or through a fixture that does", pytrace=False)
-    placed: Placed = request.param
+    placed: UnresolvedCase = request.param
     return placed
 
 
 @pytest.fixture
-def cluster(request: pytest.FixtureRequest, _mountproof_case: Placed) -> Iterator[Cluster]:
+def cluster(request: pytest.FixtureRequest, _mountproof_case: UnresolvedCase) -> Iterator[Cluster]:
     """A real Nomad cluster of this test's own, as its `mountproof` marks describe it."""
     item, bench = request.node, request.config.stash[BENCH]
     case = bench.prepare(_mountproof_case, bench.again(item, _mountproof_case))

@@ -14,7 +14,7 @@ from mountproof.pytest_plugin.parcels import PARCEL, pack
 from mountproof.report.results import result_of
 from mountproof.report.text import printable
 from mountproof.runner.case import run_case
-from mountproof.runner.cases import Placed
+from mountproof.runner.cases import UnresolvedCase
 from mountproof.scenario.load import SUFFIXES, load_scenario
 
 
@@ -39,7 +39,7 @@ class ScenarioFile(pytest.File):
 
 
 class ScenarioItem(pytest.Item):
-    def __init__(self, *, placed: Placed, **arguments: Any) -> None:
+    def __init__(self, *, placed: UnresolvedCase, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.placed = placed
         self.extra_keyword_matches.add(placed.slot.plan.scenario.name)

@@ -13,10 +13,10 @@ from mountproof.history.records import AgentChanged
 from mountproof.hosts import paths
 from mountproof.hosts.interface import Host
 from mountproof.nomad import layout
-from mountproof.nomad.api import Api, Credentials
 from mountproof.nomad.licence import licence, needs_licence
+from mountproof.nomad.transport import Api, Credentials
+from mountproof.runner.file_follower import FileFollower
 from mountproof.runner.recorder import Recorder
-from mountproof.runner.tail import Tail
 from mountproof.runner.waiting import wait_until
 from mountproof.scenario.model import role_of
 
@@ -53,7 +53,7 @@ class Agent:
         self._builds = builds
         self._recorder = recorder
         self._scale = time_scale
-        self._log = Tail(layout.LOG)
+        self._log = FileFollower(layout.LOG)
         self._last_lines: deque[str] = deque(maxlen=6)
 
     def configure(self, files: Sequence[str]) -> None:

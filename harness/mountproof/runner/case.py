@@ -14,17 +14,17 @@ from mountproof.history.views import BuildInfo
 from mountproof.hosts.interface import Backend
 from mountproof.plan.model import Plan
 from mountproof.runner.agent import AgentDied
-from mountproof.runner.cluster import StepRunner
-from mountproof.runner.handover import Handover
 from mountproof.runner.options import RunOptions
+from mountproof.runner.paused_case import PausedCase
 from mountproof.runner.recorder import Recorder
+from mountproof.runner.step_runner import StepRunner
 
 
 @dataclass(frozen=True)
 class Pause:
     """Where a case stops, to be handed to a person. It does not go on afterwards."""
 
-    hold: Callable[[Handover], None]
+    hold: Callable[[PausedCase], None]
     """Returns when they have done."""
     after: int | None = None
     """The number of a step, or 0 for before the first. With None, at the first finding, if there is one."""
@@ -68,7 +68,7 @@ def begin_case(case: Case, backend: Backend, results: Path, settings: RunOptions
 
 
 @contextlib.contextmanager
-def ending(recorder: Recorder, interrupted: Callable[[], bool] = bool) -> Iterator[None]:
+def recording_outcome(recorder: Recorder, interrupted: Callable[[], bool] = bool) -> Iterator[None]:
     """Ends the history, with whatever went wrong inside as its outcome. Only an interruption gets past it."""
     outcome: Outcome = "error"
     reason = "interrupted"
@@ -110,7 +110,7 @@ def run_case(
         )
 
     on_step("starting the cluster")
-    with ending(recorder, interrupted), StepRunner(backend, case.builds, recorder, settings) as cluster:
+    with recording_outcome(recorder, interrupted), StepRunner(backend, case.builds, recorder, settings) as runner:
         stopped: Exception | None = None
         try:
             for planned in steps:
@@ -119,13 +119,13 @@ def run_case(
                 if due():
                     raise _Paused(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
                 on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))
-                cluster.apply(planned)
-            cluster.apply(None)
+                runner.apply(planned)
+            runner.apply(None)
         except (AgentDied, _Paused) as error:
             stopped = error
         if pause and (stopped or due()):
             on_step(f"paused after step {judge.state.number}")
-            pause.hold(Handover(cluster, backend, interrupted))
+            pause.hold(PausedCase(runner, backend, interrupted))
         if stopped:
             raise stopped
     return judge

@@ -17,7 +17,7 @@ def target_of(build: Build) -> Target:
 
 
 @dataclass(frozen=True)
-class Placed:
+class UnresolvedCase:
     """A case with its folder, before its binaries are at hand."""
 
     slot: Slot
@@ -30,7 +30,7 @@ class Placed:
         return Case(self.slot.plan, tuple(map(resolve, specs)), self.dir, again, self.slot.skip)
 
 
-class Placer:
+class CaseFolders:
     """Gives each case of one run a folder of its own."""
 
     def __init__(self, selection: Selection) -> None:
@@ -38,7 +38,7 @@ class Placer:
         self._labels = _labels([*(selection.skewed or ()), *(target for path in selection.paths for target in path)])
         self._taken: set[str] = set()
 
-    def place(self, scenario: Scenario) -> Iterator[Placed]:
+    def place(self, scenario: Scenario) -> Iterator[UnresolvedCase]:
         for slot in slots(scenario, self._selection):
             names = [self._labels[target] for target in slot.targets]
             name = f"server-{names[0]}-client-{names[1]}" if slot.plan.shape == "skewed" else "-to-".join(names)
@@ -49,14 +49,14 @@ class Placer:
                 number += 1
                 folder = f"{base}-{number}"
             self._taken.add(folder.casefold())
-            yield Placed(slot, name, folder)
+            yield UnresolvedCase(slot, name, folder)
 
 
 def make_cases(
     scenarios: Sequence[Loaded], selection: Selection, resolve: Callable[[str], Build], flags: Sequence[str] = ()
 ) -> list[Case]:
     """`flags` are the further ones that the repeating command needs."""
-    placer = Placer(selection)
+    placer = CaseFolders(selection)
     return [
         placed.case(resolve, shlex.join(["mountproof", "run", loaded.argument, *placed.slot.flags(), *flags]))
         for loaded in scenarios

@@ -13,10 +13,10 @@ from mountproof.history.records import HostSeen, NomadSeen, Observation, PluginE
 from mountproof.history.views import Task
 from mountproof.hosts.interface import Host, HostSnapshot, Process
 from mountproof.nomad import layout
-from mountproof.nomad.api import Unanswered
-from mountproof.runner.room import Room
-from mountproof.runner.site import Site
-from mountproof.runner.tail import Tail
+from mountproof.nomad.transport import Unanswered
+from mountproof.runner.disk_space import DiskSpaceGuard
+from mountproof.runner.file_follower import FileFollower
+from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.waiting import SHORTEST_PAUSE
 
 ALLOC_ID = "NOMAD_ALLOC_ID"
@@ -38,11 +38,11 @@ class _Reading:
 
 
 class Observer:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self.room = Room(site.store.free)
-        self._journal = Tail(layout.JOURNAL)
-        self._folder = layout.plugin_folder(layout.plugin_types(site.scenario.plugin)[-1])
+    def __init__(self, cluster: LiveCluster) -> None:
+        self._cluster = cluster
+        self.disk_space = DiskSpaceGuard(cluster.store.free)
+        self._journal = FileFollower(layout.JOURNAL)
+        self._folder = layout.plugin_folder(layout.plugin_types(cluster.scenario.plugin)[-1])
         self._last: dict[str, _Reading] = {}
         self._last_round = 0.0
         self._last_look = time.monotonic()
@@ -53,7 +53,7 @@ class Observer:
 
     def look(self) -> bool:
         """True if anything changed. Nomad is asked last, so it knows every allocation that the others name."""
-        site, state, slow = self._site, self._site.state, ""
+        cluster, state, slow = self._cluster, self._cluster.state, ""
         before = state.now
         calls = self._read_journal()
         self._read_hosts()
@@ -63,19 +63,19 @@ class Observer:
             if round_due:
                 self._last_round = time.monotonic()
                 self.collect_logs()
-                for agent in site.reachable("client"):
+                for agent in cluster.reachable("client"):
                     agent.answers()
         except Unanswered as error:
-            slow = site.recorder.redact(str(error))
-        for agent in site.agents.values():
+            slow = cluster.recorder.redact(str(error))
+        for agent in cluster.agents.values():
             agent.check_alive()
         # Only a look that finds a wait as the last one left it can do without this, and then not for long.
-        if round_due or slow or site.recorder.has_news or not site.recorder.judge.waiting:
-            self.room.require()
+        if round_due or slow or cluster.recorder.has_news or not cluster.recorder.judge.waiting:
+            self.disk_space.require()
         took, self._last_look = time.monotonic() - self._last_look, time.monotonic()
-        if took > PROMPT * site.settings.time_scale:
+        if took > PROMPT * cluster.settings.time_scale:
             slow = slow or f"one look at the cluster took {took:.1f} s"
-        site.recorder.record(Observation(time=site.recorder.now(), slow=slow))
+        cluster.recorder.record(Observation(time=cluster.recorder.now(), slow=slow))
         return calls or state.now is not before
 
     def await_nodes(self) -> None:
@@ -83,7 +83,7 @@ class Observer:
         time.sleep(SHORTEST_PAUSE)  # A server that refuses the query does so at once.
         began = time.monotonic()
         with suppress(Unanswered):  # The next look meets it too.
-            self._site.reader.await_nodes(self._site.api, _BLOCKING)
+            self._cluster.reader.await_nodes(self._cluster.api, _BLOCKING)
         self._last_look += min(time.monotonic() - began, _BLOCKING)
 
     def glance(self) -> None:
@@ -94,12 +94,12 @@ class Observer:
         self._read_nomad()
 
     def collect_logs(self) -> None:
-        for agent in self._site.agents.values():
+        for agent in self._cluster.agents.values():
             agent.collect_log()
 
     def _read_journal(self) -> bool:
-        recorder = self._site.recorder
-        text = self._journal.read(self._site.store)
+        recorder = self._cluster.recorder
+        text = self._journal.read(self._cluster.store)
         if text:
             recorder.save("journal.jsonl", text, append=True)
         for line in text.split("\n")[:-1]:
@@ -110,23 +110,23 @@ class Observer:
         return bool(text)
 
     def _read_nomad(self) -> None:
-        site, state = self._site, self._site.state
-        if not state.intent.has_quorum(site.scenario):
+        cluster, state = self._cluster, self._cluster.state
+        if not state.intent.has_quorum(cluster.scenario):
             return
         wanted = [alloc.job for alloc in state.now.allocs.values() if alloc.wanted]
         short = [job for job, count in state.intent.jobs.items() if wanted.count(job) < count]
-        view = site.reader.read(site.api, short, [agent.name for agent in site.reachable("client")])
+        view = cluster.reader.read(cluster.api, short, [agent.name for agent in cluster.reachable("client")])
         if view is not state.now.nomad and view != state.now.nomad:
-            site.recorder.record(NomadSeen(view=view))
+            cluster.recorder.record(NomadSeen(view=view))
 
     def _read_hosts(self) -> None:
-        site = self._site
-        for agent in site.of_role("client"):
-            seen, known = self._read_host(agent.host), site.state.now.hosts.get(agent.name)
-            if site.driver:  # At every look, since a label can come a look after its mount.
-                seen = seen.model_copy(update={"mounts": site.driver.labels.put_on(agent.name, seen.mounts)})
+        cluster = self._cluster
+        for agent in cluster.of_role("client"):
+            seen, known = self._read_host(agent.host), cluster.state.now.hosts.get(agent.name)
+            if cluster.driver:  # At every look, since a label can come a look after its mount.
+                seen = seen.model_copy(update={"mounts": cluster.driver.labels.put_on(agent.name, seen.mounts)})
             if seen is not known and seen != known:
-                site.recorder.record(seen)
+                cluster.recorder.record(seen)
 
     def _read_host(self, host: Host) -> HostSeen:
         """A task counts only if it was there before the mounts were read and still is, so the two can be compared."""
@@ -161,7 +161,7 @@ class Observer:
     def _volumes_of(self, process: Process) -> dict[str, str]:
         """Each with a path through the task's own root: that is what the task reads, whatever the host has mounted."""
         env = process.env
-        job = self._site.state.now.jobs.get(f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}")
+        job = self._cluster.state.now.jobs.get(f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}")
         folders = [request.destination for request in job.requests if request.destination] if job else []
         return {folder: f"/proc/{process.pid}/root{folder}" for folder in folders}
 

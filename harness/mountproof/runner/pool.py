@@ -50,7 +50,7 @@ def _seconds(step: Step, scenario: Scenario) -> float:
 
 
 @dataclass(frozen=True)
-class Task(Generic[T]):
+class PoolTask(Generic[T]):
     work: Callable[[], T]
     """Runs beside other tasks."""
     then: Callable[[T], None] = lambda outcome: None
@@ -73,9 +73,9 @@ class Pool:
     def interrupted(self) -> bool:
         return self._stopping.is_set()
 
-    def drive(self, next_task: Callable[[], Task[Any] | None]) -> None:
+    def drive(self, next_task: Callable[[], PoolTask[Any] | None]) -> None:
         """Until there is no task and none is running."""
-        running: dict[Future[Any], Task[Any]] = {}
+        running: dict[Future[Any], PoolTask[Any]] = {}
         with ThreadPoolExecutor(max_workers=self._jobs) as threads:
             try:
                 while True:
@@ -127,5 +127,5 @@ def run_cases(
         with reporting:
             on_end(case, judge)
 
-    tasks = (Task(partial(run, case)) for case in sorted(cases, key=weight, reverse=True))
+    tasks = (PoolTask(partial(run, case)) for case in sorted(cases, key=weight, reverse=True))
     pool.drive(lambda: next(tasks, None))

@@ -6,7 +6,7 @@ from mountproof.runner.case import Case
 from mountproof.runner.pool import weight
 
 
-def deal(cases: Sequence[Case], count: int) -> list[list[Case]]:
+def split_into_shards(cases: Sequence[Case], count: int) -> list[list[Case]]:
     """The heaviest first, each to the shard that has least so far.
 
     Every machine must come to the same answer, so nothing here depends on a path, a hash or a measured time.

@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Iterator
 
 from mountproof.errors import HarnessError
-from mountproof.nomad.api import Unanswered
+from mountproof.nomad.transport import Unanswered
 
 SHORTEST_PAUSE = 0.06
 LONGEST_PAUSE = 0.6
 _LONGEST_IN_A_START = 0.2
 
 
-class Overdue(HarnessError):
+class WaitTimedOut(HarnessError):
     """A wait ran out."""
 
 
@@ -32,5 +32,5 @@ def wait_until(what: str, condition: Callable[[], object], seconds: float) -> No
         except Unanswered as error:
             seen = error
         if time.monotonic() > deadline:
-            raise Overdue(f"waited {seconds:g} s for {what}" + (f"; last seen: {seen}" if seen else ""))
+            raise WaitTimedOut(f"waited {seconds:g} s for {what}" + (f"; last seen: {seen}" if seen else ""))
         time.sleep(pause)

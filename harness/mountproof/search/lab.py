@@ -15,7 +15,7 @@ from mountproof.report.folder import ResultsFolder, case_files
 from mountproof.report.results import CaseResult, result_of
 from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
-from mountproof.runner.pool import Pool, Task
+from mountproof.runner.pool import Pool, PoolTask
 from mountproof.scenario.load import Loaded
 
 
@@ -98,7 +98,7 @@ class Lab:
     def try_all(self, cases: list[Case]) -> list[Trial]:
         """Each to its end."""
         trials: list[Trial] = []
-        tasks = (Task(partial(self.trial, case), trials.append) for case in cases)
+        tasks = (PoolTask(partial(self.trial, case), trials.append) for case in cases)
         self.drive(lambda: next(tasks, None))
         return sorted(trials, key=lambda trial: [case.dir for case in cases].index(trial.case.dir))
 
@@ -107,6 +107,6 @@ class Lab:
         with self._saving:
             self.folder.put(trial.result, trial.files)
 
-    def drive(self, next_task: Callable[[], Task[Any] | None]) -> None:
+    def drive(self, next_task: Callable[[], PoolTask[Any] | None]) -> None:
         """Until the tasks or the time run out. Only a task's `then` may change the search."""
         self._pool.drive(lambda: None if self.over else next_task())

@@ -116,6 +116,6 @@ def test_fetch_needs_no_engine(no_engine, monkeypatch):
 
 
 def test_nothing_only_for_linux_is_imported():
-    code = "import sys, mountproof.hosts.docker.backend, mountproof.runner.engine; print(*sys.modules)"
+    code = "import sys, mountproof.hosts.docker.backend, mountproof.runner.docker_engine; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"mountproof.hosts.inside.kernel", "mountproof.hosts.inside.netlink"} & set(modules)

@@ -5,109 +5,113 @@ import time
 from mountproof.errors import HarnessError
 from mountproof.runner.actions.registry import Ask, act, ask
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
-from mountproof.runner.engine import needs_engine, start_engine
-from mountproof.runner.site import Site
+from mountproof.runner.docker_engine import needs_engine, start_engine
+from mountproof.runner.live_cluster import LiveCluster
 from mountproof.scenario.steps import nodes
 
 _DRAIN_DEADLINE = 3600 * 10**9
 
 
-def _start(site: Site, agent: Agent, build: int | None = None) -> None:
-    agent.start(site.state.builds[agent.name] if build is None else build)
+def _start(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None:
+    agent.start(cluster.state.builds[agent.name] if build is None else build)
     agent.wait_for(f"{agent.name} to answer", agent.answers)
     if agent.role == "server":
-        await_leader(site)
+        await_leader(cluster)
 
 
-def await_leader(site: Site) -> None:
+def await_leader(cluster: LiveCluster) -> None:
     """After a change among the servers: until all that can agree on a leader do, and have their vote."""
-    site.reader.unconfirmed = set(site.scenario.cluster.names("client"))
-    if not site.state.intent.has_quorum(site.scenario):
+    cluster.reader.unconfirmed = set(cluster.scenario.cluster.names("client"))
+    if not cluster.state.intent.has_quorum(cluster.scenario):
         return
-    servers = site.reachable("server")
+    servers = cluster.reachable("server")
     addresses = {server.host.address for server in servers}
 
     def agreed() -> bool:
         leaders = {server.leader() for server in servers}
         if len(leaders) > 1 or not leaders <= addresses:
             return False
-        peers = site.api.call("GET", "/v1/operator/raft/configuration")["Servers"]
+        peers = cluster.api.call("GET", "/v1/operator/raft/configuration")["Servers"]
         return addresses <= {peer["Address"].rpartition(":")[0] for peer in peers if peer["Voter"]}
 
-    site.server.wait_for("the servers to agree on a leader", agreed)
+    cluster.server.wait_for("the servers to agree on a leader", agreed)
 
 
-def _restart(site: Site, agent: Agent, build: int | None = None) -> None:
+def _restart(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None:
     agent.stop()
     stopped = time.monotonic()
-    _start(site, agent, build)
+    _start(cluster, agent, build)
     away = time.monotonic() - stopped
-    if agent.role == "client" and away > HEARTBEAT_GRACE * site.settings.time_scale / 2:
+    if agent.role == "client" and away > HEARTBEAT_GRACE * cluster.settings.time_scale / 2:
         raise HarnessError(f"{agent.name} took {away:.0f} s to start, so the servers may have given it up")
 
 
 @act.register
-def _restart_agent(step: nodes.Restart, site: Site) -> None:
-    _restart(site, site.agents[step.node])
+def _restart_agent(step: nodes.Restart, cluster: LiveCluster) -> None:
+    _restart(cluster, cluster.agents[step.node])
 
 
 @act.register
-def _change_build(step: nodes.Upgrade | nodes.Downgrade, site: Site) -> None:
-    planned, agent = site.state.planned, site.agents[step.node]
+def _change_build(step: nodes.Upgrade | nodes.Downgrade, cluster: LiveCluster) -> None:
+    planned, agent = cluster.state.planned, cluster.agents[step.node]
     assert planned is not None
     if planned.leader_last and agent.pid is not None:
-        leader = site.server.leader()
-        left = [each for each in site.of_role("server") if each.pid and site.state.builds[each.name] != planned.build]
+        leader = cluster.server.leader()
+        left = [
+            each for each in cluster.of_role("server") if each.pid and cluster.state.builds[each.name] != planned.build
+        ]
         agent = min(left, key=lambda each: each.host.address == leader, default=agent)
-    _restart(site, agent, planned.build)
+    _restart(cluster, agent, planned.build)
 
 
 @act.register
-def _kill(step: nodes.Kill, site: Site) -> None:
-    agent = site.agents[step.node]
+def _kill(step: nodes.Kill, cluster: LiveCluster) -> None:
+    agent = cluster.agents[step.node]
     agent.stop("SIGKILL")
     if agent.role == "server":
-        await_leader(site)
+        await_leader(cluster)
 
 
 @act.register
-def _start_agent(step: nodes.Start, site: Site) -> None:
-    _start(site, site.agents[step.node])
+def _start_agent(step: nodes.Start, cluster: LiveCluster) -> None:
+    _start(cluster, cluster.agents[step.node])
 
 
 @act.register
-def _reboot(step: nodes.Reboot, site: Site) -> None:
-    site.agents[step.node].reboot()
-    if needs_engine(site.scenario, step.node):
-        start_engine(site.agents[step.node].host, site.settings.time_scale)
-    _start(site, site.agents[step.node])
+def _reboot(step: nodes.Reboot, cluster: LiveCluster) -> None:
+    cluster.agents[step.node].reboot()
+    if needs_engine(cluster.scenario, step.node):
+        start_engine(cluster.agents[step.node].host, cluster.settings.time_scale)
+    _start(cluster, cluster.agents[step.node])
 
 
 @act.register
-def _cut(step: nodes.Cut, site: Site) -> None:
-    agent = site.agents[step.node]
+def _cut(step: nodes.Cut, cluster: LiveCluster) -> None:
+    agent = cluster.agents[step.node]
     agent.host.set_link(up=False)
-    site.unplugged.add(agent.name)
+    cluster.unplugged.add(agent.name)
     if agent.role == "server":
-        await_leader(site)
+        await_leader(cluster)
 
 
 @act.register
-def _drain(step: nodes.Drain, site: Site) -> Ask:
+def _drain(step: nodes.Drain, cluster: LiveCluster) -> Ask:
     spec = {"Deadline": _DRAIN_DEADLINE, "IgnoreSystemJobs": step.keep_plugin}
-    return ask(site, "POST", f"/v1/node/{site.node_id(step.node)}/drain", {"DrainSpec": spec})
+    return ask(cluster, "POST", f"/v1/node/{cluster.node_id(step.node)}/drain", {"DrainSpec": spec})
 
 
 @act.register
-def _undrain(step: nodes.Undrain, site: Site) -> Ask:
-    return ask(site, "POST", f"/v1/node/{site.node_id(step.node)}/drain", {"DrainSpec": None, "MarkEligible": True})
+def _undrain(step: nodes.Undrain, cluster: LiveCluster) -> Ask:
+    return ask(
+        cluster, "POST", f"/v1/node/{cluster.node_id(step.node)}/drain", {"DrainSpec": None, "MarkEligible": True}
+    )
 
 
 @act.register
-def _purge(step: nodes.PurgeNode, site: Site) -> Ask:
-    return ask(site, "POST", f"/v1/node/{site.node_id(step.node)}/purge")
+def _purge(step: nodes.PurgeNode, cluster: LiveCluster) -> Ask:
+    return ask(cluster, "POST", f"/v1/node/{cluster.node_id(step.node)}/purge")
 
 
 @act.register
-def _collect_garbage(step: nodes.CollectGarbage, site: Site) -> Ask:
-    return ask(site, "PUT", "/v1/system/gc")
+def _collect_garbage(step: nodes.CollectGarbage, cluster: LiveCluster) -> Ask:
+    return ask(cluster, "PUT", "/v1/system/gc")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import singledispatch
 
 from mountproof.history.views import Sample
-from mountproof.runner.site import Site
+from mountproof.runner.live_cluster import LiveCluster
 from mountproof.scenario.steps.base import Expectation, Step
 
 Ask = Callable[[], Sequence[Sample]]
@@ -12,15 +12,15 @@ Ask = Callable[[], Sequence[Sample]]
 
 
 @singledispatch
-def act(step: Step, site: Site) -> Ask | None:
+def act(step: Step, cluster: LiveCluster) -> Ask | None:
     raise NotImplementedError(f"the step `{step.key}` has no action")
 
 
 @act.register
-def _only_look(step: Expectation, site: Site) -> None:
+def _only_look(step: Expectation, cluster: LiveCluster) -> None:
     return None
 
 
-def ask(site: Site, method: str, path: str, body: object = None) -> Ask:
-    api = site.api
+def ask(cluster: LiveCluster, method: str, path: str, body: object = None) -> Ask:
+    api = cluster.api
     return lambda: [api.request(method, path, body)]

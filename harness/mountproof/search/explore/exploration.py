@@ -7,7 +7,7 @@ from typing import Any
 
 from mountproof.checks.finding import Finding
 from mountproof.plan.matrix import Selection
-from mountproof.runner.pool import Task
+from mountproof.runner.pool import PoolTask
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.load import Loaded
 from mountproof.search.explore.finds import FOLDER, Find, damaged, leads
@@ -56,7 +56,7 @@ class Exploration:
         """Those that match no bug of the catalogue stand first."""
         return sorted(self._finds, key=lambda find: find.known is not None)
 
-    def _next_task(self) -> Task[Any] | None:
+    def _next_task(self) -> PoolTask[Any] | None:
         """Walking and shrinking get the same time, so neither a rich seam nor a stubborn finding takes it all."""
         late = self._lab.elapsed > _LAST_WALK * self._lab.budget
         if (late or self._spent["shrinking"] <= self._spent["walking"]) and (task := self._shrinking()):
@@ -64,7 +64,7 @@ class Exploration:
         # Where no walk can get past its start, more of them would say nothing new.
         return self._timed("walking", self._walking()) if self.steps or self._unfit < 3 else None
 
-    def _timed(self, activity: str, task: Task[Any]) -> Task[Any]:
+    def _timed(self, activity: str, task: PoolTask[Any]) -> PoolTask[Any]:
         began = time.monotonic()
         self._spent[activity] += _ESTIMATE
 
@@ -72,15 +72,15 @@ class Exploration:
             self._spent[activity] += time.monotonic() - began - _ESTIMATE
             task.then(outcome)
 
-        return Task(task.work, then)
+        return PoolTask(task.work, then)
 
-    def _walking(self) -> Task[Trial]:
+    def _walking(self) -> PoolTask[Trial]:
         number, data = next(self._walks)
         file = f"walks/walk-{number}.yaml"
         whole = Whole(data, self._lab.folder.path / file)
         self._lab.folder.write_scenario(file, scenario_text(data))
         case = self._lab.cases(Loaded(whole.scenario, str(self._lab.folder.shown / file)), self._selection)[0]
-        return Task(lambda: self._lab.trial(case, damaged), lambda t: self._walked(whole, t))
+        return PoolTask(lambda: self._lab.trial(case, damaged), lambda t: self._walked(whole, t))
 
     def _walked(self, whole: Whole, trial: Trial) -> None:
         self.steps += trial.judge.state.number
@@ -107,7 +107,7 @@ class Exploration:
         self._finds.append(find)
         self._save(find)
 
-    def _shrinking(self) -> Task[Any] | None:
+    def _shrinking(self) -> PoolTask[Any] | None:
         for find in self._queue():
             if find.shrinker.running < (_WIDTH if find.shrinker.trials else 1):
                 if task := find.shrinker.next_task():

@@ -10,7 +10,7 @@ from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.runner.case import Case
-from mountproof.runner.pool import Task
+from mountproof.runner.pool import PoolTask
 from mountproof.scenario.load import Loaded
 from mountproof.search.lab import Lab, Trial
 from mountproof.search.shrink.cuts import cuts, guesses, loosens_a_race, timing
@@ -124,7 +124,7 @@ class Shrinker:
         notes += [f"{len(self.errors)} of its trials could not be run ({last})" for last in self.errors[-1:]]
         return "; ".join(notes)
 
-    def next_task(self) -> Task[_Outcome] | None:
+    def next_task(self) -> PoolTask[_Outcome] | None:
         """None while it must wait for those that are running, and when it is done."""
         if self._versions:
             doubtful = self._flaky or (self._misses >= _MISSES_BEFORE_DOUBT and self.best.shown < 2)
@@ -172,7 +172,7 @@ class Shrinker:
             error = error or (trial.result.reason if trial.failed_to_run else None)
         return _Outcome(None, missed=not error and not self._lab.over, error=error)
 
-    def _try(self, cut: Parts, variant: Variant, cases: list[Case]) -> Task[_Outcome]:
+    def _try(self, cut: Parts, variant: Variant, cases: list[Case]) -> PoolTask[_Outcome]:
         parent = self.best
         times = SHOWINGS if timing(parent.variant) & variant.dropped else 1
         controls = self._cases(variant, self._control) if self._control else []
@@ -192,7 +192,7 @@ class Shrinker:
                 self._accept(cut, Version(variant, outcome.trial, shown=times), parent)
 
         self.running += 1
-        return Task(work, then)
+        return PoolTask(work, then)
 
     def _accept(self, cut: Parts, version: Version, parent: Version) -> None:
         versions = [version, *self._cut_short(version)]
@@ -218,7 +218,7 @@ class Shrinker:
                 return [Version(shorter, version.trial, shown=0)]
         return []
 
-    def _repeat(self, version: Version) -> Task[_Outcome]:
+    def _repeat(self, version: Version) -> PoolTask[_Outcome]:
         cases = self._cases(version.variant, version.trial.selection)
 
         def then(outcome: _Outcome) -> None:
@@ -232,7 +232,7 @@ class Shrinker:
 
         version.asked += 1
         self.running += 1
-        return Task(lambda: self._run(cases), then)
+        return PoolTask(lambda: self._run(cases), then)
 
     def _ended(self, outcome: _Outcome) -> None:
         self.running -= 1

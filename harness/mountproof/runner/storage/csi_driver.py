@@ -16,10 +16,10 @@ from mountproof.hosts.interface import Host, Network
 from mountproof.nomad import layout
 from mountproof.nomad.jobs import PROXY, plugin_flags
 from mountproof.nomad.volumes import secrets_of
-from mountproof.runner.driver.labels import Labels
-from mountproof.runner.driver.routes import Routes
-from mountproof.runner.driver.withdrawal import Withdrawal
 from mountproof.runner.recorder import Recorder
+from mountproof.runner.storage.mount_attribution import MountAttribution
+from mountproof.runner.storage.revocable_hosts import RevocableHosts
+from mountproof.runner.storage.routes import Routes
 from mountproof.scenario import needs
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario, role_of, storage_name
@@ -48,7 +48,7 @@ def lent_files(scenario: Scenario, node: str, backend: str) -> tuple[str, ...]:
     return plugin.files if role_of(node) == "client" else ()
 
 
-class Driver:
+class ProxiedCsiDriver:
     def __init__(self, network: Network, recorder: Recorder, time_scale: float) -> None:
         self._recorder = recorder
         self._scenario = recorder.scenario
@@ -59,11 +59,11 @@ class Driver:
         self._store = network.hosts["server-1"]
         self._prefix = f"mountproof-{secrets.token_hex(5)}-"
         self._routes = Routes(self._scenario.plugin.routes, recorder, time_scale)
-        self._withdrawal = Withdrawal()
+        self._withdrawal = RevocableHosts()
         self._started = False
         self.hosts: Mapping[str, Host] = {name: self._withdrawal.lend(host) for name, host in network.hosts.items()}
         """For the rest of the runner, which loses them when the cleaning begins."""
-        self.labels = Labels(recorder.judge.state)
+        self.labels = MountAttribution(recorder.judge.state)
         self.node_ids: dict[str, str] = {}
         network.before_close(self._finish)
 

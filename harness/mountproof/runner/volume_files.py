@@ -7,7 +7,7 @@ from mountproof.history.views import Sample
 from mountproof.hosts import paths
 from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.agent import REQUEST_TIMEOUT
-from mountproof.runner.site import Site
+from mountproof.runner.live_cluster import LiveCluster
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Volume, storage_name
 from mountproof.scenario.outline import outline
@@ -41,14 +41,14 @@ def volume_hcl(name: str, volume: Volume, *, capacity: int | None = None, extern
     return text
 
 
-def send(site: Site, name: str, *, capacity: int | None = None, external_id: str = "") -> Sample:
+def send(cluster: LiveCluster, name: str, *, capacity: int | None = None, external_id: str = "") -> Sample:
     """Create the volume or, with `external_id`, register it. A success has the status that the API would give."""
-    server, timeout = site.server, REQUEST_TIMEOUT * site.settings.time_scale
-    hcl = volume_hcl(name, site.scenario.volume_as_sent(name), capacity=capacity, external_id=external_id)
-    nomad = paths.nomad(site.builds[site.state.builds[server.name]].sha256)
+    server, timeout = cluster.server, REQUEST_TIMEOUT * cluster.settings.time_scale
+    hcl = volume_hcl(name, cluster.scenario.volume_as_sent(name), capacity=capacity, external_id=external_id)
+    nomad = paths.nomad(cluster.builds[cluster.state.builds[server.name]].sha256)
     done = server.host.run(
         [nomad, "volume", "register" if external_id else "create", "-"],
-        env={**site.cli_environment(), "NOMAD_NAMESPACE": split_name(name)[0]},
+        env={**cluster.cli_environment(), "NOMAD_NAMESPACE": split_name(name)[0]},
         stdin=hcl.encode(),
         timeout=timeout,
     )

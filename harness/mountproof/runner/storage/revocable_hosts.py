@@ -6,7 +6,7 @@ from typing import Any, cast
 from mountproof.hosts.interface import Host, HostLost
 
 
-class Withdrawal:
+class RevocableHosts:
     """After an interruption the case's thread is still looking, and would blame Nomad for what the cleaning does."""
 
     def __init__(self) -> None:

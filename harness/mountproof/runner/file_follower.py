@@ -3,7 +3,7 @@
 from mountproof.hosts.interface import Host
 
 
-class Tail:
+class FileFollower:
     def __init__(self, path: str) -> None:
         self._path = path
         self._offset = 0

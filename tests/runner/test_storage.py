@@ -6,9 +6,9 @@ from mountproof.errors import Unsupported
 from mountproof.history.views import MountView, Sample
 from mountproof.hosts.interface import HostLost
 from mountproof.nomad import layout
-from mountproof.runner.driver import Driver, lent_files
-from mountproof.runner.driver.labels import Labels
-from mountproof.runner.driver.withdrawal import Withdrawal
+from mountproof.runner.storage.csi_driver import ProxiedCsiDriver, lent_files
+from mountproof.runner.storage.mount_attribution import MountAttribution
+from mountproof.runner.storage.revocable_hosts import RevocableHosts
 from tests.histories import History, scenario
 
 OWN = "plugin: {command: [driver]}"
@@ -32,7 +32,7 @@ def labelled(labels, *mounts):
 
 def test_a_mount_is_labelled_by_the_call_that_made_it():
     history = History(OWN, "steps: [run: web]")
-    labels, staged = Labels(history.judge.state), mount(STAGING, 1)
+    labels, staged = MountAttribution(history.judge.state), mount(STAGING, 1)
     assert labelled(labels, staged) == [None]
     for volume, code in (("failed", "INTERNAL"), ("first", "OK"), ("second", "OK")):
         tell(history, "NodeStageVolume", volume, code, staging_target_path=STAGING)
@@ -48,7 +48,7 @@ def test_a_scenario_that_expects_a_staging_mount_is_not_for_a_driver_that_makes_
     history = History(OWN, "steps: [run: web, expect_mounts: {client-1: [staging/*/*, per-alloc/*/*/*]}]")
     tell(history, "NodePublishVolume", "data", staging_target_path=STAGING, target_path=TARGET)
     with pytest.raises(Unsupported, match="the driver makes none there"):
-        labelled(Labels(history.judge.state), mount(TARGET, 1))
+        labelled(MountAttribution(history.judge.state), mount(TARGET, 1))
 
 
 def test_only_namespaces_lends_files_and_only_to_clients():
@@ -70,7 +70,7 @@ def test_only_namespaces_lends_files_and_only_to_clients():
 def test_a_volume_that_the_driver_refuses(error, unsupported):
     history = History(OWN, "steps: [run: web]")
     network = SimpleNamespace(hosts=dict.fromkeys(("server-1", "client-1")), before_close=lambda action: None)
-    driver, reasons = Driver(network, history, 1), []
+    driver, reasons = ProxiedCsiDriver(network, history, 1), []
     try:
         driver.require_accepted("default/data", Sample(status=500, text=f"rpc error: code = {error}"))
     except Unsupported as reason:
@@ -80,7 +80,7 @@ def test_a_volume_that_the_driver_refuses(error, unsupported):
 
 
 def test_an_answer_that_comes_after_the_withdrawal_is_not_given():
-    withdrawal = Withdrawal()
+    withdrawal = RevocableHosts()
     host = withdrawal.lend(SimpleNamespace(name="client-1", clock=lambda: 7, mountinfo=withdrawal.withdraw))
     assert (host.name, host.clock()) == ("client-1", 7)
     with pytest.raises(HostLost):

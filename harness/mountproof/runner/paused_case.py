@@ -17,23 +17,23 @@ from mountproof.history.records import Observation, StepBegan
 from mountproof.history.views import BuildInfo
 from mountproof.hosts import paths
 from mountproof.hosts.interface import Backend, Host
-from mountproof.nomad.api import Unanswered
+from mountproof.nomad.transport import Unanswered
 from mountproof.plan.model import PlannedStep
 from mountproof.runner.agent import Agent, AgentDied
-from mountproof.runner.cluster import StepRunner
+from mountproof.runner.step_runner import StepRunner
 from mountproof.scenario.lint import undefined
 from mountproof.scenario.steps.nodes import Upgrade
 
 
-class Handover:
+class PausedCase:
     """Safe to use from several threads."""
 
-    def __init__(self, cluster: StepRunner, backend: Backend, interrupted: Callable[[], bool]) -> None:
-        self.site = cluster.site
-        self.judge = self.site.recorder.judge
+    def __init__(self, runner: StepRunner, backend: Backend, interrupted: Callable[[], bool]) -> None:
+        self.cluster = runner.cluster
+        self.judge = self.cluster.recorder.judge
         self.architecture = backend.architecture
         self.interrupted = interrupted
-        self._cluster = cluster
+        self._runner = runner
         self._backend = backend
         self._turn = threading.Lock()
         self._closed = False
@@ -41,23 +41,23 @@ class Handover:
         self._let_go()
 
     def agent(self, node: str) -> Agent:
-        if message := undefined(self.site.scenario, "node", node):
+        if message := undefined(self.cluster.scenario, "node", node):
             raise BadInput(message)
-        return self.site.agents[node]
+        return self.cluster.agents[node]
 
     def build_of(self, node: str) -> Build:
-        return self.site.builds[self.site.state.builds[node]]
+        return self.cluster.builds[self.cluster.state.builds[node]]
 
     def environment(self, node: str) -> dict[str, str]:
         """For a program on that host, where `nomad` is the agent's own build and talks to that agent."""
         folder = PurePosixPath(paths.nomad(self.build_of(node).sha256)).parent
-        return {**self.site.cli_environment(), "PATH": f"{folder}:{paths.PATH}", "HOME": "/root"}
+        return {**self.cluster.cli_environment(), "PATH": f"{folder}:{paths.PATH}", "HOME": "/root"}
 
     def look(self) -> list[Violation]:
         """Bring the state up to date. Returns what is wrong with the mounts that are there now."""
         with self._turn:
             self._glance()
-            state = self.site.state
+            state = self.cluster.state
             present = set(state.now.mounts())
             lasting = [
                 finding.violation
@@ -78,9 +78,9 @@ class Handover:
             planned, found = self._add_step(node, build), len(self.judge.findings)
             try:
                 with contextlib.suppress(AgentDied):  # It is among the findings, and another build may start.
-                    self._cluster.apply(planned)
+                    self._runner.apply(planned)
             finally:
-                self.site.recorder.record(Observation(time=self.site.recorder.now(), slow="the step is over"))
+                self.cluster.recorder.record(Observation(time=self.cluster.recorder.now(), slow="the step is over"))
                 self.judge.inconclusive = None
                 self._let_go()
             return self.judge.findings[found:]
@@ -91,20 +91,20 @@ class Handover:
             self._closed = True
 
     def take_down(self) -> None:
-        self._cluster.__exit__(None, None, None)
+        self._runner.__exit__(None, None, None)
 
     def _glance(self) -> None:
         if self._closed:
             raise HarnessError("the cluster has been taken down")
         with contextlib.suppress(Unanswered):  # The kernel's word is worth having with no server to ask.
-            self._cluster.glance()
+            self._runner.glance()
 
     def _let_go(self) -> None:
-        self.site.recorder.record(StepBegan(time=self.site.recorder.now(), planned=None, by_hand=True))
+        self.cluster.recorder.record(StepBegan(time=self.cluster.recorder.now(), planned=None, by_hand=True))
 
     def _drop_remaining_steps(self) -> None:
         """A known bug that one of them would have brought on is then no longer due."""
-        state = self.site.state
+        state = self.cluster.state
         numbers = [planned.number or 0 for planned in state.plan.listing]
         if state.number + 1 in numbers:
             bugs = tuple(bug.model_copy(update={"sometimes": True}) for bug in state.scenario.known_bugs)
@@ -112,7 +112,7 @@ class Handover:
                 "listing": state.plan.listing[: numbers.index(state.number + 1)],
                 "scenario": state.scenario.model_copy(update={"known_bugs": bugs}),
             }
-            self.site.recorder.amend(state.case.model_copy(update={"plan": state.plan.model_copy(update=changes)}))
+            self.cluster.recorder.amend(state.case.model_copy(update={"plan": state.plan.model_copy(update=changes)}))
 
     def _supply(self, host: Host, build: Build) -> None:
         """On some backends a host sees only the builds that it started with, so any other is copied in."""
@@ -122,7 +122,7 @@ class Handover:
             host.write(binary, build.path.read_bytes(), mode=0o755)
 
     def _add_step(self, node: str, build: Build) -> PlannedStep:
-        case, builds = self.site.state.case, self.site.builds
+        case, builds = self.cluster.state.case, self.cluster.builds
         plan, infos = case.plan, case.builds
         known = [(each.sha256, each.version) for each in builds]
         if (build.sha256, build.version) not in known:
@@ -134,8 +134,8 @@ class Handover:
         again = case.again
         if again.startswith("mountproof run "):
             words = re.sub(r" --expect-fixed \S+", "", again.removeprefix("mountproof run "))
-            again = f"mountproof up {words} --until {self.site.state.number}"
+            again = f"mountproof up {words} --until {self.cluster.state.number}"
         again += "; " + shlex.join(["mountproof", "upgrade", node, build.spec])
-        self.site.recorder.amend(case.model_copy(update={"plan": plan, "builds": infos, "again": again}))
+        self.cluster.recorder.amend(case.model_copy(update={"plan": plan, "builds": infos, "again": again}))
         builds[index : index + 1] = [build]
         return planned

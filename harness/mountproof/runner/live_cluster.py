@@ -6,17 +6,17 @@ from mountproof.build import Build
 from mountproof.errors import HarnessError
 from mountproof.hosts.interface import Host, Network
 from mountproof.nomad import layout
-from mountproof.nomad.api import HTTP_PORT, Api, Credentials
-from mountproof.nomad.reader import Reader
+from mountproof.nomad.reader import StateReader
+from mountproof.nomad.transport import HTTP_PORT, Api, Credentials
 from mountproof.runner.agent import Agent
-from mountproof.runner.driver import Driver
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
+from mountproof.runner.storage.csi_driver import ProxiedCsiDriver
 from mountproof.scenario.model import Role
 from mountproof.scenario.steps.plugin import Misbehaviour
 
 
-class Site:
+class LiveCluster:
     def __init__(self, network: Network, builds: Sequence[Build], recorder: Recorder, settings: RunOptions) -> None:
         self.builds = builds = list(builds)
         self.recorder = recorder
@@ -24,8 +24,8 @@ class Site:
         self.state = recorder.judge.state
         self.scenario = recorder.scenario
         self.credentials = Credentials()
-        self.reader = Reader()
-        self.driver = Driver(network, recorder, settings.time_scale) if self.scenario.plugin.command else None
+        self.reader = StateReader()
+        self.driver = ProxiedCsiDriver(network, recorder, settings.time_scale) if self.scenario.plugin.command else None
         """The user's own, if there is one."""
         hosts = self.driver.hosts if self.driver else network.hosts
         self.agents = {

@@ -10,9 +10,9 @@ from mountproof.history.views import Sample
 from mountproof.hosts.interface import Backend
 from mountproof.plan.listing import format_plan
 from mountproof.plan.planner import Planner
-from mountproof.runner.case import Case, begin_case, ending
-from mountproof.runner.cluster import StepRunner
+from mountproof.runner.case import Case, begin_case, recording_outcome
 from mountproof.runner.options import RunOptions
+from mountproof.runner.step_runner import StepRunner
 
 
 class LiveCase:
@@ -25,7 +25,7 @@ class LiveCase:
         self._recorder = begin_case(case, backend, results, settings)
         self.judge = self._recorder.judge
         self._history = self._recorder.folder / file.NAME
-        self._cluster = StepRunner(backend, case.builds, self._recorder, settings)
+        self._runner = StepRunner(backend, case.builds, self._recorder, settings)
         self._owned = contextlib.ExitStack()
         self._taken = 0
         self._observed = False
@@ -37,7 +37,7 @@ class LiveCase:
 
     def start(self) -> None:
         with self._ending_on_trouble():
-            self._owned.enter_context(self._cluster)
+            self._owned.enter_context(self._runner)
 
     def catch_up(self) -> None:
         while self._taken < len(self.planner.listing) and not self.over:
@@ -47,7 +47,7 @@ class LiveCase:
                 self._latest_step_at = self._history.stat().st_size
                 if planned.number is not None:
                     self._observed = False
-                    self._cluster.apply(planned)
+                    self._runner.apply(planned)
 
     def answer(self) -> Sample | None:
         """What Nomad said to the latest step, as the history has it: with no secret in it."""
@@ -62,13 +62,13 @@ class LiveCase:
         if not self.over and not self._observed:
             self._observed = True
             with self._ending_on_trouble():
-                self._cluster.apply(None)
+                self._runner.apply(None)
 
     def close(self, trouble: BaseException | None = None) -> None:
         if self.over:
             return
         plan = self.case.plan.model_copy(update={"listing": tuple(self.planner.listing)})
-        with ending(self._recorder), self._owned:
+        with recording_outcome(self._recorder), self._owned:
             self._recorder.save("plan.txt", format_plan(plan))
             if trouble:
                 raise trouble

@@ -6,24 +6,24 @@ from contextlib import suppress
 from mountproof.errors import HarnessError
 from mountproof.hosts.interface import HostLost
 
-NEEDED = 10**9
+MINIMUM_FREE_BYTES = 10**9
 """Bytes. Well before the disk is full, Nomad stops placing groups, which ask for 300 MB each by default."""
 
 
-class Room:
+class DiskSpaceGuard:
     """An agent with no room refuses requests or dies, and can't even log why. So nothing is judged without room."""
 
     def __init__(self, free: Callable[[], int]) -> None:
         self._free = free
-        self._least = NEEDED
+        self._least = MINIMUM_FREE_BYTES
 
     def require(self) -> None:
         """Once it has raised it always does, since what was seen meanwhile can't be believed."""
         with suppress(HostLost):  # Whoever needs that host next reports it.
             self._least = min(self._least, self._free())
-        if self._least < NEEDED:
+        if self._least < MINIMUM_FREE_BYTES:
             raise HarnessError(
                 f"the hosts' disk is full, or nearly: it has {self._least // 10**6} MB of space left, "
-                f"and a cluster needs {NEEDED // 10**6} MB. Make room in /var/tmp on the hosts' machine, "
+                f"and a cluster needs {MINIMUM_FREE_BYTES // 10**6} MB. Make room in /var/tmp on the hosts' machine, "
                 "or with --backend docker in the engine's data root"
             )

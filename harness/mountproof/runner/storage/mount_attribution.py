@@ -9,7 +9,7 @@ from mountproof.scenario.needs import NotForTheDriver, expects_staging_mounts
 from mountproof.scenario.vocabulary import PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
 
-class Labels:
+class MountAttribution:
     def __init__(self, state: State) -> None:
         self._state = state
         self._known: dict[str, dict[MountView, str]] = {}

@@ -19,12 +19,12 @@ from mountproof.plan.model import PlannedStep
 from mountproof.runner import startup
 from mountproof.runner.actions import Ask, act
 from mountproof.runner.actions.requests import with_expect_filled
-from mountproof.runner.driver import lent_files
-from mountproof.runner.engine import needs_engine
+from mountproof.runner.docker_engine import needs_engine
+from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.observer import Observer
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
-from mountproof.runner.site import Site
+from mountproof.runner.storage.csi_driver import lent_files
 from mountproof.runner.waiting import LONGEST_PAUSE, SHORTEST_PAUSE, pauses
 from mountproof.scenario.model import role_of
 from mountproof.scenario.steps.requests import Api, Cli
@@ -62,8 +62,8 @@ class StepRunner:
             network = self._backend.start(specs, self._builds)
             owned.callback(network.close)
             self._recorder.machine = network.machine
-            self.site = Site(network, self._builds, self._recorder, self._settings)
-            self._observer = Observer(self.site)
+            self.cluster = LiveCluster(network, self._builds, self._recorder, self._settings)
+            self._observer = Observer(self.cluster)
             owned.callback(self._leave)
             self._start()
             self._owned = owned.pop_all()
@@ -78,9 +78,9 @@ class StepRunner:
         """Take one step, or with None the last observation. Returns what was found meanwhile."""
         found = len(self._judge.findings)
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=planned))
-        if planned and (ask := act(planned.step, self.site)):
+        if planned and (ask := act(planned.step, self.cluster)):
             if isinstance(planned.step, Api | Cli):
-                planned = planned.model_copy(update={"step": with_expect_filled(planned.step, self.site)})
+                planned = planned.model_copy(update={"step": with_expect_filled(planned.step, self.cluster)})
             asked = self._asker.submit(ask)
             self._open[asked] = _Question(planned, ask)
             wait([asked], timeout=SHORTEST_PAUSE)  # A look before Nomad has the request would see nothing.
@@ -91,21 +91,21 @@ class StepRunner:
         self._observer.glance()
 
     def _start(self) -> None:
-        self._recorder.set_clock(self.site.store.clock())
+        self._recorder.set_clock(self.cluster.store.clock())
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=None))
-        self._observer.room.require()
-        startup.start_agents(self.site)
+        self._observer.disk_space.require()
+        startup.start_agents(self.cluster)
         self._settle()
-        startup.make_volumes(self.site)
+        startup.make_volumes(self.cluster)
         self._observer.look()
 
     def _leave(self) -> None:
         """Keep the logs, and let the checks see what was recorded since the last look, such as an agent's death."""
         with contextlib.suppress(HarnessError):
             self._observer.collect_logs()
-        for agent in self.site.agents.values():
+        for agent in self.cluster.agents.values():
             agent.api.disconnect()
-        self._observer.room.require()  # Whatever else went wrong, that is then the cause.
+        self._observer.disk_space.require()  # Whatever else went wrong, that is then the cause.
         self._recorder.record(Observation(time=self._recorder.now(), slow="the case is over"))
 
     def _settle(self) -> None:
