@@ -70,6 +70,10 @@ class Relay(Display):
     def note(self, line: str) -> None:
         self._send("note", line)
 
+    def log(self, line: str) -> None:
+        # The log ignores a broken pipe. `_send` would silence the pipe, and the next event would then not notice.
+        print(_EVENT + json.dumps(["log", line]) + "\n", end="", flush=True)
+
     def busy(self, key: str, text: str) -> None:
         self._send("busy", key, text)
 
@@ -90,7 +94,7 @@ class Relay(Display):
 
     def _send(self, *event: Any) -> None:
         try:
-            print(_EVENT + json.dumps(event), flush=True)
+            print(_EVENT + json.dumps(event) + "\n", end="", flush=True)  # One write, since other threads log.
         except BrokenPipeError:
             self._silence()
             raise

@@ -56,6 +56,10 @@ class Display:
         console = self._out if self._live and self._err.is_terminal else self._err
         console.print(Text(printable(line), style="dim"))
 
+    def log(self, line: str) -> None:
+        """Show one line of a case's `harness.log`."""
+        self.note(line)
+
     @contextlib.contextmanager
     def downloads(self) -> Iterator[None]:
         columns = (_text_column(), BarColumn(), DownloadColumn())

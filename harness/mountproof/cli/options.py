@@ -110,6 +110,7 @@ machine_options = together(
         metavar="X",
         help="Multiply every deadline, for a slow machine.",
     ),
+    click.option("--verbose", "-v", is_flag=True, help="Show each case's harness.log as it is written."),
 )
 
 

@@ -37,6 +37,7 @@ class MachineFlags:
     jobs: int | None = None
     log_level: str = "debug"
     time_scale: float = 1.0
+    verbose: bool = False
 
     def again(self) -> list[str]:
         """Those that a repeat of one case needs."""
@@ -50,7 +51,9 @@ class Session:
         self.backend = backend
         self.display = display
         self.releases = Releases(source=flags.source, architecture=backend.architecture, progress=display.download)
-        self.settings = RunOptions(flags.log_level.upper(), flags.time_scale, tuple(expect_fixed))
+        self.settings = RunOptions(
+            flags.log_level.upper(), flags.time_scale, tuple(expect_fixed), display.log if flags.verbose else None
+        )
         self.jobs = flags.jobs or backend.capacity()
         self._builds: dict[str, Build] = {}
         self._warned: set[str] = set()

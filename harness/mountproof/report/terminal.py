@@ -60,6 +60,8 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += [f"  {line}" for line in each.entry.splitlines()]
     if case.verdict in ("fail", "error", "unexpected-pass"):
         lines += [""] * (case.verdict == "fail") + [f"again: {case.again}", f"files: {results / case.dir}"]
+    if case.verdict == "error" and (log := results / case.dir / "harness.log").is_file():
+        lines += [f"log:   {log}"]
     # A message of several lines is indented whole, so that none of them reads as a headline.
     return [f"  {part}" if part else "" for line in lines for part in line.split("\n")]
 

@@ -64,7 +64,8 @@ def begin_case(case: Case, backend: Backend, results: Path, settings: RunOptions
         time_scale=settings.time_scale,
         again=case.again,
     )
-    return Recorder(header, results / case.dir)
+    show = settings.show_log
+    return Recorder(header, results / case.dir, (lambda line: show(f"{case.dir}  {line}")) if show else None)
 
 
 @contextlib.contextmanager

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from mountproof.checks.judge import Judge
 from mountproof.history import file
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Outcome, Record, StepBegan
 from mountproof.plan.listing import format_plan
+from mountproof.runner.log import close_log, open_log
 from mountproof.runner.secrets import Secrets
 from mountproof.writing import writing
 
@@ -18,7 +19,7 @@ from mountproof.writing import writing
 class Recorder:
     """The judge sees each record as it is saved, with its secrets out of sight, so a recheck sees the same."""
 
-    def __init__(self, case: CaseBegan, folder: Path) -> None:
+    def __init__(self, case: CaseBegan, folder: Path, echo_log: Callable[[str], None] | None = None) -> None:
         self.scenario = case.plan.scenario
         """With its secrets, for what is sent to Nomad."""
         self._secrets = Secrets(case.plan)
@@ -34,6 +35,7 @@ class Recorder:
         self._epoch = time.time() - self._started
         self._lock = threading.Lock()
         self.save("plan.txt", format_plan(case.plan))
+        self.log = open_log(folder, self.redact, echo_log)
         self._history = (folder / file.NAME).open("w", encoding="utf-8", errors="replace", buffering=1)
         with writing(folder / file.NAME):
             file.append(self._history, case)
@@ -106,5 +108,7 @@ class Recorder:
         seconds = round(time.monotonic() - self._started, 1)
         ended = CaseEnded(seconds=seconds, outcome=outcome, reason=reason and self.redact(reason), machine=self.machine)
         self.judge.take(ended)
+        self.log.info("the case ended after %.1f s as %s%s", seconds, outcome, f": {reason}" if reason else "")
+        close_log(self.log)
         with self._history:
             file.append(self._history, ended)
