@@ -55,12 +55,12 @@ def _serve(store: Path, node: str, plugin_type: str, host_dir: Path | None, view
 
     defer("asyncio", "grpc.aio")  # grpc imports both, at a third of its cost, and its threaded server uses neither.
     from mountproof_plugin.interceptor import Interceptor
-    from mountproof_plugin.server import FakeDriver, listen
+    from mountproof_plugin.server import FakePlugin, listen
 
     gc.freeze()
     gc.enable()
-    driver = FakeDriver(store, settings, node, plugin_type, view)
-    _server = listen(path, driver, Interceptor(store, node, plugin_type))
+    plugin = FakePlugin(store, settings, node, plugin_type, view)
+    _server = listen(path, plugin, Interceptor(store, node, plugin_type))
     signal.sigwait(_STOP_SIGNALS)
     # An orderly exit would wait for held calls. The socket stays, since a successor may own that path by now.
     os._exit(0)

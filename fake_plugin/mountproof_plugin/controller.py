@@ -8,7 +8,7 @@ from mountproof_plugin.csi import Fields, Request, describe
 from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.folders import Folders
 from mountproof_plugin.names import id_for
-from mountproof_plugin.settings import Settings
+from mountproof_plugin.settings import FakePluginSettings
 from mountproof_plugin.state import records
 
 _DEFAULT_CAPACITY = 1 << 30
@@ -29,7 +29,7 @@ _ADVERTISED = {
 class Controller:
     """A volume exists if its folder does. Its record is optional, since the harness may make the folder itself."""
 
-    def __init__(self, store: Path, settings: Settings) -> None:
+    def __init__(self, store: Path, settings: FakePluginSettings) -> None:
         self._store = store
         self._settings = settings
         self._volumes = Folders(store, "volume")

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 
-class _StandIn(ModuleType):
+class _DeferredModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if sys.modules.get(self.__name__) is self:
             del sys.modules[self.__name__]
@@ -18,4 +18,4 @@ class _StandIn(ModuleType):
 
 def defer(*modules: str) -> None:
     for name in modules:
-        sys.modules.setdefault(name, _StandIn(name))
+        sys.modules.setdefault(name, _DeferredModule(name))

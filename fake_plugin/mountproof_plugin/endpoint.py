@@ -18,7 +18,7 @@ def socket_path() -> Path:
     return path
 
 
-def make_room(path: Path) -> None:
+def prepare_socket_path(path: Path) -> None:
     """Make the socket's folder, and remove the socket of an earlier process."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if path.is_socket():

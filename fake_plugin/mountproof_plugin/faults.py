@@ -44,23 +44,23 @@ class Faults:
         self._store = store
         self._path = store / "faults.json"
 
-    def strike(self, rpc: str, request: Fields, serving_node: str) -> list[Fault]:
+    def faults_for(self, rpc: str, request: Fields, serving_node: str) -> list[Fault]:
         """Count a call against the faults that match it, and return those that apply, in the file's order."""
         matching = [fault for fault in self._read() if fault.matches(rpc, request, serving_node)]
         if not matching:
             return []
-        striking: list[Fault] = []
+        applying: list[Fault] = []
         with records(self._store, "faults") as counts:
             for fault in matching:
                 count = counts.setdefault(str(fault.id), {"skipped": 0, "struck": 0})
                 # A call can fail only once, so a second error waits for a later call.
-                outranked = fault.error and any(earlier.error for earlier in striking)
+                outranked = fault.error and any(earlier.error for earlier in applying)
                 if count["skipped"] < (fault.skip or 0):
                     count["skipped"] += 1
                 elif not outranked and (fault.times is None or count["struck"] < fault.times):
                     count["struck"] += 1
-                    striking.append(fault)
-        return striking
+                    applying.append(fault)
+        return applying
 
     def wait_until_lifted(self, fault: Fault) -> None:
         while any(listed.id == fault.id for listed in self._read()):

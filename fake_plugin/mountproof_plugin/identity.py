@@ -1,11 +1,11 @@
 """CSI's identity service."""
 
 from mountproof_plugin.csi import Fields, Request
-from mountproof_plugin.settings import Settings
+from mountproof_plugin.settings import FakePluginSettings
 
 
 class Identity:
-    def __init__(self, settings: Settings, *, has_controller: bool) -> None:
+    def __init__(self, settings: FakePluginSettings, *, has_controller: bool) -> None:
         self._settings = settings
         self._has_controller = has_controller
 

@@ -56,7 +56,7 @@ class Interceptor(grpc.ServerInterceptor):
         fields = describe(request)
         self._journal.record("start", call=call, node=self._node, type=self._type, rpc=rpc, request=fields)
         try:
-            self._suffer(call, self._faults.strike(rpc, fields, self._node))
+            self._inject(call, self._faults.faults_for(rpc, fields, self._node))
             response = behaviour(request, context)
         except CallFailed as error:
             failure = error
@@ -70,7 +70,7 @@ class Interceptor(grpc.ServerInterceptor):
         self._journal.record("end", call=call, code=failure.code, message=str(failure), response={}, injected=injected)
         return context.abort(grpc.StatusCode[failure.code], str(failure))
 
-    def _suffer(self, call: str, faults: list[Fault]) -> None:
+    def _inject(self, call: str, faults: list[Fault]) -> None:
         # A caller that gives up changes nothing here: slow storage also finishes what it was asked to do.
         for fault in faults:
             if fault.delay:

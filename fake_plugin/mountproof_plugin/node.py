@@ -14,12 +14,12 @@ from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.folders import Folders
 from mountproof_plugin.mounts import bind, is_mounted, unmount
 from mountproof_plugin.names import id_for
-from mountproof_plugin.settings import Settings
+from mountproof_plugin.settings import FakePluginSettings
 from mountproof_plugin.state import locked
 
 
 class Node:
-    def __init__(self, store: Path, settings: Settings, name: str, view: Path | None) -> None:
+    def __init__(self, store: Path, settings: FakePluginSettings, name: str, view: Path | None) -> None:
         self._settings = settings
         self._name = name
         self._base = view.resolve() if view else Path("/")

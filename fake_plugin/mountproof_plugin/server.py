@@ -13,21 +13,23 @@ from google.protobuf.message import Message
 
 from mountproof_plugin.controller import Controller
 from mountproof_plugin.csi import RPCS, Rpc
-from mountproof_plugin.endpoint import make_room
+from mountproof_plugin.endpoint import prepare_socket_path
 from mountproof_plugin.errors import CallFailed, CannotStart
 from mountproof_plugin.identity import Identity
 from mountproof_plugin.interceptor import Interceptor
 from mountproof_plugin.node import Node
-from mountproof_plugin.settings import Settings
+from mountproof_plugin.settings import FakePluginSettings
 
 # A held call keeps its thread. Threads are made only when all are busy, so a high limit costs nothing.
 _MOST_THREADS = 4096
 
 
-class FakeDriver(grpc.GenericRpcHandler):
+class FakePlugin(grpc.GenericRpcHandler):
     """Sends `NodeStageVolume` to `Node.node_stage_volume`, and so on."""
 
-    def __init__(self, store: Path, settings: Settings, node: str, plugin_type: str, view: Path | None) -> None:
+    def __init__(
+        self, store: Path, settings: FakePluginSettings, node: str, plugin_type: str, view: Path | None
+    ) -> None:
         self._settings = settings
         self._type = plugin_type
         self._services: Mapping[str, object | None] = {
@@ -58,7 +60,7 @@ class FakeDriver(grpc.GenericRpcHandler):
 def listen(path: Path, handler: grpc.GenericRpcHandler, interceptor: Interceptor) -> grpc.Server:
     """Start serving on a socket. The server stops if the caller lets go of it."""
     server = grpc.server(ThreadPoolExecutor(_MOST_THREADS), handlers=[handler], interceptors=[interceptor])
-    make_room(path)
+    prepare_socket_path(path)
     try:
         server.add_insecure_port(f"unix://{quote(bytes(path))}")
     except RuntimeError as error:

@@ -17,7 +17,7 @@ CAPABILITIES = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class FakePluginSettings:
     capabilities: list[str] = field(default_factory=lambda: list(CAPABILITIES))
     topology: dict[str, dict[str, str]] = field(default_factory=dict)
     volume_context: dict[str, str] = field(default_factory=dict)
@@ -40,15 +40,15 @@ class Settings:
         )
 
 
-def read_settings(store: Path) -> Settings:
+def read_settings(store: Path) -> FakePluginSettings:
     path = store / "plugin.json"
     try:
         document = json.loads(path.read_bytes())
         if not isinstance(document, dict) or document.pop("format", 1) != 1:
             raise ValueError("it must be an object of format 1")
-        return Settings(**{key: value for key, value in document.items() if value is not None})
+        return FakePluginSettings(**{key: value for key, value in document.items() if value is not None})
     except FileNotFoundError:
-        return Settings()
+        return FakePluginSettings()
     except (ValueError, TypeError) as error:
         raise CannotStart(f"{path}: {error}") from error
 

@@ -9,7 +9,7 @@ import sys
 import time
 
 
-def refusal(path: str | bytes, timeout: float) -> OSError | None:
+def wait_for_socket(path: str | bytes, timeout: float) -> OSError | None:
     """Why the socket still accepted no connection after that long, or None once it has."""
     deadline = time.monotonic() + timeout
     while True:
@@ -28,5 +28,5 @@ def refusal(path: str | bytes, timeout: float) -> OSError | None:
 
 if __name__ == "__main__":
     socket = posix.environ[b"CSI_ENDPOINT"].removeprefix(b"unix://")
-    if cause := refusal(socket, float(sys.argv[1])):
+    if cause := wait_for_socket(socket, float(sys.argv[1])):
         sys.exit(f"{socket.decode(errors='replace')} accepted no connection in {sys.argv[1]} s: {cause}")

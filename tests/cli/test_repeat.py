@@ -92,7 +92,7 @@ def test_two_runs_that_are_merged_are_not_repeats_of_each_other(tmp_path):
 
 
 def test_the_page_shows_runs_that_are_alike_once_and_keeps_timelines_for_the_worst(tmp_path, monkeypatch):
-    monkeypatch.setattr(html, "MOST_STORIES", 1)
+    monkeypatch.setattr(html, "MOST_DETAILED_CASES", 1)
     page = (save(tmp_path / "run", "pass pass fail pass") / "report.html").read_text()
     failed, passed = page.split("<article>")[1:]
     assert ">pass ×3<" in page  # noqa: RUF001

@@ -9,7 +9,7 @@ import pytest
 
 from mountproof.cli.shrink import _choose
 from mountproof.errors import BadInput, HarnessError
-from mountproof.search.lab import Trial
+from mountproof.search.trials import Trial
 from tests.histories import COLLISION, History, collision
 
 

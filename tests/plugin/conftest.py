@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.plugin.driver import COMMAND, Plugin, Store
+from tests.plugin.processes import COMMAND, Plugin, Store
 
 collect_ignore_glob = [] if sys.platform == "linux" else ["test_*.py"]
 

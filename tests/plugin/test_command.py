@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from mountproof_plugin import wait
-from tests.plugin.driver import DEADLINE, eventually, refusal
+from tests.plugin.processes import DEADLINE, eventually, startup_error
 
 
 def serve(store):
@@ -63,12 +63,12 @@ def test_sigterm_does_not_wait_for_a_held_call(plugin, store):
     [("", "must be unix://"), ("unix://csi.sock", "absolute"), ("unix:///" + "x" * 107, "too long")],
 )
 def test_a_bad_endpoint_is_refused(store, endpoint, said):
-    assert said in refusal(*serve(store), endpoint=endpoint)
+    assert said in startup_error(*serve(store), endpoint=endpoint)
 
 
 def test_a_file_at_the_socket_path_is_kept(store, sockets):
     (sockets / "file").write_text("precious")
-    assert "is not a socket" in refusal(*serve(store), endpoint=f"unix://{sockets}/file")
+    assert "is not a socket" in startup_error(*serve(store), endpoint=f"unix://{sockets}/file")
     assert (sockets / "file").read_text() == "precious"
 
 
@@ -78,6 +78,6 @@ def test_a_file_at_the_socket_path_is_kept(store, sockets):
 )
 def test_bad_settings_are_refused(store, sockets, settings):
     store.configure(**settings)
-    said = refusal(*serve(store), endpoint=f"unix://{sockets}/csi.sock")
+    said = startup_error(*serve(store), endpoint=f"unix://{sockets}/csi.sock")
     assert "plugin.json" in said
     assert next(iter(settings)) in said

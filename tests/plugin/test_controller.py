@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tests.plugin.driver import WRITER
+from tests.plugin.processes import WRITER
 
 
 def test_create_is_idempotent_across_processes(start, store):

@@ -4,7 +4,7 @@ import grpc
 import pytest
 
 from mountproof_plugin.names import id_for
-from tests.plugin.driver import WRITER, eventually
+from tests.plugin.processes import WRITER, eventually
 
 
 def fault(rpc="Probe", **fields):

@@ -7,7 +7,7 @@ import pytest
 
 from mountproof_plugin.names import id_for
 from mountproof_plugin.state import locked
-from tests.plugin.driver import WRITER, eventually, refusal
+from tests.plugin.processes import WRITER, eventually, startup_error
 
 pytestmark = pytest.mark.root
 
@@ -214,7 +214,7 @@ def test_the_view_stays_hidden_on_a_shared_mount_too(start_node, host):
 def test_a_layout_that_would_mislead_the_checks_is_refused(host, store, sockets):
     def said(*flags):
         serve = ["serve", "--store", store.path, "--node", "n", "--type", "node", *flags]
-        return refusal(*serve, endpoint=f"unix://{sockets}/csi.sock", prefix=host.enter)
+        return startup_error(*serve, endpoint=f"unix://{sockets}/csi.sock", prefix=host.enter)
 
     assert "not on a shared mount" in said("--host-dir", host.top / "plain", "--view", host.view)
     assert "on the same mount" in said("--host-dir", host.folder, "--view", host.folder.parent / "view")

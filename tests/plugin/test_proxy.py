@@ -16,19 +16,19 @@ import pytest
 
 from mountproof_plugin.csi import RPCS
 from mountproof_plugin.interceptor import Interceptor
-from mountproof_plugin.proxy.debts import Debts
 from mountproof_plugin.proxy.forwarding import Forwarder, open_to_tasks, unique_name
+from mountproof_plugin.proxy.resources import Resources
 from mountproof_plugin.proxy.upstream import METHODS, Upstream
 from mountproof_plugin.server import listen
-from tests.plugin.driver import COMMAND, DEADLINE, WRITER, Plugin, Store, eventually
+from tests.plugin.processes import COMMAND, DEADLINE, WRITER, Plugin, Store, eventually
 
 PROXY = [sys.executable, "-m", "mountproof_plugin.proxy"]
 FAKE = [*COMMAND, "serve", "--store", "${MOUNTPROOF_SHARED}", "--node=id-${MOUNTPROOF_NODE}", "--type", "monolith"]
 PREFIX = "mountproof-0123456789-"
 
 
-def configure(store, command=FAKE, patience=DEADLINE, **env):
-    settings = {"command": command, "env": env, "prefix": PREFIX, "patience": patience}
+def configure(store, command=FAKE, start_timeout=DEADLINE, **env):
+    settings = {"command": command, "env": env, "prefix": PREFIX, "start_timeout": start_timeout}
     (store.path / "driver.json").write_text(json.dumps(settings))
 
 
@@ -147,7 +147,7 @@ def test_storage_is_made_without_nomad_and_owed_like_any_other(store, storage):
 
 def test_a_survey_gives_the_drivers_abilities_and_its_id_for_the_node(store, storage):
     storage.configure(capabilities=["staging"])
-    found = json.loads(act(store, "survey").stdout)
+    found = json.loads(act(store, "capabilities").stdout)
     assert (found["name"], found["node_id"]) == ("fake.csi.mountproof", "id-client-1")
     assert found["abilities"] == ["controller", "create", "staging", "stats"]
 
@@ -162,8 +162,8 @@ def test_a_survey_gives_the_drivers_abilities_and_its_id_for_the_node(store, sto
     ],
 )
 def test_a_driver_that_does_not_start(store, command, message, output):
-    configure(store, command, patience=1, WORD="at ${MOUNTPROOF_NODE} ${OTHER}")
-    done = act(store, "survey")
+    configure(store, command, start_timeout=1, WORD="at ${MOUNTPROOF_NODE} ${OTHER}")
+    done = act(store, "capabilities")
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert message in done.stderr
     assert (store.path / "driver-logs/client-1.log").read_text() == output
@@ -179,7 +179,7 @@ def through(store, sockets):
             driver.add_insecure_port(f"unix://{sockets}/driver.sock")
             driver.start()
             stack.callback(driver.stop, None)
-            forwarder = Forwarder(Upstream(sockets / "driver.sock"), Debts(store.path, "client-1"), PREFIX)
+            forwarder = Forwarder(Upstream(sockets / "driver.sock"), Resources(store.path, "client-1"), PREFIX)
             stack.callback(listen(sockets / "csi.sock", forwarder, Interceptor(store.path, "n", "node")).stop, None)
             return stack.enter_context(grpc.insecure_channel(f"unix://{sockets}/csi.sock"))
 

@@ -15,7 +15,7 @@ CONFTEST = f"""
 
     sys.path.insert(0, {str(REPO)!r})
 
-    from mountproof.pytest_plugin import bench, scenario_files
+    from mountproof.pytest_plugin import case_factory, scenario_files
     from tests.saved_runs import HOSTILE, broken, one_of_each
 
     def replay(case, backend, root, settings):
@@ -26,7 +26,7 @@ CONFTEST = f"""
 
     scenario_files.run_case = replay
     backend = SimpleNamespace(prepare=lambda builds: None)
-    bench.Bench.session = SimpleNamespace(build=lambda spec: None, backend=backend, settings=None)
+    case_factory.CaseFactory.session = SimpleNamespace(build=lambda spec: None, backend=backend, settings=None)
 """
 
 

@@ -4,7 +4,7 @@ import hashlib
 
 from mountproof.history.views import BuildInfo
 from mountproof.report.qualification.compare import compare
-from mountproof.report.qualification.model import Asked, Binary, Question
+from mountproof.report.qualification.model import Binary, PlannedCase, Question
 from mountproof.report.results import Bug, CaseResult, Results, SavedFinding
 
 OLD, NEW = "1.7.7", "1.9.7"
@@ -54,8 +54,8 @@ def case(versions, *findings, scenario="example", order=None, verdict=None, not_
 def qualify(*cases, origins=(OLD,), lost=(), sometimes=()):
     """`lost` cases were to run, and have no result. `sometimes` pairs a case with an entry that may show in it."""
     new, *old = (Binary(label=v, version=v, sha256=sha(v), source="conda-forge", spec=v) for v in (NEW, *origins))
-    asked = [
-        Asked(
+    planned = [
+        PlannedCase(
             dir=each.dir,
             scenario=each.scenario,
             builds=tuple(dict.fromkeys(each.versions)),
@@ -64,4 +64,4 @@ def qualify(*cases, origins=(OLD,), lost=(), sometimes=()):
         )
         for each in (*cases, *lost)
     ]
-    return compare(Question(candidate=new, origins=old, cases=asked), Results(cases=cases))
+    return compare(Question(candidate=new, origins=old, cases=planned), Results(cases=cases))

@@ -8,8 +8,8 @@ from mountproof.runner import pool
 from mountproof.runner.cases import make_cases, repeated
 from mountproof.runner.options import RunOptions
 from mountproof.scenario.load import find_scenarios
-from mountproof.search.lab import Lab
-from tests.search.labs import build, on
+from mountproof.search.trials import TrialRunner
+from tests.search.fake_trials import build, on
 
 
 class Backend:
@@ -31,7 +31,7 @@ def test_the_trials_of_a_search_start_in_turn(cases, tmp_path, monkeypatch):
     monkeypatch.setattr(pool, "run_case", lambda *_, **__: starts.append(time.monotonic()))
     with results_folder(tmp_path) as folder:
         began = time.monotonic()
-        trials = Lab(pool.Pool(Backend(), tmp_path, RunOptions(), jobs=3), folder, None).try_all(cases)
+        trials = TrialRunner(pool.Pool(Backend(), tmp_path, RunOptions(), jobs=3), folder, None).try_all(cases)
     assert [trial.case for trial in trials] == cases
     assert max(starts) - began >= 2 * pool._STAGGER
 

@@ -8,37 +8,37 @@ from hypothesis import strategies as st
 
 from mountproof.errors import BadInput, HarnessError
 from mountproof.search.bisect.answer import answer_of, describe_answer, releases_between
-from mountproof.search.bisect.bisection import Bisection, Probe, Trial
+from mountproof.search.bisect.bisection import Bisection, Probe, ProbeResult
 from tests.report.made_up import found
 
 RELEASES = [f"1.{minor}.0" for minor in range(9)]
 LEAK, WRONG = found(), found(rule="isolation/wrong-volume")
-BAD, GOOD = Trial((LEAK,)), Trial()
+BAD, GOOD = ProbeResult((LEAK,)), ProbeResult()
 SIGNS = {
     "x": BAD,
     ".": GOOD,
-    "e": Trial(obstacle="error", reason="no leader"),
-    "s": Trial(obstacle="skip", reason="it requires client >=9"),
-    "u": Trial(obstacle="unavailable", reason="HTTP 503"),
-    "m": Trial((found(rule="expectation/step", subject="web"),)),
-    "w": Trial((WRONG,)),
-    "2": Trial((LEAK, WRONG)),
-    "!": Trial((LEAK,), "error", "the server panicked"),
+    "e": ProbeResult(obstacle="error", reason="no leader"),
+    "s": ProbeResult(obstacle="skip", reason="it requires client >=9"),
+    "u": ProbeResult(obstacle="unavailable", reason="HTTP 503"),
+    "m": ProbeResult((found(rule="expectation/step", subject="web"),)),
+    "w": ProbeResult((WRONG,)),
+    "2": ProbeResult((LEAK, WRONG)),
+    "!": ProbeResult((LEAK,), "error", "the server panicked"),
 }
 
 
-def drive(search, world, width=1):
+def drive(search, outcome_of, width=1):
     rounds = []
-    while probes := search.wanted(width):
-        assert not search.trials.keys() & probes
+    while probes := search.next_probes(width):
+        assert not search.results.keys() & probes
         rounds.append(probes)
-        search.trials |= {probe: world(probe) for probe in probes}
+        search.results |= {probe: outcome_of(probe) for probe in probes}
     return rounds
 
 
-def solve(world, releases=RELEASES, parts=("server", "client"), width=1):
+def solve(outcome_of, releases=RELEASES, parts=("server", "client"), width=1):
     search = Bisection(releases, parts)
-    drive(search, world, width)
+    drive(search, outcome_of, width)
     return answer_of(search, "example", {}, complete=True)
 
 
@@ -84,10 +84,10 @@ def test_whatever_lies_between_the_two_differ_and_nothing_between_them_could_tel
     ],
 )
 def test_whose_version_decides(parts, has, role):
-    def world(probe):
+    def outcome_of(probe):
         return BAD if has({each for each in ("server", "client", "cli") if probe.version(each) < "1.4"}) else GOOD
 
-    assert solve(world, parts=parts.split()).role == role
+    assert solve(outcome_of, parts=parts.split()).role == role
 
 
 @pytest.mark.parametrize(
@@ -117,9 +117,9 @@ def test_findings_that_go_at_different_releases_are_told_apart():
 
 
 def test_a_finding_that_both_ends_have_or_neither_is_left_out():
-    shared = solve(row("222wwwwww"))
-    assert (shared.older, shared.findings) == ("1.2.0", ("mounts/leaked",))
-    assert shared.notes == ("ignored, since both ends have it: isolation/wrong-volume of default/data",)
+    common_findings = solve(row("222wwwwww"))
+    assert (common_findings.older, common_findings.findings) == ("1.2.0", ("mounts/leaked",))
+    assert common_findings.notes == ("ignored, since both ends have it: isolation/wrong-volume of default/data",)
     assert solve(row("xxxwww...")).newer == "1.3.0"
 
 
@@ -147,18 +147,18 @@ def test_ends_that_are_not_as_given_are_refused(signs, error, said):
     "odd", [Probe("1.0.0"), Probe("1.0.0", attempt=2), Probe("1.3.0", attempt=2), Probe("1.4.0", attempt=2)]
 )
 def test_a_finding_that_will_not_repeat_is_refused(odd):
-    def world(probe):
+    def outcome_of(probe):
         return BAD if (probe.release < "1.4") != (probe == odd) else GOOD
 
     with pytest.raises(BadInput, match=f"won't repeat: mounts/leaked showed in one of two runs on {odd.release}"):
-        solve(world)
+        solve(outcome_of)
 
 
 def test_half_way_it_gives_the_range_so_far():
-    search, world = Bisection(RELEASES, ["server", "client"]), row("xxxxxx...")
+    search, outcome_of = Bisection(RELEASES, ["server", "client"]), row("xxxxxx...")
     assert "nothing is known yet" in describe_answer(answer_of(search, "example", {}, complete=False))[0]
     for _ in range(3):
-        search.trials |= {probe: world(probe) for probe in search.wanted(1)}
+        search.results |= {probe: outcome_of(probe) for probe in search.next_probes(1)}
     assert describe_answer(answer_of(search, "example", {}, complete=False)) == [
         "example: fixed between 1.4.0 and 1.8.0, so far",
         "  findings: mounts/leaked",

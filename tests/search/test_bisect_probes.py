@@ -4,8 +4,8 @@ from mountproof.build import Build
 from mountproof.errors import HarnessError
 from mountproof.plan.matrix import Target
 from mountproof.scenario.load import find_scenarios
-from mountproof.search.bisect.bisection import Probe, Trial
-from mountproof.search.bisect.probes import Prober, trial_of
+from mountproof.search.bisect.bisection import Probe, ProbeResult
+from mountproof.search.bisect.probes import Prober, probe_result_of
 from tests.report.made_up import case, found, sha
 
 
@@ -23,8 +23,8 @@ def prober(name, resolve=release, ends=(), **fields):
 
 def test_a_release_that_the_scenario_skips_is_not_downloaded():
     probes = prober("update-in-use", unreachable)
-    assert probes.cases(Probe("1.5.6")) == Trial(obstacle="skip", reason="it requires server >=1.6.3")
-    assert probes.cases(Probe("1.6.3")) == Trial(obstacle="unavailable", reason="HTTP 503")
+    assert probes.cases(Probe("1.5.6")) == ProbeResult(obstacle="skip", reason="it requires server >=1.6.3")
+    assert probes.cases(Probe("1.6.3")) == ProbeResult(obstacle="unavailable", reason="HTTP 503")
 
 
 def test_each_probe_has_a_folder_and_a_command_that_shows_its_finding():
@@ -56,5 +56,5 @@ def test_an_upgrade_runs_in_each_order_and_may_keep_one_end():
 
 
 def test_a_probe_with_a_case_that_was_cut_short_is_not_whole():
-    assert trial_of([case("1.7.7"), case("1.7.7", found())]) == Trial((found(),))
-    assert trial_of([case("1.7.7"), case("1.7.7", found(), reason="no leader")]).obstacle == "error"
+    assert probe_result_of([case("1.7.7"), case("1.7.7", found())]) == ProbeResult((found(),))
+    assert probe_result_of([case("1.7.7"), case("1.7.7", found(), reason="no leader")]).obstacle == "error"

@@ -8,9 +8,9 @@ from mountproof.scenario.document import Document
 from mountproof.scenario.load import load_scenario
 from mountproof.scenario.steps import jobs
 from mountproof.search.explore.exploration import Exploration
-from tests.search.labs import colliding, healthy, on, paper_lab
+from tests.search.fake_trials import colliding, fake_trial_runner, healthy, on
 
-WORLD = """
+SETUP = """
     volumes:
       team-a/data: {access: multi-node-multi-writer}
       team-b/data: {access: multi-node-multi-writer}
@@ -27,7 +27,7 @@ def walks(*given):
     """Then ones that pass, for as long as there is time."""
     given = iter(given)
     while True:
-        yield Document(dedent(WORLD) + f"steps: {next(given, PASSES)}", "walk.yaml").data
+        yield Document(dedent(SETUP) + f"steps: {next(given, PASSES)}", "walk.yaml").data
 
 
 def faulty(history):
@@ -40,8 +40,8 @@ def faulty(history):
 
 
 def explore(out, act, *given, budget=24, **options):
-    with paper_lab(out, act, budget=budget, **options) as lab:
-        exploration = Exploration(lab, on("1.7.7"), walks(*given))
+    with fake_trial_runner(out, act, budget=budget, **options) as runner:
+        exploration = Exploration(runner, on("1.7.7"), walks(*given))
         exploration.run()
     return exploration
 
@@ -51,7 +51,7 @@ def saved(out):
 
 
 def test_findings_are_grouped_shrunk_and_saved_and_the_new_one_stands_first(tmp_path):
-    new, known = explore(tmp_path, faulty, COLLIDES, COLLIDES_TOO, LEAKS, budget=80).finds
+    new, known = explore(tmp_path, faulty, COLLIDES, COLLIDES_TOO, LEAKS, budget=80).reproducers
     assert (new.known, new.walks) == (None, ["walk-3"])
     assert (known.known.id, sorted(known.walks)) == ("18741", ["walk-1", "walk-2"])
     assert saved(tmp_path)[new.name] == ["run db", "restart server-1", "stop db"]
@@ -64,13 +64,13 @@ def test_findings_are_grouped_shrunk_and_saved_and_the_new_one_stands_first(tmp_
 
 def test_it_finds_the_same_with_no_catalogue(tmp_path, monkeypatch):
     monkeypatch.setattr(recognition, "_catalogue", list)
-    (find,) = explore(tmp_path, colliding, COLLIDES).finds
-    assert (find.rule, find.size, find.known) == ("isolation/wrong-volume", 2, None)
+    (reproducer,) = explore(tmp_path, colliding, COLLIDES).reproducers
+    assert (reproducer.rule, reproducer.size, reproducer.known) == ("isolation/wrong-volume", 2, None)
 
 
 def test_a_faultless_cluster_gives_nothing(tmp_path):
     exploration = explore(tmp_path, healthy, COLLIDES, LEAKS, budget=3)
-    assert (exploration.finds, exploration.steps) == ([], 12)
+    assert (exploration.reproducers, exploration.steps) == ([], 12)
     assert sorted(path.name for path in (tmp_path / "walks").iterdir()) == [f"walk-{n}.yaml" for n in (1, 2, 3)]
 
 

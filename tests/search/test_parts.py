@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import catalogue
-from mountproof.search.shrink.cuts import cuts
-from mountproof.search.shrink.parts import CLIENT, Whole
+from mountproof.search.shrink.parts import CLIENT, Original
+from mountproof.search.shrink.removals import removals
 
 BURIED = Path(__file__).parent / "buried.yaml"
 WRITERS = """
@@ -19,8 +19,8 @@ WRITERS = """
 """
 
 
-def whole(text, origin=Path("example.yaml")):
-    return Whole(Document(dedent(text), str(origin)).data, origin)
+def original(text, origin=Path("example.yaml")):
+    return Original(Document(dedent(text), str(origin)).data, origin)
 
 
 def steps(variant):
@@ -28,14 +28,14 @@ def steps(variant):
 
 
 def test_a_step_that_nomad_would_be_right_to_fail_goes_with_the_one_it_needed():
-    variant = whole(WRITERS).without(frozenset({("steps", 1)}))
+    variant = original(WRITERS).without(frozenset({("steps", 1)}))
     assert steps(variant) == ["run a", "gc force"]
     assert list(variant.data["jobs"]) == ["a"]
     assert "known_bugs" not in variant.data
 
 
 def test_what_the_author_wrote_against_the_model_stays():
-    variant = whole(WRITERS.replace("stop: a, ", "")).without(frozenset({("steps", 3)}))
+    variant = original(WRITERS.replace("stop: a, ", "")).without(frozenset({("steps", 3)}))
     assert steps(variant) == ["run a", "run b", "expect_allocs b: 1"]
 
 
@@ -47,7 +47,7 @@ def test_the_clients_that_are_left_are_numbered_from_one():
         jobs: {a: {volumes: [data], node: client-1}, c: {volumes: [data], node: client-3}}
         steps: [run: a, run: c, restart: client-1, restart: client-3, cli: 'node status {{ nodes["client-3"].id }}']
     """
-    variant = whole(text).without(frozenset({(CLIENT, "client-1")}))
+    variant = original(text).without(frozenset({(CLIENT, "client-1")}))
     assert steps(variant) == ["run c", "restart client-2", 'cli node status {{ nodes["client-2"].id }}']
     assert variant.scenario.jobs["default/c"].node == "client-2"
     assert variant.scenario.plugin.topology == {"client-2": {"zone": "c"}}
@@ -55,14 +55,14 @@ def test_the_clients_that_are_left_are_numbered_from_one():
 
 def test_a_hold_is_never_left_without_its_release():
     text = "volumes: {data: {}}\nsteps: [fault: {rpc: Probe, hold: gate}, release: gate, gc: force]"
-    assert whole(text).without(frozenset({("steps", 1)})) is None
-    assert steps(whole(text).without(frozenset({("steps", 0)}))) == ["gc force"]
+    assert original(text).without(frozenset({("steps", 1)})) is None
+    assert steps(original(text).without(frozenset({("steps", 0)}))) == ["gc force"]
 
 
 def test_a_scenario_that_is_saved_elsewhere_still_finds_its_files(tmp_path):
     origin = Path(__file__).parent.parent / "live/own/own.yaml"
-    own = whole(origin.read_text(), origin)
-    moved = Whole(own.moved(own.variant, tmp_path), tmp_path / "own.yaml")
+    own = original(origin.read_text(), origin)
+    moved = Original(own.moved(own.variant, tmp_path), tmp_path / "own.yaml")
     assert [job.file.text for job in moved.scenario.jobs.values() if job.file] == [
         job.file.text for job in own.scenario.jobs.values() if job.file
     ]
@@ -70,19 +70,19 @@ def test_a_scenario_that_is_saved_elsewhere_still_finds_its_files(tmp_path):
 
 @pytest.mark.parametrize("name", list(catalogue())[::3])
 def test_every_cut_of_a_catalogue_scenario_leaves_a_smaller_one_or_none(name):
-    each = whole(catalogue()[name].read_text(), catalogue()[name])
-    for cut in filter(None, cuts(each, each.variant)):
-        variant = each.without(cut)
-        assert variant is None or (variant.dropped >= cut and variant.data != each.variant.data)
+    each = original(catalogue()[name].read_text(), catalogue()[name])
+    for removal in filter(None, removals(each, each.variant)):
+        variant = each.without(removal)
+        assert variant is None or (variant.dropped >= removal and variant.data != each.variant.data)
 
 
 @given(st.data())
 def test_what_is_left_has_no_step_that_a_faultless_nomad_would_fail(data):
-    each = whole(BURIED.read_text())
-    parts = sorted({part for cut in cuts(each, each.variant) for part in cut}, key=str)
+    each = original(BURIED.read_text())
+    parts = sorted({part for removal in removals(each, each.variant) for part in removal}, key=str)
     if variant := each.without(data.draw(st.frozensets(st.sampled_from(parts), max_size=6))):
-        again = Whole(variant.data, BURIED)
-        assert again._excused == {}
+        again = Original(variant.data, BURIED)
+        assert again._original_problems == {}
         assert steps(again.without(frozenset())) == steps(variant)
 
 
@@ -92,4 +92,4 @@ def test_without_its_hold_a_race_is_taken_in_turn():
         jobs: {a: {volumes: [data]}}
         steps: [fault: {rpc: Probe, hold: gate}, {run: a, wait: false}, release: gate, {stop: a, wait: false}]
     """
-    assert steps(whole(text).without(frozenset({("steps", 0)}))) == ["run a", "stop a (wait: false)"]
+    assert steps(original(text).without(frozenset({("steps", 0)}))) == ["run a", "stop a (wait: false)"]

@@ -6,11 +6,11 @@ import pytest
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import Loaded
 from mountproof.scenario.steps import jobs, nodes, plugin
-from mountproof.search.explore.finds import leads
-from mountproof.search.shrink.parts import Whole
-from mountproof.search.shrink.shrinker import SHOWINGS, Shrinker
+from mountproof.search.explore.reproducers import primary_findings
+from mountproof.search.shrink.parts import Original
+from mountproof.search.shrink.shrinker import REQUIRED_REPRODUCTIONS, Shrinker
 from tests.histories import COLLISION
-from tests.search.labs import colliding, healthy, on, paper_lab
+from tests.search.fake_trials import colliding, fake_trial_runner, healthy, on
 
 BURIED = (Path(__file__).parent / "buried.yaml").read_text()
 SHARED = """
@@ -20,13 +20,15 @@ SHARED = """
 
 
 def shrink(tmp_path, text, act, *, selection=None, control=None, **options):
-    with paper_lab(tmp_path / "out", act, **options) as lab:
-        whole = Whole(Document(dedent(text), "long.yaml").data, tmp_path / "long.yaml")
-        trials = lab.try_all(lab.cases(Loaded(whole.scenario, "long.yaml"), selection or on("1.7.7")))
+    with fake_trial_runner(tmp_path / "out", act, **options) as runner:
+        original = Original(Document(dedent(text), "long.yaml").data, tmp_path / "long.yaml")
+        trials = runner.try_all(runner.cases(Loaded(original.scenario, "long.yaml"), selection or on("1.7.7")))
         trial = next(each for each in trials if each.judge.findings)
-        shrinker = Shrinker(lab, whole, trial, leads(trial.judge)[0], argument="short.yaml", control=control)
-        lab.drive(shrinker.next_task)
-    return shrinker, lab
+        shrinker = Shrinker(
+            runner, original, trial, primary_findings(trial.judge)[0], argument="short.yaml", control=control
+        )
+        runner.drive(shrinker.next_task)
+    return shrinker, runner
 
 
 def steps(shrinker):
@@ -51,13 +53,13 @@ def took(history, kind):
 
 @pytest.mark.parametrize("width", [1, 4])
 def test_a_buried_collision_comes_down_to_its_two_jobs_on_one_client(tmp_path, width):
-    shrinker, lab = shrink(tmp_path, BURIED, colliding, jobs=width)
+    shrinker, runner = shrink(tmp_path, BURIED, colliding, jobs=width)
     assert steps(shrinker) == ["run team-a/app", "run team-b/app"]
     assert shrinker.best.variant.data["jobs"] == {name: {"volumes": ["data"]} for name in ("team-a/app", "team-b/app")}
     assert list(shrinker.best.variant.data) == ["description", "volumes", "jobs", "steps"]
     assert shrinker.minimal
     assert shrinker.again == "mountproof run short.yaml --nomad 1.7.7"
-    assert len(lab.tried) < 25
+    assert len(runner.tried) < 25
 
 
 def test_a_step_that_the_finding_needs_stays_though_it_names_no_volume(tmp_path):
@@ -74,7 +76,7 @@ def test_a_step_that_the_finding_needs_stays_though_it_names_no_volume(tmp_path)
 
 def test_a_minimal_scenario_stays_as_it_is_and_is_shown_to_repeat(tmp_path):
     shrinker, _ = shrink(tmp_path, COLLISION, colliding)
-    assert (len(steps(shrinker)), shrinker.minimal, shrinker.best.shown) == (2, True, SHOWINGS)
+    assert (len(steps(shrinker)), shrinker.minimal, shrinker.best.reproduced) == (2, True, REQUIRED_REPRODUCTIONS)
 
 
 def test_an_upgrade_that_the_finding_does_not_need_goes(tmp_path):
@@ -93,25 +95,25 @@ def test_an_upgrade_that_it_needs_stays_with_its_order(tmp_path):
 
 
 def test_a_finding_that_will_not_repeat_is_said_to_be_one_before_every_cut_has_been_tried(tmp_path):
-    shrinker, lab = shrink(tmp_path, BURIED, lambda history: (healthy if history.number else colliding)(history))
+    shrinker, runner = shrink(tmp_path, BURIED, lambda history: (healthy if history.number else colliding)(history))
     assert shrinker.done
     assert not shrinker.minimal
-    assert "won't repeat: it showed in 1 of" in shrinker.standing()
-    assert len(lab.tried) < 10
+    assert "won't repeat: it showed in 1 of" in shrinker.describe_confidence()
+    assert len(runner.tried) < 10
 
 
 def test_a_delay_that_makes_a_race_sure_is_kept(tmp_path):
     text = SHARED + "    steps: [run: c, run: a, fault: {rpc: NodeUnstageVolume, delay: 1s}, stop: a]"
     shrinker, _ = shrink(tmp_path, text, leaking(lambda history: took(history, plugin.Fault) or history.number % 2))
     assert any(step.startswith("fault") for step in steps(shrinker))
-    assert shrinker.best.steady
+    assert shrinker.best.reliable
 
 
 def test_when_the_time_runs_out_the_best_so_far_stands(tmp_path):
-    shrinker, lab = shrink(tmp_path, BURIED, colliding, budget=2)
-    assert len(lab.tried) == 2
+    shrinker, runner = shrink(tmp_path, BURIED, colliding, budget=2)
+    assert len(runner.tried) == 2
     assert len(steps(shrinker)) < 19  # the step of the finding
-    assert "no time to finish" in shrinker.standing()
+    assert "no time to finish" in shrinker.describe_confidence()
 
 
 def test_an_expectation_is_not_made_to_fail_by_dropping_what_meets_it(tmp_path):

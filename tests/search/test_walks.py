@@ -11,11 +11,11 @@ import pytest
 from mountproof.plan.matrix import slots
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.state import Intent
-from mountproof.search.explore.moves import THEMES, Position, upgrade
+from mountproof.search.explore.moves import THEMES, WalkState, upgrade
+from mountproof.search.explore.setups import random_setup
 from mountproof.search.explore.walks import LENGTH, _choose, _key, walks
-from mountproof.search.explore.worlds import world
-from mountproof.search.shrink.parts import Whole
-from tests.search.labs import on
+from mountproof.search.shrink.parts import Original
+from tests.search.fake_trials import on
 
 
 def some(seed, count=6, same_build=False):
@@ -35,7 +35,7 @@ def test_a_seed_gives_the_same_walks_in_every_process_and_another_seed_others():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_walk_is_a_long_sound_scenario_that_upgrades_every_node_and_stops_every_job(seed):
     for data in some(seed):
-        scenario = Whole(data, Path("walk.yaml")).scenario
+        scenario = Original(data, Path("walk.yaml")).scenario
         (slot,) = slots(scenario, on("1.7.7", "1.9.7"))
         intent = Intent.initial(scenario)
         for planned in slot.plan.steps:
@@ -59,9 +59,9 @@ def test_every_theme_has_its_turn_before_any_has_a_second(seed):
 
 
 def test_a_move_that_has_not_been_made_is_preferred():
-    scenario = Scenario.model_validate(world((), Random(1)))
-    at = Position(scenario, Intent.initial(scenario), True, scenario.cluster.nodes)
-    server, client = upgrade(at)
+    scenario = Scenario.model_validate(random_setup((), Random(1)))
+    walk = WalkState(scenario, Intent.initial(scenario), True, scenario.cluster.nodes)
+    server, client = upgrade(walk)
     for tried, untried in ((server, client), (client, server)):
-        chosen = [_choose(at, [upgrade], Counter({_key(at, tried): 2}), Random(seed)) for seed in range(100)]
+        chosen = [_choose(walk, [upgrade], Counter({_key(walk, tried): 2}), Random(seed)) for seed in range(100)]
         assert 85 < chosen.count(untried) < 100

@@ -59,9 +59,9 @@ def test_each_figure_is_held_against_its_target():
 
 
 def test_an_odd_verdict_and_an_interruption_are_shown_beside_the_figure():
-    odd = replace(CASE, verdict="error", reason="the disk\nis full")
+    unexpected = replace(CASE, verdict="error", reason="the disk\nis full")
     text = "\n".join(
-        report(measured(catalogue=RUN, baseline=replace(RUN, seconds=1500, cases=[odd], interrupted=True)))
+        report(measured(catalogue=RUN, baseline=replace(RUN, seconds=1500, cases=[unexpected], interrupted=True)))
     )
     assert "| baseline | example | error | the disk is full |" in text
     assert "| 15.0 | at least 10 | met so far (interrupted), with 1 odd verdict |" in text

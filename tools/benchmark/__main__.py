@@ -145,7 +145,7 @@ def main(
         benchmark.save()
         click.echo("\n".join(report(benchmark.measured)))
         click.echo(f"saved in {folder}", err=True)
-    sys.exit(int(any(not case.sound for run in benchmark.measured.runs.values() for case in run.cases)))
+    sys.exit(int(any(not case.verdict_is_expected for run in benchmark.measured.runs.values() for case in run.cases)))
 
 
 if __name__ == "__main__":

@@ -38,8 +38,8 @@ def _figure(what: str, detail: str, value: float, limit: float, *runs: Run, at_l
     outcome = "met" if (value >= limit if at_least else value <= limit) else "missed"
     if any(run.interrupted for run in runs):
         outcome += " so far (interrupted)"
-    if odd := sum(not case.sound for run in runs for case in run.cases):
-        outcome += f", with {odd} odd verdict{'s' * (odd > 1)}"
+    if unexpected := sum(not case.verdict_is_expected for run in runs for case in run.cases):
+        outcome += f", with {unexpected} odd verdict{'s' * (unexpected > 1)}"
     return Figure(what, detail, round(value, 2), f"{'at least' if at_least else 'at most'} {limit:g}", outcome)
 
 

@@ -31,7 +31,7 @@ class CaseTime:
     phases: dict[str, float]
 
     @property
-    def sound(self) -> bool:
+    def verdict_is_expected(self) -> bool:
         return self.verdict in ("pass", "known-bug")
 
 

@@ -28,7 +28,7 @@ def report(measured: Measured) -> Iterator[str]:
             (name, case.name, case.verdict, " ".join(case.reason.split()).replace("|", r"\|"))
             for name, run in runs.items()
             for case in run.cases
-            if not case.sound
+            if not case.verdict_is_expected
         ),
     )
     yield from _table(

@@ -11,11 +11,11 @@ from pathlib import Path
 from mountproof_plugin.endpoint import socket_path
 from mountproof_plugin.errors import CallFailed, CannotStart
 from mountproof_plugin.mounts import enter_view
-from mountproof_plugin.proxy.process import ending, read_settings, running
+from mountproof_plugin.proxy.process import describe_exit, read_csi_driver_settings, running_csi_driver
 
 _ACTIONS = {
     "serve": "run the driver, and serve CSI for it on the socket in CSI_ENDPOINT",
-    "survey": "print what the driver can do",
+    "capabilities": "print what the driver can do",
     "create": "have it make the volume whose request is on stdin, for Nomad to register",
     "unmount": "have it unpublish and unstage what is left on this node",
     "release": "have it detach volumes and delete snapshots",
@@ -37,7 +37,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         # A survey comes before the agent, whose folders it must not make.
-        if arguments.host_dir and arguments.action != "survey":
+        if arguments.host_dir and arguments.action != "capabilities":
             enter_view(arguments.host_dir, arguments.view)
         if arguments.action == "serve":
             _serve(arguments.store, arguments.node, arguments.type)
@@ -54,31 +54,31 @@ def main() -> None:
 
 def _serve(store: Path, node: str, plugin_type: str) -> None:
     path = socket_path()
-    with running(store, node, plugin_type) as (driver, private):
+    with running_csi_driver(store, node, plugin_type) as (process, private):
         from mountproof_plugin.interceptor import Interceptor
-        from mountproof_plugin.proxy.debts import Debts
         from mountproof_plugin.proxy.forwarding import Forwarder
+        from mountproof_plugin.proxy.resources import Resources
         from mountproof_plugin.proxy.upstream import Upstream
         from mountproof_plugin.server import listen
 
-        forwarder = Forwarder(Upstream(private), Debts(store, node), read_settings(store).prefix)
+        forwarder = Forwarder(Upstream(private), Resources(store, node), read_csi_driver_settings(store).prefix)
         _server = listen(path, forwarder, Interceptor(store, node, plugin_type))
         # A signal may come to one of gRPC's threads, and would not end a plain wait.
-        while (status := driver.poll()) is None:
+        while (status := process.poll()) is None:
             time.sleep(0.1)
-        raise CannotStart(f"the plugin {ending(status)}")
+        raise CannotStart(f"the plugin {describe_exit(status)}")
 
 
 def _create(store: Path, node: str, plugin_type: str, within: float) -> None:
-    with running(store, node, plugin_type) as (_, private):
+    with running_csi_driver(store, node, plugin_type) as (_, private):
         import grpc
 
         from mountproof_plugin.csi import RPCS, describe
-        from mountproof_plugin.proxy.debts import Debts
         from mountproof_plugin.proxy.forwarding import Forwarder
+        from mountproof_plugin.proxy.resources import Resources
         from mountproof_plugin.proxy.upstream import METHODS, Upstream
 
-        forwarder = Forwarder(Upstream(private), Debts(store, node), read_settings(store).prefix)
+        forwarder = Forwarder(Upstream(private), Resources(store, node), read_csi_driver_settings(store).prefix)
         request = RPCS[METHODS["CreateVolume"]].request(**json.load(sys.stdin))
         try:
             response, _call = forwarder.send("CreateVolume", request, timeout=within)
@@ -89,22 +89,22 @@ def _create(store: Path, node: str, plugin_type: str, within: float) -> None:
 
 
 def _act(action: str, store: Path, node: str, plugin_type: str, within: float) -> None:
-    from mountproof_plugin.proxy.debts import Debts
-    from mountproof_plugin.proxy.survey import survey
+    from mountproof_plugin.proxy.capabilities import query_capabilities
+    from mountproof_plugin.proxy.resources import Resources
     from mountproof_plugin.proxy.upstream import Upstream
 
-    debts, failures = Debts(store, node), []
+    resources, failures = Resources(store, node), []
     if action == "left":
-        print(json.dumps(list(debts.left())))
-    elif action == "survey":
-        with running(store, node, plugin_type) as (_, private):
-            print(json.dumps(survey(Upstream(private), plugin_type, time.monotonic() + within)))
-    elif due := debts.due(action):
-        with running(store, node, plugin_type) as (_, private):
+        print(json.dumps(list(resources.left())))
+    elif action == "capabilities":
+        with running_csi_driver(store, node, plugin_type) as (_, private):
+            print(json.dumps(query_capabilities(Upstream(private), plugin_type, time.monotonic() + within)))
+    elif to_clean_up := resources.to_clean_up(action):
+        with running_csi_driver(store, node, plugin_type) as (_, private):
             upstream, deadline = Upstream(private), time.monotonic() + within
-            for debt in due:
+            for resource in to_clean_up:
                 try:
-                    debts.pay(debt, upstream, deadline)
+                    resources.clean_up(resource, upstream, deadline)
                 except CallFailed as error:
                     failures.append(error)
     if failures:

@@ -11,7 +11,7 @@ from typing import Any
 import grpc
 
 from mountproof_plugin.csi import RPCS, Request
-from mountproof_plugin.proxy.debts import Debts
+from mountproof_plugin.proxy.resources import Resources
 from mountproof_plugin.proxy.upstream import Upstream, failure
 
 _NO_DEADLINE = 10**8
@@ -25,9 +25,9 @@ def unique_name(prefix: str, name: str) -> str:
 
 
 class Forwarder(grpc.GenericRpcHandler):
-    def __init__(self, upstream: Upstream, debts: Debts, prefix: str) -> None:
+    def __init__(self, upstream: Upstream, resources: Resources, prefix: str) -> None:
         self._upstream = upstream
-        self._debts = debts
+        self._resources = resources
         self._prefix = prefix
 
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any]":
@@ -40,33 +40,33 @@ class Forwarder(grpc.GenericRpcHandler):
             partial(self._forward, rpc.name), rpc.request.FromString, rpc.response.SerializeToString
         )
 
-    def send(self, rpc: str, request: Request, **terms: Any) -> tuple[Any, grpc.Call]:
+    def send(self, rpc: str, request: Request, **call_options: Any) -> tuple[Any, grpc.Call]:
         """Raises `grpc.RpcError`."""
         if rpc in ("CreateVolume", "CreateSnapshot") and request.name:
             request.name = unique_name(self._prefix, request.name)
-        self._debts.before(rpc, request)
+        self._resources.before(rpc, request)
         try:
-            response, call = self._upstream.method(rpc).with_call(request, **terms)
+            response, call = self._upstream.method(rpc).with_call(request, **call_options)
         except grpc.RpcError as error:
-            self._debts.refused(rpc, request, error.code().name)
+            self._resources.refused(rpc, request, error.code().name)
             raise
-        self._debts.after(rpc, request, response)
+        self._resources.after(rpc, request, response)
         return response, call
 
     def _forward(self, rpc: str, request: Request, context: grpc.ServicerContext) -> Any:
         try:
-            response, call = self.send(rpc, request, **_terms(context))
+            response, call = self.send(rpc, request, **_call_options(context))
         except grpc.RpcError as error:
             _pass_trailers(error, context)
             raise failure(error) from None
         _pass_trailers(call, context)
-        if rpc == "NodePublishVolume" and self._debts.made_here(request.volume_id):
+        if rpc == "NodePublishVolume" and self._resources.made_here(request.volume_id):
             open_to_tasks(request.target_path)
         return response
 
     def _pass_on(self, method: str, requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
         start: Any = self._upstream.channel.stream_stream(method)
-        call = start(requests, **_terms(context))
+        call = start(requests, **_call_options(context))
         context.add_callback(call.cancel)
         if headers := call.initial_metadata():
             context.send_initial_metadata(headers)
@@ -85,7 +85,7 @@ def open_to_tasks(target: str) -> None:
             Path(target).chmod(0o777)
 
 
-def _terms(context: grpc.ServicerContext) -> dict[str, Any]:
+def _call_options(context: grpc.ServicerContext) -> dict[str, Any]:
     # A call that a fault has held past its deadline still goes through, as it does in the fake plugin.
     left = context.time_remaining() or 0
     return {"metadata": context.invocation_metadata(), "timeout": left if 0 < left < _NO_DEADLINE else None}

@@ -14,30 +14,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mountproof_plugin.errors import CannotStart
-from mountproof_plugin.wait import refusal
+from mountproof_plugin.wait import wait_for_socket
 
 _SET_PARENT_DEATH_SIGNAL = 1
 _GRACE = 2.0
 
 
 @dataclass(frozen=True)
-class Settings:
+class CsiDriverSettings:
     command: list[str]
     env: dict[str, str]
     prefix: str
     """For the names of volumes and snapshots."""
-    patience: float
+    start_timeout: float
     """Seconds for the driver to open its socket."""
 
 
-def read_settings(store: Path) -> Settings:
-    return Settings(**json.loads((store / "driver.json").read_bytes()))
+def read_csi_driver_settings(store: Path) -> CsiDriverSettings:
+    return CsiDriverSettings(**json.loads((store / "driver.json").read_bytes()))
 
 
 @contextmanager
-def running(store: Path, node: str, plugin_type: str) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
+def running_csi_driver(store: Path, node: str, plugin_type: str) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
     """The driver and its socket, once that accepts connections. Call it before any thread starts."""
-    settings = read_settings(store)
+    settings = read_csi_driver_settings(store)
     for folder in ("shared", "driver-logs"):
         (store / folder).mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="csi-", dir="/tmp", ignore_cleanup_errors=True) as private:
@@ -49,23 +49,23 @@ def running(store: Path, node: str, plugin_type: str) -> Iterator[tuple["subproc
             "MOUNTPROOF_TYPE": plugin_type,
             "MOUNTPROOF_SHARED": str(store / "shared"),
         }
-        driver = _start(settings, ours, store / "driver-logs" / f"{node}.log")
+        process = _start(settings, ours, store / "driver-logs" / f"{node}.log")
         try:
-            _await_socket(driver, path, settings.patience)
-            yield driver, path
+            _await_socket(process, path, settings.start_timeout)
+            yield process, path
         finally:
             with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                os.killpg(driver.pid, signal.SIGTERM)
-                driver.wait(_GRACE)
+                os.killpg(process.pid, signal.SIGTERM)
+                process.wait(_GRACE)
             with suppress(ProcessLookupError):
-                os.killpg(driver.pid, signal.SIGKILL)
+                os.killpg(process.pid, signal.SIGKILL)
 
 
-def ending(status: int) -> str:
+def describe_exit(status: int) -> str:
     return f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
 
 
-def _start(settings: Settings, ours: dict[str, str], log: Path) -> "subprocess.Popen[bytes]":
+def _start(settings: CsiDriverSettings, ours: dict[str, str], log: Path) -> "subprocess.Popen[bytes]":
     def filled(text: str) -> str:
         return re.sub(r"\$\{(\w+)\}", lambda match: ours.get(match[1], match[0]), text)
 
@@ -100,11 +100,13 @@ def _die_with_parent() -> None:
     ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, ctypes.c_ulong(signal.SIGKILL), 0, 0, 0)
 
 
-def _await_socket(driver: "subprocess.Popen[bytes]", path: Path, patience: float) -> None:
-    deadline = time.monotonic() + patience
-    while (status := driver.poll()) is None:
-        if not refusal(bytes(path), 0.05):
+def _await_socket(process: "subprocess.Popen[bytes]", path: Path, start_timeout: float) -> None:
+    deadline = time.monotonic() + start_timeout
+    while (status := process.poll()) is None:
+        if not wait_for_socket(bytes(path), 0.05):
             return
         if time.monotonic() > deadline:
-            raise CannotStart(f"the plugin never opened its socket: nothing listened on CSI_ENDPOINT in {patience:g} s")
-    raise CannotStart(f"the plugin {ending(status)} before it opened its socket")
+            raise CannotStart(
+                f"the plugin never opened its socket: nothing listened on CSI_ENDPOINT in {start_timeout:g} s"
+            )
+    raise CannotStart(f"the plugin {describe_exit(status)} before it opened its socket")

@@ -65,34 +65,34 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
     raise KeyboardInterrupt
 
 
-def _complain(message: str) -> None:
+def _print_error(message: str) -> None:
     with contextlib.suppress(OSError):
         click.echo(printable(message), err=True)
 
 
 def _run() -> int:
-    instead: dict[int, int] = {}  # a flag may ask for one exit status in place of another
-    status = _status(instead)
-    return instead.get(status, status)
+    replacements: dict[int, int] = {}  # a flag may ask for one exit status in place of another
+    status = _status(replacements)
+    return replacements.get(status, status)
 
 
-def _status(instead: dict[int, int]) -> int:
+def _status(replacements: dict[int, int]) -> int:
     try:
-        return int(cli.main(prog_name="mountproof", standalone_mode=False, obj=instead) or 0)
+        return int(cli.main(prog_name="mountproof", standalone_mode=False, obj=replacements) or 0)
     except click.ClickException as error:
         error.show()
         return 2
     except (click.Abort, KeyboardInterrupt):
-        _complain("interrupted")
+        _print_error("interrupted")
         return 130
     except BadInput as error:
-        _complain(str(error))
+        _print_error(str(error))
         return 2
     except (MountproofError, OSError) as error:
-        _complain(f"error: {error}")
+        _print_error(f"error: {error}")
         return 3
     except Exception:
-        _complain(f"{traceback.format_exc()}\nmountproof crashed. Please report it, with the lines above.")
+        _print_error(f"{traceback.format_exc()}\nmountproof crashed. Please report it, with the lines above.")
         return 3
 
 

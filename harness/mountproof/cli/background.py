@@ -11,12 +11,12 @@ from typing import Any
 from mountproof.cli.display import Display
 from mountproof.errors import HarnessError
 
-_MARK = "_MOUNTPROOF_BACKGROUND"
-_EVENT = "\x1e"
+_BACKGROUND_VARIABLE = "_MOUNTPROOF_BACKGROUND"
+_EVENT_PREFIX = "\x1e"
 
 
 def in_background() -> bool:
-    return os.environ.pop(_MARK, None) is not None
+    return os.environ.pop(_BACKGROUND_VARIABLE, None) is not None
 
 
 def launch(arguments: Sequence[str]) -> int:
@@ -27,52 +27,52 @@ def launch(arguments: Sequence[str]) -> int:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        env={**os.environ, _MARK: "1", "PYTHONIOENCODING": "utf-8"},
+        env={**os.environ, _BACKGROUND_VARIABLE: "1", "PYTHONIOENCODING": "utf-8"},
         encoding="utf-8",
         errors="replace",
         start_new_session=True,
     )
     assert process.stdout is not None
-    complaints = []
+    other_output = []
     try:
         with display.cases():
             for line in process.stdout:
-                if not line.startswith(_EVENT):
-                    complaints.append(line)
+                if not line.startswith(_EVENT_PREFIX):
+                    other_output.append(line)
                     continue
                 method, *values = json.loads(line[1:])
-                if method == "let_go":
+                if method == "detach":
                     return 0
                 getattr(display, method)(*values)
     except BaseException:
         process.terminate()
         process.communicate()
         raise
-    sys.stderr.writelines(complaints)
+    sys.stderr.writelines(other_output)
     if (status := process.wait()) < 0:
         raise HarnessError(f"the cluster's process was ended by signal {-status}")
     return status
 
 
-class Relay(Display):
+class BackgroundDisplay(Display):
     """The display of the process in the background."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.since_letting_go: list[str] | None = None
+        self.lines_since_detach: list[str] | None = None
 
     def show(self, lines: Iterable[str]) -> None:
-        if self.since_letting_go is None:
+        if self.lines_since_detach is None:
             self._send("show", list(lines))
         else:
-            self.since_letting_go += lines
+            self.lines_since_detach += lines
 
     def note(self, line: str) -> None:
         self._send("note", line)
 
     def log(self, line: str) -> None:
         # The log ignores a broken pipe. `_send` would silence the pipe, and the next event would then not notice.
-        print(_EVENT + json.dumps(["log", line]) + "\n", end="", flush=True)
+        print(_EVENT_PREFIX + json.dumps(["log", line]) + "\n", end="", flush=True)
 
     def busy(self, key: str, text: str) -> None:
         self._send("busy", key, text)
@@ -86,15 +86,15 @@ class Relay(Display):
 
     downloads = cases
 
-    def let_go(self) -> None:
+    def detach(self) -> None:
         """If the command that started us was killed, this fails, and so no cluster stays that nobody was told of."""
-        self._send("let_go")
-        self.since_letting_go = []
+        self._send("detach")
+        self.lines_since_detach = []
         self._silence()
 
     def _send(self, *event: Any) -> None:
         try:
-            print(_EVENT + json.dumps(event) + "\n", end="", flush=True)  # One write, since other threads log.
+            print(_EVENT_PREFIX + json.dumps(event) + "\n", end="", flush=True)  # One write, since other threads log.
         except BrokenPipeError:
             self._silence()
             raise

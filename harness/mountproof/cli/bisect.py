@@ -47,7 +47,7 @@ def command(
     Exit status: 0; 2 for bad input, which includes ends that don't differ and a finding that won't repeat;
     3 if an error left the range wider; 130 when interrupted.
     """
-    from mountproof.cli.bisecting import Narrator, narrow
+    from mountproof.cli.bisecting import BisectDisplay, run_bisection
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.plan.matrix import DEFAULT_ORDERS
     from mountproof.report.folder import results_folder
@@ -63,8 +63,8 @@ def command(
         raise click.UsageError("give --from or --to, not both: the other end of the upgrade is the one that varies")
     if (old or new) and not (loaded.scenario.is_upgrade or loaded.scenario.orders_itself):
         raise BadInput(f"{loaded.scenario.name} upgrades nothing, so --from and --to have no meaning for it")
-    machine, narrator = options.take(MachineFlags, flags), Narrator(as_json=as_json)
-    with open_session(machine, bug_names(loaded), display=narrator) as session:
+    machine, display = options.take(MachineFlags, flags), BisectDisplay(as_json=as_json)
+    with open_session(machine, bug_names(loaded), display=display) as session:
         with_it, without = session.build(bad), session.build(good)
         if parse_version(with_it.version) == parse_version(without.version):
             raise BadInput(
@@ -80,10 +80,10 @@ def command(
             old=session.target(old) if old else None,
             new=session.target(new) if new else None,
         )
-        listed, silent = session.releases.survey()
+        listed, source_errors = session.releases.survey()
         search = Bisection(releases_between(with_it.version, without.version, listed), prober.parts)
         width = max(session.jobs // prober.cases_each, 1)
         width = width if machine.jobs else min(width, _USUAL_WIDTH)
         with results_folder(out) as folder:
-            answer = narrow(search, prober, silent, session, narrator, folder, width=width)
+            answer = run_bisection(search, prober, source_errors, session, display, folder, width=width)
     return 3 if any(each.cause == "error" for each in answer.untested) else 0

@@ -11,11 +11,11 @@ from mountproof.report.folder import BISECTION, ResultsFolder
 from mountproof.report.stored import write_json
 from mountproof.runner.case import Case
 from mountproof.search.bisect.answer import Answer, answer_of, describe_answer, describe_probe
-from mountproof.search.bisect.bisection import Bisection, Probe, Trial
-from mountproof.search.bisect.probes import Prober, trial_of
+from mountproof.search.bisect.bisection import Bisection, Probe, ProbeResult
+from mountproof.search.bisect.probes import Prober, probe_result_of
 
 
-class Narrator(Display):
+class BisectDisplay(Display):
     """Half of a bisection's cases are meant to fail, so each probe gets one line in place of its verdicts."""
 
     def __init__(self, *, as_json: bool) -> None:
@@ -25,65 +25,65 @@ class Narrator(Display):
     def show(self, lines: Iterable[str]) -> None:
         pass
 
-    def tell(self, lines: Iterable[str]) -> None:
+    def show_progress(self, lines: Iterable[str]) -> None:
         super().show(lines)
 
     def conclude(self, answer: Answer, folder: ResultsFolder) -> None:
-        self.tell(["", *describe_answer(answer), f"  files: {folder.shown}"])
+        self.show_progress(["", *describe_answer(answer), f"  files: {folder.shown}"])
         if self._as_json:
             click.echo(answer.model_dump_json())
 
 
-def narrow(
+def run_bisection(
     search: Bisection,
     prober: Prober,
-    silent: Mapping[str, str],
+    source_errors: Mapping[str, str],
     session: Session,
-    narrator: Narrator,
+    display: BisectDisplay,
     folder: ResultsFolder,
     *,
     width: int,
 ) -> Answer:
     def save(*, complete: bool = False) -> Answer:
-        answer = answer_of(search, prober.loaded.scenario.name, silent, complete=complete)
+        answer = answer_of(search, prober.loaded.scenario.name, source_errors, complete=complete)
         write_json(folder.path / BISECTION, answer)
         return answer
 
     try:
-        while probes := search.wanted(width):
+        while probes := search.next_probes(width):
             save()
-            _run_round(search, {probe: prober.cases(probe) for probe in probes}, session, narrator, folder)
+            _run_round(search, {probe: prober.cases(probe) for probe in probes}, session, display, folder)
     except BadInput:
         # The ends or the finding are not what a bisection needs, so the range means nothing.
         (folder.path / BISECTION).unlink(missing_ok=True)
-        narrator.note(f"files: {folder.shown}")
+        display.note(f"files: {folder.shown}")
         raise
     except BaseException:
-        narrator.conclude(save(), folder)
+        display.conclude(save(), folder)
         raise
     answer = save(complete=True)
-    narrator.conclude(answer, folder)
+    display.conclude(answer, folder)
     return answer
 
 
 def _run_round(
     search: Bisection,
-    probes: Mapping[Probe, list[Case] | Trial],
+    probes: Mapping[Probe, list[Case] | ProbeResult],
     session: Session,
-    narrator: Narrator,
+    display: BisectDisplay,
     folder: ResultsFolder,
 ) -> None:
-    trials = {probe: trial for probe, trial in probes.items() if isinstance(trial, Trial)}
+    results = {probe: result for probe, result in probes.items() if isinstance(result, ProbeResult)}
     # With a probe that can't run, the round is chosen anew, so that no place in it stays empty.
-    running = {} if trials else {probe: cases for probe, cases in probes.items() if not isinstance(cases, Trial)}
+    running = {} if results else {probe: cases for probe, cases in probes.items() if not isinstance(cases, ProbeResult)}
     try:
         if running:
             session.run([case for cases in running.values() for case in cases], folder)
     finally:
         for probe, cases in running.items():
-            results = [folder.cases.get(case.dir) for case in cases]
-            ended = [result for result in results if result and result.reason != "interrupted"]
+            saved = [folder.cases.get(case.dir) for case in cases]
+            ended = [result for result in saved if result and result.reason != "interrupted"]
             if len(ended) == len(cases):
-                trials[probe] = trial_of(ended)
-        search.trials |= trials
-        narrator.tell(describe_probe(probe, search) for probe in trials)
+                results[probe] = probe_result_of(ended)
+        search.results |= results
+        display.show_progress(describe_probe(probe, search) for probe in results)

@@ -13,7 +13,7 @@ from mountproof.errors import BadInput, MountproofError
 from mountproof.hosts import BACKENDS, open_backend
 from mountproof.report.text import printable
 
-_ROOM = 2**30
+_MINIMUM_FREE_BYTES = 2**30
 """Enough for the hosts' programs and a few releases."""
 
 
@@ -25,7 +25,7 @@ def _cache() -> str:
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         raise BadInput(f"{folder} can't be written to; mend {nearest}, {remedy}")
     free = shutil.disk_usage(nearest).free
-    if free < _ROOM:
+    if free < _MINIMUM_FREE_BYTES:
         raise BadInput(f"{folder} has only {free // 2**20} MiB free; make room, {remedy}")
     return f"{folder}, {free // 2**30} GiB free"
 

@@ -7,7 +7,7 @@ import click
 
 from mountproof.cli.attached import cluster_option
 
-OTHERS = (
+CONNECTION_VARIABLES = (
     *("NOMAD_TOKEN", "NOMAD_REGION", "NOMAD_NAMESPACE", "NOMAD_HTTP_AUTH"),
     *("NOMAD_CACERT", "NOMAD_CAPATH", "NOMAD_CLIENT_CERT", "NOMAD_CLIENT_KEY", "NOMAD_TLS_SERVER_NAME"),
 )
@@ -27,7 +27,7 @@ def command(cluster: str | None) -> None:
 
     caller = os.environ.get("SUDO_UID", "")
     env = call(find(cluster), "env", user=int(caller) if caller.isdecimal() else os.geteuid())
-    click.echo(f"unset {' '.join(name for name in OTHERS if name not in env)};")
+    click.echo(f"unset {' '.join(name for name in CONNECTION_VARIABLES if name not in env)};")
     for name, value in env.items():
         click.echo(f"export {name}={shlex.quote(value)};")
     click.echo(f"# The UI is at {env['NOMAD_ADDR']}/ui")

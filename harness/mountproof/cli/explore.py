@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mountproof.cli import options
-from mountproof.cli.searching import budget_option, open_lab
+from mountproof.cli.searching import budget_option, open_trial_runner
 from mountproof.errors import BadInput
 
 if TYPE_CHECKING:
-    from mountproof.search.explore.finds import Find
-    from mountproof.search.lab import Trial
+    from mountproof.search.explore.reproducers import Reproducer
+    from mountproof.search.trials import Trial
 
 
 @click.command("explore", short_help="Look for bugs that have no scenario.")
@@ -50,7 +50,7 @@ def command(
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report.results import exit_status
     from mountproof.search.explore.exploration import Exploration
-    from mountproof.search.explore.finds import FOLDER
+    from mountproof.search.explore.reproducers import FOLDER
     from mountproof.search.explore.walks import walks
 
     if (nomad is None) == (old is None and new is None):
@@ -62,47 +62,49 @@ def command(
     with open_session(options.take(MachineFlags, flags)) as session:
         selection, show = versions.select(session.target), session.display.show
         ((first, last),) = selection.paths
-        with open_lab(session, out, profile, budget) as lab:
+        with open_trial_runner(session, out, profile, budget) as runner:
             show([f"seed {seed}"])
             generated = walks(seed, same_build=first == last)
-            exploration = Exploration(lab, selection, generated, on_walk=lambda trial: show([_walk_line(trial)]))
+            exploration = Exploration(runner, selection, generated, on_walk=lambda trial: show([_walk_line(trial)]))
             try:
                 exploration.run()
             finally:
-                finds = exploration.finds
+                reproducers = exploration.reproducers
                 show([""])
-                for find in finds:
-                    show([*_find_lines(find), ""])
-                unknown = sum(find.known is None for find in finds)
-                tally = f"{len(finds)} kind{'s' * (len(finds) != 1)} of finding, {unknown} not in the catalogue"
-                extent = f"{exploration.steps} steps in {lab.elapsed:.0f} s with seed {seed}"
-                show([f"{tally}; {extent}; results in {lab.folder.shown}"])
-    if unknown or (finds and not allow_known):
+                for reproducer in reproducers:
+                    show([*_reproducer_lines(reproducer), ""])
+                unknown = sum(reproducer.known is None for reproducer in reproducers)
+                tally = (
+                    f"{len(reproducers)} kind{'s' * (len(reproducers) != 1)} of finding, {unknown} not in the catalogue"
+                )
+                extent = f"{exploration.steps} steps in {runner.elapsed:.0f} s with seed {seed}"
+                show([f"{tally}; {extent}; results in {runner.folder.shown}"])
+    if unknown or (reproducers and not allow_known):
         return 1
-    others = [case for case in lab.folder.results.cases if case.verdict != "fail"]
-    status = exit_status(others) if others or not finds else 0
+    others = [case for case in runner.folder.results.cases if case.verdict != "fail"]
+    status = exit_status(others) if others or not reproducers else 0
     if not exploration.steps and status != 3:
-        raise BadInput("no walk took a step" + ("; give it a longer --budget" if lab.over else ""))
+        raise BadInput("no walk took a step" + ("; give it a longer --budget" if runner.over else ""))
     return 3 if status == 3 else 0
 
 
 def _walk_line(trial: "Trial") -> str:
-    from mountproof.search.explore.finds import leads
+    from mountproof.search.explore.reproducers import primary_findings
 
     result, plan = trial.result, trial.case.plan
-    note = ", ".join(each.full_rule for each in leads(trial.judge))
+    note = ", ".join(each.full_rule for each in primary_findings(trial.judge))
     note = note or ((result.reason or "") if trial.failed_to_run else "")
     extent = f"{trial.judge.state.number} of {len(plan.steps)} steps"
     return f"{result.verdict.upper()}  {plan.scenario.name}  {extent}  ({result.seconds:.1f} s)  {note}".rstrip()
 
 
-def _find_lines(find: "Find") -> Iterator[str]:
-    known, best = find.known, find.shrinker.best
-    yield f"{'KNOWN-BUG' if known else 'FAIL'}  {find.name}  from {', '.join(find.walks)}"
+def _reproducer_lines(reproducer: "Reproducer") -> Iterator[str]:
+    known, best = reproducer.known, reproducer.shrinker.best
+    yield f"{'KNOWN-BUG' if known else 'FAIL'}  {reproducer.name}  from {', '.join(reproducer.walks)}"
     if known:
         yield f"  it matches {known.url or known.id} (the scenario {known.scenario})"
-    if find.size <= 12:
+    if reproducer.size <= 12:
         yield from (f"  {n:>2}. {step.describe()}" for n, step in enumerate(best.variant.steps.values(), 1))
-    yield from (f"  {each.check}: {each.violation.message}  [{each.full_rule}]" for each in find.findings)
-    yield f"  {find.size} step{'s' * (find.size != 1)}; {find.shrinker.standing()}"
-    yield f"  again: {find.shrinker.again}"
+    yield from (f"  {each.check}: {each.violation.message}  [{each.full_rule}]" for each in reproducer.findings)
+    yield f"  {reproducer.size} step{'s' * (reproducer.size != 1)}; {reproducer.shrinker.describe_confidence()}"
+    yield f"  again: {reproducer.shrinker.again}"

@@ -7,7 +7,7 @@ import sys
 import click
 
 from mountproof.cli.attached import cluster_option, run_on_host
-from mountproof.cli.env import OTHERS
+from mountproof.cli.env import CONNECTION_VARIABLES
 
 
 @click.command(
@@ -33,7 +33,7 @@ def command(arguments: tuple[str, ...], cluster: str | None) -> int:
     about = call(entry, "describe")
     if sys.platform != "linux" or about["architecture"] != this_architecture():
         return run_on_host(entry, about["server"], ["nomad", *arguments], feed="-" in arguments)
-    env = {name: value for name, value in os.environ.items() if name not in OTHERS}
+    env = {name: value for name, value in os.environ.items() if name not in CONNECTION_VARIABLES}
     if os.environ.get("NO_COLOR"):
         env["NOMAD_CLI_NO_COLOR"] = "1"
     env |= call(entry, "env", user=os.geteuid())

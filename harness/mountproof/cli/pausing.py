@@ -16,7 +16,7 @@ from mountproof.runner.case import Case, Pause
 from mountproof.runner.paused_case import PausedCase
 
 
-def hold(paused: PausedCase, display: Display, ready: Callable[[], None] = lambda: None) -> Channel:
+def serve_until_down(paused: PausedCase, display: Display, ready: Callable[[], None] = lambda: None) -> Channel:
     """Say how things stand, and serve the cluster until `down`, whose connection is returned."""
 
     def announce(entry: RegisteredCluster, served: Operations) -> None:
@@ -35,7 +35,7 @@ def hold(paused: PausedCase, display: Display, ready: Callable[[], None] = lambd
     return serve(paused, announce)
 
 
-def farewell(channel: Channel, lines: Sequence[str]) -> None:
+def answer_down(channel: Channel, lines: Sequence[str]) -> None:
     with contextlib.closing(channel), contextlib.suppress(OSError):
         channel.send(result=lines)
 
@@ -48,10 +48,10 @@ def pausing_on_failure(cases: Sequence[Case], display: Display) -> list[Case]:
         with turn:
             if paused.interrupted():
                 raise HarnessError("interrupted")
-            channel = hold(paused, display, lambda: display.note("paused: run these in another terminal"))
+            channel = serve_until_down(paused, display, lambda: display.note("paused: run these in another terminal"))
             try:
                 paused.take_down()
             finally:
-                farewell(channel, ["the cluster is down, and the run goes on"])
+                answer_down(channel, ["the cluster is down, and the run goes on"])
 
     return [replace(case, pause=Pause(pause)) for case in cases]

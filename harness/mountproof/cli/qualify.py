@@ -53,7 +53,7 @@ def command(
     from mountproof.report.folder import results_folder
     from mountproof.report.qualification.compare import compare
     from mountproof.report.qualification.model import write_qualification
-    from mountproof.report.qualification.question import ask, selection_for
+    from mountproof.report.qualification.question import make_question, selection_for
     from mountproof.report.qualification.wording import summary
     from mountproof.runner.cases import target_of
 
@@ -65,7 +65,7 @@ def command(
         new = session.build(candidate)
         old = _origins(session, new, origins)
         cases = session.cases(loaded, selection_for(target_of(new), list(map(target_of, old))), profile)
-        question = ask(new, old, [(case.dir, case.plan, case.builds) for case in cases], profile)
+        question = make_question(new, old, [(case.dir, case.plan, case.builds) for case in cases], profile)
         session.display.note(f"qualifying {new.version} from {', '.join(b.version for b in old)}: {len(cases)} cases")
         with results_folder(out) as folder:
             # Saved first too, so that even a killed run leaves a folder that says what it lacks.

@@ -10,7 +10,7 @@ from mountproof.cli.completion import scenario_names
 from mountproof.errors import BadInput
 
 
-def _speak_to_git(context: click.Context, parameter: click.Parameter, wanted: bool) -> bool:
+def _use_git_exit_statuses(context: click.Context, parameter: click.Parameter, wanted: bool) -> bool:
     # git would take 2 and 3 for a bad commit. At 125 it tries another, and from 128 it stops.
     if wanted:
         context.ensure_object(dict).update({2: 128, 3: 125})
@@ -38,7 +38,7 @@ def _speak_to_git(context: click.Context, parameter: click.Parameter, wanted: bo
     "--git-bisect",
     is_flag=True,
     is_eager=True,
-    callback=_speak_to_git,
+    callback=_use_git_exit_statuses,
     help="Exit as `git bisect run` expects: 125 for an error, and 128 for bad input.",
 )
 @click.option("--pause-on-failure", is_flag=True, help="At a case's first finding, keep its cluster until `down`.")

@@ -12,7 +12,7 @@ from mountproof.cli.options import F
 
 if TYPE_CHECKING:
     from mountproof.cli.session import Session
-    from mountproof.search.lab import Lab
+    from mountproof.search.trials import TrialRunner
 
 
 def _duration(context: click.Context, parameter: click.Parameter, value: str | None) -> float:
@@ -33,7 +33,9 @@ def budget_option(default: str | None) -> Callable[[F], F]:
 
 
 @contextlib.contextmanager
-def open_lab(session: "Session", out: Path | None, profile: Path | None, budget: float) -> "Iterator[Lab]":
+def open_trial_runner(
+    session: "Session", out: Path | None, profile: Path | None, budget: float
+) -> "Iterator[TrialRunner]":
     """The builds must have been named already, so that neither fetching nor preparing them eats into the budget."""
     from mountproof.plan.matrix import Selection
     from mountproof.report.folder import results_folder
@@ -41,7 +43,7 @@ def open_lab(session: "Session", out: Path | None, profile: Path | None, budget:
     from mountproof.runner.pool import Pool
     from mountproof.scenario.load import Loaded
     from mountproof.scenario.profile import Profile, load_profile
-    from mountproof.search.lab import Lab
+    from mountproof.search.trials import TrialRunner
 
     site, display = load_profile(profile) if profile else Profile(), session.display
 
@@ -54,4 +56,4 @@ def open_lab(session: "Session", out: Path | None, profile: Path | None, budget:
     session.backend.prepare(session.builds)
     with results_folder(out) as folder, display.cases():
         pool = Pool(session.backend, folder.path, session.settings, jobs=session.jobs)
-        yield Lab(pool, folder, cases, budget=budget, on_step=progress)
+        yield TrialRunner(pool, folder, cases, budget=budget, on_step=progress)

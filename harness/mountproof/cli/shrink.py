@@ -8,13 +8,13 @@ import click
 
 from mountproof.cli import options
 from mountproof.cli.completion import scenario_names
-from mountproof.cli.searching import budget_option, open_lab
+from mountproof.cli.searching import budget_option, open_trial_runner
 from mountproof.errors import BadInput, HarnessError
 
 if TYPE_CHECKING:
     from mountproof.checks.finding import Finding
     from mountproof.scenario.model import Scenario
-    from mountproof.search.lab import Trial
+    from mountproof.search.trials import Trial
 
 
 @click.command("shrink", short_help="Cut a failing scenario down to a few steps.")
@@ -44,13 +44,13 @@ def command(
     interrupted. The best result so far is always saved.
     """
     from mountproof.cli.session import MachineFlags, open_session
-    from mountproof.report.folder import give_to_caller
-    from mountproof.report.stored import write_whole
+    from mountproof.report.folder import chown_to_sudo_user
+    from mountproof.report.stored import write_atomically
     from mountproof.scenario.document import Document
     from mountproof.scenario.dump import scenario_text
     from mountproof.scenario.known_bugs import check_or_rule
     from mountproof.scenario.load import Loaded, catalogue
-    from mountproof.search.shrink.parts import Whole
+    from mountproof.search.shrink.parts import Original
     from mountproof.search.shrink.shrinker import Shrinker, identity
 
     found = options.load([scenario])
@@ -59,7 +59,7 @@ def command(
     (loaded,) = found
     versions = options.take(options.VersionFlags, flags)
     source = Path(loaded.argument) if Path(loaded.argument).is_file() else catalogue()[loaded.argument]
-    whole = Whole(Document.read(source).data, source)
+    original = Original(Document.read(source).data, source)
     try:
         wanted = wanted and check_or_rule(wanted)
     except ValueError as error:
@@ -71,37 +71,39 @@ def command(
 
     with open_session(options.take(MachineFlags, flags)) as session:
         selection, show = versions.select(session.target), session.display.show
-        with open_lab(session, out, profile, budget) as lab:
-            trials = lab.try_all(lab.cases(Loaded(whole.scenario, loaded.argument), selection))
-            trial, finding = _choose(trials, wanted, ran_out=lab.over)
+        with open_trial_runner(session, out, profile, budget) as runner:
+            trials = runner.try_all(runner.cases(Loaded(original.scenario, loaded.argument), selection))
+            trial, finding = _choose(trials, wanted, ran_out=runner.over)
             clean = [each for each in trials if identity(finding) not in map(identity, each.judge.findings)]
             control = next((each.selection for each in clean if not each.failed_to_run), None)
             show([f"keeping {finding.full_rule} on {trial.case.plan.describe_versions()}: {finding.violation.message}"])
             if finding.check == "expectation" and control is None:
                 session.display.note(_NO_CONTROL)
-            path = output or lab.folder.shown / f"{source.stem}-shrunk.yaml"
+            path = output or runner.folder.shown / f"{source.stem}-shrunk.yaml"
 
             def save() -> None:
-                write_whole(path, scenario_text(whole.moved(shrinker.best.variant, path.parent)))
-                give_to_caller([path])
+                write_atomically(path, scenario_text(original.moved(shrinker.best.variant, path.parent)))
+                chown_to_sudo_user([path])
 
             def report() -> None:
                 save()
-                show([f"{_extent(shrinker.best.variant.scenario)} after {lab.elapsed:.0f} s"])
+                show([f"{_describe_size(shrinker.best.variant.scenario)} after {runner.elapsed:.0f} s"])
 
             control = control if finding.check == "expectation" else None
-            shrinker = Shrinker(lab, whole, trial, finding, argument=str(path), control=control, on_better=report)
+            shrinker = Shrinker(runner, original, trial, finding, argument=str(path), control=control, on_better=report)
             try:
                 save()
-                lab.drive(shrinker.next_task)
+                runner.drive(shrinker.next_task)
             finally:
-                lab.keep(shrinker.best.trial)
+                runner.keep(shrinker.best.trial)
                 best = shrinker.best.variant
-                outcome = f"from {_extent(whole.scenario)} to {_extent(best.scenario)}"
-                if _extent(whole.scenario) == _extent(best.scenario) and shrinker.minimal:
+                outcome = f"from {_describe_size(original.scenario)} to {_describe_size(best.scenario)}"
+                if _describe_size(original.scenario) == _describe_size(best.scenario) and shrinker.minimal:
                     outcome = "nothing to shrink: the finding needs every step, job, volume and node"
-                show(["", f"{outcome}; {shrinker.standing()}", f"saved as {path}", f"again: {shrinker.again}"])
-    return 2 if shrinker.best.missed else 3 if shrinker.errors and not shrinker.best.steady else 0
+                show(
+                    ["", f"{outcome}; {shrinker.describe_confidence()}", f"saved as {path}", f"again: {shrinker.again}"]
+                )
+    return 2 if shrinker.best.missed else 3 if shrinker.errors and not shrinker.best.reliable else 0
 
 
 _NO_CONTROL = (
@@ -133,7 +135,7 @@ def _choose(trials: "list[Trial]", wanted: str | None, *, ran_out: bool) -> "tup
     )
 
 
-def _extent(scenario: "Scenario") -> str:
+def _describe_size(scenario: "Scenario") -> str:
     counts = {
         "step": len(list(scenario.all_steps())),
         "job": len(scenario.jobs),

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mountproof.plan.model import Plan
 
 
-class _Repeatable(click.Command):
+class _RecordsArguments(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = ["up", *args]
         return super().parse_args(ctx, args)
@@ -34,7 +34,7 @@ def step_number(plan: "Plan", until: str | None) -> int:
     raise BadInput(f"--until: this case has no step `{until}`. `mountproof plan` lists its {len(plan.steps)}{hint}")
 
 
-@click.command("up", cls=_Repeatable, short_help="Run a scenario, and leave its cluster up.")
+@click.command("up", cls=_RecordsArguments, short_help="Run a scenario, and leave its cluster up.")
 @click.argument("scenario", shell_complete=scenario_names)
 @options.version_options
 @click.option("--until", metavar="STEP", help="Stop after the step with this number or id; 0 for before the first.")
@@ -62,7 +62,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
     from mountproof.report.folder import results_folder
     from mountproof.runner.case import Pause
 
-    loaded, display, downs = options.load([scenario], profile=profile), background.Relay(), list[Channel]()
+    loaded, display, downs = options.load([scenario], profile=profile), background.BackgroundDisplay(), list[Channel]()
     if len(loaded) != 1:
         raise BadInput(f"{scenario}: `up` takes one scenario, and this folder has {len(loaded)}")
     try:
@@ -72,7 +72,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
             if case.skip:
                 raise BadInput(f"{case.plan.scenario.name} is not for {case.plan.describe_versions()}: {case.skip}")
             pause = Pause(
-                lambda paused: downs.append(pausing.hold(paused, display, display.let_go)),
+                lambda paused: downs.append(pausing.serve_until_down(paused, display, display.detach)),
                 step_number(case.plan, until),
             )
             if len(cases) > 1:
@@ -82,5 +82,5 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
                 session.run([replace(case, pause=pause)], folder)
     finally:
         for channel in downs:
-            pausing.farewell(channel, display.since_letting_go or [])
+            pausing.answer_down(channel, display.lines_since_detach or [])
     return 0 if downs else 3

@@ -14,7 +14,13 @@ from mountproof.cli.options import VersionFlags
 from mountproof.cli.session import MachineFlags
 from mountproof.report.text import printable
 
-_PYTESTS_OWN = {"--jobs": "-n", "-j": "-n", "--tag": "-m", "--shard": "-n, or --tx", "--pause-on-failure": "--pdb"}
+_PYTEST_EQUIVALENTS = {
+    "--jobs": "-n",
+    "-j": "-n",
+    "--tag": "-m",
+    "--shard": "-n, or --tx",
+    "--pause-on-failure": "--pdb",
+}
 
 
 @click.command(add_help_option=False)
@@ -24,7 +30,7 @@ _PYTESTS_OWN = {"--jobs": "-n", "-j": "-n", "--tag": "-m", "--shard": "-n, or --
 @options.out_option
 @options.fail_on_option
 @options.expect_fixed_option
-def _accepted(**flags: Any) -> None:
+def _flag_parser(**flags: Any) -> None:
     """Only its parser is used."""
 
 
@@ -40,7 +46,7 @@ class Flags:
 
 def read_flags(config: pytest.Config) -> Flags:
     """A flag on the command line replaces the configuration's, and any build there replaces all of its builds."""
-    defaults = _accepted.make_context("mountproof", []).params
+    defaults = _flag_parser.make_context("mountproof", []).params
     configured = _given("the setting `mountproof`", config.getini("mountproof"))
     typed = _given("--mountproof", " ".join(config.getoption("mountproof")))
     version_keys = VersionFlags.__annotations__.keys()
@@ -66,9 +72,9 @@ def _given(origin: str, text: str) -> dict[str, Any]:
     try:
         words = shlex.split(text)
         for word in words:
-            if (flag := word.partition("=")[0]) in _PYTESTS_OWN:
-                raise click.UsageError(f"in place of {flag}, use pytest's {_PYTESTS_OWN[flag]}")
-        context = _accepted.make_context("mountproof", words)
+            if (flag := word.partition("=")[0]) in _PYTEST_EQUIVALENTS:
+                raise click.UsageError(f"in place of {flag}, use pytest's {_PYTEST_EQUIVALENTS[flag]}")
+        context = _flag_parser.make_context("mountproof", words)
     except (ValueError, click.ClickException) as error:
         cause = error.format_message() if isinstance(error, click.ClickException) else str(error)
         raise pytest.UsageError(printable(f"{origin}: {cause}")) from None

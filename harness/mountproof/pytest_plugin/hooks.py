@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from mountproof.pytest_plugin import python_tests
-from mountproof.pytest_plugin.bench import BENCH, Bench, NotRun
+from mountproof.pytest_plugin.attachments import ATTACHMENT, REPORT_ATTRIBUTE, ResultsCollector, make_attachment
+from mountproof.pytest_plugin.case_factory import CASE_FACTORY, CaseFactory, NotRun
 from mountproof.pytest_plugin.flags import read_flags
-from mountproof.pytest_plugin.parcels import ATTRIBUTE, PARCEL, Receiver, pack
 from mountproof.pytest_plugin.scenario_files import ScenarioFile, ScenarioItem, is_scenario
 from mountproof.report.results import skipped
 from mountproof.runner.cases import UnresolvedCase
@@ -20,13 +20,13 @@ def activate(config: pytest.Config) -> None:
     for path in config.getini("mountproof_scenarios"):
         if not path.exists():
             raise pytest.UsageError(f"the setting `mountproof_scenarios`: {path}: there is no such file or folder")
-    bench = config.stash[BENCH] = Bench(config, flags)
-    config.add_cleanup(bench.close)
+    factory = config.stash[CASE_FACTORY] = CaseFactory(config, flags)
+    config.add_cleanup(factory.close)
     config.addinivalue_line("markers", "mountproof(**keys): starts real Nomad. The keys describe the test's `cluster`")
     config.pluginmanager.register(sys.modules[__name__])
     config.pluginmanager.register(python_tests)
     if not hasattr(config, "workerinput"):
-        config.pluginmanager.register(Receiver(flags))
+        config.pluginmanager.register(ResultsCollector(flags))
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -62,8 +62,8 @@ def pytest_runtest_makereport(
         if call.excinfo and vars(report).pop("wasxfail", None) is not None:
             report.outcome = "failed"  # a known bug excuses the test, and not what is found after it
         if placed.slot.skip:
-            item.stash[PARCEL] = pack(skipped(placed.slot.plan, (), placed.slot.skip, placed.dir), None)
-        if PARCEL in item.stash:
-            setattr(report, ATTRIBUTE, item.stash[PARCEL])
-            del item.stash[PARCEL]
+            item.stash[ATTACHMENT] = make_attachment(skipped(placed.slot.plan, (), placed.slot.skip, placed.dir), None)
+        if ATTACHMENT in item.stash:
+            setattr(report, REPORT_ATTRIBUTE, item.stash[ATTACHMENT])
+            del item.stash[ATTACHMENT]
     return report

@@ -3,7 +3,7 @@
 import pytest
 
 from mountproof.checks.judge import Judge
-from mountproof.pytest_plugin.bench import BENCH, NotRun
+from mountproof.pytest_plugin.case_factory import CASE_FACTORY, NotRun
 from mountproof.report import terminal
 from mountproof.report.folder import DEFAULT_PARENT
 from mountproof.report.results import CaseResult
@@ -11,23 +11,23 @@ from mountproof.report.text import printable
 
 
 def describe(item: pytest.Item, result: CaseResult, judge: Judge) -> str:
-    results = item.config.stash[BENCH].flags.out or DEFAULT_PARENT / "latest"
-    gist = terminal.gist(result)
-    details = [line for line in terminal.details(result, judge, results) if line != f"  {gist}"]
-    return printable("\n".join([gist, *details]))
+    results = item.config.stash[CASE_FACTORY].flags.out or DEFAULT_PARENT / "latest"
+    short_reason = terminal.short_reason(result)
+    details = [line for line in terminal.details(result, judge, results) if line != f"  {short_reason}"]
+    return printable("\n".join([short_reason, *details]))
 
 
 def give_outcome(item: pytest.Item, result: CaseResult, judge: Judge) -> None:
     """Return for a pass, and raise for the rest."""
-    verdict, gist = result.verdict, printable(terminal.gist(result))
-    if verdict in item.config.stash[BENCH].flags.fail_on:
+    verdict, short_reason = result.verdict, printable(terminal.short_reason(result))
+    if verdict in item.config.stash[CASE_FACTORY].flags.fail_on:
         pytest.fail(f"--fail-on {verdict}: {describe(item, result, judge)}", pytrace=False)
     if verdict == "error":
         raise NotRun(describe(item, result, judge))
     if verdict == "unsupported":
-        pytest.skip(f"unsupported: {gist}")
+        pytest.skip(f"unsupported: {short_reason}")
     if verdict in ("known-bug", "unexpected-pass"):
         # A mark, and not `pytest.xfail()`, so that --runxfail and xfail_strict have their usual effect.
-        item.add_marker(pytest.mark.xfail(reason=gist))
+        item.add_marker(pytest.mark.xfail(reason=short_reason))
     if verdict in ("fail", "known-bug"):
         pytest.fail(describe(item, result, judge), pytrace=False)

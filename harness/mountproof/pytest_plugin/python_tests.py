@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from mountproof.api import CaseOver, Cluster
 from mountproof.checks.verdict import conclude
 from mountproof.errors import BadInput, HarnessError, MountproofError, Unsupported
-from mountproof.pytest_plugin.bench import BENCH
+from mountproof.pytest_plugin.attachments import ATTACHMENT, make_attachment
+from mountproof.pytest_plugin.case_factory import CASE_FACTORY
 from mountproof.pytest_plugin.marks import marks_of
 from mountproof.pytest_plugin.outcomes import describe, give_outcome
-from mountproof.pytest_plugin.parcels import PARCEL, pack
 from mountproof.report.results import result_of
 from mountproof.report.text import printable
 from mountproof.runner.cases import UnresolvedCase
@@ -31,9 +31,9 @@ CASE = "_mountproof_case"
 @dataclass
 class _Running:
     live: LiveCase
-    trouble: MountproofError | None = None
+    unfinished: MountproofError | None = None
     """Why the test did not get to its end, which its case then can't pass."""
-    told: str | None = None
+    reported_verdict: str | None = None
     """The verdict that pytest has had."""
 
 
@@ -51,32 +51,32 @@ def case_fixture(request: pytest.FixtureRequest) -> UnresolvedCase:
 @pytest.fixture
 def cluster(request: pytest.FixtureRequest, _mountproof_case: UnresolvedCase) -> Iterator[Cluster]:
     """A real Nomad cluster of this test's own, as its `mountproof` marks describe it."""
-    item, bench = request.node, request.config.stash[BENCH]
-    case = bench.prepare(_mountproof_case, bench.again(item, _mountproof_case))
-    with bench.scratch() as root:
-        live = LiveCase(case, bench.session.backend, root, bench.session.settings)
+    item, factory = request.node, request.config.stash[CASE_FACTORY]
+    case = factory.prepare(_mountproof_case, factory.again(item, _mountproof_case))
+    with factory.scratch() as root:
+        live = LiveCase(case, factory.session.backend, root, factory.session.settings)
         running = item.stash[_RUNNING] = _Running(live, HarnessError("the test did not get to its end"))
         try:
             live.start()
             live.catch_up()
             if live.over:
-                _tell(item, running)
+                _report_verdict(item, running)
             yield Cluster(live)
-            if running.trouble is None:
+            if running.unfinished is None:
                 live.observe()  # other fixtures may have taken steps as they ended
         finally:
             del item.stash[_RUNNING]
-            live.close(running.trouble)
-            item.stash[PARCEL] = pack(result_of(live.judge, case.dir), root)
-    if running.trouble is None and conclude(live.judge).verdict in {"fail", "error"} - {running.told}:
-        _tell(item, running)
+            live.close(running.unfinished)
+            item.stash[ATTACHMENT] = make_attachment(result_of(live.judge, case.dir), root)
+    if running.unfinished is None and conclude(live.judge).verdict in {"fail", "error"} - {running.reported_verdict}:
+        _report_verdict(item, running)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if CASE not in metafunc.fixturenames:
         return
     try:
-        cases = metafunc.config.stash[BENCH].place(_scenario(metafunc.definition))
+        cases = metafunc.config.stash[CASE_FACTORY].place(_scenario(metafunc.definition))
     except MountproofError as error:
         raise pytest.Collector.CollectError(printable(f"{metafunc.definition.nodeid}: {error}")) from None
     parameters = [pytest.param(each, id=each.name, marks=marks_of(each, metafunc.config)) for each in cases]
@@ -117,12 +117,12 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     except CaseOver:
         pass
     except pytest.skip.Exception as skip:
-        running.trouble = Unsupported(f"the test skipped itself: {skip.msg}")
+        running.unfinished = Unsupported(f"the test skipped itself: {skip.msg}")
         if conclude(live.judge).verdict != "fail":
             raise
     except BaseException as error:
         cause = str(error).partition("\n")[0]
-        running.trouble = HarnessError(f"the test stopped early, at {type(error).__name__}: {cause}")
+        running.unfinished = HarnessError(f"the test stopped early, at {type(error).__name__}: {cause}")
         if conclude(live.judge).verdict == "fail":
             details = describe(item, result_of(live.judge, live.case.dir), live.judge)
             item.add_report_section("call", "mountproof", details)
@@ -130,10 +130,10 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     else:
         live.observe()
         if not live.over and (omission := _omission(live)):
-            running.trouble = BadInput(omission)
+            running.unfinished = BadInput(omission)
             pytest.fail(printable(omission), pytrace=False)
-        running.trouble = None
-    return _tell(item, running)
+        running.unfinished = None
+    return _report_verdict(item, running)
 
 
 def _omission(live: LiveCase) -> str | None:
@@ -148,7 +148,7 @@ def _omission(live: LiveCase) -> str | None:
     return None
 
 
-def _tell(item: pytest.Item, running: _Running) -> None:
+def _report_verdict(item: pytest.Item, running: _Running) -> None:
     result = result_of(running.live.judge, running.live.case.dir)
-    running.told = result.verdict
+    running.reported_verdict = result.verdict
     give_outcome(item, result, running.live.judge)

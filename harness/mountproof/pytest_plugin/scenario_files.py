@@ -7,10 +7,10 @@ from typing import Any
 import pytest
 
 from mountproof.errors import MountproofError
-from mountproof.pytest_plugin.bench import BENCH
+from mountproof.pytest_plugin.attachments import ATTACHMENT, make_attachment
+from mountproof.pytest_plugin.case_factory import CASE_FACTORY
 from mountproof.pytest_plugin.marks import marks_of
 from mountproof.pytest_plugin.outcomes import give_outcome
-from mountproof.pytest_plugin.parcels import PARCEL, pack
 from mountproof.report.results import result_of
 from mountproof.report.text import printable
 from mountproof.runner.case import run_case
@@ -30,7 +30,7 @@ def is_scenario(path: Path, session: pytest.Session) -> bool:
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            cases = self.config.stash[BENCH].place(load_scenario(self.path))
+            cases = self.config.stash[CASE_FACTORY].place(load_scenario(self.path))
         except MountproofError as error:
             raise self.CollectError(printable(str(error))) from None
         for placed in cases:
@@ -48,12 +48,12 @@ class ScenarioItem(pytest.Item):
             self.add_marker(mark)
 
     def runtest(self) -> None:
-        bench = self.config.stash[BENCH]
-        case = bench.prepare(self.placed, bench.again(self, self.placed))
-        with bench.scratch() as root:
-            judge = run_case(case, bench.session.backend, root, bench.session.settings)
+        factory = self.config.stash[CASE_FACTORY]
+        case = factory.prepare(self.placed, factory.again(self, self.placed))
+        with factory.scratch() as root:
+            judge = run_case(case, factory.session.backend, root, factory.session.settings)
             result = result_of(judge, case.dir)
-            self.stash[PARCEL] = pack(result, root)
+            self.stash[ATTACHMENT] = make_attachment(result, root)
         give_outcome(self, result, judge)
 
     def reportinfo(self) -> tuple[Path, int, str]:

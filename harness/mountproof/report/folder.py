@@ -11,7 +11,7 @@ from mountproof.errors import BadInput
 from mountproof.history.mountinfo import parse_mounts
 from mountproof.report import junit, markdown
 from mountproof.report.results import NAME, CaseResult, Results, Shard, read_results
-from mountproof.report.stored import write_json, write_whole
+from mountproof.report.stored import write_atomically, write_json
 from mountproof.writing import writing
 
 DEFAULT_PARENT = Path("mountproof-results")
@@ -82,7 +82,7 @@ class ResultsFolder:
         """It is the user's from then on, and no later run removes it."""
         path = self.path / name
         path.parent.mkdir(exist_ok=True)
-        write_whole(path, text)
+        write_atomically(path, text)
         self.scenarios.add(path)
 
     def remove_scenario(self, name: str) -> None:
@@ -149,7 +149,7 @@ def results_folder(
                 folder.write_reports(fail_on)
             finally:
                 scenarios = {*folder.scenarios, *(each.parent for each in folder.scenarios)}
-                give_to_caller([*made, *scenarios, *_ours(path, folder.cases)])
+                chown_to_sudo_user([*made, *scenarios, *_ours(path, folder.cases)])
     finally:
         os.close(descriptor)
 
@@ -245,7 +245,7 @@ def _ours(root: Path, folders: Iterable[str]) -> Iterator[Path]:
         yield from _case_paths(root, folder)
 
 
-def give_to_caller(paths: Iterable[Path]) -> None:
+def chown_to_sudo_user(paths: Iterable[Path]) -> None:
     user, group = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
     if os.geteuid() == 0 and user.isdecimal() and group.isdecimal():
         for path in paths:

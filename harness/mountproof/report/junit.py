@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from mountproof.report.results import CaseResult, Results
 from mountproof.report.saved import saved_details
-from mountproof.report.terminal import NO_RESULT, gist, spread
+from mountproof.report.terminal import NO_RESULT, describe_variation, short_reason
 from mountproof.report.text import printable
 
 NAME = "junit.xml"
@@ -23,9 +23,9 @@ def write_junit(folder: Path, results: Results, fail_on: Collection[str] = ()) -
     for each in results.varying:
         test = _add(suite, "testcase", classname=each.scenario, name=f"{Path(each.case).name}@all", time="0")
         if each.cause == "flaky":
-            _add(test, "failure", type="varies", message=spread(each))
+            _add(test, "failure", type="varies", message=describe_variation(each))
         else:
-            _add(test, "system-out").text = spread(each)
+            _add(test, "system-out").text = describe_variation(each)
     for missing in results.missing:
         scenario, _, name = missing.partition("/")
         _add(_add(suite, "testcase", classname=scenario, name=name, time="0"), "error", message=NO_RESULT)
@@ -43,7 +43,7 @@ def _add_case(suite: Element, folder: Path, case: CaseResult, outcome: str | Non
     _add(_add(test, "properties"), "property", name="verdict", value=case.verdict)
     details = printable(saved_details(folder, case))
     if outcome:
-        _add(test, outcome, type=case.verdict, message=gist(case) or case.verdict).text = details
+        _add(test, outcome, type=case.verdict, message=short_reason(case) or case.verdict).text = details
     elif details:
         _add(test, "system-out").text = details
 

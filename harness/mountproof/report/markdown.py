@@ -40,10 +40,10 @@ def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterato
     if results.missing:
         yield f"\n**{terminal.count_missing(results.missing)}:**\n\n"
         yield from (f"- {_text(missing)}\n" for missing in results.missing)
-    if steadiness := terminal.steadiness(results.cases):
-        yield f"\n**{steadiness.capitalize()}.**\n\n"
+    if variation_summary := terminal.variation_summary(results.cases):
+        yield f"\n**{variation_summary.capitalize()}.**\n\n"
         for each in results.varying:
-            yield f"- {_text(each.scenario)}, {_text(each.label)}: {terminal.spread(each)}\n"
+            yield f"- {_text(each.scenario)}, {_text(each.label)}: {terminal.describe_variation(each)}\n"
     cases = sorted(results.cases, key=lambda case: _URGENCY.index(case.verdict))
     quiet = set(_FOLDED) - set(fail_on)
     folded = [case for case in cases if case.verdict in quiet]
@@ -73,8 +73,8 @@ def _note(case: CaseResult) -> str:
         return ", ".join(map(_link, case.known_bugs))
     if case.verdict == "unexpected-pass":
         return "not seen: " + ", ".join(map(_link, case.not_seen))
-    gist = terminal.gist(case)
-    return _text(gist[:_MAX_NOTE]) + "…" * (len(gist) > _MAX_NOTE)
+    short_reason = terminal.short_reason(case)
+    return _text(short_reason[:_MAX_NOTE]) + "…" * (len(short_reason) > _MAX_NOTE)
 
 
 def _link(bug: Bug) -> str:

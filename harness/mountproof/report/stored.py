@@ -15,7 +15,7 @@ class _Format(Data):
     format: int
 
 
-def write_whole(path: Path, text: str | Iterable[str]) -> None:
+def write_atomically(path: Path, text: str | Iterable[str]) -> None:
     """A full disk or a kill leaves the file as it was."""
     partial = path.with_name(f".{path.name}.partial")
     try:
@@ -27,7 +27,7 @@ def write_whole(path: Path, text: str | Iterable[str]) -> None:
 
 
 def write_json(path: Path, data: Data) -> None:
-    write_whole(path, data.model_dump_json(indent=2) + "\n")
+    write_atomically(path, data.model_dump_json(indent=2) + "\n")
 
 
 def read_json(path: Path, kind: type[D], *, newest: int) -> D:

@@ -31,7 +31,7 @@ def _bug(bug: Bug) -> str:
     return bug.url or f"{bug.id}: {' '.join((bug.description or '').split())}"
 
 
-def gist(case: CaseResult) -> str:
+def short_reason(case: CaseResult) -> str:
     """Why it has its verdict, in one line."""
     if case.verdict == "fail":
         reasons = [f"{each.check}: {each.message}" for each in case.findings if each.explained_by is None][:1]
@@ -96,12 +96,12 @@ def _trees(findings: Sequence[Finding], plugin_type: str) -> Iterator[str]:
             yield from ("", f"{node}  csi/{plugin_type}/{PLUGIN_ID}", *format_rows(tree_rows(moment, node, marks)))
 
 
-def spread(variation: Variation) -> str:
+def describe_variation(variation: Variation) -> str:
     counts = ", ".join(f"{count} {verdict}" for verdict, count in variation.verdicts.items())
     return f"{counts}, {_CAUSES[variation.cause]}"
 
 
-def steadiness(cases: Sequence[CaseResult]) -> str:
+def variation_summary(cases: Sequence[CaseResult]) -> str:
     """Empty unless cases were repeated."""
     repeated = sum(count > 1 for count in Counter(case.case for case in cases if case.repeat).values())
     if not repeated:
@@ -111,8 +111,8 @@ def steadiness(cases: Sequence[CaseResult]) -> str:
 
 def repeats(cases: Sequence[CaseResult]) -> list[str]:
     """What follows the summary."""
-    lines = [f"VARIES  {each.scenario}  {each.label}: {spread(each)}" for each in variations(cases)]
-    return [line for line in (steadiness(cases), *lines) if line]
+    lines = [f"VARIES  {each.scenario}  {each.label}: {describe_variation(each)}" for each in variations(cases)]
+    return [line for line in (variation_summary(cases), *lines) if line]
 
 
 def missing(folders: Sequence[str]) -> list[str]:

@@ -1,10 +1,10 @@
 from mountproof.history.records import HostSeen
 from mountproof.history.state import Moment
 from mountproof.history.views import BuildInfo, MountView
+from mountproof.report.html.case_details import read_details
 from mountproof.report.html.changes import changed_tree
 from mountproof.report.html.grid import make_grid
-from mountproof.report.html.logs import allowances, slice_log
-from mountproof.report.html.story import tell
+from mountproof.report.html.logs import log_budgets, slice_log
 from tests.histories import History
 from tests.report.made_up import NEW, OLD, case, found, qualify
 
@@ -67,7 +67,7 @@ def test_a_slice_keeps_the_telling_lines_of_its_own_step(tmp_path):
 
 def test_a_large_run_shares_a_fixed_amount_of_log_and_failures_get_the_most():
     cases = [case(OLD, found()), *(case(OLD, scenario=f"s{index}") for index in range(500))]
-    shares = list(allowances(cases).values())
+    shares = list(log_budgets(cases).values())
     assert sum(shares) <= 5_000_000
     assert shares[0] > 10 * shares[1] > 0
 
@@ -79,8 +79,8 @@ def test_a_storm_of_calls_is_bounded_and_fingerprints_are_left_out(tmp_path):
         history.time += 0.1
         history.call("ControllerUnpublishVolume", code="INTERNAL")
     history.look().end().save(tmp_path / "a/b")
-    story = tell(tmp_path, case(OLD, dir="a/b"), 0)
-    assert (story.chapters[1].call_count, len(story.chapters[1].calls)) == (303, 12)
-    assert story.calls[-1].name == "ControllerUnpublishVolume"
-    assert 30 < len(story.calls[-1].bars) <= 61
-    assert {bar.kind for bar in story.calls[-1].bars} == {"failed"}
+    details = read_details(tmp_path, case(OLD, dir="a/b"), 0)
+    assert (details.steps[1].call_count, len(details.steps[1].calls)) == (303, 12)
+    assert details.calls[-1].name == "ControllerUnpublishVolume"
+    assert 30 < len(details.calls[-1].bars) <= 61
+    assert {bar.kind for bar in details.calls[-1].bars} == {"failed"}

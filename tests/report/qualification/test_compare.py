@@ -65,8 +65,8 @@ def test_one_scenario_on_two_builds(old, new, expected, status):
 
 
 def test_a_case_that_did_not_finish_never_reads_as_a_fix_or_a_success():
-    sightings = [(), ("1",), (found(),)]
-    for old, new, verdict in product(sightings, sightings, ["error", "unsupported", None]):
+    findings = [(), ("1",), (found(),)]
+    for old, new, verdict in product(findings, findings, ["error", "unsupported", None]):
         if verdict:
             qualification = qualify(case(OLD, *old), case(NEW, *new, verdict=verdict))
         else:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from mountproof.build import Build
 from mountproof.report.qualification.compare import compare
-from mountproof.report.qualification.question import ask, selection_for
+from mountproof.report.qualification.question import make_question, selection_for
 from mountproof.report.qualification.wording import summary
 from mountproof.report.results import Results
 from mountproof.runner.cases import make_cases, target_of
@@ -27,7 +27,7 @@ def qualified(**reasons):
         name = each.plan.scenario.name
         outcome = {"verdict": "unsupported", "reason": str(reasons[name])} if name in reasons else {}
         results.append(case(each.plan.versions, scenario=name, dir=each.dir, **outcome))
-    question = ask(builds[NEW], [builds[OLD]], [(each.dir, each.plan, each.builds) for each in cases])
+    question = make_question(builds[NEW], [builds[OLD]], [(each.dir, each.plan, each.builds) for each in cases])
     return compare(question, Results(cases=results))
 
 

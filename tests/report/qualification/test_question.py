@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from mountproof.build import Build
-from mountproof.report.qualification.question import ask, default_origins, missing_minors, selection_for
+from mountproof.report.qualification.question import default_origins, make_question, missing_minors, selection_for
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.scenario.load import Loaded
 from tests.histories import scenario
@@ -33,7 +33,7 @@ def question(new, old, *parts):
     builds = {each.spec: each for each in (new, *old)}
     selection = selection_for(target_of(new), [target_of(each) for each in old])
     cases = make_cases([Loaded(scenario(*parts), "example")], selection, builds.get)
-    return ask(new, old, [(each.dir, each.plan, each.builds) for each in cases])
+    return make_question(new, old, [(each.dir, each.plan, each.builds) for each in cases])
 
 
 def build(version, letter, spec=None):

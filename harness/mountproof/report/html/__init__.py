@@ -9,31 +9,31 @@ from markupsafe import Markup
 
 from mountproof.errors import BadInput
 from mountproof.report import terminal
-from mountproof.report.html.grid import WORST_FIRST, fold, make_grid, tally
-from mountproof.report.html.logs import allowances
-from mountproof.report.html.story import Story, tell
+from mountproof.report.html.case_details import CaseDetails, read_details
+from mountproof.report.html.grid import WORST_FIRST, group_repeats, make_grid, tally
+from mountproof.report.html.logs import log_budgets
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.model import Qualification, read_qualification
 from mountproof.report.results import Results
-from mountproof.report.stored import write_whole
+from mountproof.report.stored import write_atomically
 from mountproof.report.text import printable
 from mountproof.scenario.rules import HARM_MEANINGS
 
 NAME = "report.html"
-MOST_STORIES = 300
+MOST_DETAILED_CASES = 300
 """A browser must be able to open the page of a long run. The cases with the best verdicts go without."""
 
 
 def write_html(folder: Path, results: Results) -> None:
     """Write the page into a results folder, from the cases' own folders there."""
     try:
-        qualification, trouble = _qualification(folder, results), None
+        qualification, error_message = _qualification(folder, results), None
     except BadInput as error:
-        qualification, trouble = None, str(error).replace(f"{folder}/", "")
-    alike = fold(results.cases)
+        qualification, error_message = None, str(error).replace(f"{folder}/", "")
+    alike = group_repeats(results.cases)
     cases = [runs[0] for runs in alike.values()]
-    log_bytes = allowances(sorted(cases, key=lambda case: WORST_FIRST.index(case.verdict))[:MOST_STORIES])
+    log_bytes = log_budgets(sorted(cases, key=lambda case: WORST_FIRST.index(case.verdict))[:MOST_DETAILED_CASES])
     page = (
         _environment()
         .get_template("page.html.j2")
@@ -43,13 +43,15 @@ def write_html(folder: Path, results: Results) -> None:
             grid=make_grid(cases, qualification),
             alike=alike,
             qualification=qualification,
-            trouble=trouble,
+            error_message=error_message,
             # Told as the page is written, so only one case's history is in memory at a time.
-            tell=lambda case: tell(folder, case, log_bytes[case.dir]) if case.dir in log_bytes else Story(),
-            untold=sum(case.verdict != "skip" and case.dir not in log_bytes for case in cases),
+            read_details=lambda case: (
+                read_details(folder, case, log_bytes[case.dir]) if case.dir in log_bytes else CaseDetails()
+            ),
+            without_details=sum(case.verdict != "skip" and case.dir not in log_bytes for case in cases),
         )
     )
-    write_whole(folder / NAME, page)
+    write_atomically(folder / NAME, page)
 
 
 def _qualification(folder: Path, results: Results) -> Qualification | None:

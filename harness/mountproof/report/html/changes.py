@@ -40,5 +40,5 @@ def changed_tree(before: Moment, after: Moment, node: str, marks: Mapping[str, s
         return "created" if path in new.folders else "removed"
 
     rows = [(row, change(row.path)) for row in tree_rows(replace(after, hosts={node: both}), node, marks)]
-    telling = sorted(range(len(rows)), key=lambda index: (not rows[index][0].mark, not rows[index][1]))
-    return Tree(node, [rows[index] for index in sorted(telling[:_MOST_ROWS])], max(len(rows) - _MOST_ROWS, 0))
+    by_importance = sorted(range(len(rows)), key=lambda index: (not rows[index][0].mark, not rows[index][1]))
+    return Tree(node, [rows[index] for index in sorted(by_importance[:_MOST_ROWS])], max(len(rows) - _MOST_ROWS, 0))

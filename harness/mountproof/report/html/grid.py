@@ -33,7 +33,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class GridRow:
     scenario: str
     cells: Sequence[Cell]
 
@@ -41,7 +41,7 @@ class Row:
 @dataclass(frozen=True)
 class Grid:
     columns: Sequence[Column]
-    rows: Sequence[Row]
+    rows: Sequence[GridRow]
     panels: dict[str, str]
     """The cell's ID for each case's folder."""
 
@@ -51,7 +51,7 @@ def tally(cases: Sequence[CaseResult]) -> list[tuple[Verdict, int]]:
     return [(verdict, counts[verdict]) for verdict in WORST_FIRST if counts[verdict]]
 
 
-def fold(cases: Sequence[CaseResult]) -> dict[str, list[CaseResult]]:
+def group_repeats(cases: Sequence[CaseResult]) -> dict[str, list[CaseResult]]:
     """The runs of one case that came out alike, under the folder of the first, which the page shows for them all."""
     alike: dict[object, list[CaseResult]] = defaultdict(list)
     for case in cases:
@@ -96,7 +96,7 @@ def make_grid(cases: Sequence[CaseResult], qualification: Qualification | None =
     scenarios = dict.fromkeys([*leading, *sorted(urgency, key=lambda name: (urgency[name], name))])
     columns = [Column(label, sorted(found)) for label, found in orders.items()]
     rows = [
-        Row(name, [Cell(f"c{y}-{x}", column, cells[name, column.label]) for x, column in enumerate(columns)])
+        GridRow(name, [Cell(f"c{y}-{x}", column, cells[name, column.label]) for x, column in enumerate(columns)])
         for y, name in enumerate(scenarios)
     ]
     return Grid(columns, rows, {case.dir: cell.id for row in rows for cell in row.cells for case in cell.cases})

@@ -20,7 +20,7 @@ _ALARMS = ("[ERROR]", "[WARN]", "panic", "fatal error")
 _STORAGE = ("csi", "CSI", "volume", "claim")
 
 
-def allowances(cases: Sequence[CaseResult]) -> dict[str, int]:
+def log_budgets(cases: Sequence[CaseResult]) -> dict[str, int]:
     """How much log each case may show, so that the page stays small. Those that went wrong get the most."""
     shares = {case.dir: _SHARES.get(case.verdict, 1) for case in cases}
     total = sum(shares.values()) or 1
@@ -28,7 +28,7 @@ def allowances(cases: Sequence[CaseResult]) -> dict[str, int]:
 
 
 @dataclass
-class Slice:
+class LogExcerpt:
     file: str
     """Relative to the case's folder."""
     first: int = 0
@@ -37,15 +37,15 @@ class Slice:
     lines: list[str] = field(default_factory=list)
 
 
-def _telling(line: str) -> int:
+def _importance(line: str) -> int:
     if any(word in line for word in _ALARMS):
         return 2
     return 1 if any(word in line for word in _STORAGE) else 0
 
 
-def slice_log(path: Path, starts: Sequence[float], most: Sequence[int]) -> list[Slice]:
+def slice_log(path: Path, starts: Sequence[float], most: Sequence[int]) -> list[LogExcerpt]:
     """One slice for each step, given when it starts and how many lines it may have."""
-    slices = [Slice(f"logs/{path.name}") for _ in starts]
+    slices = [LogExcerpt(f"logs/{path.name}") for _ in starts]
     kept: list[list[tuple[int, int, str]]] = [[] for _ in starts]
     index = 0
     with path.open(encoding="utf-8", errors="replace", newline="\n") as log:
@@ -57,7 +57,7 @@ def slice_log(path: Path, starts: Sequence[float], most: Sequence[int]) -> list[
                     line = line[stamp.start(2) : stamp.end(2)] + line[stamp.end() - 1 :]
                 if text := line.rstrip():
                     push = heapq.heappush if len(kept[index]) < most[index] else heapq.heappushpop
-                    push(kept[index], (_telling(text), -number, text))
+                    push(kept[index], (_importance(text), -number, text))
             slices[index].first, slices[index].last = slices[index].first or number, number
     for each, lines in zip(slices, kept, strict=True):
         in_order = [text for _, _, text in sorted(lines, key=lambda entry: -entry[1])]

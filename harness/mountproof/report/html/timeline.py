@@ -8,7 +8,7 @@ from mountproof.history.records import AgentChanged
 from mountproof.history.state import Call, State
 
 _MOST_BARS = 60
-_LIFE = (
+_VOLUME_LIFECYCLE = (
     "CreateVolume",
     "ControllerPublishVolume",
     "NodeStageVolume",
@@ -79,11 +79,14 @@ def call_lanes(axis: Axis, calls: Iterable[Call], state: State) -> list[Lane]:
             about = f"{state.now.volume_named(call.volume)} on {call.node}".removeprefix(" on ")
             bar = Bar(axis.place(call.began, ended), kind_of(call), f"{about}: {outcome_of(call)}")
             lanes.setdefault(call.rpc, {}).setdefault((bar.place, bar.kind), bar)
-    order = sorted(lanes, key=lambda rpc: (_LIFE.index(rpc) if rpc in _LIFE else len(_LIFE), rpc))
-    return [Lane(rpc, _thinned(list(lanes[rpc].values()))) for rpc in order]
+    order = sorted(
+        lanes,
+        key=lambda rpc: (_VOLUME_LIFECYCLE.index(rpc) if rpc in _VOLUME_LIFECYCLE else len(_VOLUME_LIFECYCLE), rpc),
+    )
+    return [Lane(rpc, _sampled(list(lanes[rpc].values()))) for rpc in order]
 
 
-def _thinned(bars: list[Bar]) -> list[Bar]:
+def _sampled(bars: list[Bar]) -> list[Bar]:
     """So many that they would touch are drawn as a sample from end to end."""
     return bars if len(bars) <= _MOST_BARS else [*bars[: -1 : len(bars) // _MOST_BARS + 1], bars[-1]]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from mountproof.plan.matrix import DEFAULT_ORDERS
-from mountproof.report.qualification.evidence import Evidence, Sighting, gap_of, identities, identity
+from mountproof.report.qualification.evidence import CaseFinding, Evidence, gap_of, identities, identity
 from mountproof.report.qualification.harm import harm_of, worst
-from mountproof.report.qualification.model import Asked, Change, Gap, Item, Orders, Qualification, Question
+from mountproof.report.qualification.model import Change, Gap, Item, Orders, PlannedCase, Qualification, Question
 from mountproof.report.results import Bug, CaseResult, Results
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import harm_rank
@@ -45,13 +45,13 @@ class _Upgrade:
             known = self.before.where(lambda finding: identity(finding) in found)
             notes = [f"on {self.old} this is {each.explained_by}, which should be gone" for _, each in known]
             lasting = bool(found & identities(self.after.of(None)))
-            yield self._arrival("new-failure", None, new, notes, lasting)
+            yield self._introduced("new-failure", None, new, notes, lasting)
         # On the candidate, an entry may explain what none explains on the origin.
         remaining = self.after.where(lambda finding: identity(finding) in old)
         if same := [each for each in remaining if each[1].explained_by is None]:
             yield self._item("stays", None, same)
         if gone := [each for each in earlier if identity(each[1]) not in identities(remaining)]:
-            yield self._departure(None, gone, self.across.where(lambda finding: identity(finding) in old))
+            yield self._removed(None, gone, self.across.where(lambda finding: identity(finding) in old))
 
     def _known(self, bug: Bug) -> Item:
         before, across, after = (side.of(bug.id) for side in (self.before, self.across, self.after))
@@ -60,27 +60,29 @@ class _Upgrade:
         if before and bug.id in self.after.sometimes:
             return self._item("stays", bug, before, [f"it shows only sometimes, and did not on {self.new} this time"])
         if before:
-            return self._departure(bug, before, across)
+            return self._removed(bug, before, across)
         later = after + across
         if bug.id in self.before.sometimes:
             return self._item("stays", bug, later, [f"it shows only sometimes, and did not on {self.old} this time"])
         if after and identities(later) <= identities(self.before.of(None)):
             return self._item("stays", bug, later, [f"{self.old} does the same, though the catalogue does not say so"])
         if self.before.gaps - {"skip"}:
-            return self._item("undecided", bug, later, [f"the scenario {self.before.shortfall} on {self.old}"])
+            return self._item("undecided", bug, later, [f"the scenario {self.before.why_incomplete} on {self.old}"])
         notes = [f"the catalogue lists it for {self.old} too, where it did not show"] * (bug.id in self.before.due)
-        return self._arrival("brings", bug, later, notes, bool(after))
+        return self._introduced("brings", bug, later, notes, bool(after))
 
-    def _arrival(self, change: Change, bug: Bug | None, seen: list[Sighting], notes: list[str], lasting: bool) -> Item:
+    def _introduced(
+        self, change: Change, bug: Bug | None, seen: list[CaseFinding], notes: list[str], lasting: bool
+    ) -> Item:
         if not self.before.complete:
-            notes.append(f"the scenario {self.before.shortfall} on {self.old}")
+            notes.append(f"the scenario {self.before.why_incomplete} on {self.old}")
         if not lasting and self.after.complete:
             notes.append(f"it takes both versions: neither {self.old} nor {self.new} shows it alone")
         return self._item(change, bug, seen, notes, measured=self.before.complete, lasting=lasting)
 
-    def _departure(self, bug: Bug | None, before: list[Sighting], across: list[Sighting]) -> Item:
+    def _removed(self, bug: Bug | None, before: list[CaseFinding], across: list[CaseFinding]) -> Item:
         if not self.after.complete:
-            return self._item("undecided", bug, before, [f"the scenario {self.after.shortfall} on {self.new}"])
+            return self._item("undecided", bug, before, [f"the scenario {self.after.why_incomplete} on {self.new}"])
         if self.after.of(None):
             return self._item("undecided", bug, before, [f"the scenario fails on {self.new}"])
         if others := self.after.where(lambda finding: identity(finding) in identities(before)):
@@ -92,7 +94,7 @@ class _Upgrade:
         return self._item("fixes", bug, before + across, notes)
 
     def _item(
-        self, change: Change, bug: Bug | None, seen: list[Sighting], notes: Sequence[str] = (), **fields: Any
+        self, change: Change, bug: Bug | None, seen: list[CaseFinding], notes: Sequence[str] = (), **fields: Any
     ) -> Item:
         findings = sorted((finding for _, finding in seen), key=lambda finding: harm_rank(harm_of(finding)))
         symptom = (bug and bug.description) or (findings[0].message if findings else "")
@@ -149,7 +151,7 @@ def _orders(origin: str, upgrades: Iterable[_Upgrade]) -> Orders:
             unfinished += 1
             continue
         compared += 1
-        troubles = {
+        problems = {
             order: _distinct(
                 finding.explained_by or finding.full_rule
                 for _, finding in side.where(lambda finding: True)
@@ -158,7 +160,7 @@ def _orders(origin: str, upgrades: Iterable[_Upgrade]) -> Orders:
             for order, side in sides.items()
         }
         for order, other in (DEFAULT_ORDERS, DEFAULT_ORDERS[::-1]):
-            only[order] += [f"{each} in {upgrade.scenario}" for each in troubles[order] if each not in troubles[other]]
+            only[order] += [f"{each} in {upgrade.scenario}" for each in problems[order] if each not in problems[other]]
     clean = [order for order, found in only.items() if not found]
     return Orders(
         origin=origin,
@@ -185,17 +187,17 @@ def _exit_status(question: Question, items: Sequence[Item], gaps: Sequence[Gap])
 
 def compare(question: Question, results: Results) -> Qualification:
     found = {case.dir: case for case in results.cases}
-    groups: dict[tuple[str, tuple[str, ...]], list[tuple[Asked, CaseResult | None]]] = defaultdict(list)
-    for asked in question.cases:
-        groups[asked.scenario, asked.builds].append((asked, found.get(asked.dir)))
+    groups: dict[tuple[str, tuple[str, ...]], list[tuple[PlannedCase, CaseResult | None]]] = defaultdict(list)
+    for planned in question.cases:
+        groups[planned.scenario, planned.builds].append((planned, found.get(planned.dir)))
     new, origins = question.candidate.label, [origin.label for origin in question.origins]
     upgrades = [
         _Upgrade(scenario, old, new, *(Evidence(groups[scenario, builds]) for builds in ((old,), (old, new), (new,))))
         for old in origins
-        for scenario in _distinct(asked.scenario for asked in question.cases)
+        for scenario in _distinct(planned.scenario for planned in question.cases)
     ]
     items = _merged(item for upgrade in upgrades for item in upgrade.items())
-    gaps = tuple(gap for asked in question.cases if (gap := gap_of(asked, found.get(asked.dir))))
+    gaps = tuple(gap for planned in question.cases if (gap := gap_of(planned, found.get(planned.dir))))
     return Qualification(
         question=question,
         exit_status=_exit_status(question, items, gaps),

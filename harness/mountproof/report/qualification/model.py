@@ -28,7 +28,7 @@ class Binary(Data):
     spec: str
 
 
-class Asked(Data):
+class PlannedCase(Data):
     """A case that the answer rests on. Its result may be missing."""
 
     dir: str
@@ -45,7 +45,7 @@ class Asked(Data):
 class Question(Data):
     candidate: Binary
     origins: tuple[Binary, ...]
-    cases: tuple[Asked, ...]
+    cases: tuple[PlannedCase, ...]
     profile: str | None = None
     plugins: tuple[str | None, ...] = (None,)
     """The command of each driver that the cases run. None stands for the fake plugin."""

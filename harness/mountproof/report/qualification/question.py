@@ -7,7 +7,7 @@ from pathlib import Path
 from mountproof.build import Build
 from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, skew_warnings
 from mountproof.plan.model import Plan
-from mountproof.report.qualification.model import Asked, Binary, Question
+from mountproof.report.qualification.model import Binary, PlannedCase, Question
 from mountproof.report.results import Bug
 from mountproof.scenario.model import Plugin
 from mountproof.scenario.ranges import Running
@@ -42,7 +42,7 @@ def selection_for(candidate: Target, origins: Sequence[Target]) -> Selection:
     return Selection(paths=(*alone, *((origin, candidate) for origin in origins)))
 
 
-def ask(
+def make_question(
     candidate: Build,
     origins: Sequence[Build],
     cases: Iterable[tuple[str, Plan, Sequence[Build]]],
@@ -61,8 +61,8 @@ def ask(
         )
         for build in builds
     }
-    asked = [
-        Asked(
+    planned = [
+        PlannedCase(
             dir=folder,
             scenario=plan.scenario.name,
             builds=tuple(dict.fromkeys(binaries[b.sha256, b.version].label for b in used[: len(plan.versions)])),
@@ -76,7 +76,7 @@ def ask(
     return Question(
         candidate=first,
         origins=tuple(others),
-        cases=tuple(asked),
+        cases=tuple(planned),
         profile=profile.name if profile else None,
         plugins=tuple(dict.fromkeys(_command(plan.scenario.plugin) for _, plan, _ in cases)),
     )

@@ -74,7 +74,7 @@ class ProxiedCsiDriver:
             "command": plugin.command,
             "env": {name: each.get_secret_value() for name, each in plugin.env.items()},
             "prefix": self._prefix,
-            "patience": self._patience,
+            "start_timeout": self._patience,
         }
         self._store.write(layout.DRIVER_SETTINGS, json.dumps(settings).encode(), mode=0o600)
         for host in self._clients:
@@ -147,7 +147,7 @@ class ProxiedCsiDriver:
 
     def _survey(self, host: Host, plugin_type: str) -> Any:
         try:
-            return json.loads(self._run(host, "survey", plugin_type, _START * self._scale))
+            return json.loads(self._run(host, "capabilities", plugin_type, _START * self._scale))
         except HarnessError as error:
             lines = [line[:300] for line in self._output(host).splitlines()[-_LAST_LINES:]]
             output = "\n".join(["Its output:", *lines]) if lines else "It printed nothing."

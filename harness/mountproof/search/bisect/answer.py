@@ -10,8 +10,8 @@ from mountproof.versions import parse_version
 
 FORMAT = 1
 
-_NAMES = {"server": "server", "client": "client", "cli": "CLI"}
-_ROLES: dict[Role, str] = {
+_PART_NAMES = {"server": "server", "client": "client", "cli": "CLI"}
+_ROLE_SENTENCES: dict[Role, str] = {
     "server": "the server's version decides",
     "client": "the client's version decides",
     "cli": "the CLI's version decides",
@@ -57,17 +57,17 @@ def releases_between(bad: str, good: str, listed: Iterable[str]) -> list[str]:
     return [bad, *sorted(inside, key=parse_version, reverse=parse_version(bad) == high), good]
 
 
-def answer_of(search: Bisection, scenario: str, silent: Mapping[str, str], *, complete: bool) -> Answer:
+def answer_of(search: Bisection, scenario: str, source_errors: Mapping[str, str], *, complete: bool) -> Answer:
     """`silent` has the reason of each source that did not answer."""
     bad, good = search.bounds
     older, newer = sorted((bad, good), key=parse_version)
     untested = [
-        Untested(version=each, cause=trial.obstacle, reason=trial.reason)
-        if (trial := search.hindrance(Probe(each)))
+        Untested(version=each, cause=result.obstacle, reason=result.reason)
+        if (result := search.inconclusive(Probe(each)))
         else Untested(version=each, cause=None, reason="it was not reached")
         for each in sorted(search.between, key=parse_version)
     ]
-    unanswered = [f"{name} did not answer, so its releases are not known: {why}" for name, why in silent.items()]
+    unanswered = [f"{name} did not answer, so its releases are not known: {why}" for name, why in source_errors.items()]
     return Answer(
         older=older,
         newer=newer,
@@ -75,7 +75,9 @@ def answer_of(search: Bisection, scenario: str, silent: Mapping[str, str], *, co
         change="fix" if older == bad else "regression",
         complete=complete,
         scenario=scenario,
-        findings=tuple(dict.fromkeys(each.full_rule for each in search.shown(Probe(bad)))) if search.changes else (),
+        findings=tuple(dict.fromkeys(each.full_rule for each in search.target_findings_in(Probe(bad))))
+        if search.changes
+        else (),
         untested=tuple(untested),
         unlisted=tuple(_unlisted([bad, *search.between, good])),
         notes=(*_notes(search, complete), *unanswered),
@@ -101,11 +103,11 @@ def _notes(search: Bisection, complete: bool) -> Iterator[str]:
         older, newer = sorted(change, key=parse_version)
         verb = "comes" if search.has(Probe(newer)) else "goes"
         yield f"the findings change more than once: this one also {verb} between {older} and {newer}"
-    there = {each.full_rule for each in search.shown(Probe(bad))}
-    if earlier := dict.fromkeys(each.full_rule for each in search.sought if each.full_rule not in there):
+    there = {each.full_rule for each in search.target_findings_in(Probe(bad))}
+    if earlier := dict.fromkeys(each.full_rule for each in search.target_findings if each.full_rule not in there):
         yield f"the findings change more than once: {search.bad} also has {', '.join(earlier)}, and {bad} has not"
-    if shared := dict.fromkeys(f"{each.full_rule} of {each.subject}" for each in search.shared):
-        yield f"ignored, since both ends have it: {', '.join(shared)}"
+    if common_findings := dict.fromkeys(f"{each.full_rule} of {each.subject}" for each in search.common_findings):
+        yield f"ignored, since both ends have it: {', '.join(common_findings)}"
     if not complete:
         return
     if not search.parts:
@@ -113,21 +115,21 @@ def _notes(search: Bisection, complete: bool) -> Iterator[str]:
     elif far := skew_warnings(Selection(skewed=(Target(bad, bad, bad), Target(good, good, good)))):
         yield f"the role was found with mixed versions, and {far[0]}"
     for part, probe in search.swaps.items():
-        if trial := search.hindrance(probe):
-            yield f"whether the {_NAMES[part]} alone brings the finding is not known: {trial.reason}"
+        if result := search.inconclusive(probe):
+            yield f"whether the {_PART_NAMES[part]} alone brings the finding is not known: {result.reason}"
 
 
 def name_of(probe: Probe, search: Bisection) -> str:
     if probe.swap:
-        return ", ".join(f"{_NAMES[part]} {probe.version(part)}" for part in search.parts)
+        return ", ".join(f"{_PART_NAMES[part]} {probe.version(part)}" for part in search.parts)
     return probe.release + " again" * (probe.attempt > 1)
 
 
 def describe_probe(probe: Probe, search: Bisection) -> str:
-    if trial := search.hindrance(probe):
-        return f"unknown  {name_of(probe, search)}: {' '.join(trial.reason.split())}"
+    if result := search.inconclusive(probe):
+        return f"unknown  {name_of(probe, search)}: {' '.join(result.reason.split())}"
     # Ends that don't differ leave nothing to seek, and the user must see what each has.
-    findings = search.shown(probe) if search.sought else search.trials[probe].findings
+    findings = search.target_findings_in(probe) if search.target_findings else search.results[probe].findings
     rules = ", ".join(dict.fromkeys(each.full_rule for each in findings))
     return f"bad      {name_of(probe, search)}: {rules}" if rules else f"good     {name_of(probe, search)}"
 
@@ -138,7 +140,7 @@ def describe_answer(answer: Answer) -> list[str]:
         return [f"{answer.scenario}: nothing is known yet of a change {span}"]
     lines = [f"findings: {', '.join(answer.findings)}"]
     if answer.complete:
-        lines.append(_ROLES[answer.role] if answer.role else "whose version decides is not known")
+        lines.append(_ROLE_SENTENCES[answer.role] if answer.role else "whose version decides is not known")
     waiting = [each.version for each in answer.untested if each.cause is None]
     lines += [f"not tried yet: {', '.join(waiting)}"] * bool(waiting)
     for each in answer.untested:

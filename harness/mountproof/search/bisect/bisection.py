@@ -34,7 +34,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class Trial:
+class ProbeResult:
     """How a probe came out, over all of its cases."""
 
     findings: tuple[SavedFinding, ...] = ()
@@ -49,18 +49,18 @@ class Bisection:
         self.releases = releases
         self.parts = parts
         self.bad, self.good = releases[0], releases[-1]
-        self.trials: dict[Probe, Trial] = {}
+        self.results: dict[Probe, ProbeResult] = {}
 
-    def wanted(self, width: int) -> list[Probe]:
+    def next_probes(self, width: int) -> list[Probe]:
         """The next round, for `width` probes at once. Empty when the search is over."""
         if ends := self._untried(Probe(self.bad), Probe(self.good)):
             return ends
         self._check_ends()
         if again := self._untried(Probe(self.bad, attempt=2)):
-            return again + self._splitting(width - 1) if self.sought else again
+            return again + self._midpoints(width - 1) if self.target_findings else again
         self._require_repeat(self.bad)
-        if splitting := self._splitting(width):
-            return splitting
+        if midpoints := self._midpoints(width):
+            return midpoints
         bad, good = self.bounds
         if last := self._untried(Probe(bad, attempt=2), Probe(good, attempt=2), *self.swaps.values()):
             return last
@@ -69,38 +69,42 @@ class Bisection:
         return []
 
     @property
-    def sought(self) -> list[SavedFinding]:
+    def target_findings(self) -> list[SavedFinding]:
         """What the bad end has and the good end has not."""
-        return self._beyond_good(Probe(self.bad))
+        return self._absent_from_good(Probe(self.bad))
 
     @property
-    def shared(self) -> list[SavedFinding]:
+    def common_findings(self) -> list[SavedFinding]:
         """What both ends have, which says nothing about the releases between."""
-        sought = self.sought
-        return [each for each in self.trials.get(Probe(self.bad), Trial()).findings if each not in sought]
+        target_findings = self.target_findings
+        return [
+            each for each in self.results.get(Probe(self.bad), ProbeResult()).findings if each not in target_findings
+        ]
 
-    def shown(self, probe: Probe) -> list[SavedFinding]:
+    def target_findings_in(self, probe: Probe) -> list[SavedFinding]:
         """Matched by rule, since a race can pick another volume or job on each run."""
-        rules = {each.full_rule for each in self.sought}
-        return [each for each in self._beyond_good(probe) if each.full_rule in rules]
+        rules = {each.full_rule for each in self.target_findings}
+        return [each for each in self._absent_from_good(probe) if each.full_rule in rules]
 
     def has(self, probe: Probe) -> bool | None:
         """None if the probe has not run, or could not tell."""
-        if probe not in self.trials or self.hindrance(probe):
+        if probe not in self.results or self.inconclusive(probe):
             return None
-        return bool(self.shown(probe))
+        return bool(self.target_findings_in(probe))
 
-    def hindrance(self, probe: Probe) -> Trial | None:
+    def inconclusive(self, probe: Probe) -> ProbeResult | None:
         """Why a probe that has run could not tell. A finding that showed counts, whatever happened after it."""
-        trial = self.trials.get(probe)
-        if trial is None or self.shown(probe):
+        result = self.results.get(probe)
+        if result is None or self.target_findings_in(probe):
             return None
-        if trial.obstacle:
-            return trial
-        last = max((each.step for each in self.sought), default=-1)
-        for each in self._beyond_good(probe):
+        if result.obstacle:
+            return result
+        last = max((each.step for each in self.target_findings), default=-1)
+        for each in self._absent_from_good(probe):
             if each.check in _DERAILING and each.step <= last:
-                return Trial(obstacle="masked", reason=f"step {each.step} went wrong in another way: {each.message}")
+                return ProbeResult(
+                    obstacle="masked", reason=f"step {each.step} went wrong in another way: {each.message}"
+                )
         return None
 
     @property
@@ -139,15 +143,15 @@ class Bisection:
         # Of two parts, the one probe that ran is also the bad release with only the other part on the good one.
         return unknown[0] if len(answers) == 2 and len(unknown) == 1 else None
 
-    def _beyond_good(self, probe: Probe) -> list[SavedFinding]:
-        good, other = (self.trials.get(each, Trial()).findings for each in (Probe(self.good), probe))
+    def _absent_from_good(self, probe: Probe) -> list[SavedFinding]:
+        good, other = (self.results.get(each, ProbeResult()).findings for each in (Probe(self.good), probe))
         usual = {(each.full_rule, each.subject) for each in good}
         return [each for each in other if (each.full_rule, each.subject) not in usual]
 
     def _untried(self, *probes: Probe) -> list[Probe]:
-        return [probe for probe in dict.fromkeys(probes) if probe not in self.trials]
+        return [probe for probe in dict.fromkeys(probes) if probe not in self.results]
 
-    def _splitting(self, width: int) -> list[Probe]:
+    def _midpoints(self, width: int) -> list[Probe]:
         """Evenly spaced, and no more of them than saves a round, since each may be a download."""
         left = self._untried(*map(Probe, self.between))
         if not left or width < 1:
@@ -157,32 +161,32 @@ class Bisection:
         return [left[gaps * number // (count + 1) - 1] for number in range(1, count + 1)]
 
     def _check_ends(self) -> None:
-        if not self.sought and self.shared:
-            raise BadInput(f"--good {self.good} has the finding too: {_rules(self.shared)}")
+        if not self.target_findings and self.common_findings:
+            raise BadInput(f"--good {self.good} has the finding too: {_rules(self.common_findings)}")
         self._require_judged("--bad", self.bad)
-        if not self.sought and (good := self.trials[Probe(self.good)].findings):
+        if not self.target_findings and (good := self.results[Probe(self.good)].findings):
             raise BadInput(
                 f"--good {self.good} has the finding ({_rules(good)}), and --bad {self.bad} does not; swap them, "
                 "or see with `run --repeat N` whether it comes and goes by chance"
             )
         self._require_judged("--good", self.good)
-        if not self.sought and (second := self.trials.get(Probe(self.bad, attempt=2))):
+        if not self.target_findings and (second := self.results.get(Probe(self.bad, attempt=2))):
             if second.findings:
                 raise _wont_repeat(self.bad, second.findings)
             raise BadInput(f"--bad {self.bad} does not have the finding: the scenario finds nothing there")
 
     def _require_judged(self, flag: str, release: str) -> None:
-        if trial := self.hindrance(Probe(release)):
-            kind = HarnessError if trial.obstacle == "error" else BadInput
-            raise kind(f"{flag} {release} could not be judged: {trial.reason}")
+        if result := self.inconclusive(Probe(release)):
+            kind = HarnessError if result.obstacle == "error" else BadInput
+            raise kind(f"{flag} {release} could not be judged: {result.reason}")
 
     def _require_repeat(self, release: str) -> None:
         first = Probe(release)
         second = replace(first, attempt=2)
-        if trial := self.hindrance(second):
-            raise HarnessError(f"the second run on {release} could not be judged: {trial.reason}")
+        if result := self.inconclusive(second):
+            raise HarnessError(f"the second run on {release} could not be judged: {result.reason}")
         if self.has(first) != self.has(second):
-            raise _wont_repeat(release, self.shown(first) or self.shown(second))
+            raise _wont_repeat(release, self.target_findings_in(first) or self.target_findings_in(second))
 
 
 def _rounds(gaps: int, width: int) -> int:

@@ -14,7 +14,7 @@ from mountproof.scenario.load import Loaded
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.requests import Cli
-from mountproof.search.bisect.bisection import Obstacle, Part, Probe, Trial
+from mountproof.search.bisect.bisection import Obstacle, Part, Probe, ProbeResult
 
 
 @dataclass(frozen=True)
@@ -35,25 +35,25 @@ class Prober:
         scenario = self.loaded.scenario
         if scenario.is_upgrade or scenario.orders_itself:
             return []
-        return ["server", "client", "cli"] if any(map(_follows, scenario.steps)) else ["server", "client"]
+        return ["server", "client", "cli"] if any(map(_uses_an_agents_cli, scenario.steps)) else ["server", "client"]
 
     @property
     def cases_each(self) -> int:
         return len(self.orders) if self.loaded.scenario.is_upgrade else 1
 
-    def cases(self, probe: Probe) -> list[Case] | Trial:
+    def cases(self, probe: Probe) -> list[Case] | ProbeResult:
         """A trial, if it is plain without a run that the probe can't tell. What is skipped is not downloaded."""
         scenario = self.loaded.scenario
         try:
             planned = list(slots(scenario, self._selection(probe, lambda version: Target(version, version, version))))
         except BadInput as error:  # with the steps that these versions drop, the rest make no sense
-            return Trial(obstacle="skip", reason=str(error))
+            return ProbeResult(obstacle="skip", reason=str(error))
         if all(slot.skip for slot in planned):
-            return Trial(obstacle="skip", reason=planned[0].skip or "")
+            return ProbeResult(obstacle="skip", reason=planned[0].skip or "")
         try:
             selection = self._selection(probe, lambda version: target_of(self._build(version)))
         except MountproofError as error:
-            return Trial(obstacle="unavailable", reason=_cause(error))
+            return ProbeResult(obstacle="unavailable", reason=_cause(error))
         if probe.swap and "cli" in self.parts:
             return [self._case_with_cli(probe.version("cli"), selection, good=probe.release, bad=probe.swap[1])]
         aside = [word for name in bug_names(self.loaded) for word in ("--expect-fixed", name)]
@@ -66,7 +66,9 @@ class Prober:
     def _case_with_cli(self, cli: str, selection: Selection, *, good: str, bad: str) -> Case:
         """Left alone, the CLI is the server's, and its bugs would be put down to the server."""
         scenario = self.loaded.scenario
-        steps = [step.model_copy(update={"version": cli}) if _follows(step) else step for step in scenario.steps]
+        steps = [
+            step.model_copy(update={"version": cli}) if _uses_an_agents_cli(step) else step for step in scenario.steps
+        ]
         pinned = replace(self.loaded, scenario=scenario.model_copy(update={"steps": tuple(steps)}))
         (case,) = make_cases([pinned], selection, self._build)
         # `run` has no flag for the CLI's build.
@@ -86,14 +88,14 @@ def bug_names(loaded: Loaded) -> list[str]:
     return list(dict.fromkeys(bug.name for bug in loaded.scenario.known_bugs))
 
 
-def trial_of(results: Sequence[CaseResult]) -> Trial:
+def probe_result_of(results: Sequence[CaseResult]) -> ProbeResult:
     findings = tuple(finding for result in results for finding in result.findings)
     for result in results:
         # A `fail` has a reason too, if it was cut short.
         if result.reason:
             obstacle: Obstacle = "unsupported" if result.verdict == "unsupported" else "error"
-            return Trial(findings, obstacle, result.reason)
-    return Trial(findings)
+            return ProbeResult(findings, obstacle, result.reason)
+    return ProbeResult(findings)
 
 
 def _cause(error: MountproofError) -> str:
@@ -101,6 +103,6 @@ def _cause(error: MountproofError) -> str:
     return " ".join(line for line in str(error).splitlines() if not line.startswith("Available"))
 
 
-def _follows(step: Step) -> bool:
+def _uses_an_agents_cli(step: Step) -> bool:
     """Whether it runs a CLI whose version is that of an agent."""
     return isinstance(step, Cli) and step.version in (None, "old", "new")

@@ -10,66 +10,66 @@ from mountproof.plan.matrix import Selection
 from mountproof.runner.pool import PoolTask
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.load import Loaded
-from mountproof.search.explore.finds import FOLDER, Find, damaged, leads
-from mountproof.search.lab import Lab, Trial
-from mountproof.search.shrink.parts import Whole
+from mountproof.search.explore.reproducers import FOLDER, Reproducer, cluster_is_damaged, primary_findings
+from mountproof.search.shrink.parts import Original
 from mountproof.search.shrink.shrinker import Shrinker
+from mountproof.search.trials import Trial, TrialRunner
 
-_LAST_WALK = 0.75
+_WALKING_SHARE = 0.75
 """Of the budget. After that, a new walk starts only if there is nothing to shrink."""
-_WIDTH = 3
+_PARALLEL_CANDIDATES = 3
 """Candidates of one finding at once. Each success makes the others stale, so more would be wasted."""
-_ESTIMATE = 30.0
+_ASSUMED_TASK_SECONDS = 30.0
 """Seconds that a task is counted as, until it ends."""
 
 
 class Exploration:
     def __init__(
         self,
-        lab: Lab,
+        runner: TrialRunner,
         selection: Selection,
         walks: Iterator[Mapping[str, Any]],
         *,
         on_walk: Callable[[Trial], None] = lambda trial: None,
     ) -> None:
-        self._lab = lab
+        self._runner = runner
         self._selection = selection
         self._walks = enumerate(walks, 1)
         self._on_walk = on_walk
-        self._finds: list[Find] = []
+        self._reproducers: list[Reproducer] = []
         self._spent = {"walking": 0.0, "shrinking": 0.0}
-        self._unfit = 0
+        self._walks_not_run = 0
         self.steps = 0
 
     def run(self) -> None:
         """However it ends, each finding is saved with the best scenario so far."""
         try:
-            self._lab.drive(self._next_task)
+            self._runner.drive(self._next_task)
         finally:
             self._merge(every=True)
-            for find in self.finds:
-                self._save(find)
-                self._lab.keep(find.shrinker.best.trial)  # a walk, if nothing shorter has run yet
+            for reproducer in self.reproducers:
+                self._save(reproducer)
+                self._runner.keep(reproducer.shrinker.best.trial)  # a walk, if nothing shorter has run yet
 
     @property
-    def finds(self) -> list[Find]:
+    def reproducers(self) -> list[Reproducer]:
         """Those that match no bug of the catalogue stand first."""
-        return sorted(self._finds, key=lambda find: find.known is not None)
+        return sorted(self._reproducers, key=lambda reproducer: reproducer.known is not None)
 
     def _next_task(self) -> PoolTask[Any] | None:
         """Walking and shrinking get the same time, so neither a rich seam nor a stubborn finding takes it all."""
-        late = self._lab.elapsed > _LAST_WALK * self._lab.budget
+        late = self._runner.elapsed > _WALKING_SHARE * self._runner.budget
         if (late or self._spent["shrinking"] <= self._spent["walking"]) and (task := self._shrinking()):
             return self._timed("shrinking", task)
         # Where no walk can get past its start, more of them would say nothing new.
-        return self._timed("walking", self._walking()) if self.steps or self._unfit < 3 else None
+        return self._timed("walking", self._walking()) if self.steps or self._walks_not_run < 3 else None
 
     def _timed(self, activity: str, task: PoolTask[Any]) -> PoolTask[Any]:
         began = time.monotonic()
-        self._spent[activity] += _ESTIMATE
+        self._spent[activity] += _ASSUMED_TASK_SECONDS
 
         def then(outcome: Any) -> None:
-            self._spent[activity] += time.monotonic() - began - _ESTIMATE
+            self._spent[activity] += time.monotonic() - began - _ASSUMED_TASK_SECONDS
             task.then(outcome)
 
         return PoolTask(task.work, then)
@@ -77,72 +77,76 @@ class Exploration:
     def _walking(self) -> PoolTask[Trial]:
         number, data = next(self._walks)
         file = f"walks/walk-{number}.yaml"
-        whole = Whole(data, self._lab.folder.path / file)
-        self._lab.folder.write_scenario(file, scenario_text(data))
-        case = self._lab.cases(Loaded(whole.scenario, str(self._lab.folder.shown / file)), self._selection)[0]
-        return PoolTask(lambda: self._lab.trial(case, damaged), lambda t: self._walked(whole, t))
+        original = Original(data, self._runner.folder.path / file)
+        self._runner.folder.write_scenario(file, scenario_text(data))
+        case = self._runner.cases(Loaded(original.scenario, str(self._runner.folder.shown / file)), self._selection)[0]
+        return PoolTask(lambda: self._runner.trial(case, cluster_is_damaged), lambda t: self._walked(original, t))
 
-    def _walked(self, whole: Whole, trial: Trial) -> None:
+    def _walked(self, original: Original, trial: Trial) -> None:
         self.steps += trial.judge.state.number
-        self._unfit += trial.failed_to_run
-        for finding in leads(trial.judge):
-            self._add(whole, trial, finding)
+        self._walks_not_run += trial.failed_to_run
+        for finding in primary_findings(trial.judge):
+            self._add(original, trial, finding)
         self._merge()
-        self._lab.keep(trial)
+        self._runner.keep(trial)
         self._on_walk(trial)  # last, so that Ctrl-C loses no finding that has been shown
 
-    def _add(self, whole: Whole, trial: Trial, finding: Finding) -> None:
-        walk = whole.scenario.name
+    def _add(self, original: Original, trial: Trial, finding: Finding) -> None:
+        walk = original.scenario.name
         name = f"{finding.check}-{finding.rule.name}-{walk.removeprefix('walk-')}"
-        argument = str(self._lab.folder.shown / FOLDER / f"{name}.yaml")
+        argument = str(self._runner.folder.shown / FOLDER / f"{name}.yaml")
         shrinker = Shrinker(
-            self._lab,
-            Whole(whole.variant.data, self._lab.folder.path / FOLDER / f"{name}.yaml"),
+            self._runner,
+            Original(original.variant.data, self._runner.folder.path / FOLDER / f"{name}.yaml"),
             trial,
             finding,
             argument=argument,
-            on_better=lambda: self._save(find),
+            on_better=lambda: self._save(reproducer),
         )
-        find = Find(name, [walk], shrinker)
-        self._finds.append(find)
-        self._save(find)
+        reproducer = Reproducer(name, [walk], shrinker)
+        self._reproducers.append(reproducer)
+        self._save(reproducer)
 
     def _shrinking(self) -> PoolTask[Any] | None:
-        for find in self._queue():
-            if find.shrinker.running < (_WIDTH if find.shrinker.trials else 1):
-                if task := find.shrinker.next_task():
+        for reproducer in self._queue():
+            if reproducer.shrinker.running < (_PARALLEL_CANDIDATES if reproducer.shrinker.trials else 1):
+                if task := reproducer.shrinker.next_task():
                     return task
-                if find.shrinker.done:
-                    self._save(find)
+                if reproducer.shrinker.done:
+                    self._save(reproducer)
                     self._merge()
                     return self._shrinking()
         return None
 
-    def _queue(self) -> list[Find]:
+    def _queue(self) -> list[Reproducer]:
         """One finding of a rule at a time, since the others may prove to be the same.
 
         The first few trials gain most, so the rules take turns. What looks new gets two turns for one.
         """
         turns = Counter[str]()
-        chosen: dict[str, Find] = {}
-        for find in sorted(self._finds, key=lambda each: (not each.shrinker.begun, each.known is not None, each.size)):
-            turns[find.rule] += find.shrinker.trials + find.shrinker.running
-            if not find.shrinker.done:
-                chosen.setdefault(find.rule, find)
+        chosen: dict[str, Reproducer] = {}
+        for reproducer in sorted(
+            self._reproducers, key=lambda each: (not each.shrinker.begun, each.known is not None, each.size)
+        ):
+            turns[reproducer.rule] += reproducer.shrinker.trials + reproducer.shrinker.running
+            if not reproducer.shrinker.done:
+                chosen.setdefault(reproducer.rule, reproducer)
         return sorted(chosen.values(), key=lambda each: (turns[each.rule] + 1) * (2 if each.known else 1))
 
     def _merge(self, *, every: bool = False) -> None:
         """A finding joins one that covers it. Until the end, only one that has been shrunk can be sure to."""
-        kept: list[Find] = []
-        for find in sorted(self._finds, key=lambda each: (not each.shrinker.best.steady, len(each.causes), each.size)):
-            idle = every or not find.shrinker.running
-            kind = next((each for each in kept if (every or each.shrinker.minimal) and each.covers(find)), None)
+        kept: list[Reproducer] = []
+        for reproducer in sorted(
+            self._reproducers, key=lambda each: (not each.shrinker.best.reliable, len(each.causes), each.size)
+        ):
+            idle = every or not reproducer.shrinker.running
+            kind = next((each for each in kept if (every or each.shrinker.minimal) and each.covers(reproducer)), None)
             if idle and kind:
-                kind.walks += find.walks
-                self._lab.folder.remove_scenario(find.file)
-                self._finds.remove(find)
+                kind.walks += reproducer.walks
+                self._runner.folder.remove_scenario(reproducer.file)
+                self._reproducers.remove(reproducer)
             else:
-                kept.append(find)
+                kept.append(reproducer)
 
-    def _save(self, find: Find) -> None:
-        self._lab.folder.write_scenario(find.file, scenario_text(find.data()))
+    def _save(self, reproducer: Reproducer) -> None:
+        self._runner.folder.write_scenario(reproducer.file, scenario_text(reproducer.data()))

@@ -24,7 +24,7 @@ class Move:
 
 
 @dataclass
-class Position:
+class WalkState:
     """Where a walk stands."""
 
     scenario: Scenario
@@ -53,12 +53,12 @@ class Position:
         """The other running jobs that have one of its volumes."""
         return [other for other in self.intent.jobs if other != job and self.volumes(other) & self.volumes(job)]
 
-    def crowded(self, jobs: Iterable[str]) -> bool:
+    def share_a_mount(self, jobs: Iterable[str]) -> bool:
         """Two of their allocations have one volume on one client."""
         uses = [(self.node(job), name) for job in jobs for name in [*self.volumes(job)] * self.intent.jobs.get(job, 0)]
         return len(set(uses)) < len(uses)
 
-    def turn(self, job: str) -> str:
+    def next_action(self, job: str) -> str:
         return "stop" if job in self.intent.jobs else "run"
 
     def calls(self, job: str) -> list[str]:
@@ -68,134 +68,138 @@ class Position:
         sure = {PUBLISH, UNPUBLISH}
         sure |= {STAGE, UNSTAGE} if alone and "staging" in capabilities else set()
         sure |= {ATTACH, DETACH} if alone and "controller-publish" in capabilities else set()
-        return [rpc for rpc in CALLS[self.turn(job)] if rpc in sure]
+        return [rpc for rpc in CALLS[self.next_action(job)] if rpc in sure]
 
 
 def _about(node: str) -> tuple[str, ...]:
     return (node,) if node.startswith("client-") else ()
 
 
-def _slowly(at: Position, race: bool, *steps: Raw, mounting: bool = False) -> tuple[Raw, ...]:
+def _with_delay(walk: WalkState, race: bool, *steps: Raw, mounting: bool = False) -> tuple[Raw, ...]:
     """Where allocations come or go at once, a slow call makes their race go the same way in every run."""
     staged, plain = (STAGE, PUBLISH) if mounting else (UNSTAGE, UNPUBLISH)
-    rpc = staged if "staging" in at.scenario.plugin.capabilities else plain
+    rpc = staged if "staging" in walk.scenario.plugin.capabilities else plain
     return ({"fault": {"rpc": rpc, "delay": "2s"}}, *steps, {"heal": "all"}) if race else steps
 
 
-def run_or_stop(at: Position) -> Iterator[Move]:
-    for job in at.scenario.jobs:
-        yield Move(at.turn(job), _slowly(at, at.crowded([job]), {at.turn(job): short_name(job)}), job)
+def run_or_stop(walk: WalkState) -> Iterator[Move]:
+    for job in walk.scenario.jobs:
+        yield Move(
+            walk.next_action(job),
+            _with_delay(walk, walk.share_a_mount([job]), {walk.next_action(job): short_name(job)}),
+            job,
+        )
 
 
-def _single(at: Position, jobs: Iterable[str]) -> list[str]:
+def _unscaled(walk: WalkState, jobs: Iterable[str]) -> list[str]:
     """A job that was scaled up is only ever stopped slowly."""
-    return [job for job in jobs if not at.crowded([job])]
+    return [job for job in jobs if not walk.share_a_mount([job])]
 
 
-def upgrade(at: Position) -> Iterator[Move]:
-    for node in at.not_upgraded:
-        yield Move(f"upgrade {node[:6]}", ({"restart" if at.same_build else "upgrade": node},), clients=_about(node))
+def upgrade(walk: WalkState) -> Iterator[Move]:
+    for node in walk.not_upgraded:
+        yield Move(f"upgrade {node[:6]}", ({"restart" if walk.same_build else "upgrade": node},), clients=_about(node))
 
 
-def _restart(at: Position) -> Iterator[Move]:
-    for node in at.scenario.cluster.nodes:
+def _restart(walk: WalkState) -> Iterator[Move]:
+    for node in walk.scenario.cluster.nodes:
         yield Move(f"restart {node[:6]}", ({"restart": node},), clients=_about(node))
 
 
-def _crash(at: Position) -> Iterator[Move]:
+def _crash(walk: WalkState) -> Iterator[Move]:
     """An agent is back at once, since a client that stays away for long is rightly given up."""
-    for node in at.scenario.cluster.nodes:
+    for node in walk.scenario.cluster.nodes:
         kill, start = {"kill": node}, {"start": node}
         yield Move(f"crash {node[:6]}", (kill, start), clients=_about(node))
-        for job in _single(at, at.running_on(node)):
+        for job in _unscaled(walk, walk.running_on(node)):
             stop = {"stop": short_name(job)}
             yield Move("stop during a crash", (kill, stop, start, _allocs({job: 0})), job, (node,))
 
 
-def _reboot(at: Position) -> Iterator[Move]:
-    for node in at.clients:
-        if back := {job: at.intent.jobs[job] for job in at.running_on(node)}:
-            steps = _slowly(at, at.crowded(back), {"reboot": node}, _allocs(back), mounting=True)
+def _reboot(walk: WalkState) -> Iterator[Move]:
+    for node in walk.clients:
+        if back := {job: walk.intent.jobs[job] for job in walk.running_on(node)}:
+            steps = _with_delay(walk, walk.share_a_mount(back), {"reboot": node}, _allocs(back), mounting=True)
             yield Move("reboot", steps, clients=(node,))
 
 
-def _drain(at: Position) -> Iterator[Move]:
+def _drain(walk: WalkState) -> Iterator[Move]:
     """Its jobs can run nowhere else. They are stopped, or they would all come back at a time of Nomad's choosing."""
-    for node in at.clients:
-        if node in at.intent.drained:
+    for node in walk.clients:
+        if node in walk.intent.drained:
             yield Move("undrain", ({"undrain": node},))
-        elif at.running_on(node) and not at.intent.drained:
-            stops = [{"stop": short_name(job)} for job in at.running_on(node)]
+        elif walk.running_on(node) and not walk.intent.drained:
+            stops = [{"stop": short_name(job)} for job in walk.running_on(node)]
             for kind, options in (("drain", {}), ("drain but for the plugin", {"keep_plugin": True})):
-                drain = _slowly(at, at.crowded(at.running_on(node)), {"drain": node, **options})
+                drain = _with_delay(walk, walk.share_a_mount(walk.running_on(node)), {"drain": node, **options})
                 yield Move(kind, (*drain, *stops), clients=(node,))
 
 
-def _plugin(at: Position) -> Iterator[Move]:
-    if not at.intent.drained:
-        yield Move("redeploy", ({"redeploy_plugin": "all"},), clients=at.clients)
-        yield from (Move("kill the plugin", ({"kill_plugin": node},), clients=(node,)) for node in at.clients)
+def _plugin(walk: WalkState) -> Iterator[Move]:
+    if not walk.intent.drained:
+        yield Move("redeploy", ({"redeploy_plugin": "all"},), clients=walk.clients)
+        yield from (Move("kill the plugin", ({"kill_plugin": node},), clients=(node,)) for node in walk.clients)
 
 
-def _housekeeping(at: Position) -> Iterator[Move]:
-    yield Move("gc", ({"gc": "force"},), clients=at.clients)
-    for job in _single(at, at.intent.jobs):
+def _housekeeping(walk: WalkState) -> Iterator[Move]:
+    yield Move("gc", ({"gc": "force"},), clients=walk.clients)
+    for job in _unscaled(walk, walk.intent.jobs):
         yield Move("purge", ({"stop": short_name(job), "purge": True},), job)
-    for volume in map(short_name, at.scenario.volumes):
+    for volume in map(short_name, walk.scenario.volumes):
         yield Move("make again", ({"delete": volume}, {"create": volume}))
 
 
-def _reshape(at: Position) -> Iterator[Move]:
-    for job, count in at.intent.jobs.items():
+def _scale_or_restart(walk: WalkState) -> Iterator[Move]:
+    for job, count in walk.intent.jobs.items():
         yield Move(f"scale from {count}", ({"scale": short_name(job), "count": 3 - count},), job)
-        yield Move("restart_alloc", ({"restart_alloc": short_name(job)},), job, (at.node(job),))
-        yield Move("restart_job", _slowly(at, True, {"restart_job": short_name(job)}), job)
+        yield Move("restart_alloc", ({"restart_alloc": short_name(job)},), job, (walk.node(job),))
+        yield Move("restart_job", _with_delay(walk, True, {"restart_job": short_name(job)}), job)
 
 
-def _with_fault(at: Position, **fault: Any) -> Iterator[Move]:
-    for job in _single(at, at.scenario.jobs):
-        for rpc in at.calls(job):
+def _with_fault(walk: WalkState, **fault: Any) -> Iterator[Move]:
+    for job in _unscaled(walk, walk.scenario.jobs):
+        for rpc in walk.calls(job):
             # A failed unmount is tried again at once, beside what Nomad does next. That try is made to lose the race.
             failing = rpc if "error" in fault else None
             wrong = {"rpc": rpc, **fault, **({"times": 2} if failing == UNSTAGE else {})}
-            steps: tuple[Raw, ...] = ({"fault": wrong}, {at.turn(job): short_name(job)})
-            steps = _slowly(at, True, *steps) if failing == UNPUBLISH else (*steps, {"heal": "all"})
+            steps: tuple[Raw, ...] = ({"fault": wrong}, {walk.next_action(job): short_name(job)})
+            steps = _with_delay(walk, True, *steps) if failing == UNPUBLISH else (*steps, {"heal": "all"})
             yield Move(f"{next(iter(fault))} in {rpc}", steps, job)
 
 
-def _race(at: Position) -> Iterator[Move]:
+def _race(walk: WalkState) -> Iterator[Move]:
     """One job's call is held while another job on the same volume starts or stops."""
-    jobs = _single(at, at.scenario.jobs)
+    jobs = _unscaled(walk, walk.scenario.jobs)
     for job in jobs:
-        for other in (each for each in jobs if each != job and at.volumes(each) & at.volumes(job)):
-            after = {each: int(at.turn(each) == "run") for each in (job, other)}
-            for rpc in at.calls(job):
+        for other in (each for each in jobs if each != job and walk.volumes(each) & walk.volumes(job)):
+            after = {each: int(walk.next_action(each) == "run") for each in (job, other)}
+            for rpc in walk.calls(job):
                 steps: tuple[Raw, ...] = (
                     {"fault": {"rpc": rpc, "hold": "gate", "times": 1}},
-                    {at.turn(job): short_name(job), "wait": False},
+                    {walk.next_action(job): short_name(job), "wait": False},
                     {"expect_held": "gate"},
-                    {at.turn(other): short_name(other), "wait": False},
+                    {walk.next_action(other): short_name(other), "wait": False},
                     {"expect_held": "gate", "throughout": "2s"},
                     {"release": "gate"},
                     _allocs(after),
                 )
-                yield Move(f"{at.turn(other)} during {rpc}", steps, job)
+                yield Move(f"{walk.next_action(other)} during {rpc}", steps, job)
 
 
 def _allocs(counts: dict[str, int]) -> Raw:
     return {"expect_allocs": {short_name(job): count for job, count in counts.items()}}
 
 
-THEMES: dict[str, Callable[[Position], Iterator[Move]]] = {
+THEMES: dict[str, Callable[[WalkState], Iterator[Move]]] = {
     "restarts": _restart,
     "crashes": _crash,
     "reboots": _reboot,
     "drains": _drain,
     "plugin restarts": _plugin,
     "housekeeping": _housekeeping,
-    "reshaping": _reshape,
-    "errors": lambda at: _with_fault(at, error="INTERNAL", times=1),
-    "delays": lambda at: _with_fault(at, delay="2s"),
+    "reshaping": _scale_or_restart,
+    "errors": lambda walk: _with_fault(walk, error="INTERNAL", times=1),
+    "delays": lambda walk: _with_fault(walk, delay="2s"),
     "races": _race,
 }
 """Every walk runs, stops and upgrades, and has two of these."""

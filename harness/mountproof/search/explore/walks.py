@@ -20,88 +20,88 @@ from mountproof.scenario.model import FORMAT, Scenario
 from mountproof.scenario.state import Intent
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Step
-from mountproof.search.explore.moves import THEMES, Move, Position, run_or_stop, upgrade
-from mountproof.search.explore.worlds import SHAPES, world
+from mountproof.search.explore.moves import THEMES, Move, WalkState, run_or_stop, upgrade
+from mountproof.search.explore.setups import FEATURES, random_setup
 
 LENGTH = 30
 """Steps, before those that wind the walk up."""
-_CLOSE = 0.5
+_RUN_OR_STOP_SHARE = 0.5
 """The share of moves that only run or stop a job. They are cheap, and are what brings earlier damage to light."""
 
-Source = Callable[[Position], Iterator[Move]]
+Source = Callable[[WalkState], Iterator[Move]]
 
 
 def walks(seed: int, *, same_build: bool) -> Iterator[dict[str, Any]]:
     """The data of scenario after scenario, without end."""
     random = Random(seed)
     made = Counter[Hashable]()
-    shapes, themes = _deck(SHAPES, random), _deck(list(THEMES), random)
+    features, themes = _shuffled_cycle(FEATURES, random), _shuffled_cycle(list(THEMES), random)
     for number in count(1):
-        data = world({next(shapes), next(shapes)}, random)
+        data = random_setup({next(features), next(features)}, random)
         chosen = sorted({next(themes), next(themes)})
         scenario = Scenario.model_validate(data)
-        at = Position(scenario, Intent.initial(scenario), same_build, scenario.cluster.nodes)
-        steps = _walk(at, [THEMES[name] for name in chosen], made, random)
+        walk = WalkState(scenario, Intent.initial(scenario), same_build, scenario.cluster.nodes)
+        steps = _walk(walk, [THEMES[name] for name in chosen], made, random)
         description = f"Walk {number} of seed {seed}, with {' and '.join(chosen)}."
         yield {"format": FORMAT, "description": description, **data, "steps": steps}
 
 
-def _deck(cards: Sequence[str], random: Random) -> Iterator[str]:
+def _shuffled_cycle(items: Sequence[str], random: Random) -> Iterator[str]:
     """Each is dealt once before any is dealt again."""
     while True:
-        yield from random.sample(cards, len(cards))
+        yield from random.sample(items, len(items))
 
 
-def _walk(at: Position, themes: list[Source], made: Counter[Hashable], random: Random) -> list[dict[str, Any]]:
+def _walk(walk: WalkState, themes: list[Source], made: Counter[Hashable], random: Random) -> list[dict[str, Any]]:
     steps: list[dict[str, Any]] = []
     while len(steps) < LENGTH:
-        plain = at.last not in ("run", "stop") or len(at.intent.jobs) < 2 or random.random() < _CLOSE
+        plain = walk.last not in ("run", "stop") or len(walk.intent.jobs) < 2 or random.random() < _RUN_OR_STOP_SHARE
         events = [*themes, upgrade]
-        move = _choose(at, [run_or_stop] if plain else events, made, random) or _choose(
-            at, [*events, run_or_stop], made, random
+        move = _choose(walk, [run_or_stop] if plain else events, made, random) or _choose(
+            walk, [*events, run_or_stop], made, random
         )
         assert move, "a job can always be stopped, or run, or its client undrained"
-        steps += _make(at, move)
-    for move in list(upgrade(at)):
-        steps += _make(at, move)
-    return steps + [step for move in run_or_stop(at) if move.kind == "stop" for step in move.steps]
+        steps += _make(walk, move)
+    for move in list(upgrade(walk)):
+        steps += _make(walk, move)
+    return steps + [step for move in run_or_stop(walk) if move.kind == "stop" for step in move.steps]
 
 
-def _choose(at: Position, sources: Iterable[Source], made: Counter[Hashable], random: Random) -> Move | None:
+def _choose(walk: WalkState, sources: Iterable[Source], made: Counter[Hashable], random: Random) -> Move | None:
     options: dict[Hashable, list[Move]] = defaultdict(list)
-    for move in (move for source in sources for move in source(at)):
-        options[_key(at, move)].append(move)
+    for move in (move for source in sources for move in source(walk)):
+        options[_key(walk, move)].append(move)
     while options:
         (key,) = random.choices(
-            list(options), [_interest(at, moves[0]) * _novelty(made[key]) for key, moves in options.items()]
+            list(options), [_interest(walk, moves[0]) * _novelty(made[key]) for key, moves in options.items()]
         )
         moves = options.pop(key)
-        if sound := next((move for move in random.sample(moves, len(moves)) if _sound(at, move)), None):
+        if sound := next((move for move in random.sample(moves, len(moves)) if _is_valid(walk, move)), None):
             made[key] += 1
             return sound
     return None
 
 
-def _situations(at: Position, move: Move) -> list[tuple[bool, bool, bool, str, str]]:
-    jobs = [move.job] if move.job else [job for node in move.clients for job in at.running_on(node)]
-    return [_of_job(at, job) for job in jobs]
+def _situations(walk: WalkState, move: Move) -> list[tuple[bool, bool, bool, str, str]]:
+    jobs = [move.job] if move.job else [job for node in move.clients for job in walk.running_on(node)]
+    return [_of_job(walk, job) for job in jobs]
 
 
-def _key(at: Position, move: Move) -> Hashable:
+def _key(walk: WalkState, move: Move) -> Hashable:
     """All that makes a difference to a move, with no names."""
-    return at.last, move.kind, max(_situations(at, move), default=None)
+    return walk.last, move.kind, max(_situations(walk, move), default=None)
 
 
-def _of_job(at: Position, job: str) -> tuple[bool, bool, bool, str, str]:
-    beside = [other for other in at.sharing(job) if at.node(other) == at.node(job)]
-    ids = {split_name(name)[1] for name in at.volumes(job)}
-    theirs = {name for other in at.running_on(at.node(job)) for name in at.volumes(other)} - at.volumes(job)
+def _of_job(walk: WalkState, job: str) -> tuple[bool, bool, bool, str, str]:
+    beside = [other for other in walk.sharing(job) if walk.node(other) == walk.node(job)]
+    ids = {split_name(name)[1] for name in walk.volumes(job)}
+    theirs = {name for other in walk.running_on(walk.node(job)) for name in walk.volumes(other)} - walk.volumes(job)
     return (
         bool(beside),
         any(split_name(name)[1] in ids for name in theirs),
-        len(at.sharing(job)) > len(beside),
-        max(at.lived_through.get(each, "") for each in (job, *beside)),
-        min(at.scenario.volumes[name].access for name in at.volumes(job)),
+        len(walk.sharing(job)) > len(beside),
+        max(walk.lived_through.get(each, "") for each in (job, *beside)),
+        min(walk.scenario.volumes[name].access for name in walk.volumes(job)),
     )
 
 
@@ -110,9 +110,9 @@ def _novelty(times: int) -> float:
     return 1 + 30 / 8.0**times
 
 
-def _interest(at: Position, move: Move) -> float:
+def _interest(walk: WalkState, move: Move) -> float:
     """Bugs are where things meet: a move counts for more with each thing that it has to get right."""
-    return 3.0 ** max((sum(map(bool, situation[:4])) for situation in _situations(at, move)), default=0)
+    return 3.0 ** max((sum(map(bool, situation[:4])) for situation in _situations(walk, move)), default=0)
 
 
 @cache
@@ -120,21 +120,21 @@ def _adapter() -> TypeAdapter[Step]:
     return TypeAdapter(AnyStep)
 
 
-def _sound(at: Position, move: Move) -> bool:
-    intent = Intent(**{name: copy(each) for name, each in vars(at.intent).items()})
+def _is_valid(walk: WalkState, move: Move) -> bool:
+    intent = Intent(**{name: copy(each) for name, each in vars(walk.intent).items()})
     for step in map(_adapter().validate_python, move.steps):
-        if intent.objection(step, at.scenario) or intent.doubt(step, at.scenario):
+        if intent.objection(step, walk.scenario) or intent.doubt(step, walk.scenario):
             return False
-        intent.take(step, at.scenario)
+        intent.take(step, walk.scenario)
     return True
 
 
-def _make(at: Position, move: Move) -> Sequence[dict[str, Any]]:
+def _make(walk: WalkState, move: Move) -> Sequence[dict[str, Any]]:
     for step in map(_adapter().validate_python, move.steps):
-        at.intent.take(step, at.scenario)
+        walk.intent.take(step, walk.scenario)
         if move.kind.startswith("upgrade"):
-            at.not_upgraded.remove(step.value)
-    at.last = move.kind
-    at.lived_through |= {job: move.kind for node in move.clients for job in at.running_on(node)}
-    at.lived_through = {job: kind for job, kind in at.lived_through.items() if job in at.intent.jobs}
+            walk.not_upgraded.remove(step.value)
+    walk.last = move.kind
+    walk.lived_through |= {job: move.kind for node in move.clients for job in walk.running_on(node)}
+    walk.lived_through = {job: kind for job, kind in walk.lived_through.items() if job in walk.intent.jobs}
     return move.steps

@@ -32,7 +32,7 @@ _OPTIONS = {
     "jobs": ("count", "read_only", "shutdown_delay", "mount_options", "driver"),
     "steps": ("wait", "purge"),
 }
-_GONE = "client-0"
+_REMOVED_CLIENT = "client-0"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Variant:
     """Those of `scenario`, by where they stood in the whole."""
 
 
-class Whole:
+class Original:
     """Works on the file's own data, so what is left is spelt as its author spelt it."""
 
     def __init__(self, data: Mapping[str, Any], origin: Path) -> None:
@@ -59,7 +59,7 @@ class Whole:
         self.options = frozenset(self._options())
         steps: dict[Part, Step] = {(phase, index): step for phase, index, step in scenario.all_steps()}
         self.variant = Variant(frozenset(), data, scenario, steps)
-        self._excused = dict(_unsound(scenario, steps, skip=False))
+        self._original_problems = dict(_invalid_steps(scenario, steps, skip=False))
 
     def without(self, parts: Parts) -> Variant | None:
         """Whatever depended on those parts goes too. None if no valid scenario is left."""
@@ -71,8 +71,8 @@ class Whole:
             document = Document(scenario_text(self._pruned(dropped)), str(self._origin))
             draft, _ = with_files(document.validate(Scenario), self._origin.parent)
             drafted = dict(zip(steps, (step for _, _, step in draft.all_steps()), strict=True))
-            dropped |= {part for part, _ in _unsound(draft, drafted, self._excused)}
-            dropped |= set(self._unheld(dropped))
+            dropped |= {part for part, _ in _invalid_steps(draft, drafted, self._original_problems)}
+            dropped |= set(self._orphaned_waits(dropped))
             left = {part: step for part, step in drafted.items() if part not in dropped}
             named = {each.name for step in left.values() for each in step.references() if each.kind == "job"}
             dropped |= {part for name, part in self.jobs.items() if name not in named}
@@ -132,7 +132,7 @@ class Whole:
                 mounts = _items(self._data["jobs"][part[1]]["volumes"])
                 yield from ((*part, "volumes", key) for (key, _), out in zip(mounts, lost, strict=True) if out)
 
-    def _unheld(self, dropped: set[Part]) -> Iterator[Part]:
+    def _orphaned_waits(self, dropped: set[Part]) -> Iterator[Part]:
         """The `wait: false` of each step whose hold has gone. Left in, it would make a race of what was sure."""
         intent, holds = Intent.initial(self.scenario), {}
         for part, step in self.variant.steps.items():
@@ -166,7 +166,7 @@ def _items(value: Any) -> list[tuple[Any, Any]]:
 def _copy(value: Any, place: Part, dropped: set[Part], names: Mapping[str, str] | None) -> Any:
     """Without the dropped parts, and with the clients that are left numbered from 1."""
     if isinstance(value, str) and names is not None:
-        return re.sub(r"\bclient-\d+\b", lambda node: names.get(node[0], _GONE), value)
+        return re.sub(r"\bclient-\d+\b", lambda node: names.get(node[0], _REMOVED_CLIENT), value)
     if not isinstance(value, dict | list):
         return value
     items = [
@@ -177,8 +177,8 @@ def _copy(value: Any, place: Part, dropped: set[Part], names: Mapping[str, str] 
     return dict(items) if isinstance(value, dict) else [each for _, each in items]
 
 
-def _unsound(
-    scenario: Scenario, steps: Mapping[Part, Step], excused: Mapping[Part, str] | None = None, *, skip: bool = True
+def _invalid_steps(
+    scenario: Scenario, steps: Mapping[Part, Step], tolerated: Mapping[Part, str] | None = None, *, skip: bool = True
 ) -> Iterator[tuple[Part, str]]:
     """The steps that can't be taken, or that a faultless Nomad might fail, but for those that were so in the whole."""
     intent = Intent.initial(scenario)
@@ -187,7 +187,7 @@ def _unsound(
         problem = problem or intent.objection(step, scenario) or intent.doubt(step, scenario)
         if isinstance(step, Heal) and not intent.faults and not intent.cut:
             problem = "there is nothing to heal"
-        if problem and problem != (excused or {}).get(part):
+        if problem and problem != (tolerated or {}).get(part):
             yield part, problem
             if skip:
                 continue

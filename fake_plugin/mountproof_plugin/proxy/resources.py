@@ -25,7 +25,7 @@ _UNDO = {
 _UNDONE = {undo: rpc for rpc, (undo, _) in _UNDO.items()}
 _MADE = {"CreateSnapshot": "snapshot", "CreateVolume": "volume"}
 
-ROUNDS = {
+CLEANUP_PHASES = {
     "unmount": ("NodePublishVolume", "NodeStageVolume"),
     "release": ("ControllerPublishVolume", "CreateSnapshot"),
     "delete": ("CreateVolume",),
@@ -39,7 +39,7 @@ _BUSY = ("ABORTED", "UNAVAILABLE")
 _TRIES = 5
 
 
-class Debts:
+class Resources:
     """A debt is paid on the node that ran it up, since some drivers keep their storage there."""
 
     def __init__(self, store: Path, node: str) -> None:
@@ -48,7 +48,7 @@ class Debts:
 
     def before(self, rpc: str, request: Request) -> None:
         if rpc in _UNDO:
-            with self._table() as debts:
+            with self._table() as resources:
                 new = {
                     "rpc": rpc,
                     "node": self._node,
@@ -56,50 +56,50 @@ class Debts:
                     "id": "",
                     "sent": 0,
                 }
-                debts.setdefault(self._key(rpc, request), new)["sent"] += 1
+                resources.setdefault(self._key(rpc, request), new)["sent"] += 1
 
     def refused(self, rpc: str, request: Request, code: str) -> None:
         if rpc in _UNDO and code in _NOTHING_MADE:
-            with self._table() as debts:
-                if debt := debts.get(key := self._key(rpc, request)):
-                    debt["sent"] -= 1
-                    if not debt["sent"]:
-                        del debts[key]
+            with self._table() as resources:
+                if resource := resources.get(key := self._key(rpc, request)):
+                    resource["sent"] -= 1
+                    if not resource["sent"]:
+                        del resources[key]
 
     def after(self, rpc: str, request: Request, response: Any) -> None:
         if kind := _MADE.get(rpc):
             self.before(rpc, request)  # It may have been deleted meanwhile, and made again by this call.
-            with self._table() as debts:
-                debts[self._key(rpc, request)]["id"] = getattr(getattr(response, kind), f"{kind}_id")
+            with self._table() as resources:
+                resources[self._key(rpc, request)]["id"] = getattr(getattr(response, kind), f"{kind}_id")
         elif undone := _UNDONE.get(rpc):
-            with self._table() as debts:
+            with self._table() as resources:
                 if kind := _MADE.get(undone):
-                    paid = self._having(debts, undone, getattr(request, f"{kind}_id"))
+                    removed = self._keys_with_id(resources, undone, getattr(request, f"{kind}_id"))
                 else:
-                    paid = [self._key(undone, request)]
-                for key in paid:
-                    debts.pop(key, None)
+                    removed = [self._key(undone, request)]
+                for key in removed:
+                    resources.pop(key, None)
 
     def made_here(self, volume_id: str) -> bool:
         """In this cluster."""
-        with self._table() as debts:
-            return bool(self._having(debts, "CreateVolume", volume_id))
+        with self._table() as resources:
+            return bool(self._keys_with_id(resources, "CreateVolume", volume_id))
 
-    def due(self, round_name: str) -> list[dict[str, Any]]:
+    def to_clean_up(self, phase: str) -> list[dict[str, Any]]:
         """The newest first, since a clone can keep its source from being deleted."""
-        with self._table() as debts:
-            own = [debt for debt in reversed(debts.values()) if debt["node"] == self._node]
-        return [debt for rpc in ROUNDS[round_name] for debt in own if debt["rpc"] == rpc]
+        with self._table() as resources:
+            own = [resource for resource in reversed(resources.values()) if resource["node"] == self._node]
+        return [resource for rpc in CLEANUP_PHASES[phase] for resource in own if resource["rpc"] == rpc]
 
-    def pay(self, debt: dict[str, Any], upstream: Upstream, deadline: float) -> None:
-        rpc, request = debt["rpc"], _request(debt)
+    def clean_up(self, resource: dict[str, Any], upstream: Upstream, deadline: float) -> None:
+        rpc, request = resource["rpc"], _request(resource)
         undo_rpc, field = _UNDO[rpc]
         undo: Request = RPCS[METHODS[undo_rpc]].request()
         if hasattr(undo, "secrets"):
             undo.secrets.update(request.secrets)
         if kind := _MADE.get(rpc):
             # With no answer there is no ID. CSI's way to learn it is to ask again.
-            made = debt["id"] or getattr(getattr(self._call(upstream, rpc, request, deadline), kind), f"{kind}_id")
+            made = resource["id"] or getattr(getattr(self._call(upstream, rpc, request, deadline), kind), f"{kind}_id")
             setattr(undo, f"{kind}_id", made)
         else:
             undo.volume_id = request.volume_id
@@ -108,10 +108,11 @@ class Debts:
 
     def left(self) -> Iterator[str]:
         """The storage that is still there or may be, for a person to read."""
-        with self._table() as debts:
-            for debt in debts.values():
-                if kind := _MADE.get(debt["rpc"]):
-                    yield f"the {kind} {_request(debt).name} ({'ID ' + debt['id'] if debt['id'] else 'if it was made'})"
+        with self._table() as resources:
+            for resource in resources.values():
+                if kind := _MADE.get(resource["rpc"]):
+                    note = f"ID {resource['id']}" if resource["id"] else "if it was made"
+                    yield f"the {kind} {_request(resource).name} ({note})"
 
     def _call(self, upstream: Upstream, rpc: str, request: Request, deadline: float, tries: int = _TRIES) -> Any:
         try:
@@ -125,16 +126,16 @@ class Debts:
         return response
 
     def _table(self) -> AbstractContextManager[dict[str, Any]]:
-        return records(self._store, "debts")
+        return records(self._store, "resources")
 
     def _key(self, rpc: str, request: Request) -> str:
         node = "" if rpc == "ControllerPublishVolume" else self._node  # Any controller may detach it.
         return repr((rpc, node, getattr(request, "volume_id", ""), getattr(request, _UNDO[rpc][1])))
 
     @staticmethod
-    def _having(debts: dict[str, Any], rpc: str, made: str) -> list[str]:
-        return [key for key, debt in debts.items() if made and (debt["rpc"], debt["id"]) == (rpc, made)]
+    def _keys_with_id(resources: dict[str, Any], rpc: str, made: str) -> list[str]:
+        return [key for key, resource in resources.items() if made and (resource["rpc"], resource["id"]) == (rpc, made)]
 
 
-def _request(debt: dict[str, Any]) -> Request:
-    return RPCS[METHODS[debt["rpc"]]].request.FromString(bytes.fromhex(debt["request"]))
+def _request(resource: dict[str, Any]) -> Request:
+    return RPCS[METHODS[resource["rpc"]]].request.FromString(bytes.fromhex(resource["request"]))

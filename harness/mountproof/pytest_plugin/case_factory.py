@@ -27,7 +27,7 @@ class NotRun(MountproofError):
     """The harness or the machine could not start or finish a case: for pytest an error, and not a failure."""
 
 
-class Bench:
+class CaseFactory:
     def __init__(self, config: pytest.Config, flags: Flags) -> None:
         self.flags = flags
         self._config = config
@@ -93,4 +93,4 @@ class Bench:
         return target_of(Releases().resolve(spec))
 
 
-BENCH = pytest.StashKey[Bench]()
+CASE_FACTORY = pytest.StashKey[CaseFactory]()

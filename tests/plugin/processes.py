@@ -84,7 +84,7 @@ class Plugin:
             self.channel.close()
 
 
-def refusal(*arguments, endpoint, prefix=()):
+def startup_error(*arguments, endpoint, prefix=()):
     """What the command says when it exits 1."""
     result = subprocess.run(
         [*prefix, *COMMAND, *arguments],

@@ -15,7 +15,7 @@ from mountproof.history.records import AgentChanged, CaseBegan, StepBegan
 from mountproof.history.state import Call, Moment, State
 from mountproof.report.html import timeline
 from mountproof.report.html.changes import Tree, changed_tree
-from mountproof.report.html.logs import Slice, slice_log
+from mountproof.report.html.logs import LogExcerpt, slice_log
 from mountproof.report.html.timeline import Axis, Bar, Lane
 from mountproof.report.results import CaseResult, SavedFinding
 
@@ -33,7 +33,7 @@ class CallRow:
 
 
 @dataclass
-class Chapter:
+class StepDetails:
     """A step, the start of the cluster, or the last observation."""
 
     number: int | None
@@ -46,7 +46,7 @@ class Chapter:
     trees: list[Tree] = field(default_factory=list)
     calls: list[CallRow] = field(default_factory=list)
     call_count: int = 0
-    logs: list[Slice] = field(default_factory=list)
+    logs: list[LogExcerpt] = field(default_factory=list)
 
     @property
     def changes(self) -> str:
@@ -61,41 +61,43 @@ class Chapter:
 
 
 @dataclass(frozen=True)
-class Story:
-    trouble: str | None = None
+class CaseDetails:
+    error_message: str | None = None
     """Why it is not whole."""
     description: str = ""
-    chapters: Sequence[Chapter] = ()
+    steps: Sequence[StepDetails] = ()
     axis: Axis | None = None
     agents: Sequence[Lane] = ()
     calls: Sequence[Lane] = ()
 
 
-def tell(results: Path, case: CaseResult, log_bytes: int) -> Story:
+def read_details(results: Path, case: CaseResult, log_bytes: int) -> CaseDetails:
     if case.verdict == "skip":
-        return Story()
+        return CaseDetails()
     folder = results / case.dir
     if results.resolve() not in folder.resolve().parents:
-        return Story("This case's folder is not inside the results, so it was not read.")
+        return CaseDetails("This case's folder is not inside the results, so it was not read.")
     if not (folder / file.NAME).exists():
-        return Story("This case's history is missing, so there is no timeline.")
-    reader, trouble = _Reader(case), None
+        return CaseDetails("This case's history is missing, so there is no timeline.")
+    reader, error_message = _Reader(case), None
     try:
         reader.read(folder / file.NAME)
     except BadInput as error:
-        trouble = f"This case's history is not whole. {str(error).replace(f'{folder}/', '')}"
-    if reader.judge is None or not reader.chapters:
-        return Story(trouble)
-    state, chapters = reader.judge.state, reader.chapters
+        error_message = f"This case's history is not whole. {str(error).replace(f'{folder}/', '')}"
+    if reader.judge is None or not reader.steps:
+        return CaseDetails(error_message)
+    state, steps = reader.judge.state, reader.steps
     calls = [call for call in state.calls.values() if timeline.worth_showing(call)]
-    _add_trees(chapters, state, reader.judge.findings)
-    _add_findings(chapters, case.findings)
-    _add_calls(chapters, calls, state)
-    _add_logs(chapters, sorted((folder / "logs").glob("*.log")), log_bytes)
+    _add_trees(steps, state, reader.judge.findings)
+    _add_findings(steps, case.findings)
+    _add_calls(steps, calls, state)
+    _add_logs(steps, sorted((folder / "logs").glob("*.log")), log_bytes)
     # Starting the cluster can take longer than all the steps, so the axis leaves it out.
-    axis = Axis(chapters[min(1, len(chapters) - 1)].began, state.time)
+    axis = Axis(steps[min(1, len(steps) - 1)].began, state.time)
     agents = timeline.agent_lanes(axis, reader.agents, state)
-    return Story(trouble, state.scenario.description, chapters, axis, agents, timeline.call_lanes(axis, calls, state))
+    return CaseDetails(
+        error_message, state.scenario.description, steps, axis, agents, timeline.call_lanes(axis, calls, state)
+    )
 
 
 class _Reader:
@@ -103,7 +105,7 @@ class _Reader:
 
     def __init__(self, case: CaseResult) -> None:
         self.judge: Judge | None = None
-        self.chapters: list[Chapter] = []
+        self.steps: list[StepDetails] = []
         self.agents: list[AgentChanged] = []
         self._has_findings = bool(case.findings)
 
@@ -114,64 +116,64 @@ class _Reader:
             elif self.judge:
                 state = self.judge.state
                 if isinstance(record, StepBegan):
-                    self.chapters.append(self._chapter(record, self.judge))
+                    self.steps.append(self._step(record, self.judge))
                 elif isinstance(record, AgentChanged):
                     self.agents.append(record)
                 # The checks are run again only to learn which mounts the findings point at.
                 (self.judge if self._has_findings else state).take(record)
 
-    def _chapter(self, record: StepBegan, judge: Judge) -> Chapter:
+    def _step(self, record: StepBegan, judge: Judge) -> StepDetails:
         planned, state = record.planned, judge.state
-        number, title = (None, "a last look") if self.chapters else (0, "start the cluster")
+        number, title = (None, "a last look") if self.steps else (0, "start the cluster")
         if planned:
             number, title = planned.number, state.plan.describe(planned)
-        return Chapter(number, title, record.time, state.now, len(judge.findings))
+        return StepDetails(number, title, record.time, state.now, len(judge.findings))
 
 
-def _add_trees(chapters: list[Chapter], state: State, findings: list[Finding]) -> None:
-    ends = [(each.began, each.before, each.findings_before) for each in chapters[1:]]
-    for chapter, (time, after, count) in zip(chapters, [*ends, (state.time, state.now, len(findings))], strict=True):
-        chapter.ended = time
+def _add_trees(steps: list[StepDetails], state: State, findings: list[Finding]) -> None:
+    ends = [(each.began, each.before, each.findings_before) for each in steps[1:]]
+    for step, (time, after, count) in zip(steps, [*ends, (state.time, state.now, len(findings))], strict=True):
+        step.ended = time
         for node in state.scenario.cluster.names("client"):
             marks = {
                 each.violation.path: "not expected" if each.check == "expectation" else each.rule.name.replace("-", " ")
-                for each in reversed(findings[chapter.findings_before : count])
+                for each in reversed(findings[step.findings_before : count])
                 if each.violation.node == node and each.violation.path
             }
-            chapter.trees.append(changed_tree(chapter.before, after, node, marks))
+            step.trees.append(changed_tree(step.before, after, node, marks))
 
 
-def _add_findings(chapters: list[Chapter], findings: Sequence[SavedFinding]) -> None:
-    numbered = {chapter.number: chapter for chapter in chapters}
+def _add_findings(steps: list[StepDetails], findings: Sequence[SavedFinding]) -> None:
+    numbered = {step.number: step for step in steps}
     for finding in findings:
         if finding.step in numbered:
             numbered[finding.step].findings.append(finding)
 
 
-def _add_calls(chapters: list[Chapter], calls: list[Call], state: State) -> None:
-    starts = [chapter.began for chapter in chapters]
+def _add_calls(steps: list[StepDetails], calls: list[Call], state: State) -> None:
+    starts = [step.began for step in steps]
     groups: dict[int, list[Call]] = {}
     for call in sorted(calls, key=lambda call: call.began):
         groups.setdefault(max(bisect_right(starts, call.began) - 1, 0), []).append(call)
     for index, group in groups.items():
-        chapter, shown = chapters[index], group[:_MOST_CALLS]
+        step, shown = steps[index], group[:_MOST_CALLS]
         # Calls take milliseconds, so each step's have an axis of their own, on which overlaps can be seen.
         axis = Axis(shown[0].began, max(call.ended or state.time for call in shown))
-        chapter.call_count = len(group)
+        step.call_count = len(group)
         for call in shown:
             bar = Bar(
                 axis.place(call.began, call.ended or state.time), timeline.kind_of(call), timeline.outcome_of(call)
             )
             volume = state.now.volume_named(call.volume) or str(call.request.get("name") or "")
-            chapter.calls.append(CallRow(call.rpc, f"{volume} on {call.node}".removeprefix(" on "), bar))
+            step.calls.append(CallRow(call.rpc, f"{volume} on {call.node}".removeprefix(" on "), bar))
 
 
-def _add_logs(chapters: list[Chapter], logs: list[Path], log_bytes: int) -> None:
-    shares = [8 if chapter.findings else 1 for chapter in chapters]
+def _add_logs(steps: list[StepDetails], logs: list[Path], log_bytes: int) -> None:
+    shares = [8 if step.findings else 1 for step in steps]
     lines = log_bytes / _LINE_BYTES / max(len(logs), 1) / sum(shares)
     most = [min(max(int(lines * share), 1), _MOST_LOG_LINES) for share in shares]
     for path in logs:
         with contextlib.suppress(OSError):
-            for chapter, piece in zip(chapters, slice_log(path, [c.began for c in chapters], most), strict=True):
+            for step, piece in zip(steps, slice_log(path, [c.began for c in steps], most), strict=True):
                 if piece.lines:
-                    chapter.logs.append(piece)
+                    step.logs.append(piece)

@@ -18,7 +18,7 @@ _CONTROLLER = {
 _NODE = {"STAGE_UNSTAGE_VOLUME": "staging", "EXPAND_VOLUME": "node-expand", "GET_VOLUME_STATS": "stats"}
 
 
-def survey(upstream: Upstream, plugin_type: str, deadline: float) -> Fields:
+def query_capabilities(upstream: Upstream, plugin_type: str, deadline: float) -> Fields:
     def ask(rpc: str) -> Any:
         try:
             return upstream.call(rpc, timeout=deadline - time.monotonic())

@@ -16,14 +16,14 @@ from mountproof.report.folder import ResultsFolder, case_files, results_folder
 from mountproof.report.results import CaseResult
 from mountproof.report.text import printable
 
-Parcel = dict[str, Any]
+Attachment = dict[str, Any]
 """Only text, since xdist and pytest-reportlog write reports out."""
 
-PARCEL = pytest.StashKey[Parcel]()
-ATTRIBUTE = "mountproof_parcel"
+ATTACHMENT = pytest.StashKey[Attachment]()
+REPORT_ATTRIBUTE = "mountproof_attachment"
 
 
-def pack(result: CaseResult, root: Path | None) -> Parcel:
+def make_attachment(result: CaseResult, root: Path | None) -> Attachment:
     files = case_files(root, result.dir) if root else {}
     return {
         "result": result.model_dump_json(),
@@ -31,7 +31,7 @@ def pack(result: CaseResult, root: Path | None) -> Parcel:
     }
 
 
-class Receiver:
+class ResultsCollector:
     """Runs in pytest's main process only. It makes the default folder only once a case has a result."""
 
     def __init__(self, flags: Flags) -> None:
@@ -47,10 +47,10 @@ class Receiver:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if parcel := vars(report).pop(ATTRIBUTE, None):
-            files = {name: zlib.decompress(base64.b64decode(text)) for name, text in parcel["files"].items()}
+        if attachment := vars(report).pop(REPORT_ATTRIBUTE, None):
+            files = {name: zlib.decompress(base64.b64decode(text)) for name, text in attachment["files"].items()}
             with _usage_errors():
-                self._open().put(CaseResult.model_validate_json(parcel["result"]), files)
+                self._open().put(CaseResult.model_validate_json(attachment["result"]), files)
 
     def pytest_sessionfinish(self) -> None:
         if self._folder:

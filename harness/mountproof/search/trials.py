@@ -46,7 +46,7 @@ class Trial:
         return Selection(paths=paths, orders=(plan.order,)) if plan.order else Selection(paths=paths)
 
 
-class Lab:
+class TrialRunner:
     def __init__(
         self,
         pool: Pool,

@@ -14,12 +14,12 @@ from mountproof.search.shrink.shrinker import Shrinker
 FOLDER = "findings"
 
 
-def damaged(judge: Judge) -> bool:
+def cluster_is_damaged(judge: Judge) -> bool:
     """What shows from here on may only follow from what has. A call out of turn leaves the cluster as it was."""
     return any(finding.check != "protocol" for finding in judge.findings)
 
 
-def leads(judge: Judge) -> list[Finding]:
+def primary_findings(judge: Judge) -> list[Finding]:
     """The first of each step's findings, and each rule only once."""
     by_rule: dict[str, Finding] = {}
     for _, together in groupby(sorted(judge.findings, key=rank), lambda finding: finding.step):
@@ -29,7 +29,7 @@ def leads(judge: Judge) -> list[Finding]:
 
 
 @dataclass
-class Find:
+class Reproducer:
     name: str
     walks: list[str]
     """Those that showed it."""
@@ -62,7 +62,7 @@ class Find:
     def known(self) -> Resemblance | None:
         return match(self.shrinker.best.variant.scenario, self.findings, minimal=self.shrinker.minimal)
 
-    def covers(self, other: "Find") -> bool:
+    def covers(self, other: "Reproducer") -> bool:
         """The other breaks the same rule, and does all that this one does or matches the same bug."""
         if self.rule != other.rule:
             return False

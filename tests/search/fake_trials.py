@@ -11,7 +11,7 @@ from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import Pool
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.steps import jobs
-from mountproof.search.lab import Lab, Trial
+from mountproof.search.trials import Trial, TrialRunner
 from tests.histories import History
 
 
@@ -43,7 +43,7 @@ class Closable:
         pass
 
 
-class PaperLab(Lab):
+class FakeTrialRunner(TrialRunner):
     """`act` plays each step. Each trial takes one second of the budget."""
 
     def __init__(self, folder, act, jobs=1, **options):
@@ -70,6 +70,6 @@ class PaperLab(Lab):
 
 
 @contextlib.contextmanager
-def paper_lab(out, act, **options):
+def fake_trial_runner(out, act, **options):
     with results_folder(out) as folder:
-        yield PaperLab(folder, act, **options)
+        yield FakeTrialRunner(folder, act, **options)

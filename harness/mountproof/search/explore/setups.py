@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from mountproof.scenario.vocabulary import Capability
 
-SHAPES = (
+FEATURES = (
     "twins",
     "twins",
     "twins",
@@ -23,30 +23,30 @@ SHAPES = (
 _SHARED = "multi-node-multi-writer"
 
 
-def world(shapes: Collection[str], random: Random) -> dict[str, Any]:
+def random_setup(features: Collection[str], random: Random) -> dict[str, Any]:
     """A scenario's data, but for its steps."""
-    clients = 2 if "two clients" in shapes else 1
+    clients = 2 if "two clients" in features else 1
     access = {"shared": _SHARED, "own": "single-node-writer"}
-    if "readers" in shapes:
+    if "readers" in features:
         access["own"] = random.choice(["multi-node-single-writer", "multi-node-reader-only"])
     volumes: dict[str, Any] = {}
     jobs: dict[str, Any] = {}
     # A second team deploys the same files, so every ID is there twice.
-    for prefix in ("team-a/", "team-b/") if "twins" in shapes else ("",):
+    for prefix in ("team-a/", "team-b/") if "twins" in features else ("",):
         volumes |= {prefix + name: {"access": mode} for name, mode in access.items()}
         for name, source in zip(("web", "api", "cron", "db", "backup"), ["shared"] * 3 + ["own"] * 2, strict=True):
             job: dict[str, Any] = {"volumes": [source]}
-            if name == "backup" and "two volumes a job" in shapes:
+            if name == "backup" and "two volumes a job" in features:
                 job["volumes"].append("shared")
             if clients > 1:  # where a job lands must not be left to chance
                 job["node"] = "client-2" if name in ("cron", "backup") else "client-1"
-            if "reader" in access[source] or (name == "backup" and "readers" in shapes):
+            if "reader" in access[source] or (name == "backup" and "readers" in features):
                 job["read_only"] = True
-            if "slow shutdown" in shapes and random.random() < 0.5:
+            if "slow shutdown" in features and random.random() < 0.5:
                 job["shutdown_delay"] = "3s"
             jobs[prefix + name] = job
-    plugin: dict[str, Any] = {"layout": "split"} if "split plugin" in shapes else {}
-    if "plain plugin" in shapes:
+    plugin: dict[str, Any] = {"layout": "split"} if "split plugin" in features else {}
+    if "plain plugin" in features:
         lacks = random.choice(["staging", "controller-publish"])
         plugin["capabilities"] = [each for each in get_args(Capability) if each != lacks]
     sections = {"cluster": {"clients": clients} if clients > 1 else {}, "plugin": plugin}
