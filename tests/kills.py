@@ -22,7 +22,7 @@ from mountproof.hosts.inside import kernel
 from mountproof.hosts.inside.scratch import PREFIX
 from mountproof.hosts.namespaces.network import SCRATCH
 from tests.hosts.docker.engines import own_engine
-from tests.hosts.ssh.lab import cgroups_of, open_lab
+from tests.hosts.ssh.servers import cgroups_of, start_ssh_servers
 
 SCENARIO = """
 volumes: {data: }
@@ -32,7 +32,7 @@ steps: [run: web, upgrade: client-1, stop: web]
 PHASES = {"set-up": 0, "cluster start": 1, "steps": 2, "teardown": 5}
 """By how many steps the history has when each begins. All get equal turns, since the short ones do the most."""
 
-PATIENCE = 60
+TIMEOUT = 60
 _SET_CHILD_SUBREAPER = 36
 
 
@@ -52,7 +52,7 @@ def descendants():
     return found
 
 
-class Bench:
+class KillTester:
     def __init__(self, backend, folder, stack):
         self._folder, self._scratch, self._engine, self._uploads = folder, Path(SCRATCH), None, None
         self._history = folder / "out/case/1.7.7-to-1.9.7/history.jsonl"
@@ -64,10 +64,13 @@ class Bench:
             self._engine = stack.enter_context(own_engine())
             self._env["DOCKER_HOST"] = self._engine.address
         elif backend == "ssh":
-            lab = stack.enter_context(open_lab())
-            self._env |= lab.environment(home := lab.new_home())
-            self._flags += ["--inventory", lab.inventory(home, lab.entries[:1])]
-            self._scratch, self._uploads = lab.front.folder / "var/tmp", lab.front.folder / "var/cache/mountproof"
+            servers = stack.enter_context(start_ssh_servers())
+            self._env |= servers.environment(home := servers.new_home())
+            self._flags += ["--inventory", servers.inventory(home, servers.entries[:1])]
+            self._scratch, self._uploads = (
+                servers.front.folder / "var/tmp",
+                servers.front.folder / "var/cache/mountproof",
+            )
         self._clusters = self._in_scratch()  # Our own Docker engine lives in a cluster, which outlasts every run.
         self._before = self._everything()
         # The engine adds a parent for its containers' cgroups when it starts the first. What stays below that counts.
@@ -117,12 +120,12 @@ class Bench:
         if self._uploads:
             found |= {("upload", str(path)) for path in self._uploads.glob(".mountproof-upload-*")}
         if self._engine:
-            found |= {("engine", name) for name in self._engine.things()}
+            found |= {("engine", name) for name in self._engine.resources()}
         return found
 
     def left(self, *, but=None):
         """What is there once all has had the time to end by itself. Things of the kind `but` are not waited for."""
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while True:
             found = self._everything() - self._before
             if all(kind == but for kind, _ in found) or time.monotonic() > deadline:
@@ -130,17 +133,17 @@ class Bench:
             time.sleep(0.25)
 
 
-def trial(backend, bench, kills, chance):
+def trial(backend, tester, kills, chance):
     """Returns what should not have been left. Each run writes over the results of the one that was killed before it."""
     unavoidable = "engine" if backend == "docker" else None
-    bench.run()  # The first also builds the image, or uploads.
-    lengths, wrong, for_the_next = bench.run(), bench.left(), set()
+    tester.run()  # The first also builds the image, or uploads.
+    lengths, wrong, for_the_next = tester.run(), tester.left(), set()
     for number in range(1, kills + 1):
         phase = list(PHASES)[number % len(PHASES)]
         share = chance.random()
-        while quicker := bench.run(phase, share * lengths[phase]):  # It ended first, which is no kill.
+        while quicker := tester.run(phase, share * lengths[phase]):  # It ended first, which is no kill.
             lengths = quicker
-        left = bench.left(but=unavoidable)
+        left = tester.left(but=unavoidable)
         wrong |= {each for each in left if each[0] != unavoidable}
         if phase != "set-up":  # This run got past its sweep.
             wrong |= left & for_the_next
@@ -148,13 +151,13 @@ def trial(backend, bench, kills, chance):
         line = f"{backend} {number:2}: {share * lengths[phase]:5.2f} s into {phase:13}  left {kinds or 'nothing'}"
         for_the_next = left
         if left and chance.random() < 0.5:
-            bench.clean()
-            for_the_next = bench.left()
+            tester.clean()
+            for_the_next = tester.left()
             wrong |= for_the_next
             line += f"; after clean, {len(for_the_next) or 'nothing'}"
         print(line, flush=True)
-    bench.run()
-    return wrong | bench.left()
+    tester.run()
+    return wrong | tester.left()
 
 
 def main():
@@ -171,7 +174,7 @@ def main():
         kernel.mount("none", "/", flags=kernel.REC | kernel.PRIVATE)
         kernel.mount(folder / "scratch", SCRATCH, flags=kernel.BIND)
         chance = random.Random(f"{given.seed} {given.backend}")
-        wrong = trial(given.backend, Bench(given.backend, folder, stack), given.kills, chance)
+        wrong = trial(given.backend, KillTester(given.backend, folder, stack), given.kills, chance)
     for kind, name in sorted(wrong):
         print(f"{given.backend}: LEFT {kind} {name}")
     print(f"{given.backend}: {given.kills} kills with seed {given.seed}, {len(wrong)} things left for good")

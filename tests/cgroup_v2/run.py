@@ -31,7 +31,7 @@ def main():
     parser.add_argument("--out", type=Path, help="a folder for the results; default: a new temporary one")
     options = parser.parse_args()
     backends = options.backend or BACKENDS
-    if problem := obstacle():
+    if problem := why_unavailable():
         parser.error(problem)
     out = options.out or Path(tempfile.mkdtemp(prefix="mountproof-cgroup-v2-"))
     if (out / "results").exists():
@@ -49,7 +49,7 @@ def main():
     return bool(problems)
 
 
-def obstacle():
+def why_unavailable():
     if (sys.platform, platform.machine()) != ("linux", "x86_64") or os.geteuid() != 0:
         return "this needs root on Linux x86-64, to build the guest's disk"
     if sys.version_info[:2] not in image.SUITES:

@@ -41,7 +41,7 @@ def run(engine, tmp_path_factory):
         output = mountproof("run", *arguments, "--jobs", "4", address=engine.address)
         assert "conda-forge" not in output
         if engine.host:  # Others may be using an engine that is not our own.
-            assert engine.things() == []
+            assert engine.resources() == []
         cases = json.loads((home / "mountproof-results/latest/results.json").read_text())["cases"]
         return {(case["scenario"], case["order"] or case["versions"][0]): case["verdict"] for case in cases}
 

@@ -15,7 +15,7 @@ from mountproof.errors import HarnessError
 from mountproof.hosts import open_backend, paths
 from mountproof.hosts.interface import HostSpec
 from mountproof.runner.docker_engine import start_engine
-from tests.hosts.docker.engines import base_image, cannot, own_engine, why_no_own_engine
+from tests.hosts.docker.engines import base_image, own_engine, skip_or_fail, why_no_own_engine
 
 pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
 
@@ -54,14 +54,14 @@ def files_of_an_engine():
 
 def test_a_task_in_a_container_keeps_its_volume_through_an_upgrade(tmp_path):
     if reason := why_no_own_engine():
-        cannot(reason)
+        skip_or_fail(reason)
     versions = ["--from", "1.9.7", "--to", "1.11.3", "--order", "client-first"]
     assert verdicts(tmp_path / "out", "docker-driver", *versions, "--backend", "namespaces") == ["pass"]
 
 
 def test_an_engine_that_will_not_start_is_an_error_with_its_own_words():
     if reason := why_no_own_engine():
-        cannot(reason)
+        skip_or_fail(reason)
     with closing(open_backend("namespaces")) as backend:
         host = backend.start([HostSpec("client-1", "client", engine=True)], []).hosts["client-1"]
         host.write(f"{paths.DISK}/engine", b"a file where its folder should be")
@@ -74,4 +74,4 @@ def test_the_engine_of_the_users_image_runs_tasks_even_after_a_reboot(tmp_path):
     scenario.write_text(REBOOT)
     with own_engine() as engine, base_image(engine, files_of_an_engine()) as image:
         found = verdicts(tmp_path / "out", scenario, "--nomad", "1.9.7", "--image", image, DOCKER_HOST=engine.address)
-        assert (found, engine.things()) == (["pass"], [])
+        assert (found, engine.resources()) == (["pass"], [])

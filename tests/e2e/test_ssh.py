@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from mountproof.releases import Releases
-from tests.hosts.ssh.lab import cgroups_of, open_lab
+from tests.hosts.ssh.servers import cgroups_of, start_ssh_servers
 from tests.hosts.waiting import until
 
 pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
@@ -36,17 +36,17 @@ server {
 
 
 @pytest.fixture
-def lab():
-    with open_lab() as lab:
-        yield lab
+def servers():
+    with start_ssh_servers() as servers:
+        yield servers
 
 
 @contextmanager
-def mountproof(lab, *arguments, entries=None):
-    home = lab.new_home()
+def mountproof(servers, *arguments, entries=None):
+    home = servers.new_home()
     argv = [sys.executable, "-m", "mountproof", *arguments, "--backend", "ssh", "--inventory"]
-    argv += [lab.inventory(home, entries), "--out", lab.folder / "results"]
-    env = os.environ | lab.environment(home)
+    argv += [servers.inventory(home, entries), "--out", servers.folder / "results"]
+    env = os.environ | servers.environment(home)
     with subprocess.Popen(argv, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         try:
             yield process
@@ -73,61 +73,61 @@ def resident_nomad(machine, folder):
             agent.kill()
 
 
-def cases_of(lab):
-    return json.loads((lab.folder / "results/results.json").read_text())["cases"]
+def cases_of(servers):
+    return json.loads((servers.folder / "results/results.json").read_text())["cases"]
 
 
-def assert_nothing_is_left(lab, clusters):
+def assert_nothing_is_left(servers, clusters):
     assert clusters
-    for machine in lab.machines:
+    for machine in servers.machines:
         until(lambda: not machine.processes(), "the machine's processes to end")  # noqa: B023
         assert machine.clusters() == []
     assert cgroups_of(clusters) == []
 
 
-def test_the_verdicts_are_right_on_both_machines_and_they_are_left_as_they_were(lab, tmp_path):
-    mounts = [machine.mounts() for machine in lab.machines]
+def test_the_verdicts_are_right_on_both_machines_and_they_are_left_as_they_were(servers, tmp_path):
+    mounts = [machine.mounts() for machine in servers.machines]
     scenarios = ("staging-collision", "live-upgrade", "claim-handover")
     alone = ["[]", "[]", '["127.0.0.1:4647"]']
-    with resident_nomad(lab.front, tmp_path) as ask:
-        with mountproof(lab, "run", *scenarios, "--from", "1.7.7", "--to", "1.9.7", "--jobs", "4") as run:
-            until(lambda: len(lab.back.clusters()) > 1 or run.poll() is not None, "the cases to start", 600)
-            clusters = lab.front.clusters() + lab.back.clusters()
+    with resident_nomad(servers.front, tmp_path) as ask:
+        with mountproof(servers, "run", *scenarios, "--from", "1.7.7", "--to", "1.9.7", "--jobs", "4") as run:
+            until(lambda: len(servers.back.clusters()) > 1 or run.poll() is not None, "the cases to start", 600)
+            clusters = servers.front.clusters() + servers.back.clusters()
             output, _ = run.communicate(timeout=900)
         assert run.returncode == 0, output
         assert ask() == alone
-    cases = cases_of(lab)
+    cases = cases_of(servers)
     assert {(case["scenario"], case["order"] or case["versions"][0]): case["verdict"] for case in cases} == {
         ("staging-collision", "1.7.7"): "known-bug",
         ("staging-collision", "1.9.7"): "pass",
         **{(name, order): "pass" for name in scenarios[1:] for order in ("client-first", "server-first")},
     }, output
     assert {case["machine"] for case in cases} == {"front", "back"}
-    assert_nothing_is_left(lab, clusters)
-    assert [machine.mounts() for machine in lab.machines] == mounts
+    assert_nothing_is_left(servers, clusters)
+    assert [machine.mounts() for machine in servers.machines] == mounts
 
 
-def test_a_connection_lost_in_mid_case_is_an_error_and_no_finding(lab):
+def test_a_connection_lost_in_mid_case_is_an_error_and_no_finding(servers):
     def plugin_runs():
-        return any("mountproof_plugin serve" in command for command in lab.front.processes().values())
+        return any("mountproof_plugin serve" in command for command in servers.front.processes().values())
 
-    with mountproof(lab, "run", "staging-collision", "--nomad", "1.7.7", entries=lab.entries[:1]) as run:
+    with mountproof(servers, "run", "staging-collision", "--nomad", "1.7.7", entries=servers.entries[:1]) as run:
         until(lambda: plugin_runs() or run.poll() is not None, "the plugin to start", 600)
-        clusters = lab.front.clusters()
-        lab.front.signal_sshd(signal.SIGKILL)
+        clusters = servers.front.clusters()
+        servers.front.signal_sshd(signal.SIGKILL)
         output, _ = run.communicate(timeout=300)
-    (case,) = cases_of(lab)
+    (case,) = cases_of(servers)
     assert (run.returncode, case["verdict"], case["findings"]) == (3, "error", []), output
-    assert f"the SSH connection to 127.0.0.1 port {lab.port} was lost" in case["reason"]
+    assert f"the SSH connection to 127.0.0.1 port {servers.port} was lost" in case["reason"]
     assert "Traceback" not in output
-    assert_nothing_is_left(lab, clusters)
+    assert_nothing_is_left(servers, clusters)
 
 
-def test_a_machine_that_cannot_be_used_is_exit_2_before_any_case(lab):
-    entries = [lab.entries[0], {"host": "careful@back"}]
-    with mountproof(lab, "run", "staging-collision", "--nomad", "1.7.7", entries=entries) as run:
+def test_a_machine_that_cannot_be_used_is_exit_2_before_any_case(servers):
+    entries = [servers.entries[0], {"host": "careful@back"}]
+    with mountproof(servers, "run", "staging-collision", "--nomad", "1.7.7", entries=entries) as run:
         output, _ = run.communicate(timeout=300)
     assert run.returncode == 2
     (line,) = output.splitlines()
     assert "careful@back: sudo wants a password" in line
-    assert not (lab.folder / "results").exists()
+    assert not (servers.folder / "results").exists()

@@ -6,7 +6,7 @@ import pytest
 from mountproof.errors import BadInput
 from mountproof.hosts import open_backend
 from tests.hosts.docker.engines import any_engine
-from tests.hosts.ssh.lab import open_lab
+from tests.hosts.ssh.servers import start_ssh_servers
 
 BACKENDS = [
     pytest.param("namespaces", marks=[pytest.mark.root, pytest.mark.downloads]),
@@ -22,9 +22,9 @@ def engine():
 
 
 @pytest.fixture(scope="session")
-def lab():
-    with open_lab() as lab:
-        yield lab
+def servers():
+    with start_ssh_servers() as servers:
+        yield servers
 
 
 @pytest.fixture(scope="session", params=BACKENDS)
@@ -33,7 +33,7 @@ def new_backend(request):
 
     def opened():
         if request.param == "ssh":
-            return request.getfixturevalue("lab").open_backend()
+            return request.getfixturevalue("servers").open_backend()
         try:
             with pytest.MonkeyPatch.context() as patch:
                 if request.param == "docker":

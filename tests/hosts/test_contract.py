@@ -146,6 +146,27 @@ def test_a_process_is_seen_all_through_an_exec(host):
     assert seen == [[pid]] * 300
 
 
+def test_the_hash_of_an_executable_is_of_the_file_that_runs_and_is_computed_once(host, folder, monkeypatch):
+    def start(content):
+        host.write(f"{folder}/sleep", content, mode=0o755)
+        return host.spawn([f"{folder}/sleep", "1000"], log="/dev/null")
+
+    original = host.read(f"{paths.BUNDLE}/bin/sleep")
+    first, second = start(original), start(original + b"patched")  # The path now names another file than `first` runs.
+    assert host.executable_sha256(first) == hashlib.sha256(original).hexdigest()
+    assert host.executable_sha256(second) == hashlib.sha256(original + b"patched").hexdigest()
+
+    operations, call = [], host._call
+    monkeypatch.setattr(host, "_call", lambda name, *rest, **more: operations.append(name) or call(name, *rest, **more))
+    third = host.spawn([f"{folder}/sleep", "1000"], log="/dev/null")
+    assert host.executable_sha256(third) == host.executable_sha256(second)
+    assert "hash_executable" not in operations
+    for pid in (first, second, third):
+        host.signal(pid, "SIGKILL")
+        host.wait(pid, 30)
+    assert host.executable_sha256(first) is None
+
+
 def test_orphans_are_reaped(host):
     pid = int(host.run(["sh", "-c", "sleep 1000 >/dev/null 2>&1 & echo $!"]).stdout)
     assert host.read(f"/proc/{pid}/stat")
@@ -185,21 +206,21 @@ def test_folders_lists_a_mount_point_without_entering_it(network, host, folder):
 
 
 def test_a_look_is_the_same_object_until_any_part_of_it_changes(host, folder):
-    def look():
-        return host.look(reads=[f"{folder}/a"], variable="LOOKED_AT", folders=folder)
+    def snapshot():
+        return host.snapshot(reads=[f"{folder}/a"], variable="LOOKED_AT", folders=folder)
 
     host.write(f"{folder}/a/file", b"one")
-    first = look()
+    first = snapshot()
     assert (first.reads, first.processes, first.folders) == ({f"{folder}/a": {"file": "one"}}, [], ["a"])
-    assert look() is first
+    assert snapshot() is first
     host.write(f"{folder}/a/file", b"two")
-    assert look().reads == {f"{folder}/a": {"file": "two"}}
+    assert snapshot().reads == {f"{folder}/a": {"file": "two"}}
     host.write(f"{folder}/b/file", b"")
-    assert look().folders == ["a", "b"]
+    assert snapshot().folders == ["a", "b"]
     pid = host.spawn(["sleep", "600"], log=f"{folder}/log", env={"LOOKED_AT": "1"})
-    assert [each.pid for each in look().processes] == [pid]
+    assert [each.pid for each in snapshot().processes] == [pid]
     bind(host, f"{folder}/a", f"{folder}/b")
-    assert look().mountinfo == host.mountinfo() != first.mountinfo
+    assert snapshot().mountinfo == host.mountinfo() != first.mountinfo
 
 
 def test_a_process_is_seen_anew_as_soon_as_it_becomes_another_program(host, folder):

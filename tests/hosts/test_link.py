@@ -12,7 +12,7 @@ class Pair:
         self.near, self.far = socket.socketpair()
         self.recv, self.sendall = self.near.recv, self.near.sendall
 
-    def last_words(self):
+    def exit_reason(self):
         return "out of memory"
 
     def close(self):
@@ -27,7 +27,7 @@ def pair():
 
 
 def test_a_peer_that_neither_reads_nor_answers_is_lost(pair, monkeypatch):
-    monkeypatch.setattr(link, "PATIENCE", 0.05)
+    monkeypatch.setattr(link, "TIMEOUT", 0.05)
     with pytest.raises(HostLost, match="client-1 did not answer `write`"):
         pair.link.call(1, "client-1", "write", {}, data=bytes(10_000_000))
 

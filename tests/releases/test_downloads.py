@@ -191,6 +191,6 @@ def test_a_survey_has_the_cache_and_says_which_source_did_not_answer(mirror, rel
     mirror.publish("1.7.7")
     releases.resolve("1.7.7")
     mirror.files["/nomad/index.json"] = 503
-    listed, silent = releases.survey()
+    listed, unreachable = releases.list_releases()
     assert listed == ["1.7.7"]
-    assert "HTTP 503" in silent["hashicorp"]
+    assert "HTTP 503" in unreachable["hashicorp"]

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 
-from mountproof.hosts.namespaces.backend import obstacle
+from mountproof.hosts.namespaces.backend import why_unavailable
 from tools.benchmark import inputs
 from tools.benchmark.commands import costs
 from tools.benchmark.figures import Measured, figures
@@ -113,7 +113,9 @@ def main(
         raise click.UsageError(f"the catalogue has no scenario {', '.join(unknown)}")
     parts = [part for part in PARTS if part in parts or not parts]
     clusters = set(parts) - {"start-up", "history"}
-    if clusters and (problem := obstacle() or (not shutil.which("perf") and "it needs perf (Debian's linux-perf)")):
+    if clusters and (
+        problem := why_unavailable() or (not shutil.which("perf") and "it needs perf (Debian's linux-perf)")
+    ):
         raise click.UsageError(f"the benchmark can't run clusters: {problem}")
     folder = out or Path("mountproof-results", time.strftime("benchmark-%Y%m%d-%H%M%S"))
     try:

@@ -80,7 +80,7 @@ def command(
             old=session.target(old) if old else None,
             new=session.target(new) if new else None,
         )
-        listed, source_errors = session.releases.survey()
+        listed, source_errors = session.releases.list_releases()
         search = Bisection(releases_between(with_it.version, without.version, listed), prober.parts)
         width = max(session.jobs // prober.cases_each, 1)
         width = width if machine.jobs else min(width, _USUAL_WIDTH)

@@ -2,6 +2,7 @@
 
 import click
 
+from mountproof.architectures import ARCHITECTURES
 from mountproof.cli import options
 from mountproof.report.text import printable
 
@@ -10,13 +11,13 @@ from mountproof.report.text import printable
 @click.argument("builds", nargs=-1, metavar="[BUILD]...")
 @options.backend_option
 @options.source_option
-@click.option("--arch", type=click.Choice(["amd64", "arm64"]), help="Of the hosts.  [default: this machine's]")
+@click.option("--arch", type=click.Choice(list(ARCHITECTURES)), help="Of the hosts.  [default: this machine's]")
 def command(builds: tuple[str, ...], backend: str, source: str, arch: str | None) -> None:
     """Download builds, and what the backend's hosts need, so that a run needs no network."""
+    from mountproof.architectures import this_architecture
     from mountproof.cli.display import Display
     from mountproof.hosts import fetch_backend
     from mountproof.releases import Releases
-    from mountproof.releases.binary import this_architecture
 
     display, architecture = Display(), arch or this_architecture()
     releases = Releases(source=source, architecture=architecture, progress=display.download)

@@ -25,9 +25,9 @@ def command(arguments: tuple[str, ...], cluster: str | None) -> int:
     \b
       mountproof nomad -- volume status -namespace team-a data
     """
+    from mountproof.architectures import this_architecture
     from mountproof.live.channel import call
     from mountproof.live.registry import find
-    from mountproof.releases.binary import this_architecture
 
     entry = find(cluster)
     about = call(entry, "describe")

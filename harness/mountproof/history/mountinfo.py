@@ -1,41 +1,38 @@
-"""Reads the kernel's mount table, as proc_pid_mountinfo(5) describes it."""
-
-import re
+"""Finds a plugin's mounts in a host's mount table, and the volume that backs each of them."""
 
 from mountproof.history.views import MountView
-
-
-def _unescape(field: str) -> str:
-    return re.sub(r"\\([0-3][0-7]{2})", lambda match: chr(int(match[1], 8)), field)
-
-
-def _store_root(entries: list[list[str]], store: str) -> tuple[str, str] | None:
-    """The device that holds the store, and the store's path on that device."""
-    above = [fields for fields in entries if f"{store}/".startswith(_unescape(fields[4]).rstrip("/") + "/")]
-    if not above:
-        return None
-    fields = max(reversed(above), key=lambda fields: len(fields[4]))
-    return fields[2], _unescape(fields[3]).rstrip("/") + store.removeprefix(_unescape(fields[4]).rstrip("/"))
+from mountproof.mountinfo import MountInfo, parse_mountinfo
 
 
 def parse_mounts(table: str, folder: str, volumes: str) -> tuple[MountView, ...]:
-    """The mounts below `folder`, lowest first where they are stacked. `volumes` holds the backing folders."""
-    # Only a space and a newline separate: other white space is not escaped, and may be part of a path.
-    entries = [fields for line in table.split("\n") if len(fields := line.split(" ", 6)) == 7 and fields[0].isdecimal()]
-    device, store = _store_root(entries, volumes) or ("", "")
-    mounts = []
-    for number, _, on, escaped_root, escaped_path, options, _ in entries:
-        path, root = _unescape(escaped_path).removesuffix("//deleted"), _unescape(escaped_root)
+    """Return the mounts below `folder`, sorted by path. Of mounts that are stacked, the lowest comes first.
+
+    `volumes` is the folder that holds the backing folder of each volume.
+    """
+    mounts = parse_mountinfo(table)
+    device, store = _locate(volumes, mounts) or ("", "")
+    views = []
+    for mount in mounts:
+        path = mount.point.removesuffix("//deleted")
         if path.startswith(f"{folder}/"):
-            behind = root.removesuffix("//deleted")
-            inside = on == device and behind.startswith(f"{store}/")
-            mounts.append(
+            root = mount.root.removesuffix("//deleted")
+            is_volume = mount.device == device and root.startswith(f"{store}/")
+            views.append(
                 MountView(
                     path=path.removeprefix(f"{folder}/"),
-                    id=int(number),
-                    backing=behind.removeprefix(f"{store}/") if inside else None,
-                    source=f"{on}:{root}",
-                    read_only="ro" in options.split(","),
+                    id=mount.id,
+                    backing=root.removeprefix(f"{store}/") if is_volume else None,
+                    source=f"{mount.device}:{mount.root}",
+                    read_only="ro" in mount.options,
                 )
             )
-    return tuple(sorted(mounts, key=lambda mount: mount.path))
+    return tuple(sorted(views, key=lambda view: view.path))
+
+
+def _locate(folder: str, mounts: list[MountInfo]) -> tuple[str, str] | None:
+    """Return the device that holds a folder, and the path of the folder on that device."""
+    above = [mount for mount in mounts if f"{folder}/".startswith(mount.point.rstrip("/") + "/")]
+    if not above:
+        return None
+    nearest = max(reversed(above), key=lambda mount: len(mount.point))
+    return nearest.device, nearest.root.rstrip("/") + folder.removeprefix(nearest.point.rstrip("/"))

@@ -51,9 +51,9 @@ def fetch_backend(name: str, *, architecture: str, say: Callable[[str], None] = 
 
 
 def _first_that_works(say: Callable[[str], None]) -> Backend:
-    from mountproof.hosts.namespaces.backend import obstacle
+    from mountproof.hosts.namespaces.backend import why_unavailable
 
-    if (problem := obstacle()) is None:
+    if (problem := why_unavailable()) is None:
         return open_backend("namespaces", say=say)
     try:
         return open_backend("docker", say=say)

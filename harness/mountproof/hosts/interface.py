@@ -10,24 +10,27 @@ from mountproof.errors import HarnessError
 
 
 class HostLost(HarnessError):
-    """The stream to a host closed or stopped answering. The host is gone."""
+    """The stream to a host closed or stopped answering, so the host can't be used again."""
 
 
 @dataclass(frozen=True)
 class HostSpec:
     name: str
-    """Also its hostname."""
+    """The name of the node, which is also the hostname."""
     role: Literal["server", "client"]
     engine: bool = False
-    """A Docker engine will run inside it."""
-    lent: tuple[str, ...] = ()
-    """Files and folders of this machine that it sees read-only, at the same paths. Only `namespaces` lends."""
+    """Whether a Docker engine will run inside the host."""
+    bind_mounts: tuple[str, ...] = ()
+    """Files and folders of this machine that the host sees read-only, at the same paths.
+
+    Only the `namespaces` backend supports them.
+    """
 
 
 @dataclass(frozen=True)
 class Completed:
     status: int | None
-    """The exit status, minus the signal that ended it, or None if it was killed for running out of time."""
+    """The exit status. It is -N if signal N ended the program, and None if the program was killed at its timeout."""
     stdout: str
     stderr: str
 
@@ -36,7 +39,7 @@ class Completed:
 class Process:
     pid: int
     started: int
-    """In clock ticks since boot. With the pid, it tells one process from every other."""
+    """The start time, in clock ticks since boot. Together with the pid, it identifies the process."""
     argv: tuple[str, ...]
     executable: str
     env: Mapping[str, str]
@@ -44,7 +47,7 @@ class Process:
 
 @dataclass(frozen=True)
 class HostSnapshot:
-    """What `mountinfo`, `read_folder`, `processes` and `folders` gave, asked in that order."""
+    """The results of `mountinfo`, `read_folder`, `processes` and `folders`, which were called in that order."""
 
     mountinfo: str
     reads: Mapping[str, dict[str, str] | None]
@@ -53,10 +56,10 @@ class HostSnapshot:
 
 
 class Host(Protocol):
-    """One node's container. It outlives the agent in it.
+    """The container of one node. It outlives the agent that runs in it.
 
-    Every method may be called from any thread, raises `HostLost` rather than hang, and raises `HarnessError` with
-    the cause when the host refuses (a full disk, a missing program). No argument passes through a shell.
+    Every method may be called from any thread. A method raises `HostLost` rather than hang, and `HarnessError` with
+    the cause when the operation fails on the host, as it does on a full disk. No argument passes through a shell.
     """
 
     @property
@@ -64,11 +67,11 @@ class Host(Protocol):
 
     @property
     def address(self) -> str:
-        """On the cluster's private network, which has no route out. A reboot keeps it."""
+        """The IP address on the cluster's private network, which has no route out. A reboot does not change it."""
 
     @property
     def interface(self) -> str:
-        """The network link that has that address."""
+        """The network interface that has that address."""
 
     def run(
         self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: bytes = b"", timeout: float = 30
@@ -76,52 +79,67 @@ class Host(Protocol):
         """Run a program to its end, with `paths.PATH` and `env` as its whole environment."""
 
     def spawn(self, argv: Sequence[str], *, log: str, env: Mapping[str, str] | None = None) -> int:
-        """Start a program in a session of its own, its output appended to the file `log`. Returns its pid."""
+        """Start a program in a session of its own and return its pid. Its output is appended to the file `log`."""
 
     def wait(self, pid: int, timeout: float) -> int | None:
-        """The exit status of a spawned program (again, if asked again), or None if it still runs after `timeout`."""
+        """Return the exit status of a spawned program, or None if it still runs after `timeout` seconds.
+
+        The status can be asked for more than once.
+        """
 
     def signal(self, pid: int, signal: str) -> None:
-        """Send a signal, by name (`SIGKILL`), to one process of this host, if it is still there."""
+        """Send a signal, such as `SIGKILL`, to one process of this host. A process that has ended is no error."""
 
     def processes(self, variable: str) -> list[Process]:
-        """The live processes whose environment sets `variable`."""
+        """List the live processes whose environment sets `variable`."""
+
+    def executable_sha256(self, pid: int) -> str | None:
+        """Return the SHA-256 of the file that a process executes, or None if the process has ended.
+
+        The file is read through /proc/PID/exe. It is hashed only once in a run, unless it changes.
+        """
 
     def write(self, path: str, data: bytes, *, mode: int = 0o644) -> None:
-        """Replace a file in one move, making its folders."""
+        """Replace a file atomically, and make its folders if they are missing."""
 
     def read(self, path: str, *, offset: int = 0) -> bytes:
-        """A file from `offset` on. Empty if there is no such file."""
+        """Read a file from `offset` to its end. A file that does not exist reads as empty."""
 
     def read_folder(self, path: str) -> dict[str, str] | None:
-        """The first 256 bytes of each regular file directly in a folder, by name. None if it can't be listed."""
+        """Map the name of each regular file directly in a folder to the file's first 256 bytes.
+
+        The result is None if the folder can't be listed.
+        """
 
     def folders(self, path: str) -> list[str]:
-        """Every folder below `path`, relative to it and sorted. A mount point is listed but not entered."""
+        """List every folder below `path`, relative to it and sorted. A mount point is listed but not entered."""
 
     def mountinfo(self) -> str:
-        """`/proc/self/mountinfo`, as the agent would read it."""
+        """Return `/proc/self/mountinfo` as the agent would read it."""
 
-    def look(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
-        """Four questions in one round trip. While nothing changes, the answer is the same object."""
+    def snapshot(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
+        """Make the four calls of a `HostSnapshot` in one round trip.
+
+        While nothing changes on the host, each call returns the same object.
+        """
 
     def exchange(self, port: int, data: bytes, timeout: float) -> bytes:
         """Send to a TCP port on the host's loopback, and read until it closes. Raises `OSError` if that fails."""
 
     def clock(self) -> float:
-        """Seconds since the epoch on the host's kernel, which all the hosts of a cluster share."""
+        """Return the seconds since the epoch on the host's kernel, which all the hosts of a cluster share."""
 
-    def free(self) -> int:
-        """The bytes that a task could still write to `paths.DISK`, whose filesystem all of a cluster's hosts share."""
+    def free_disk_bytes(self) -> int:
+        """Return how much a task could still write to `paths.DISK`. The hosts of a cluster share that filesystem."""
 
     def dial(self, port: int) -> socket.socket:
-        """A connection to a TCP port on the host's loopback. Raises `ConnectionRefusedError` if nothing listens."""
+        """Connect to a TCP port on the host's loopback. Raises `ConnectionRefusedError` if nothing listens."""
 
     def terminal(self, argv: Sequence[str], *, env: Mapping[str, str], rows: int, columns: int) -> socket.socket:
-        """Start a program on a new pseudo-terminal, and connect to its other side. Closes when the program ends."""
+        """Start a program on a new pseudo-terminal, and return a connection that closes when the program ends."""
 
     def set_link(self, *, up: bool) -> None:
-        """Cut the host off from the others, or join it again. Everything else here keeps working meanwhile."""
+        """Disconnect the host from the other hosts, or connect it again. The other methods keep working meanwhile."""
 
     def reboot(self) -> None:
         """End every process and drop every mount, as a power cut would. `paths.DISK` and `paths.STORE` stay."""
@@ -138,33 +156,36 @@ class Network(Protocol):
         """Where the hosts run, for a person to read: `local`, a Docker engine, or a machine of the inventory."""
 
     def before_close(self, action: Callable[[], None]) -> None:
-        """Have `close` do this first, once, while the hosts still answer. Every caller of `close` waits for it."""
+        """Register an action that `close` runs once, while the hosts still answer. Every caller of `close` waits."""
 
     def close(self) -> None:
-        """Remove it all. Safe to call twice, and from another thread, whose calls then raise `HostLost`."""
+        """Remove the hosts, the network and the store.
+
+        This may be called twice, and from any thread. Calls to the hosts from other threads then raise `HostLost`.
+        """
 
 
 class Backend(Protocol):
-    """Makes hosts. Opening one (`hosts.open_backend`) checks that it can, and raises `BadInput` if not."""
+    """A backend makes hosts. `hosts.open_backend` opens one, and raises `BadInput` if it can't work here."""
 
     @property
     def name(self) -> str: ...
 
     @property
     def architecture(self) -> str:
-        """Of the hosts, in Go's spelling: `amd64` or `arm64`."""
+        """The architecture of the hosts, as a key of `architectures.ARCHITECTURES`."""
 
     def capacity(self) -> int:
-        """How many clusters the cores and memory behind this backend carry at once."""
+        """Return how many clusters can run at once on the cores and memory that this backend has."""
 
     def prepare(self, builds: Sequence[Build]) -> None:
-        """Put the bundle and these builds where hosts will find them. May be called again with more."""
+        """Put the bundle and these builds where hosts will find them. A later call may add more builds."""
 
     def start(self, hosts: Sequence[HostSpec], builds: Sequence[Build]) -> Network:
-        """Start one cluster's hosts. Called from many threads at once. Leaves nothing behind if it fails."""
+        """Start the hosts of one cluster. Many threads may call this at once. A failed start leaves nothing behind."""
 
     def sweep(self) -> list[str]:
-        """Remove what killed runs left, and nothing of a live one. Returns what went, for a person to read."""
+        """Remove what killed runs left, but nothing of a live run. Returns a line for each thing that was removed."""
 
     def close(self) -> None:
-        """Close every network that is still open, and refuse new ones."""
+        """Close every network that is still open, and refuse to start new ones."""

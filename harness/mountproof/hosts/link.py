@@ -1,4 +1,4 @@
-"""The harness's end of a stream to a helper, or to a keeper and all its helpers."""
+"""The harness's end of a stream to a helper, or to a supervisor and all its helpers."""
 
 import itertools
 import socket
@@ -12,7 +12,7 @@ from mountproof.hosts.inside import wire
 from mountproof.hosts.inside.channels import Channels
 from mountproof.hosts.interface import HostLost
 
-PATIENCE = 90.0
+TIMEOUT = 90.0
 """Seconds that an answer may take, beyond what the call itself asks to wait."""
 
 
@@ -27,7 +27,7 @@ class Stream(Protocol):
 
     def sendall(self, data: bytes, /) -> None: ...
 
-    def last_words(self) -> str:
+    def exit_reason(self) -> str:
         """Why it ended, such as the program's stderr. Asked once, after `recv` has seen the end."""
 
     def close(self) -> None:
@@ -49,20 +49,27 @@ class Link:
         wire.in_background(self._read)
 
     def call(
-        self, seat: int, who: str, operation: str, arguments: Mapping[str, Any], *, data: bytes = b"", wait: float = 0
+        self,
+        host_id: int,
+        who: str,
+        operation: str,
+        arguments: Mapping[str, Any],
+        *,
+        data: bytes = b"",
+        wait: float = 0,
     ) -> tuple[Any, bytes]:
         """The result of an operation, and the bytes that came with it. Errors name `who`."""
-        return self._call(self._next_number(), seat, who, operation, arguments, data, wait)
+        return self._call(self._next_number(), host_id, who, operation, arguments, data, wait)
 
-    def connect(self, seat: int, who: str, operation: str, arguments: Mapping[str, Any]) -> socket.socket | None:
+    def connect(self, host_id: int, who: str, operation: str, arguments: Mapping[str, Any]) -> socket.socket | None:
         """A socket that is joined to what the operation opens, or None if that was refused."""
         number = self._next_number()
         ours, theirs = socket.socketpair()
         ours.settimeout(None)
-        channel = self._channels.add(seat, number, ours)
+        channel = self._channels.add(host_id, number, ours)
         opened = False
         try:
-            opened, _ = self._call(number, seat, who, operation, arguments, b"", 0)
+            opened, _ = self._call(number, host_id, who, operation, arguments, b"", 0)
         finally:
             if not opened:
                 channel.discard()
@@ -86,19 +93,26 @@ class Link:
             return next(self._numbers)
 
     def _call(
-        self, number: int, seat: int, who: str, operation: str, arguments: Mapping[str, Any], data: bytes, wait: float
+        self,
+        number: int,
+        host_id: int,
+        who: str,
+        operation: str,
+        arguments: Mapping[str, Any],
+        data: bytes,
+        wait: float,
     ) -> tuple[Any, bytes]:
-        call = wire.Frame(wire.CALL, seat, number, wire.pack([operation, arguments], data))
+        call = wire.Frame(wire.CALL, host_id, number, wire.pack([operation, arguments], data))
         answers: SimpleQueue[wire.Frame] = SimpleQueue()
         with self._lock:
             if self._lost is not None:
                 raise HostLost(f"{who} is gone: {self._lost}")
-            self._waiting[number] = seat, answers
+            self._waiting[number] = host_id, answers
         try:
             self._sender.send(call)
-            answer = answers.get(timeout=wait + PATIENCE)
+            answer = answers.get(timeout=wait + TIMEOUT)
         except Empty:
-            raise HostLost(f"{who} did not answer `{operation}` within {wait + PATIENCE:g} s") from None
+            raise HostLost(f"{who} did not answer `{operation}` within {wait + TIMEOUT:g} s") from None
         finally:
             with self._lock:
                 del self._waiting[number]
@@ -114,13 +128,13 @@ class Link:
         try:
             for frame in wire.frames(self._stream.recv):
                 if frame.kind == wire.GONE and not frame.number:
-                    self._fail(frame.seat, frame.body)
+                    self._fail(frame.host_id, frame.body)
                 elif frame.kind not in (wire.RESULT, wire.ERROR, wire.GONE):
                     self._channels.deliver(frame)
                 elif waiting := self._waiting.get(frame.number):
                     waiting[1].put(frame)
-            reason = self._stream.last_words() or "its stream closed"
-        except wire.Refusal as error:
+            reason = self._stream.exit_reason() or "its stream closed"
+        except wire.OperationError as error:
             reason = str(error)
         finally:
             self._lose(reason)
@@ -130,10 +144,10 @@ class Link:
             self._lost = reason = self._lost or reason
         self._fail(None, reason.encode(errors="replace"))
 
-    def _fail(self, seat: int | None, reason: bytes) -> None:
+    def _fail(self, host_id: int | None, reason: bytes) -> None:
         """End the calls and connections of one seat, or of all."""
         with self._lock:
             for number, (called, answers) in self._waiting.items():
-                if seat in (None, called):
+                if host_id in (None, called):
                     answers.put(wire.Frame(wire.GONE, called, number, reason))
-        self._channels.drop(seat)
+        self._channels.drop(host_id)

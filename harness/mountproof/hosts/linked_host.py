@@ -10,9 +10,13 @@ from mountproof.errors import HarnessError
 from mountproof.hosts import paths
 from mountproof.hosts.interface import Completed, HostSnapshot, Process
 from mountproof.hosts.link import Link
+from mountproof.mountinfo import OWN_MOUNTINFO
+
+_executable_hashes: dict[str, str] = {}
+"""The SHA-256 of each file that has been hashed, by `executable_id`. All hosts share it, as they share the builds."""
 
 
-class Switches(Protocol):
+class HostControls(Protocol):
     """What a backend does to a host from outside it."""
 
     def set_link(self, *, up: bool) -> None: ...
@@ -22,15 +26,17 @@ class Switches(Protocol):
 
 
 class LinkedHost:
-    def __init__(self, name: str, address: str, interface: str, link: Link, switches: Switches, seat: int = 1) -> None:
+    def __init__(
+        self, name: str, address: str, interface: str, link: Link, controls: HostControls, host_id: int = 1
+    ) -> None:
         self.name = name
         self.address = address
         self.interface = interface
         self._link = link
-        self._switches = switches
-        self._seat = seat
+        self._controls = controls
+        self._host_id = host_id
         self._rebooting = threading.Lock()
-        self._last_sight: tuple[int, HostSnapshot] | None = None
+        self._last_snapshot: tuple[int, HostSnapshot] | None = None
 
     def run(
         self, argv: Sequence[str], *, env: Mapping[str, str] | None = None, stdin: bytes = b"", timeout: float = 30
@@ -51,6 +57,18 @@ class LinkedHost:
     def processes(self, variable: str) -> list[Process]:
         return _processes(self._call("processes", {"variable": variable})[0])
 
+    def executable_sha256(self, pid: int) -> str | None:
+        file_id: str | None = self._call("executable_id", {"pid": pid})[0]
+        if file_id is None:
+            return None
+        if file_id in _executable_hashes:
+            return _executable_hashes[file_id]
+        sha256: str | None = self._call("hash_executable", {"pid": pid})[0]
+        # If the process has executed another file meanwhile, the hash may be that file's.
+        if sha256 and self._call("executable_id", {"pid": pid})[0] == file_id:
+            _executable_hashes[file_id] = sha256
+        return sha256
+
     def write(self, path: str, data: bytes, *, mode: int = 0o644) -> None:
         self._call("write", {"path": path, "mode": mode}, data=data)
 
@@ -65,15 +83,15 @@ class LinkedHost:
         return list(self._call("folders", {"path": path})[0])
 
     def mountinfo(self) -> str:
-        return self.read("/proc/self/mountinfo").decode(errors="replace")
+        return self.read(OWN_MOUNTINFO).decode(errors="replace")
 
-    def look(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
-        last = self._last_sight
+    def snapshot(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
+        last = self._last_snapshot
         arguments = {"reads": list(reads), "variable": variable, "folders": folders, "known": last and last[0]}
-        news, _ = self._call("look", arguments)
+        news, _ = self._call("snapshot", arguments)
         if last is None or news is not None:
             digest, mountinfo, files, found, below = news
-            last = self._last_sight = digest, HostSnapshot(mountinfo, files, _processes(found), below)
+            last = self._last_snapshot = digest, HostSnapshot(mountinfo, files, _processes(found), below)
         return last[1]
 
     def exchange(self, port: int, data: bytes, timeout: float) -> bytes:
@@ -85,32 +103,32 @@ class LinkedHost:
     def clock(self) -> float:
         return float(self._call("clock", {})[0])
 
-    def free(self) -> int:
-        return int(self._call("free", {"path": paths.DISK})[0])
+    def free_disk_bytes(self) -> int:
+        return int(self._call("free_disk_bytes", {"path": paths.DISK})[0])
 
     def dial(self, port: int) -> socket.socket:
-        connection = self._current_link().connect(self._seat, self.name, "dial", {"port": port})
+        connection = self._current_link().connect(self._host_id, self.name, "dial", {"port": port})
         if connection is None:
             raise ConnectionRefusedError(errno.ECONNREFUSED, f"nothing listens on port {port} of {self.name}")
         return connection
 
     def terminal(self, argv: Sequence[str], *, env: Mapping[str, str], rows: int, columns: int) -> socket.socket:
         arguments = {**_program(argv, env), "rows": rows, "columns": columns}
-        connection = self._current_link().connect(self._seat, self.name, "terminal", arguments)
+        connection = self._current_link().connect(self._host_id, self.name, "terminal", arguments)
         if connection is None:
             raise HarnessError(f"{self.name} refused a terminal")
         return connection
 
     def set_link(self, *, up: bool) -> None:
-        self._switches.set_link(up=up)
+        self._controls.set_link(up=up)
 
     def reboot(self) -> None:
         with self._rebooting:
-            used, _ = self._link.call(self._seat, self.name, "last_pid", {})
-            self._link = self._switches.reboot()
+            used, _ = self._link.call(self._host_id, self.name, "last_pid", {})
+            self._link = self._controls.reboot()
             # An agent kills the pid of each executor and logmon that it can't reach again. Counted from 1 anew,
             # that pid would often be one of the new agent's own threads.
-            self._link.call(self._seat, self.name, "skip_pids", {"through": used})
+            self._link.call(self._host_id, self.name, "skip_pids", {"through": used})
 
     def _current_link(self) -> Link:
         with self._rebooting:  # A call that comes during a reboot waits for the new helper.
@@ -119,7 +137,7 @@ class LinkedHost:
     def _call(
         self, operation: str, arguments: Mapping[str, Any], *, data: bytes = b"", wait: float = 0
     ) -> tuple[Any, bytes]:
-        return self._current_link().call(self._seat, self.name, operation, arguments, data=data, wait=wait)
+        return self._current_link().call(self._host_id, self.name, operation, arguments, data=data, wait=wait)
 
 
 def _processes(found: list[dict[str, Any]]) -> list[Process]:

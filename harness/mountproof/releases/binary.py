@@ -2,19 +2,18 @@
 
 import hashlib
 import mmap
-import platform
 import re
 import struct
 import subprocess
 import sys
 from pathlib import Path
 
+from mountproof.architectures import ARCHITECTURES, this_architecture
 from mountproof.errors import BadInput
 from mountproof.releases.source import is_release
 
-ARCHITECTURES = ("amd64", "arm64")
-
-_ELF_MACHINES = {3: "386", 21: "ppc64", 22: "s390x", 40: "arm", 62: "amd64", 183: "arm64", 243: "riscv64"}
+_UNSUPPORTED_ELF_MACHINES = {3: "386", 21: "ppc64", 22: "s390x", 40: "arm", 243: "riscv64"}
+_ELF_MACHINES = _UNSUPPORTED_ELF_MACHINES | {each.elf_machine: each.name for each in ARCHITECTURES.values()}
 _ELF_LINUX_ABIS = (0, 3)
 _OTHER_FORMATS = {
     b"\xcf\xfa\xed\xfe": "a program for macOS, and the hosts run Linux (build with GOOS=linux)",
@@ -28,18 +27,12 @@ _AGENT_FUNCTION = b"nomad/command/agent.(*Command).Run"
 _VERSION_DEADLINE = 60
 
 
-def this_architecture() -> str:
-    """This machine's architecture, as Go names it."""
-    machine = platform.machine().lower()
-    return {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
-
-
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def objection_to(path: Path, architecture: str) -> str | None:
+def why_not_nomad(path: Path, architecture: str) -> str | None:
     """What the file is, if it is not a whole Nomad binary for Linux on this architecture. It is read, never run."""
     with path.open("rb") as file:
         header = file.read(64)

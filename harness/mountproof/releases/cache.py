@@ -10,7 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def cache_folder() -> Path:
@@ -36,7 +36,7 @@ def writing_to(folder: Path) -> Iterator[Path]:
         yield folder
     finally:
         if caller:
-            _hand_over(folder, caller)
+            _chown_tree(folder, caller)
 
 
 def _caller_owning(path: Path) -> tuple[int, int] | None:
@@ -51,7 +51,7 @@ def _caller_owning(path: Path) -> tuple[int, int] | None:
     return (user, group) if theirs else None
 
 
-def _hand_over(folder: Path, owner: tuple[int, int]) -> None:
+def _chown_tree(folder: Path, owner: tuple[int, int]) -> None:
     for _, folders, files, descriptor in os.fwalk(folder):
         for name in (*folders, *files):
             with suppress(FileNotFoundError):  # Another process may be finishing a download.

@@ -5,20 +5,20 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+from mountproof.architectures import ARCHITECTURES
 from mountproof.errors import HarnessError
-from mountproof.releases.apart import ask
-from mountproof.releases.cache import NO_ROOM, cache_folder, writing_to
+from mountproof.releases.cache import DISK_FULL, cache_folder, writing_to
+from mountproof.releases.rattler_process import call_in_subprocess
 from mountproof.releases.source import Archive, Unreachable, is_release
 
-_PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64"}
-_PATIENCE = 120
+_TIMEOUT = 120
 
 
 class CondaForge:
     """Builds of the open releases, made from upstream's tags. Each is one binary that needs only glibc."""
 
     def __init__(self, architecture: str) -> None:
-        self._platform = _PLATFORMS[architecture]
+        self._platform = ARCHITECTURES[architecture].conda_platform
 
     def versions(self) -> list[str]:
         return list(self._archives)
@@ -41,7 +41,9 @@ class CondaForge:
     def _archives(self) -> dict[str, Archive]:
         with writing_to(cache_folder() / "releases/index") as folder:
             try:
-                builds = ask("mountproof.releases.conda_index", self._platform, str(folder), patience=_PATIENCE)
+                builds = call_in_subprocess(
+                    "mountproof.releases.conda_index", self._platform, str(folder), timeout=_TIMEOUT
+                )
             except HarnessError as error:
                 _raise_if_full(str(error))
                 raise Unreachable(f"could not read conda-forge's index: {error}") from None
@@ -52,5 +54,5 @@ class CondaForge:
 def _raise_if_full(message: str) -> None:
     """A full disk is not the source's fault, and rattler tells of it only in its message."""
     for number in map(int, re.findall(r"\(os error (\d+)\)", message)):
-        if number in NO_ROOM:
+        if number in DISK_FULL:
             raise OSError(number, os.strerror(number))

@@ -5,7 +5,7 @@ from typing import Any
 
 from rattler import Gateway
 
-from mountproof.releases.apart import answer
+from mountproof.releases.rattler_process import serve_call
 
 
 async def _builds(platform: Any, folder: str) -> list[tuple[str, str, str, int | None]]:
@@ -16,4 +16,4 @@ async def _builds(platform: Any, folder: str) -> list[tuple[str, str, str, int |
 
 
 if __name__ == "__main__":
-    answer(_builds)
+    serve_call(_builds)

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from mountproof.architectures import ARCHITECTURES, this_architecture
 from mountproof.build import Build
 from mountproof.errors import BadInput, HarnessError
-from mountproof.releases.binary import ARCHITECTURES, objection_to, reported_version, this_architecture
-from mountproof.releases.cache import NO_ROOM, cache_folder
-from mountproof.releases.shelf import Shelf
+from mountproof.releases.binary import reported_version, why_not_nomad
+from mountproof.releases.cache import DISK_FULL, cache_folder
+from mountproof.releases.release_cache import ReleaseCache
 from mountproof.releases.snapshots import snapshot
 from mountproof.releases.source import Archive, Progress, Source, Unreachable, is_release
 from mountproof.versions import parse_version
@@ -33,7 +34,7 @@ class Releases:
             raise BadInput(f"hosts can be {' or '.join(ARCHITECTURES)}, not {architecture!r}")
         self._architecture = architecture
         self._progress: Progress = progress or (lambda label, done, total: None)
-        self._shelves = {name: Shelf(name, architecture) for name in _SOURCES if source in ("auto", name)}
+        self._caches = {name: ReleaseCache(name, architecture) for name in _SOURCES if source in ("auto", name)}
         self._sources: dict[str, Source] = {}
 
     def resolve(self, spec: str) -> Build:
@@ -48,29 +49,31 @@ class Releases:
 
     def available(self) -> list[str]:
         """The releases that can be had, ascending: those in the cache, and those at the sources that answer."""
-        return self.survey()[0]
+        return self.list_releases()[0]
 
-    def survey(self) -> tuple[list[str], dict[str, str]]:
+    def list_releases(self) -> tuple[list[str], dict[str, str]]:
         """The same, and the reason of each source that did not answer."""
-        silent: dict[str, Unreachable] = {}
+        unreachable: dict[str, Unreachable] = {}
         with _reporting_disk_trouble():
-            return self._available(silent), {name: str(error) for name, error in silent.items()}
+            return self._available(unreachable), {name: str(error) for name, error in unreachable.items()}
 
     def _release(self, version: str) -> Build:
-        for shelf in self._shelves.values():
-            if build := shelf.get(version):
+        for cached in self._caches.values():
+            if build := cached.get(version):
                 return build
-        silent: dict[str, Unreachable] = {}
-        for name, shelf in self._shelves.items():
+        unreachable: dict[str, Unreachable] = {}
+        for name, cached in self._caches.items():
             try:
                 archive = self._source(name).find(version)
             except Unreachable as error:
-                silent[name] = error
+                unreachable[name] = error
                 continue
             if archive:
-                return shelf.add(version, partial(self._fetch, name, version, archive))
-        places = " or ".join(self._shelves)
-        raise self._refusal(f"Nomad {version} for {self._architecture} can't be had from {places}.", version, silent)
+                return cached.add(version, partial(self._fetch, name, version, archive))
+        places = " or ".join(self._caches)
+        raise self._refusal(
+            f"Nomad {version} for {self._architecture} can't be had from {places}.", version, unreachable
+        )
 
     def _fetch(self, name: str, version: str, archive: Archive, scratch: Path, binary: Path) -> None:
         from mountproof.releases.download import download
@@ -78,8 +81,8 @@ class Releases:
         file = scratch / archive.url.rpartition("/")[2]
         download(archive, file, partial(self._progress, f"nomad {version} from {name}"))
         self._source(name).unpack(file, binary)
-        if objection := objection_to(binary, self._architecture):
-            raise HarnessError(f"`nomad` in {file.name} from {name} is {objection}")
+        if problem := why_not_nomad(binary, self._architecture):
+            raise HarnessError(f"`nomad` in {file.name} from {name} is {problem}")
 
     def _local(self, spec: str) -> Build:
         name, version = _split(spec)
@@ -98,8 +101,8 @@ class Releases:
         return Build(version=version, sha256=sha256, source="path", spec=spec, path=copy)
 
     def _require_nomad(self, path: Path, name: str) -> None:
-        if objection := objection_to(path, self._architecture):
-            raise BadInput(f"{name} is {objection}")
+        if problem := why_not_nomad(path, self._architecture):
+            raise BadInput(f"{name} is {problem}")
 
     def _source(self, name: str) -> Source:
         # Imported late, so that a cached release costs neither rattler nor httpx.
@@ -114,21 +117,21 @@ class Releases:
                 self._sources[name] = HashiCorp(self._architecture)
         return self._sources[name]
 
-    def _available(self, silent: dict[str, Unreachable]) -> list[str]:
+    def _available(self, unreachable: dict[str, Unreachable]) -> list[str]:
         """Sources in `silent` are not asked, and those that don't answer are added to it."""
         found: set[str] = set()
-        for name, shelf in self._shelves.items():
-            found.update(shelf.versions())
-            if name not in silent:
+        for name, cached in self._caches.items():
+            found.update(cached.versions())
+            if name not in unreachable:
                 try:
                     found.update(self._source(name).versions())
                 except Unreachable as error:
-                    silent[name] = error
+                    unreachable[name] = error
         return sorted(found, key=lambda version: (parse_version(version), version))
 
-    def _refusal(self, problem: str, wanted: str, silent: dict[str, Unreachable]) -> BadInput:
-        offer = _offer(self._available(silent), wanted)
-        return BadInput("\n".join([problem, offer, *(f"{name}: {error}" for name, error in silent.items())]))
+    def _refusal(self, problem: str, wanted: str, unreachable: dict[str, Unreachable]) -> BadInput:
+        offer = _offer(self._available(unreachable), wanted)
+        return BadInput("\n".join([problem, offer, *(f"{name}: {error}" for name, error in unreachable.items())]))
 
 
 def _split(spec: str) -> tuple[str, str | None]:
@@ -166,7 +169,7 @@ def _reporting_disk_trouble() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = "Make room there, or name" if error.errno in NO_ROOM else "Name"
+        remedy = "Make room there, or name" if error.errno in DISK_FULL else "Name"
         raise HarnessError(
             f"could not use the cache in {cache_folder()}: {error}. {remedy} another folder with MOUNTPROOF_CACHE."
         ) from error

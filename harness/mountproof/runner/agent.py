@@ -74,10 +74,7 @@ class Agent:
             [paths.nomad(build.sha256), "agent", "-config", layout.CONFIG], log=layout.LOG, env=env
         )
         self._ended = _exit_status(self.host, self.pid)
-        running = next((each.executable for each in self.host.processes(_MARK) if each.pid == self.pid), None)
-        digest = running and next(
-            (each.sha256 for each in self._builds if running == paths.nomad(each.sha256)), running
-        )
+        digest = self.host.executable_sha256(self.pid)
         self._recorder.record(AgentChanged(time=began, node=self.name, event="started", build=index, sha256=digest))
 
     def wait_for(self, what: str, condition: Callable[[], object]) -> None:

@@ -40,7 +40,7 @@ class _Reading:
 class Observer:
     def __init__(self, cluster: LiveCluster) -> None:
         self._cluster = cluster
-        self.disk_space = DiskSpaceGuard(cluster.store.free)
+        self.disk_space = DiskSpaceGuard(cluster.store.free_disk_bytes)
         self._journal = FileFollower(layout.JOURNAL)
         self._folder = layout.plugin_folder(layout.plugin_types(cluster.scenario.plugin)[-1])
         self._last: dict[str, _Reading] = {}
@@ -135,7 +135,7 @@ class Observer:
         for last_try in (False, True):
             wanted = {key: self._volumes_of(process) for key, process in earlier.items()}
             reads = [path for folders in wanted.values() for path in folders.values()]
-            snapshot = host.look(reads=reads, variable=ALLOC_ID, folders=self._folder)
+            snapshot = host.snapshot(reads=reads, variable=ALLOC_ID, folders=self._folder)
             if last and last.snapshot is snapshot and last.wanted == wanted:
                 return last.seen
             later = _tasks_among(snapshot.processes)

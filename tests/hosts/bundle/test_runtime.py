@@ -3,16 +3,16 @@ import sys
 
 import pytest
 
+from mountproof.architectures import this_architecture
 from mountproof.hosts.bundle import elf
 from mountproof.hosts.bundle.runtime import runtime_layer
-from mountproof.hosts.inside.survey import architecture
 
 pytestmark = pytest.mark.downloads
 
 
 @pytest.fixture(scope="module")
 def bundle():
-    return runtime_layer(architecture(), print).folder
+    return runtime_layer(this_architecture(), print).folder
 
 
 def megabytes(folder):

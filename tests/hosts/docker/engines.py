@@ -15,7 +15,7 @@ from mountproof.hosts.docker.engine import Engine
 from mountproof.hosts.docker.image import archive
 from mountproof.hosts.inside.scratch import PREFIX
 from mountproof.hosts.interface import Host, HostSpec
-from mountproof.hosts.namespaces.backend import NamespacesBackend, obstacle
+from mountproof.hosts.namespaces.backend import NamespacesBackend, why_unavailable
 from mountproof.hosts.namespaces.network import SCRATCH
 from tests.hosts.waiting import until
 
@@ -32,7 +32,7 @@ class RealEngine:
     def api(self):
         return closing(docker.APIClient(self.address, version="auto"))
 
-    def things(self, label=None):
+    def resources(self, label=None):
         """The names of its containers, volumes and networks, but for the networks that every engine has."""
         filters = {"label": label} if label else None
         with self.api() as api:
@@ -45,7 +45,7 @@ class RealEngine:
             )
 
 
-def cannot(reason):
+def skip_or_fail(reason):
     if os.environ.get("CI") == "true":
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)
@@ -54,7 +54,7 @@ def cannot(reason):
 def why_no_own_engine():
     if not shutil.which("dockerd", path=paths.PATH):
         return "an engine of the tests' own needs dockerd"
-    return obstacle()
+    return why_unavailable()
 
 
 @contextmanager
@@ -63,7 +63,7 @@ def own_engine():
     ends with this process, even a killed one. Its socket is in the cluster's own folder, which only root may enter, so
     a user in `GROUP` also needs CAP_DAC_READ_SEARCH."""
     if reason := why_no_own_engine():
-        cannot(reason)
+        skip_or_fail(reason)
     with closing(NamespacesBackend(print)) as backend:
         host = backend.start([HostSpec("engine", "client", engine=True)], []).hosts["engine"]
         log, name = f"{paths.DISK}/log", f"docker-{os.urandom(6).hex()}.sock"
@@ -90,7 +90,7 @@ def any_engine():
     try:
         engine = Engine()
     except BadInput as error:
-        cannot(str(error))
+        skip_or_fail(str(error))
     engine.api.close()
     yield RealEngine(engine.address)
 

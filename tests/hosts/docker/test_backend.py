@@ -12,7 +12,7 @@ from mountproof.errors import BadInput
 from mountproof.hosts import open_backend, paths
 from mountproof.hosts.bundle.runtime import runtime_layer
 from mountproof.hosts.docker import network as docker_network
-from mountproof.hosts.docker.leftovers import OWNER, RUN, anchor_labels
+from mountproof.hosts.docker.leftovers import OWNER, RUN, sentinel_labels
 from mountproof.hosts.interface import HostLost, HostSpec
 from tests.hosts.docker.engines import base_image, own_engine
 from tests.hosts.waiting import until
@@ -58,7 +58,7 @@ def test_auto_without_root_is_docker_and_says_so(monkeypatch):
 
 
 def test_hosts_get_few_rights_and_no_folder_and_all_is_labelled_and_removed(engine, backend):
-    before = engine.things()
+    before = engine.resources()
     backend.start(NODES, [])
     found = containers(engine, backend._run)
     for name, added in {"server-1": ["NET_ADMIN"], "client-1": ["NET_ADMIN", "SYS_ADMIN", "SYS_PTRACE"]}.items():
@@ -66,12 +66,12 @@ def test_hosts_get_few_rights_and_no_folder_and_all_is_labelled_and_removed(engi
         assert (limits["Privileged"], [each.removeprefix("CAP_") for each in limits["CapAdd"]]) == (False, added)
         assert {mount["Type"] for mount in found[name]["Mounts"]} == {"volume"}
     assert "apparmor=unconfined" in found["client-1"]["HostConfig"]["SecurityOpt"]
-    labelled = engine.things(f"{RUN}={backend._run}")
-    assert len(labelled) == 9  # Two hosts and their disks, a network, a store, and the anchor with its two volumes.
+    labelled = engine.resources(f"{RUN}={backend._run}")
+    assert len(labelled) == 9  # Two hosts and their disks, a network, a store, and the sentinel with its two volumes.
     if engine.host:  # Others may be using an engine that is not our own.
-        assert set(engine.things()) - set(before) == set(labelled)
+        assert set(engine.resources()) - set(before) == set(labelled)
     backend.close()
-    assert not set(labelled) & set(engine.things())
+    assert not set(labelled) & set(engine.resources())
 
 
 def test_the_image_is_built_once(backend):
@@ -84,7 +84,7 @@ def test_the_image_is_built_once(backend):
 
 def test_a_killed_harness_leaves_no_container_and_clean_takes_the_rest_but_spares_a_live_run(engine, backend):
     live = backend.start(NODES, [])
-    kept = engine.things(f"{RUN}={backend._run}")
+    kept = engine.resources(f"{RUN}={backend._run}")
     with subprocess.Popen([sys.executable, "-c", HARNESS], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as harness:
         run = harness.stdout.readline().decode().strip()
         assert len(containers(engine, run)) == 3
@@ -93,26 +93,26 @@ def test_a_killed_harness_leaves_no_container_and_clean_takes_the_rest_but_spare
         until(lambda: not api.containers(all=True, filters={"label": f"{RUN}={run}"}), "the containers to go")
     clean = [sys.executable, "-m", "mountproof", "clean", "--backend", "docker"]
     lines = subprocess.run(clean, capture_output=True, text=True, check=True).stdout.splitlines()
-    assert engine.things(f"{RUN}={run}") == []
-    assert engine.things(f"{RUN}={backend._run}") == kept
+    assert engine.resources(f"{RUN}={run}") == []
+    assert engine.resources(f"{RUN}={backend._run}") == kept
     assert live.hosts["client-1"].run(["sh", "-c", ":"]).status == 0
     if engine.host:
         assert {f"removed network {run}-1", f"removed volume {run}-1-store"} < set(lines)
         assert backend.sweep() == []
 
 
-def test_an_anchor_that_never_started_is_swept_only_if_its_owner_is_known_to_have_ended(engine, backend):
+def test_an_sentinel_that_never_started_is_swept_only_if_its_owner_is_known_to_have_ended(engine, backend):
     if not engine.host:
         pytest.skip("only on Linux can a sweep tell that a process has ended")
     backend.prepare([])
     with subprocess.Popen([sys.executable, "-c", ""]) as ended:
         pass
-    here = anchor_labels("")[OWNER].rpartition("/")[0]
+    here = sentinel_labels("")[OWNER].rpartition("/")[0]
     owners = {"starting": f"{here}/{os.getpid()}", "elsewhere": f"other/{ended.pid}", "killed": f"{here}/{ended.pid}"}
     with engine.api() as api:
         for name, owner in owners.items():
-            labels = anchor_labels(name) | {OWNER: owner}
-            api.create_container(backend._supplies.image, name=name, entrypoint=[paths.PYTHON], labels=labels)
+            labels = sentinel_labels(name) | {OWNER: owner}
+            api.create_container(backend._shared.image, name=name, entrypoint=[paths.PYTHON], labels=labels)
         assert [each for each in backend.sweep() if each.startswith("container")] == ["container killed"]
         api.remove_container("starting")
         api.remove_container("elsewhere")
@@ -124,7 +124,7 @@ def test_the_next_run_sweeps_what_is_ours_and_nothing_else(engine, backend):
         api.create_volume(ours, labels={RUN: ours})
         api.create_volume(theirs)
         backend.prepare([])
-        left = engine.things()
+        left = engine.resources()
         api.remove_volume(theirs)
     assert (ours in left, theirs in left) == (False, True)
 
@@ -138,7 +138,7 @@ def test_a_container_that_is_killed_is_lost_with_the_cause(engine, backend):
         with pytest.raises(HostLost, match=r"client-1 is gone: its container .* was stopped from outside"):
             running.result(30)
     backend.close()
-    assert engine.things(f"{RUN}={backend._run}") == []
+    assert engine.resources(f"{RUN}={backend._run}") == []
 
 
 @pytest.mark.root
@@ -162,10 +162,10 @@ def test_a_cut_link_stays_cut_through_a_reboot(backend):
 
 
 def test_an_engine_that_denies_mounts_is_refused_before_any_case(engine, backend, monkeypatch):
-    monkeypatch.setitem(docker_network._RIGHTS, "client", {"cap_add": ["NET_ADMIN"]})
+    monkeypatch.setitem(docker_network._PRIVILEGES, "client", {"cap_add": ["NET_ADMIN"]})
     with pytest.raises(BadInput, match=r"could not mount.*CAP_SYS_ADMIN"):
         backend.prepare([])
-    assert engine.things(f"{RUN}={backend._run}") == []
+    assert engine.resources(f"{RUN}={backend._run}") == []
 
 
 def test_hosts_stand_on_the_users_own_image(engine, backend):
@@ -176,7 +176,7 @@ def test_hosts_stand_on_the_users_own_image(engine, backend):
         assert host.read("/own") == host.read(f"{paths.TASK_ROOT}/etc/group") != b""
         assert host.run(["sh", "-c", "echo $UID"]).stdout == "0\n"
         mounted = {mount["Name"] for mount in containers(engine, own._run)["client-1"]["Mounts"]}
-    assert not mounted & set(engine.things())
+    assert not mounted & set(engine.resources())
 
 
 def test_an_image_without_glibc_is_refused(engine, tmp_path):

@@ -11,9 +11,9 @@ import pytest
 
 from mountproof.errors import BadInput
 from mountproof.hosts import fetch_backend, open_backend
-from mountproof.hosts.docker.engine import unfitness
+from mountproof.hosts.docker.engine import why_unsupported
 
-FIT = {"OSType": "linux", "Architecture": "x86_64", "SecurityOptions": ["name=seccomp,profile=builtin"]}
+SUPPORTED = {"OSType": "linux", "Architecture": "x86_64", "SecurityOptions": ["name=seccomp,profile=builtin"]}
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_a_closed_port_is_named(monkeypatch):
 
 
 def test_an_engine_that_never_answers_is_given_up(no_engine, monkeypatch):
-    monkeypatch.setattr("mountproof.hosts.docker.engine._GREETING_PATIENCE", 0.2)
+    monkeypatch.setattr("mountproof.hosts.docker.engine._CONNECT_TIMEOUT", 0.2)
     with socket.socket(socket.AF_UNIX) as silent:
         silent.bind(str(no_engine))
         silent.listen()
@@ -76,9 +76,9 @@ def test_a_socket_without_permission_says_how_to_get_it(no_engine):
         ({"Architecture": "s390x"}, "1.47", "runs on s390x"),
     ],
 )
-def test_an_unfit_engine_is_told_from_a_fit_one(facts, api, words):
-    assert words in unfitness(FIT | facts, api)
-    assert unfitness(FIT, "1.41") is None
+def test_an_unfit_engine_is_told_from_a_fit_one(info, api, words):
+    assert words in why_unsupported(SUPPORTED | info, api)
+    assert why_unsupported(SUPPORTED, "1.41") is None
 
 
 def test_auto_with_neither_root_nor_an_engine_gives_both_ways(no_engine, monkeypatch):

@@ -5,9 +5,9 @@ from mountproof.hosts.inside.cgroups import Hierarchy, v2_parent
 ALL = "cpuset cpu io memory hugetlb pids"
 
 
-def own_cgroup(top, *handed_down):
+def own_cgroup(top, *enabled):
     folders = [top, top / "user.slice", top / "user.slice/session.scope"]
-    for folder, controllers in zip(folders, handed_down, strict=True):
+    for folder, controllers in zip(folders, enabled, strict=True):
         folder.mkdir(exist_ok=True)
         (folder / "cgroup.subtree_control").write_text(controllers)
     return Hierarchy("", str(top), str(folders[-1]))

@@ -1,14 +1,14 @@
 import pytest
 
 from mountproof.hosts.inside import scratch
-from mountproof.hosts.inside.mounts import Mount
-from mountproof.hosts.inside.wire import Refusal
+from mountproof.hosts.inside.wire import OperationError
+from mountproof.mountinfo import MountInfo
 
 
 @pytest.fixture(autouse=True)
 def table(monkeypatch):
     mounts = []
-    monkeypatch.setattr(scratch, "mount_table", lambda: mounts)
+    monkeypatch.setattr(scratch, "own_mounts", lambda: mounts)
     return mounts
 
 
@@ -16,9 +16,9 @@ def test_a_folder_with_a_mount_in_it_is_left_whole(tmp_path, table):
     ours = scratch.Scratch.create(tmp_path)
     (ours.folder / "store").mkdir()
     (ours.folder / "store/precious").touch()
-    table.append(Mount("/", str(ours.folder / "store"), "ext4", []))
-    with pytest.raises(Refusal, match="something is mounted at"):
-        ours.remove(patience=0)
+    table.append(MountInfo(30, "8:1", "/", str(ours.folder / "store"), ["rw"], "ext4", []))
+    with pytest.raises(OperationError, match="something is mounted at"):
+        ours.remove(timeout=0)
     assert scratch.sweep(str(tmp_path)) == []
     assert (ours.folder / "store/precious").exists()
     table.clear()

@@ -15,7 +15,7 @@ from mountproof.errors import BadInput, HarnessError
 from mountproof.hosts import paths
 from mountproof.hosts.inside.scratch import sweep
 from mountproof.hosts.interface import HostSpec
-from mountproof.hosts.namespaces.backend import NamespacesBackend, obstacle
+from mountproof.hosts.namespaces.backend import NamespacesBackend, why_unavailable
 from tests.hosts.waiting import until
 
 pytestmark = [pytest.mark.root, pytest.mark.downloads]
@@ -47,7 +47,7 @@ sys.stdin.read()
 
 @pytest.fixture(autouse=True)
 def possible():
-    if (problem := obstacle()) and os.environ.get("CI") != "true":
+    if (problem := why_unavailable()) and os.environ.get("CI") != "true":
         pytest.skip(problem)
 
 
@@ -91,9 +91,9 @@ def live_cluster(scratch):
     return folder
 
 
-def keeper_of(process):
-    (keeper,) = processes("status", f"\nPPid:\t{process.pid}\n")
-    return keeper
+def supervisor_of(process):
+    (supervisor,) = processes("status", f"\nPPid:\t{process.pid}\n")
+    return supervisor
 
 
 def test_a_running_cluster_adds_no_mount_and_no_link_and_close_leaves_nothing(local, tmp_path):
@@ -117,25 +117,25 @@ def test_a_reboot_gets_past_a_frozen_task_and_starts_with_no_cgroups(local):
 
 def test_kill_9_of_the_harness_and_its_group_leaves_nothing(tmp_path):
     with harness(tmp_path) as process:
-        folder, keeper = live_cluster(tmp_path), keeper_of(process)
+        folder, supervisor = live_cluster(tmp_path), supervisor_of(process)
         os.killpg(process.pid, signal.SIGKILL)
-    until(lambda: keeper not in processes("cmdline", "keeper"), "the keeper to end")
+    until(lambda: supervisor not in processes("cmdline", "supervisor"), "the supervisor to end")
     assert traces(folder) == set()
 
 
-def test_sigterm_of_the_keeper_leaves_nothing(tmp_path):
+def test_sigterm_of_the_supervisor_leaves_nothing(tmp_path):
     with harness(tmp_path) as process:
         folder = live_cluster(tmp_path)
-        os.kill(keeper_of(process), signal.SIGTERM)
+        os.kill(supervisor_of(process), signal.SIGTERM)
         until(lambda: not traces(folder), "the cluster to go")
 
 
-def test_what_a_killed_keeper_leaves_is_swept_but_a_live_cluster_is_not(tmp_path):
+def test_what_a_killed_supervisor_leaves_is_swept_but_a_live_cluster_is_not(tmp_path):
     with harness(tmp_path) as process:
         folder = live_cluster(tmp_path)
         assert sweep(str(tmp_path)) == []
         live_cluster(tmp_path)
-        os.kill(keeper_of(process), signal.SIGKILL)
+        os.kill(supervisor_of(process), signal.SIGKILL)
         assert until(NamespacesBackend(print, str(tmp_path)).sweep, "the sweep") == [str(folder)]
     assert traces(folder) == set()
 

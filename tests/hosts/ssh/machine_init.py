@@ -31,7 +31,7 @@ def main(folder, descriptor=None):
         with listener.accept()[0] as connection:
             argv = ["/usr/sbin/sshd", "-i", "-f", f"{folder}/sshd_config", "-E", f"{folder}/sshd.log"]
             subprocess.Popen(argv, stdin=connection, stdout=connection, stderr=subprocess.DEVNULL, env={})
-    # Keepers get the time to remove their cgroups, which would outlast the namespaces.
+    # Supervisors get the time to remove their cgroups, which would outlast the namespaces.
     with suppress(ProcessLookupError):
         os.kill(-1, signal.SIGTERM)
         os.kill(-1, signal.SIGCONT)

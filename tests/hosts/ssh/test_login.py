@@ -11,7 +11,7 @@ import pytest
 from mountproof.errors import BadInput
 from mountproof.hosts import open_backend
 from mountproof.hosts.ssh.login import load_key
-from tests.hosts.ssh.lab import new_key
+from tests.hosts.ssh.servers import new_key
 from tests.hosts.waiting import until
 
 pytestmark = pytest.mark.root
@@ -29,17 +29,17 @@ while data := connection.recv(65536):
 
 
 @pytest.fixture
-def home(lab, monkeypatch):
-    home = lab.new_home()
-    for name, value in lab.environment(home).items():
+def home(servers, monkeypatch):
+    home = servers.new_home()
+    for name, value in servers.environment(home).items():
         monkeypatch.setenv(name, value)
     return home
 
 
 @pytest.fixture
-def log_in(lab, home):
+def log_in(servers, home):
     def logged_in(*entries, **changes):
-        inventory = lab.inventory(home, entries or [{"host": lab.address, "user": "root", **changes}])
+        inventory = servers.inventory(home, entries or [{"host": servers.address, "user": "root", **changes}])
         backend = open_backend("ssh", inventory=inventory)
         backend.close()
         return backend.architecture in ("amd64", "arm64")
@@ -54,19 +54,19 @@ def closed_port():
         yield bound.getsockname()[1]
 
 
-def test_each_machine_in_trouble_is_named_with_its_line_and_the_remedy(lab, log_in, closed_port):
+def test_each_machine_in_trouble_is_named_with_its_line_and_the_remedy(servers, log_in, closed_port):
     down = f"127.0.0.1:{closed_port}"
     with pytest.raises(BadInput) as refusal:
         log_in(
-            f"root@{lab.address}",
+            f"root@{servers.address}",
             down,
             {"name": "no gate", "host": "back", "jump": down},
-            {"name": "no way on", "host": down, "jump": f"root@{lab.address}"},
+            {"name": "no way on", "host": down, "jump": f"root@{servers.address}"},
         )
     direct, gate, onward = str(refusal.value).splitlines()
     assert f"machines.yaml:4: {down}: could not reach 127.0.0.1 port {closed_port}: Connection refused. Check" in direct
     assert "no gate: at the jump host: could not reach" in gate
-    assert f"no way on: the jump host 127.0.0.1 port {lab.port} could not reach" in onward
+    assert f"no way on: the jump host 127.0.0.1 port {servers.port} could not reach" in onward
 
 
 def test_a_port_that_is_not_ssh_gives_a_message_and_no_traceback(log_in, capfd):
@@ -77,9 +77,9 @@ def test_a_port_that_is_not_ssh_gives_a_message_and_no_traceback(log_in, capfd):
     assert capfd.readouterr().err == ""
 
 
-def test_an_unknown_host_key_is_refused_and_not_learned(lab, home, log_in):
+def test_an_unknown_host_key_is_refused_and_not_learned(servers, home, log_in):
     (home / ".ssh/known_hosts").unlink()
-    with pytest.raises(BadInput, match=rf"SHA256:.* is not in .*known_hosts.*`ssh -p {lab.port} root@127.0.0.1`"):
+    with pytest.raises(BadInput, match=rf"SHA256:.* is not in .*known_hosts.*`ssh -p {servers.port} root@127.0.0.1`"):
         log_in()
     assert not (home / ".ssh/known_hosts").exists()
 
@@ -94,35 +94,39 @@ def test_an_unknown_host_key_is_refused_and_not_learned(lab, home, log_in):
         (["@cert-authority * {ed25519}"], "host certificates are not supported"),
     ],
 )
-def test_a_host_key_that_known_hosts_does_not_vouch_for_is_refused(lab, home, log_in, lines, message):
-    words = {"name": f"[127.0.0.1]:{lab.port}", "other": lab.back.host_keys["ed25519"], **lab.front.host_keys}
+def test_a_host_key_that_known_hosts_does_not_vouch_for_is_refused(servers, home, log_in, lines, message):
+    words = {
+        "name": f"[127.0.0.1]:{servers.port}",
+        "other": servers.back.host_keys["ed25519"],
+        **servers.front.host_keys,
+    }
     (home / ".ssh/known_hosts").write_text("\n".join(lines).format(**words))
     with pytest.raises(BadInput, match=message):
         log_in()
 
 
-def test_the_key_of_a_machine_behind_a_jump_host_is_checked_too(lab, home, log_in):
+def test_the_key_of_a_machine_behind_a_jump_host_is_checked_too(servers, home, log_in):
     file = home / ".ssh/known_hosts"
-    file.write_text(file.read_text().replace(lab.back.host_keys["ecdsa"], lab.front.host_keys["ecdsa"]))
+    file.write_text(file.read_text().replace(servers.back.host_keys["ecdsa"], servers.front.host_keys["ecdsa"]))
     with pytest.raises(BadInput, match=r"back: the host key of 127.0.0.1 port 22 has changed"):
         log_in("back")
 
 
-def test_known_hosts_may_be_hashed_or_have_patterns_and_junk(lab, home, log_in):
+def test_known_hosts_may_be_hashed_or_have_patterns_and_junk(servers, home, log_in):
     file = home / ".ssh/known_hosts"
     subprocess.run(["ssh-keygen", "-H", "-f", file], check=True, capture_output=True)
     assert "127.0.0.1" not in file.read_text()
     assert log_in("back")
-    file.write_text(f"|1|junk a b\r\nhalf\r\nother,[127.0.?.1]:* {lab.front.host_keys['ecdsa']} note\r\n")
+    file.write_text(f"|1|junk a b\r\nhalf\r\nother,[127.0.?.1]:* {servers.front.host_keys['ecdsa']} note\r\n")
     assert log_in()
 
 
 @pytest.mark.parametrize("kind", ["ed25519", "ecdsa", "rsa"])
-def test_a_key_is_refused_until_the_machine_has_it(lab, home, log_in, kind):
+def test_a_key_is_refused_until_the_machine_has_it(servers, home, log_in, kind):
     public = new_key(home / "new", kind)
     with pytest.raises(BadInput, match=r"as root: it refused the key .*/new\. Check .*authorized_keys"):
         log_in(key="new")
-    with (lab.front.folder / "home/keys").open("a") as keys:
+    with (servers.front.folder / "home/keys").open("a") as keys:
         print(public, file=keys)
     assert log_in(key="~/new")
 
@@ -144,16 +148,16 @@ def test_a_file_that_is_no_key_is_named(home, log_in):
         log_in(key="machines.yaml")
 
 
-def test_a_key_with_a_passphrase_works_only_through_the_agent(lab, home, log_in, monkeypatch):
-    shutil.copy(lab.key, home / "locked")
-    shutil.copy(f"{lab.key}.pub", home / "locked.pub")
+def test_a_key_with_a_passphrase_works_only_through_the_agent(servers, home, log_in, monkeypatch):
+    shutil.copy(servers.key, home / "locked")
+    shutil.copy(f"{servers.key}.pub", home / "locked.pub")
     subprocess.run(["ssh-keygen", "-q", "-p", "-a", "1", "-N", "secret", "-f", home / "locked"], check=True)
     with pytest.raises(BadInput, match=r"locked has a passphrase.*ssh-add"):
         log_in(key="locked")
     monkeypatch.setenv("SSH_AUTH_SOCK", str(home / "agent"))
     with subprocess.Popen(["ssh-agent", "-D", "-a", home / "agent"]) as agent:
         try:
-            until(lambda: subprocess.run(["ssh-add", "-q", lab.key]).returncode == 0, "the agent")
+            until(lambda: subprocess.run(["ssh-add", "-q", servers.key]).returncode == 0, "the agent")
             assert log_in(key="locked")
             (home / ".ssh/id_ed25519").unlink()
             assert log_in()
@@ -161,12 +165,12 @@ def test_a_key_with_a_passphrase_works_only_through_the_agent(lab, home, log_in,
             agent.terminate()
 
 
-def test_a_proxy_command_carries_the_connection(lab, home, log_in):
+def test_a_proxy_command_carries_the_connection(servers, home, log_in):
     (home / "relay.py").write_text(RELAY)
     (home / ".ssh/config").write_text(
-        f"ProxyCommand '{sys.executable}' '{home}/relay.py' 127.0.0.1 %p\nHostKeyAlias [127.0.0.1]:{lab.port}\n"
+        f"ProxyCommand '{sys.executable}' '{home}/relay.py' 127.0.0.1 %p\nHostKeyAlias [127.0.0.1]:{servers.port}\n"
     )
-    assert log_in(host=f"only-by-proxy.invalid:{lab.port}")
+    assert log_in(host=f"only-by-proxy.invalid:{servers.port}")
 
 
 def test_sudo_that_wants_a_password(log_in):

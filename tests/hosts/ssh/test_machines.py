@@ -15,7 +15,7 @@ from mountproof.errors import BadInput
 from mountproof.hosts import paths
 from mountproof.hosts.interface import HostLost, HostSpec
 from mountproof.hosts.ssh import connection
-from tests.hosts.ssh.lab import AWKWARD, cgroups_of, open_lab
+from tests.hosts.ssh.servers import AWKWARD, cgroups_of, start_ssh_servers
 from tests.hosts.waiting import until
 
 pytestmark = [pytest.mark.root, pytest.mark.downloads]
@@ -35,16 +35,16 @@ sys.stdin.read()
 
 
 @pytest.fixture(scope="module")
-def lab():
+def servers():
     """Not the session's, on which other tests keep clusters."""
-    with open_lab() as lab:
-        yield lab
+    with start_ssh_servers() as servers:
+        yield servers
 
 
 @pytest.fixture
-def both(lab):
-    until(lambda: not any(machine.processes() for machine in lab.machines), "the last test's logins to end")
-    with closing(lab.open_backend()) as backend:
+def both(servers):
+    until(lambda: not any(machine.processes() for machine in servers.machines), "the last test's logins to end")
+    with closing(servers.open_backend()) as backend:
         yield backend
 
 
@@ -69,27 +69,27 @@ def leaving_nothing(*machines):
     assert cgroups_of(clusters) == []
 
 
-def test_clusters_go_to_both_machines_and_close_leaves_nothing(lab, both):
-    mounts = [machine.mounts() for machine in lab.machines]
+def test_clusters_go_to_both_machines_and_close_leaves_nothing(servers, both):
+    mounts = [machine.mounts() for machine in servers.machines]
     assert [both.start(NODES, []).machine for _ in range(2)] == ["front", "back"]
-    assert [machine.mounts() for machine in lab.machines] == mounts
-    with leaving_nothing(*lab.machines):
+    assert [machine.mounts() for machine in servers.machines] == mounts
+    with leaving_nothing(*servers.machines):
         both.close()
 
 
-def test_a_build_is_uploaded_once_and_again_when_its_copy_is_damaged(lab, tmp_path):
+def test_a_build_is_uploaded_once_and_again_when_its_copy_is_damaged(servers, tmp_path):
     build = build_of(tmp_path / "it's mine", "whole")
 
     def uploads():
         said = []
-        with closing(lab.open_backend(lab.entries[1:], say=said.append)) as backend:
+        with closing(servers.open_backend(servers.entries[1:], say=said.append)) as backend:
             backend.prepare([build])
             assert backend.start(NODES, [build]).hosts["client-1"].run([paths.nomad(build.sha256)]).stdout == "whole\n"
         return said
 
     assert "uploading nomad 1.9.7 to back" in uploads()
     assert uploads() == []
-    cache = lab.back.folder / AWKWARD.lstrip("/")
+    cache = servers.back.folder / AWKWARD.lstrip("/")
     assert list(cache.parent.iterdir()) == [cache]
     (copy,) = cache.glob("nomad-*/nomad")
     copy.write_text("damaged")
@@ -97,54 +97,54 @@ def test_a_build_is_uploaded_once_and_again_when_its_copy_is_damaged(lab, tmp_pa
     assert not list(cache.glob(".*"))
 
 
-def test_what_arrives_with_another_hash_is_not_kept(lab, both, tmp_path):
+def test_what_arrives_with_another_hash_is_not_kept(servers, both, tmp_path):
     both.prepare([])
-    before = set((lab.front.folder / "var/cache/mountproof").iterdir())
+    before = set((servers.front.folder / "var/cache/mountproof").iterdir())
     build = build_of(tmp_path / "nomad", "hashed")
     build.path.write_text("rebuilt since")
     with pytest.raises(BadInput, match=r"front: could not put nomad 1.9.7 .*another SHA-256"):
         both.prepare([build])
-    assert set((lab.front.folder / "var/cache/mountproof").iterdir()) == before
+    assert set((servers.front.folder / "var/cache/mountproof").iterdir()) == before
 
 
-def test_a_cache_that_others_can_write_is_refused(lab):
-    (lab.front.folder / "var/cache/open").mkdir()
-    (lab.front.folder / "var/cache/open").chmod(0o777)
+def test_a_cache_that_others_can_write_is_refused(servers):
+    (servers.front.folder / "var/cache/open").mkdir()
+    (servers.front.folder / "var/cache/open").chmod(0o777)
     with (
-        closing(lab.open_backend([{**lab.entries[0], "cache": "/var/cache/open"}])) as backend,
+        closing(servers.open_backend([{**servers.entries[0], "cache": "/var/cache/open"}])) as backend,
         pytest.raises(BadInput, match=r"only root may write to it.*another `cache`"),
     ):
         backend.prepare([])
 
 
-def test_kill_9_of_the_harness_leaves_nothing(lab):
-    home = lab.new_home()
-    argv, env = [sys.executable, "-c", HARNESS, lab.inventory(home)], os.environ | lab.environment(home)
+def test_kill_9_of_the_harness_leaves_nothing(servers):
+    home = servers.new_home()
+    argv, env = [sys.executable, "-c", HARNESS, servers.inventory(home)], os.environ | servers.environment(home)
     with subprocess.Popen(argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as harness:
         assert harness.stdout.readline() == b"started\n"
-        assert all(pids(machine, "sleep 1000") for machine in lab.machines)
-        with leaving_nothing(*lab.machines):
+        assert all(pids(machine, "sleep 1000") for machine in servers.machines)
+        with leaving_nothing(*servers.machines):
             harness.kill()
 
 
 @pytest.mark.parametrize(("how", "message"), [(signal.SIGKILL, "was lost"), (signal.SIGSTOP, "was silent")])
-def test_a_jump_host_that_dies_or_freezes_loses_the_host(lab, both, monkeypatch, how, message):
+def test_a_jump_host_that_dies_or_freezes_loses_the_host(servers, both, monkeypatch, how, message):
     both.start(NODES, []).close()
-    until(lambda: not lab.front.processes(), "the first cluster to go")
-    monkeypatch.setattr(connection, "PULSE", 0.3)
+    until(lambda: not servers.front.processes(), "the first cluster to go")
+    monkeypatch.setattr(connection, "KEEPALIVE_INTERVAL", 0.3)
     host = both.start(NODES, []).hosts["client-1"]
-    with ThreadPoolExecutor() as pool, closing(both), leaving_nothing(lab.back):
+    with ThreadPoolExecutor() as pool, closing(both), leaving_nothing(servers.back):
         waiting = pool.submit(host.run, ["sleep", "1000"], timeout=1000)
-        until(lambda: pids(lab.back, "sleep 1000"), "the call")
-        lab.front.signal_sshd(how)
+        until(lambda: pids(servers.back, "sleep 1000"), "the call")
+        servers.front.signal_sshd(how)
         with pytest.raises(HostLost, match=rf"client-1 is gone: the SSH connection .* {message}.*Check the machine"):
             waiting.result(60)
-        lab.front.signal_sshd(signal.SIGCONT)
+        servers.front.signal_sshd(signal.SIGCONT)
 
 
-def test_a_machine_that_goes_away_fails_one_start_and_then_gets_no_more(lab, both):
+def test_a_machine_that_goes_away_fails_one_start_and_then_gets_no_more(servers, both):
     both.prepare([])
-    keys = lab.back.folder / "home/keys"
+    keys = servers.back.folder / "home/keys"
     keys.rename(keys.with_name("away"))
     try:
         assert both.start(NODES, []).machine == "front"
@@ -155,17 +155,19 @@ def test_a_machine_that_goes_away_fails_one_start_and_then_gets_no_more(lab, bot
         keys.with_name("away").rename(keys)
 
 
-def test_sweep_removes_what_a_killed_keeper_left_and_nothing_live(lab, both):
+def test_sweep_removes_what_a_killed_supervisor_left_and_nothing_live(servers, both):
     live, _ = both.start(NODES, []), both.start(NODES, [])
     assert both.sweep() == []
-    cache = lab.front.folder / "var/cache/mountproof"
+    cache = servers.front.folder / "var/cache/mountproof"
     for name in ("old", "new"):
         (cache / f".mountproof-upload-{name}").mkdir()
     os.utime(cache / ".mountproof-upload-old", (0, 0))
-    with leaving_nothing(lab.back) as (cluster,):
-        until(lambda: len(pids(lab.back, " keeper")) == 2, "the sweep's own keeper to end")  # The other is sudo.
-        os.kill(pids(lab.back, " keeper")[-1], signal.SIGKILL)
-        until(lambda: not pids(lab.back, " keeper"), "the keeper to end")
+    with leaving_nothing(servers.back) as (cluster,):
+        until(
+            lambda: len(pids(servers.back, " supervisor")) == 2, "the sweep's own supervisor to end"
+        )  # The other is sudo.
+        os.kill(pids(servers.back, " supervisor")[-1], signal.SIGKILL)
+        until(lambda: not pids(servers.back, " supervisor"), "the supervisor to end")
         assert both.sweep() == ["front: /var/cache/mountproof/.mountproof-upload-old", f"back: /var/tmp/{cluster}"]
         live.hosts["client-1"].clock()
         both.close()

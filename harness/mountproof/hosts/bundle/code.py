@@ -8,6 +8,9 @@ from mountproof.errors import HarnessError
 from mountproof.hosts import paths
 from mountproof.hosts.bundle.layer import PYTHON_VERSION, Layer, cached_layer, precompile
 
+_SHARED_MODULES = ("architectures.py", "mountinfo.py", "hosts/paths.py")
+"""The modules of the harness that the programs in `inside` import."""
+
 
 def code_layer() -> Layer:
     """What hosts see at `paths.CODE`. `inside.command` gives the command lines of its programs."""
@@ -32,7 +35,7 @@ def _files() -> dict[str, bytes]:
         "__main__.py": b"from mountproof.hosts.inside import main\n\nmain()\n",
         "mountproof/__init__.py": b"",
         "mountproof/hosts/__init__.py": b"",
-        "mountproof/hosts/paths.py": (hosts / "paths.py").read_bytes(),
+        **{f"mountproof/{name}": (hosts.parent / name).read_bytes() for name in _SHARED_MODULES},
         **_package(hosts / "inside", "mountproof/hosts/inside"),
         **_package(Path(plugin.origin).parent, "mountproof_plugin"),
     }

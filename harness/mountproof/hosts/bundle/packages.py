@@ -7,7 +7,7 @@ import rattler
 from rattler.package_streaming import download_and_extract
 
 from mountproof.hosts.bundle.layer import PYTHON_VERSION
-from mountproof.releases.apart import answer
+from mountproof.releases.rattler_process import serve_call
 
 _PROGRAMS = (f"python={PYTHON_VERSION}", "grpcio", "protobuf", "tini", "bash", "coreutils")
 
@@ -54,4 +54,4 @@ async def _solve(
 
 
 if __name__ == "__main__":
-    answer(_fetch)
+    serve_call(_fetch)

@@ -10,17 +10,17 @@ from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatch
 from pathlib import Path
 
+from mountproof.architectures import ARCHITECTURES
 from mountproof.errors import BadInput, HarnessError
 from mountproof.hosts import paths
 from mountproof.hosts.bundle import elf
 from mountproof.hosts.bundle.layer import PYTHON_VERSION, Layer, cached_layer, precompile
-from mountproof.releases.apart import ask
+from mountproof.releases.rattler_process import call_in_subprocess
 
 _REVISION = 1
 """Part of the cached folder's name. Raise it when the bundle's content should change."""
 
-_PLATFORMS = {"amd64": "linux-64", "arm64": "linux-aarch64"}
-_PATIENCE = 900
+_TIMEOUT = 900
 
 # Agents run only `df`, as long as their configuration names their address and their link.
 _HOST_TOOLS = ("cat", "df", "env", "ls", "mkdir", "rm", "sleep")
@@ -43,19 +43,19 @@ _GROUP = "root:x:0:\nnogroup:x:65534:\n"
 
 def runtime_layer(architecture: str, say: Callable[[str], None]) -> Layer:
     """What hosts of that architecture see at `paths.BUNDLE`. Downloads it the first time."""
-    if architecture not in _PLATFORMS:
-        raise BadInput(f"hosts can't be {architecture!r}; choose from {', '.join(_PLATFORMS)}")
+    if architecture not in ARCHITECTURES:
+        raise BadInput(f"hosts can't be {architecture!r}; choose from {', '.join(ARCHITECTURES)}")
 
     def fill(folder: Path, scratch: Path) -> None:
         say(f"fetching the hosts' programs for {architecture} from conda-forge (only this once)")
-        _assemble(_fetch_packages(_PLATFORMS[architecture], scratch), folder)
+        _assemble(_fetch_packages(ARCHITECTURES[architecture].conda_platform, scratch), folder)
 
     return cached_layer(f"bundle-{architecture}-py{PYTHON_VERSION}-{_REVISION}", fill)
 
 
 def _fetch_packages(platform: str, folder: Path) -> list[Path]:
     try:
-        names = ask("mountproof.hosts.bundle.packages", platform, str(folder), patience=_PATIENCE)
+        names = call_in_subprocess("mountproof.hosts.bundle.packages", platform, str(folder), timeout=_TIMEOUT)
     except HarnessError as error:
         raise HarnessError(f"could not get the hosts' programs for {platform} from conda-forge: {error}") from None
     return [folder / name for name in names]

@@ -16,8 +16,8 @@ from mountproof.hosts.docker import leftovers
 from mountproof.hosts.docker.container import Container, volume
 from mountproof.hosts.docker.engine import Engine
 from mountproof.hosts.docker.image import archive, find_base, node_image
-from mountproof.hosts.docker.network import ContainerNetwork, Supplies
-from mountproof.hosts.inside import command, survey
+from mountproof.hosts.docker.network import ContainerNetwork, RunResources
+from mountproof.hosts.inside import capacity, command
 from mountproof.hosts.interface import Backend, HostLost, HostSpec, Network
 from mountproof.hosts.open_networks import OpenNetworks
 
@@ -51,13 +51,13 @@ class DockerBackend:
         self._numbers = itertools.count()
         self._networks = OpenNetworks()
         self._preparing = threading.Lock()
-        self._anchor: Container | None = None
-        self._supplies: Supplies | None = None
+        self._sentinel: Container | None = None
+        self._shared: RunResources | None = None
         self._uploaded: set[str] = set()
         self._closed = False
 
     def capacity(self) -> int:
-        return survey.clusters_carried(self._engine.facts["NCPU"], self._engine.facts["MemTotal"] * _MEMORY_SHARE)
+        return capacity.clusters_that_fit(self._engine.info["NCPU"], self._engine.info["MemTotal"] * _MEMORY_SHARE)
 
     def prepare(self, builds: Sequence[Build]) -> None:
         self._prepared(builds)
@@ -74,70 +74,70 @@ class DockerBackend:
             self._networks.close()
         finally:
             with self._preparing, closing(self._engine.api), suppress(HostLost):
-                self._drop_anchor()
+                self._drop_sentinel()
 
-    def _prepared(self, builds: Sequence[Build]) -> Supplies:
+    def _prepared(self, builds: Sequence[Build]) -> RunResources:
         with self._preparing:
             if self._closed:
                 raise HostLost("the backend is closed")
-            if self._supplies is None:
-                self._supplies = self._set_up()
+            if self._shared is None:
+                self._shared = self._set_up()
             for build in builds:
                 if build.sha256 not in self._uploaded:
                     self._upload(_BUILDS, {f"/{Path(paths.nomad(build.sha256)).relative_to(_BUILDS)}": build.path})
                     self._uploaded.add(build.sha256)
-            return self._supplies
+            return self._shared
 
-    def _set_up(self) -> Supplies:
+    def _set_up(self) -> RunResources:
         base = None if self._image is None else find_base(self._engine, self._image, self._say)
         bundle, code = runtime_layer(self.architecture, self._say), code_layer()
         self.sweep()
         image = node_image(self._engine, bundle, base, self._say)
         labels = {leftovers.RUN: self._run}
-        shared = {paths.CODE: f"{self._run}-code", _BUILDS: f"{self._run}-builds"}
-        supplies = Supplies(image, [volume(name, at, labels, read_only=True) for at, name in shared.items()], labels)
+        volumes = {paths.CODE: f"{self._run}-code", _BUILDS: f"{self._run}-builds"}
+        shared = RunResources(image, [volume(name, at, labels, read_only=True) for at, name in volumes.items()], labels)
         try:
             # It shows every sweep that this run lives, and takes the uploads into the volumes that the hosts share.
-            self._anchor = Container(
+            self._sentinel = Container(
                 self._engine,
                 self._run,
                 image,
                 [f"{paths.BUNDLE}/bin/cat"],
-                leftovers.anchor_labels(self._run),
-                {"network_mode": "none", "mounts": [volume(name, at, labels) for at, name in shared.items()]},
+                leftovers.sentinel_labels(self._run),
+                {"network_mode": "none", "mounts": [volume(name, at, labels) for at, name in volumes.items()]},
             )
             self._upload(paths.CODE, {f"/{each.name}": each for each in code.folder.iterdir()})
-            self._try_a_mount(supplies)
+            self._try_a_mount(shared)
         except HarnessError as error:
             with suppress(HarnessError):
-                self._drop_anchor()
+                self._drop_sentinel()
             if self._closed:
                 raise
             remedy = "The engine must let a container have CAP_SYS_ADMIN, with no seccomp or AppArmor profile"
             if self._image:
                 remedy += f", and --image {self._image} must have glibc 2.28 or later"
             raise BadInput(f"the docker backend can't make a host: {error}. {remedy}") from error
-        return supplies
+        return shared
 
-    def _try_a_mount(self, supplies: Supplies) -> None:
-        with closing(self._start([HostSpec("trial", "client")], supplies)) as network:
-            result = network.hosts["trial"].run([*command("contained"), "bind", paths.STORE, paths.DISK])
+    def _try_a_mount(self, shared: RunResources) -> None:
+        with closing(self._start([HostSpec("trial", "client")], shared)) as network:
+            result = network.hosts["trial"].run([*command("container_init"), "bind", paths.STORE, paths.DISK])
         if result.status != 0:
             raise HarnessError(result.stderr.strip())
 
     def _upload(self, folder: str, content: Mapping[str, Path]) -> None:
-        assert self._anchor is not None
-        with archive(content) as tar, self._engine.asked_to(f"take an upload to {folder}"):
-            self._engine.api.put_archive(self._anchor.id, folder, tar)
+        assert self._sentinel is not None
+        with archive(content) as tar, self._engine.errors_while_asked_to(f"take an upload to {folder}"):
+            self._engine.api.put_archive(self._sentinel.id, folder, tar)
 
-    def _start(self, hosts: Sequence[HostSpec], supplies: Supplies) -> Network:
-        network = ContainerNetwork(self._engine, f"{self._run}-{next(self._numbers)}", supplies, self._networks.discard)
+    def _start(self, hosts: Sequence[HostSpec], shared: RunResources) -> Network:
+        network = ContainerNetwork(self._engine, f"{self._run}-{next(self._numbers)}", shared, self._networks.discard)
         self._networks.add(network)
         network.start(hosts)
         return network
 
-    def _drop_anchor(self) -> None:
-        anchor, self._anchor = self._anchor, None
-        if anchor:
-            anchor.close()
+    def _drop_sentinel(self) -> None:
+        sentinel, self._sentinel = self._sentinel, None
+        if sentinel:
+            sentinel.close()
         leftovers.remove_labelled(self._engine, leftovers.RUN, self._run)

@@ -14,7 +14,7 @@ from mountproof.hosts.docker.leftovers import remove_container
 
 _HEADER = struct.Struct("!B3xI")
 _STDOUT = 1
-_LAST_WORDS = 4000
+_STDERR_KEPT = 4000
 
 
 def volume(name: str, target: str, labels: Mapping[str, str], *, read_only: bool = False) -> Mount:
@@ -39,7 +39,7 @@ class Container:
         self._errors = b""
         self._left = 0
         api = engine.api
-        with engine.asked_to(f"start the container {name}"):
+        with engine.errors_while_asked_to(f"start the container {name}"):
             # The engine closes stdin when our connection ends, however it ends. The program then exits, and the
             # container removes itself.
             self.id: str = api.create_container(
@@ -73,7 +73,7 @@ class Container:
             if source == _STDOUT:
                 self._left = length
             else:
-                self._errors = (self._errors + self._exactly(length))[-_LAST_WORDS:]
+                self._errors = (self._errors + self._exactly(length))[-_STDERR_KEPT:]
         chunk = self._socket.recv(min(size, self._left))
         self._left -= len(chunk)
         return chunk
@@ -81,7 +81,7 @@ class Container:
     def sendall(self, data: bytes, /) -> None:
         self._socket.sendall(data)
 
-    def last_words(self) -> str:
+    def exit_reason(self) -> str:
         return self._errors.decode(errors="replace").strip() or (
             f"its container {self.name} was stopped from outside, or the connection to the Docker engine broke. "
             "See that the engine is up and has memory to spare, and run the case again"

@@ -11,16 +11,16 @@ from paramiko import SSHException
 from requests import RequestException
 from testcontainers.core.docker_client import get_docker_host
 
+from mountproof.architectures import ARCHITECTURES, UNAME_CHOICES, from_uname
 from mountproof.errors import BadInput, HarnessError
 from mountproof.hosts.interface import HostLost
-from mountproof.hosts.link import PATIENCE
+from mountproof.hosts.link import TIMEOUT
 
 _DEFAULT_ADDRESS = "unix:///var/run/docker.sock"
 _OLDEST_API = (1, 41)
 """That of Docker 20.10, the first to give a container a cgroup namespace."""
 
-_GREETING_PATIENCE = 20
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+_CONNECT_TIMEOUT = 20
 
 
 class Engine:
@@ -30,19 +30,19 @@ class Engine:
         try:
             self.address = get_docker_host() or _DEFAULT_ADDRESS
             environment = {**os.environ, "DOCKER_HOST": self.address}
-            client = docker.from_env(environment=environment, timeout=_GREETING_PATIENCE)
+            client = docker.from_env(environment=environment, timeout=_CONNECT_TIMEOUT)
             self.api, self.images = client.api, client.images
-            self.facts: dict[str, Any] = self.api.info()
+            self.info: dict[str, Any] = self.api.info()
         except (DockerException, SSHException, OSError, ValueError) as error:
             raise BadInput(_unreachable(self.address, error)) from error
-        self.api.timeout = int(PATIENCE)
-        if problem := unfitness(self.facts, self.api.api_version):
+        self.api.timeout = int(TIMEOUT)
+        if problem := why_unsupported(self.info, self.api.api_version):
             self.api.close()
             raise BadInput(f"the Docker engine at {self.address} {problem}")
-        self.architecture = _ARCHITECTURES[self.facts["Architecture"]]
+        self.architecture = from_uname(self.info["Architecture"])
 
     @contextmanager
-    def asked_to(self, action: str) -> Iterator[None]:
+    def errors_while_asked_to(self, action: str) -> Iterator[None]:
         """Turns the SDK's errors into ours."""
         try:
             yield
@@ -55,20 +55,20 @@ class Engine:
             ) from error
 
 
-def unfitness(facts: dict[str, Any], api_version: str) -> str | None:
+def why_unsupported(info: dict[str, Any], api_version: str) -> str | None:
     """What is wrong with an engine that says this in `docker info`, and the remedy."""
-    options = ",".join(facts.get("SecurityOptions") or ()).split(",")
-    if facts.get("OSType") != "linux":
-        return f"runs {facts.get('OSType')} containers. Switch it to Linux containers"
+    options = ",".join(info.get("SecurityOptions") or ()).split(",")
+    if info.get("OSType") != "linux":
+        return f"runs {info.get('OSType')} containers. Switch it to Linux containers"
     if "name=rootless" in options:
         return (
             "is rootless, and a Nomad client needs real root for its cgroups and mounts. "
             "Point DOCKER_HOST at an engine that runs as root"
         )
     if tuple(map(int, api_version.split("."))) < _OLDEST_API:
-        return f"is version {facts.get('ServerVersion')}. Upgrade it to 20.10 or later"
-    if facts.get("Architecture") not in _ARCHITECTURES:
-        return f"runs on {facts.get('Architecture')}. Point DOCKER_HOST at one on x86_64 or aarch64"
+        return f"is version {info.get('ServerVersion')}. Upgrade it to 20.10 or later"
+    if from_uname(info.get("Architecture", "")) not in ARCHITECTURES:
+        return f"runs on {info.get('Architecture')}. Point DOCKER_HOST at one on {UNAME_CHOICES}"
     return None
 
 

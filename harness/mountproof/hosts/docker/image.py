@@ -14,7 +14,7 @@ from mountproof.errors import BadInput, HarnessError
 from mountproof.hosts import paths
 from mountproof.hosts.bundle.layer import Layer
 from mountproof.hosts.docker.engine import Engine
-from mountproof.hosts.docker.leftovers import ANCHOR, IMAGE, OWNER, RUN, anchor_labels, remove_container
+from mountproof.hosts.docker.leftovers import IMAGE, OWNER, RUN, SENTINEL, remove_container, sentinel_labels
 
 _REPOSITORY = "mountproof-node"
 _REVISION = 1
@@ -25,7 +25,7 @@ _FOLDERS = {"/tmp": 0o1777, "/var/tmp": 0o1777, "/root": 0o700}
 
 def find_base(engine: Engine, name: str, say: Callable[[str], None]) -> str:
     """The ID of the user's image, which is pulled only if the engine lacks it."""
-    with engine.asked_to(f"find the image {name}"):
+    with engine.errors_while_asked_to(f"find the image {name}"):
         try:
             try:
                 found = engine.images.get(name).attrs
@@ -50,7 +50,7 @@ def node_image(engine: Engine, bundle: Layer, base: str | None, say: Callable[[s
     """Its name. Builds it if the engine does not have it yet."""
     tag = hashlib.sha256(f"{_REVISION} {bundle.digest} {base}".encode()).hexdigest()[:16]
     name, api = f"{_REPOSITORY}:{tag}", engine.api
-    with engine.asked_to("build the node image"):
+    with engine.errors_while_asked_to("build the node image"):
         with suppress(NotFound):
             engine.images.get(name)
             return name
@@ -74,13 +74,13 @@ def _system(bundle: Path) -> dict[str, Path]:
 
 def _build_on(engine: Engine, base: str, tar: IO[bytes], tag: str) -> None:
     api = engine.api
-    # Labelled as an anchor that has not started, so that a sweep spares it now and takes it if we are killed.
-    labels = anchor_labels(f"image-{tag}")
+    # Labelled as a sentinel that has not started, so that a sweep spares it now and takes it if we are killed.
+    labels = sentinel_labels(f"image-{tag}")
     draft = api.create_container(base, entrypoint=[paths.PYTHON], labels=labels, use_config_proxy=False)["Id"]
     try:
         api.put_archive(draft, "/", tar)
         # The image takes over the draft's labels. With no run in them, a user's own container of it is never swept.
-        api.commit(draft, _REPOSITORY, tag, conf={"Labels": {IMAGE: tag, RUN: "", ANCHOR: "", OWNER: ""}})
+        api.commit(draft, _REPOSITORY, tag, conf={"Labels": {IMAGE: tag, RUN: "", SENTINEL: "", OWNER: ""}})
     finally:
         remove_container(engine, draft)
 

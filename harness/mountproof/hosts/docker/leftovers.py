@@ -16,28 +16,28 @@ from mountproof.hosts.docker.engine import Engine
 RUN = "mountproof.run"
 """On every container, network and volume."""
 CLUSTER = "mountproof.cluster"
-ANCHOR = "mountproof.anchor"
+SENTINEL = "mountproof.anchor"
 """On the one container that runs for as long as its run lives, wherever the harness is."""
 OWNER = "mountproof.owner"
-"""On an anchor: the process that made it."""
+"""On a sentinel: the process that made it."""
 IMAGE = "mountproof.image"
 
-_PATIENCE = 30
+_TIMEOUT = 30
 _STARTING = 300
-"""Seconds for which an anchor that was made, but not yet started, counts as live if its owner is out of sight."""
+"""Seconds for which a sentinel that was made, but not yet started, counts as live if its owner is out of sight."""
 
 _BUSY = (403, 409)
 
 
-class _Thing(NamedTuple):
+class _Resource(NamedTuple):
     kind: str
     name: str
     id: str
     run: str
 
 
-def anchor_labels(run: str) -> dict[str, str]:
-    return {RUN: run, ANCHOR: "yes", OWNER: f"{_pid_space()}/{os.getpid()}"}
+def sentinel_labels(run: str) -> dict[str, str]:
+    return {RUN: run, SENTINEL: "yes", OWNER: f"{_pid_space()}/{os.getpid()}"}
 
 
 def _pid_space() -> str:
@@ -58,70 +58,70 @@ def _has_ended(owner: str) -> bool:
     return False
 
 
-def _shows_life(anchor: dict[str, Any], now: float) -> bool:
-    if anchor["State"] == "created":
-        return now - anchor["Created"] < _STARTING and not _has_ended(anchor["Labels"].get(OWNER, ""))
-    return anchor["State"] in ("running", "paused")
+def _is_live(sentinel: dict[str, Any], now: float) -> bool:
+    if sentinel["State"] == "created":
+        return now - sentinel["Created"] < _STARTING and not _has_ended(sentinel["Labels"].get(OWNER, ""))
+    return sentinel["State"] in ("running", "paused")
 
 
 def remove_labelled(engine: Engine, label: str, value: str) -> None:
-    with engine.asked_to("list what this run made"):
-        things = _list(engine, f"{label}={value}")
-    for thing in things:
-        _remove(engine, thing)
+    with engine.errors_while_asked_to("list what this run made"):
+        resources = _list(engine, f"{label}={value}")
+    for resource in resources:
+        _remove(engine, resource)
 
 
 def sweep(engine: Engine) -> list[str]:
     """Remove what killed runs left, and nothing of a live one."""
-    with engine.asked_to("list what earlier runs left"):
-        # In this order: a run makes its anchor first, so a live run whose things were listed has one by now.
-        things = _list(engine, RUN)
+    with engine.errors_while_asked_to("list what earlier runs left"):
+        # In this order: a run makes its sentinel first, so a live run whose things were listed has one by now.
+        resources = _list(engine, RUN)
         now = datetime.fromisoformat(engine.api.info()["SystemTime"]).timestamp()
         live = {
-            anchor["Labels"][RUN]
-            for anchor in engine.api.containers(all=True, filters={"label": f"{ANCHOR}=yes"})
-            if _shows_life(anchor, now)
+            sentinel["Labels"][RUN]
+            for sentinel in engine.api.containers(all=True, filters={"label": f"{SENTINEL}=yes"})
+            if _is_live(sentinel, now)
         }
-    dead = [thing for thing in things if thing.run and thing.run not in live]
+    dead = [resource for resource in resources if resource.run and resource.run not in live]
     removed = []
-    for thing in dead:
-        # An anchor's volumes come a moment before it does, already marked as in use.
-        patience = 5 if any(other.run == thing.run and other.kind != "volume" for other in dead) else 0
+    for resource in dead:
+        # A sentinel's volumes come a moment before it does, already marked as in use.
+        timeout = 5 if any(other.run == resource.run and other.kind != "volume" for other in dead) else 0
         with suppress(HarnessError):
-            _remove(engine, thing, patience)
-            removed.append(f"{thing.kind} {thing.name}")
+            _remove(engine, resource, timeout)
+            removed.append(f"{resource.kind} {resource.name}")
     return removed
 
 
 def remove_container(engine: Engine, container: str) -> None:
-    _remove(engine, _Thing("container", container, container, ""))
+    _remove(engine, _Resource("container", container, container, ""))
 
 
-def _list(engine: Engine, label: str) -> list[_Thing]:
+def _list(engine: Engine, label: str) -> list[_Resource]:
     """In the order in which they can be removed."""
     api = engine.api
     containers = api.containers(all=True, filters={"label": label})
     networks = api.networks(filters={"label": label})
     volumes = api.volumes(filters={"label": label})["Volumes"] or []
     return [
-        *(_Thing("container", "".join(c["Names"] or ()).lstrip("/"), c["Id"], c["Labels"][RUN]) for c in containers),
-        *(_Thing("network", each["Name"], each["Id"], each["Labels"][RUN]) for each in networks),
-        *(_Thing("volume", each["Name"], each["Name"], each["Labels"][RUN]) for each in volumes),
+        *(_Resource("container", "".join(c["Names"] or ()).lstrip("/"), c["Id"], c["Labels"][RUN]) for c in containers),
+        *(_Resource("network", each["Name"], each["Id"], each["Labels"][RUN]) for each in networks),
+        *(_Resource("volume", each["Name"], each["Name"], each["Labels"][RUN]) for each in volumes),
     ]
 
 
-def _remove(engine: Engine, thing: _Thing, patience: float = _PATIENCE) -> None:
+def _remove(engine: Engine, resource: _Resource, timeout: float = _TIMEOUT) -> None:
     """Returns once it is gone. It is busy while a container that used it is still removing itself."""
     removers: dict[str, Callable[[str], object]] = {
         "container": lambda container: engine.api.remove_container(container, v=True, force=True),
         "network": engine.api.remove_network,
         "volume": engine.api.remove_volume,
     }
-    deadline = time.monotonic() + patience
-    with engine.asked_to(f"remove the {thing.kind} {thing.name}"), suppress(NotFound):
+    deadline = time.monotonic() + timeout
+    with engine.errors_while_asked_to(f"remove the {resource.kind} {resource.name}"), suppress(NotFound):
         while True:
             try:
-                removers[thing.kind](thing.id)
+                removers[resource.kind](resource.id)
             except APIError as error:
                 if error.status_code not in _BUSY or time.monotonic() > deadline:
                     raise

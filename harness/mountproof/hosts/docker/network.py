@@ -26,7 +26,7 @@ INTERFACE = "eth0"
 _FIRST_HOST = 10
 _AT_ONCE = 8
 
-_RIGHTS: Mapping[str, Mapping[str, Any]] = {
+_PRIVILEGES: Mapping[str, Mapping[str, Any]] = {
     # To drop the default route, and to cut the link.
     "server": {"cap_add": ["NET_ADMIN"]},
     # A client mounts, makes namespaces and cgroups, and has its tasks looked into. Docker's seccomp profile denies
@@ -39,7 +39,7 @@ _RIGHTS: Mapping[str, Mapping[str, Any]] = {
 
 
 @dataclass(frozen=True)
-class Supplies:
+class RunResources:
     """What all the clusters of a run share."""
 
     image: str
@@ -48,20 +48,20 @@ class Supplies:
 
 
 class ContainerNetwork:
-    def __init__(self, engine: Engine, name: str, supplies: Supplies, closed: Callable[[Network], None]) -> None:
+    def __init__(self, engine: Engine, name: str, shared: RunResources, closed: Callable[[Network], None]) -> None:
         self.machine = f"Docker at {engine.address}"
         self.hosts: dict[str, Host] = {}
         self._engine = engine
         self._name = name
-        self._supplies = supplies
-        self._labels = {**supplies.labels, CLUSTER: name}
+        self._shared = shared
+        self._labels = {**shared.labels, CLUSTER: name}
         self._on_closed = closed
         self._addresses: dict[str, str] = {}
         self._links: dict[str, Link] = {}
         self._changing = threading.Lock()
         self._closed = False
         self._removed = False
-        self._last_actions = ExitStack()
+        self._before_close = ExitStack()
 
     def start(self, hosts: Sequence[HostSpec]) -> None:
         """Returns once every host answers. Closes the network if one does not."""
@@ -73,8 +73,8 @@ class ContainerNetwork:
                 with ThreadPoolExecutor(_AT_ONCE) as pool:
                     links = list(pool.map(lambda host: self._boot(host, up=True), hosts))
             for host, link in zip(hosts, links, strict=True):
-                address, switches = self._addresses[host.name], _Switches(self, host)
-                self.hosts[host.name] = LinkedHost(host.name, address, INTERFACE, link, switches)
+                address, controls = self._addresses[host.name], _HostControls(self, host)
+                self.hosts[host.name] = LinkedHost(host.name, address, INTERFACE, link, controls)
                 self.hosts[host.name].clock()
         except BaseException:
             with suppress(HarnessError):  # The first failure is the one to report.
@@ -89,7 +89,7 @@ class ContainerNetwork:
             return self._boot(host, up=up)
 
     def before_close(self, action: Callable[[], None]) -> None:
-        self._last_actions.callback(action)
+        self._before_close.callback(action)
 
     def close(self) -> None:
         self._closed = True
@@ -98,7 +98,7 @@ class ContainerNetwork:
                 return
             self._removed = True
             try:
-                self._last_actions.close()
+                self._before_close.close()
                 with ThreadPoolExecutor(_AT_ONCE) as pool:
                     list(pool.map(Link.close, self._links.values()))
                 with suppress(HostLost):  # With the engine gone, the rest is for the next sweep.
@@ -112,7 +112,7 @@ class ContainerNetwork:
 
     def _make_network(self) -> str:
         """Returns its first three numbers. Only in a subnet of our choosing may a host keep its address."""
-        with self._engine.asked_to("make a network"):
+        with self._engine.errors_while_asked_to("make a network"):
             for subnet in (f"10.77.{third}" for third in random.SystemRandom().sample(range(256), 256)):
                 try:
                     self._engine.api.create_network(
@@ -138,13 +138,13 @@ class ContainerNetwork:
         # The same MAC at each boot, since the other hosts remember it.
         mac = (b"\x02\x42" + socket.inet_aton(address)).hex(":")
         limits = {
-            **_RIGHTS[host.role],
+            **_PRIVILEGES[host.role],
             "cgroupns": "private",
             "network_mode": self._name,
             "dns": ["127.0.0.1"],  # Else the engine would pass names on to its machine's own resolver.
             "extra_hosts": self._addresses,
             "mounts": [
-                *self._supplies.mounts,
+                *self._shared.mounts,
                 volume(f"{self._name}-store", paths.STORE, self._labels),
                 volume(f"{name}-disk", paths.DISK, self._labels),
             ],
@@ -153,8 +153,8 @@ class ContainerNetwork:
         container = Container(
             self._engine,
             name,
-            self._supplies.image,
-            [*command("contained"), "boot", host.role, INTERFACE, _state(up)],
+            self._shared.image,
+            [*command("container_init"), "boot", host.role, INTERFACE, _state(up)],
             self._labels,
             limits,
             hostname=host.name,
@@ -164,7 +164,7 @@ class ContainerNetwork:
         return link
 
 
-class _Switches:
+class _HostControls:
     def __init__(self, network: ContainerNetwork, host: HostSpec) -> None:
         self._network = network
         self._host = host
@@ -173,7 +173,7 @@ class _Switches:
     def set_link(self, *, up: bool) -> None:
         """From inside, since a container that the engine disconnects loses its address too."""
         name = self._host.name
-        result = self._network.hosts[name].run([*command("contained"), "link", INTERFACE, _state(up)])
+        result = self._network.hosts[name].run([*command("container_init"), "link", INTERFACE, _state(up)])
         if result.status != 0:
             raise HarnessError(f"{name}: {result.stderr.strip()}")
         self._up = up

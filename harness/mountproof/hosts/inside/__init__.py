@@ -1,7 +1,7 @@
 """The programs that run from the bundle, where the hosts are. They import only the standard library and `paths`.
 
 helper      serves one host, from inside it
-keeper      makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
+supervisor      makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
 contained   turns a Docker container into a host, and then becomes its init
 relay       stands in, inside a host, for the storage that a driver has a route to
 task_image  gives the Docker engine inside a host the image for tasks

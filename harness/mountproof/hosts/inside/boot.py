@@ -10,7 +10,7 @@ from typing import Any
 from mountproof.hosts import paths
 from mountproof.hosts.inside import cgroups, command, kernel
 
-_LENT = ("usr", "usr/local", "bin", "sbin", "lib", "lib32", "lib64")
+_SYSTEM_FOLDERS = ("usr", "usr/local", "bin", "sbin", "lib", "lib32", "lib64")
 """The machine's folders that a host sees, read-only and without the mounts below them."""
 
 _MACHINE_ETC = ".etc"
@@ -25,7 +25,7 @@ _DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "u
 def start(stream: int, settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
     """The host is built between the fork and the exec of its init, which saves starting one more Python."""
 
-    def build() -> None:  # The keeper has threads, so this must take none of their locks and import nothing.
+    def build() -> None:  # The supervisor has threads, so this must take none of their locks and import nothing.
         try:
             _boot(**settings)
         except OSError as error:
@@ -39,11 +39,17 @@ def start(stream: int, settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
 
 
 def _boot(
-    name: str, root: str, disk: str, store: str, lent: dict[str, str], addresses: dict[str, str], joined: list[Any]
+    name: str,
+    root: str,
+    disk: str,
+    store: str,
+    bind_mounts: dict[str, str],
+    addresses: dict[str, str],
+    host_cgroups: list[Any],
 ) -> None:
     kernel.die_with_parent()
     os.umask(0o022)
-    hierarchies = [cgroups.Hierarchy(*each) for each in joined]
+    hierarchies = [cgroups.Hierarchy(*each) for each in host_cgroups]
     for hierarchy in hierarchies:
         Path(hierarchy.folder, "cgroup.procs").write_text("0")
     kernel.unshare(kernel.NEWNS | kernel.NEWUTS | kernel.NEWIPC | kernel.NEWCGROUP)
@@ -53,10 +59,10 @@ def _boot(
     top = Path(root)
     _mount_new("tmpfs", top, "mode=755")
     _mount_new("tmpfs", top / "run", "mode=755")
-    _lend_system(top)
+    _bind_system_folders(top)
     _make_etc(top, name, addresses)
     _make_folders(top)
-    for target, source in lent.items():
+    for target, source in bind_mounts.items():
         _bind(Path(source), Path(root + target), kernel.RDONLY)
     _bind(Path(store), Path(root + paths.STORE))
     _bind(Path(disk), Path(root + paths.DISK))
@@ -68,8 +74,8 @@ def _boot(
     _mount_cgroups(hierarchies)
 
 
-def _lend_system(top: Path) -> None:
-    for name in _LENT:
+def _bind_system_folders(top: Path) -> None:
+    for name in _SYSTEM_FOLDERS:
         source, target = Path("/", name), top / name
         if source.is_symlink():
             if not target.is_symlink():
@@ -126,7 +132,7 @@ def _mount_cgroups(hierarchies: list[cgroups.Hierarchy]) -> None:
         _mount_new("cgroup2", top)
         (top / "init.scope").mkdir()  # The top can hand controllers down only while it has no process.
         (top / "init.scope/cgroup.procs").write_text("0")
-        cgroups.hand_down(top, list(cgroups.V2_CONTROLLERS))
+        cgroups.enable_controllers(top, list(cgroups.V2_CONTROLLERS))
         return
     _mount_new("tmpfs", top, "mode=755")
     for controllers, point, _ in hierarchies:

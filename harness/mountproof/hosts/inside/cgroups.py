@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from mountproof.hosts.inside.mounts import mount_table
-from mountproof.hosts.inside.wire import Refusal
+from mountproof.hosts.inside.wire import OperationError
+from mountproof.mountinfo import own_mounts
 
 ROOT = "/sys/fs/cgroup"
 
@@ -27,7 +27,7 @@ class Hierarchy(NamedTuple):
 
 def own_cgroups() -> list[Hierarchy]:
     """The cgroup of this process in each hierarchy."""
-    visible = {mount.point: mount for mount in mount_table() if ROOT in (mount.point, str(Path(mount.point).parent))}
+    visible = {mount.point: mount for mount in own_mounts() if ROOT in (mount.point, str(Path(mount.point).parent))}
     if ROOT in visible and visible[ROOT].filesystem == "cgroup2":
         visible = {ROOT: visible[ROOT]}
     found = []
@@ -35,7 +35,7 @@ def own_cgroups() -> list[Hierarchy]:
         _, controllers, path = line.split(":", 2)
         for mount in visible.values():
             same = (
-                mount.filesystem == "cgroup" and set(controllers.split(",")) <= set(mount.options)
+                mount.filesystem == "cgroup" and set(controllers.split(",")) <= set(mount.filesystem_options)
                 if controllers
                 else mount.filesystem == "cgroup2"
             )
@@ -50,7 +50,7 @@ def parents() -> list[Hierarchy]:
     """Where hosts' cgroups go: under our own where possible, so that our limits hold for them too."""
     own = own_cgroups()
     if not own:
-        raise Refusal(f"no cgroups are mounted at {ROOT}, and a Nomad client needs them")
+        raise OperationError(f"no cgroups are mounted at {ROOT}, and a Nomad client needs them")
     return [each._replace(folder=str(v2_parent(each))) if each.point == ROOT else each for each in own]
 
 
@@ -64,16 +64,16 @@ def v2_parent(own: Hierarchy) -> Path:
         if folder == top:
             break
     try:
-        hand_down(top, sorted(missing))  # As Docker, systemd and Nomad itself do when they first need one.
+        enable_controllers(top, sorted(missing))  # As Docker, systemd and Nomad itself do when they first need one.
     except OSError as error:
-        raise Refusal(
+        raise OperationError(
             f"could not turn on the cgroup controllers {', '.join(sorted(missing))} in {top}: {error.strerror}. "
             "In a container, first move its processes into a cgroup below that one"
         ) from error
     return top
 
 
-def hand_down(folder: Path, controllers: list[str]) -> None:
+def enable_controllers(folder: Path, controllers: list[str]) -> None:
     (folder / "cgroup.subtree_control").write_text(" ".join(f"+{name}" for name in controllers))
 
 
@@ -93,9 +93,9 @@ def thaw(folder: str) -> None:
                 Path(below, "freezer.state").write_text("THAWED")
 
 
-def remove(folder: str, *, patience: float) -> None:
+def remove(folder: str, *, timeout: float) -> None:
     """Remove a cgroup and those below it. It stays busy for a moment after its last process ends."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         try:
             for below, _, _ in os.walk(folder, topdown=False):

@@ -33,10 +33,13 @@ class Channels:
         self._send = send
         self._open: dict[int, Channel] = {}
 
-    def add(self, seat: int, number: int, endpoint: Endpoint) -> "Channel":
+    def add(self, host_id: int, number: int, endpoint: Endpoint) -> "Channel":
         """A channel that keeps what arrives until it is started or discarded. It owns the endpoint."""
         channel = self._open[number] = Channel(
-            seat, endpoint, lambda kind, body: self._send(Frame(kind, seat, number, body)), lambda: self._forget(number)
+            host_id,
+            endpoint,
+            lambda kind, body: self._send(Frame(kind, host_id, number, body)),
+            lambda: self._forget(number),
         )
         return channel
 
@@ -44,10 +47,10 @@ class Channels:
         if channel := self._open.get(frame.number):
             channel.receive(frame.kind, frame.body)
 
-    def drop(self, seat: int | None) -> None:
+    def drop(self, host_id: int | None) -> None:
         """End the channels of one seat, or of all."""
         for channel in self._open.copy().values():
-            if seat in (None, channel.seat):
+            if host_id in (None, channel.host_id):
                 channel.receive(RESET, b"")
                 channel.receive(END, b"")
 
@@ -57,15 +60,15 @@ class Channels:
 
 class Channel:
     def __init__(
-        self, seat: int, endpoint: Endpoint, send: Callable[[int, bytes], None], forget: Callable[[], None]
+        self, host_id: int, endpoint: Endpoint, send: Callable[[int, bytes], None], forget: Callable[[], None]
     ) -> None:
-        self.seat = seat
+        self.host_id = host_id
         self._endpoint = endpoint
         self._send = send
         self._forget = forget
         self._arrived: SimpleQueue[bytes] = SimpleQueue()
         self._credit = threading.Semaphore(_WINDOW)
-        self._unwanted = False
+        self._reset = False
         self._closing = threading.Lock()
 
     def start(self) -> None:
@@ -80,7 +83,7 @@ class Channel:
         if kind == TAKEN:
             self._credit.release(_WINDOW // 2)
         elif kind == RESET:
-            self._unwanted = True
+            self._reset = True
             self._credit.release()
             with self._closing, suppress(OSError):
                 self._endpoint.shutdown(socket.SHUT_RD)
@@ -90,7 +93,7 @@ class Channel:
     def _carry(self) -> None:
         inward = in_background(self._carry_in)
         with suppress(OSError):
-            while self._credit.acquire() and not self._unwanted and (chunk := self._endpoint.recv(_CHUNK)):
+            while self._credit.acquire() and not self._reset and (chunk := self._endpoint.recv(_CHUNK)):
                 self._send(DATA, chunk)
         self._send(END, b"")
         inward.join()

@@ -5,7 +5,8 @@ from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 
-from mountproof.hosts.inside.mounts import WatchedTable, parse_table
+from mountproof.hosts.inside.mount_watch import WatchedTable
+from mountproof.mountinfo import parse_mountinfo
 
 
 def write(path: str, mode: int, data: bytes = b"") -> None:
@@ -82,7 +83,7 @@ def folders_by(table: WatchedTable, path: str) -> list[str]:
     return sorted(folder.removeprefix(top) for folder in found if not folder.startswith(entered))
 
 
-def free(path: str) -> int:
+def free_disk_bytes(path: str) -> int:
     disk = os.statvfs(path)
     # Out of inodes, a disk is as full. One that does not count them says that it has none at all.
     return 0 if disk.f_files and not disk.f_favail else disk.f_bavail * disk.f_frsize
@@ -90,4 +91,5 @@ def free(path: str) -> int:
 
 @lru_cache(maxsize=1)
 def _points_below(top: str, table: bytes) -> frozenset[str]:
-    return frozenset(mount.point for mount in parse_table(table) if mount.point.startswith(top) and mount.point != top)
+    mounts = parse_mountinfo(os.fsdecode(table))
+    return frozenset(mount.point for mount in mounts if mount.point.startswith(top) and mount.point != top)

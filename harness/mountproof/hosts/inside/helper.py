@@ -12,8 +12,15 @@ from typing import Any
 
 from mountproof.hosts.inside import files, wire
 from mountproof.hosts.inside.channels import Channels
-from mountproof.hosts.inside.mounts import WatchedTable
-from mountproof.hosts.inside.processes import last_pid, processes, send_signal, skip_pids
+from mountproof.hosts.inside.mount_watch import WatchedTable
+from mountproof.hosts.inside.processes import (
+    executable_id,
+    hash_executable,
+    last_pid,
+    processes,
+    send_signal,
+    skip_pids,
+)
 from mountproof.hosts.inside.programs import Programs, Terminal, run
 
 
@@ -30,14 +37,16 @@ class Helper:
             "wait": programs.wait,
             "signal": send_signal,
             "processes": processes,
+            "executable_id": executable_id,
+            "hash_executable": hash_executable,
             "last_pid": last_pid,
             "skip_pids": skip_pids,
             "write": files.write,
             "read": files.read,
             "read_folder": files.read_folder,
             "folders": files.folders,
-            "free": files.free,
-            "look": _look,
+            "free_disk_bytes": files.free_disk_bytes,
+            "snapshot": _snapshot,
             "exchange": _exchange,
             "clock": time.time,
         }
@@ -65,13 +74,13 @@ class Helper:
                 endpoint = _dial(**arguments) if operation == "dial" else Terminal(**arguments)
             except ConnectionRefusedError:
                 return False
-            self._channels.add(call.seat, call.number, endpoint).start()
+            self._channels.add(call.host_id, call.number, endpoint).start()
             return True
 
         return wire.answer(call, perform)
 
 
-def _look(reads: list[str], variable: str, folders: str, known: int | None) -> list[Any] | None:
+def _snapshot(reads: list[str], variable: str, folders: str, known: int | None) -> list[Any] | None:
     """None if its digest is the one that the caller knows."""
     with closing(WatchedTable()) as table:
         snapshot = [

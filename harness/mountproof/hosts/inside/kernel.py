@@ -5,12 +5,13 @@ import os
 import signal
 from pathlib import Path
 
+from mountproof.architectures import ARCHITECTURES, this_architecture
+
 NEWNS, NEWCGROUP, NEWUTS, NEWIPC, NEWPID, NEWNET = 0x20000, 0x2000000, 0x4000000, 0x8000000, 0x20000000, 0x40000000
 RDONLY, REMOUNT, BIND, REC, PRIVATE, SHARED = 0x1, 0x20, 0x1000, 0x4000, 0x40000, 0x100000
 
 _DETACH = 2
 _SET_PARENT_DEATH_SIGNAL = 1
-_PIVOT_ROOT = {"x86_64": 155, "aarch64": 41}
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -30,7 +31,8 @@ def mount(source: str | Path, target: str | Path, filesystem: str = "", flags: i
 def replace_root(folder: Path) -> None:
     """Make a mount the root, and let go of every mount outside it."""
     os.chdir(folder)
-    _check(_libc.syscall(ctypes.c_long(_PIVOT_ROOT[os.uname().machine]), b".", b"."), "change the root")
+    pivot_root = ARCHITECTURES[this_architecture()].pivot_root_syscall
+    _check(_libc.syscall(ctypes.c_long(pivot_root), b".", b"."), "change the root")
     _check(_libc.umount2(b".", _DETACH), "detach the old root")
     os.chdir("/")
 

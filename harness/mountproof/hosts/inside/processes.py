@@ -9,23 +9,47 @@ from pathlib import Path
 from typing import Any
 
 from mountproof.hosts.inside.files import contents
-from mountproof.hosts.inside.wire import Refusal, in_background
+from mountproof.hosts.inside.wire import OperationError, in_background
 
 _EXITING = 0x4
 # Fields of /proc/PID/stat, counted from the one after the command's name.
 _FLAGS, _STARTED, _ENVIRONMENT_END = 6, 19, 48
 
-_TRUSTED = 2.0
+_CACHE_SECONDS = 2.0
 """Seconds for which a process is not read again. Only one that runs its own program anew can change unnoticed."""
 
 
 def send_signal(pid: int, name: str) -> None:
     if name not in signal.Signals.__members__:
-        raise Refusal(f"there is no signal named {name!r}")
+        raise OperationError(f"there is no signal named {name!r}")
     if pid <= 0:
-        raise Refusal(f"{pid} is not one process")
+        raise OperationError(f"{pid} is not one process")
     with suppress(ProcessLookupError):
         os.kill(pid, signal.Signals[name])
+
+
+def executable_id(pid: int) -> str | None:
+    """Return a key for the file that a process executes, or None if the process has ended.
+
+    The key is the same on all the hosts of one machine, and it changes when the file does.
+    """
+    try:
+        status = Path(f"/proc/{pid}/exe").stat()
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    boot = contents("/proc/sys/kernel/random/boot_id").decode().strip()
+    return f"{boot} {status.st_dev} {status.st_ino} {status.st_size} {status.st_ctime_ns}"
+
+
+def hash_executable(pid: int) -> str | None:
+    """Return the SHA-256 of the file that a process executes, or None if the process has ended."""
+    import hashlib  # Most helpers never hash a file, and loading OpenSSL would slow the start of every host.
+
+    try:
+        with Path(f"/proc/{pid}/exe").open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except (FileNotFoundError, ProcessLookupError):
+        return None
 
 
 def last_pid() -> int:
@@ -48,11 +72,11 @@ def skip_pids(through: int) -> None:
 def processes(variable: str) -> list[dict[str, Any]]:
     with os.scandir("/proc") as entries:
         listed = sorted((int(entry.name), entry.inode()) for entry in entries if entry.name.isdigit())
-    period, found = time.monotonic() // _TRUSTED, []
+    period, found = time.monotonic() // _CACHE_SECONDS, []
     for pid, inode in listed:
         try:
             executable = os.readlink(f"/proc/{pid}/exe")  # noqa: PTH115
-            if process := _described(pid, executable, variable, (inode, period)):
+            if process := _describe(pid, executable, variable, (inode, period)):
                 found.append(process)
         except (FileNotFoundError, ProcessLookupError, PermissionError):
             continue  # It ended meanwhile.
@@ -60,7 +84,7 @@ def processes(variable: str) -> list[dict[str, Any]]:
 
 
 @lru_cache(maxsize=1024)
-def _described(pid: int, executable: str, variable: str, _age: object) -> dict[str, Any] | None:
+def _describe(pid: int, executable: str, variable: str, _age: object) -> dict[str, Any] | None:
     """Read again for another program, and for another process with that pid, whose folder has another inode."""
     environment = _content(pid, "environ")
     if os.fsencode(f"\0{variable}=") not in b"\0" + environment:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from mountproof.hosts import paths
-from mountproof.hosts.inside.wire import Refusal, in_background, write_all
+from mountproof.hosts.inside.wire import OperationError, in_background, write_all
 
 
 def _start(argv: list[str], env: dict[str, str], **options: Any) -> "subprocess.Popen[bytes]":
@@ -53,7 +53,7 @@ class Programs:
 
     def wait(self, pid: int, timeout: float) -> int | None:
         if pid not in self._started:
-            raise Refusal(f"no program was spawned with pid {pid} since this host started")
+            raise OperationError(f"no program was spawned with pid {pid} since this host started")
         process, waiter = self._started[pid]
         waiter.join(timeout)
         return process.returncode

@@ -8,14 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from mountproof.hosts.inside import cgroups
-from mountproof.hosts.inside.mounts import mount_table
-from mountproof.hosts.inside.wire import Refusal
+from mountproof.hosts.inside.wire import OperationError
+from mountproof.mountinfo import own_mounts
 
 PREFIX = "mountproof-cluster-"
 
 
 class Scratch:
-    """Locked while its keeper lives. An unlocked one is what a killed keeper left."""
+    """Locked while its supervisor lives. An unlocked one is what a killed supervisor left."""
 
     def __init__(self, folder: Path) -> None:
         """Take a folder over. Raises `OSError` if it is gone, in use or someone else's."""
@@ -42,17 +42,17 @@ class Scratch:
         """Call before making them."""
         (self.folder / "cgroups.json").write_text(json.dumps({"format": 1, "cgroups": folders}))
 
-    def remove(self, *, patience: float) -> None:
+    def remove(self, *, timeout: float) -> None:
         try:
             noted = self._noted_cgroups()
             for cgroup in noted:
                 cgroups.thaw(cgroup)
             for cgroup in noted:
-                cgroups.remove(cgroup, patience=patience)
+                cgroups.remove(cgroup, timeout=timeout)
             # Hosts mount only in their own namespaces, so any mount that we can see here is someone else's.
-            for mount in mount_table():
+            for mount in own_mounts():
                 if Path(mount.point).is_relative_to(self.folder):
-                    raise Refusal(f"left {self.folder} in place, because something is mounted at {mount.point}")
+                    raise OperationError(f"left {self.folder} in place, because something is mounted at {mount.point}")
             shutil.rmtree(self.folder)
         finally:
             os.close(self._lock)
@@ -65,10 +65,10 @@ class Scratch:
 
 
 def sweep(parent: str) -> list[str]:
-    """Remove what killed keepers left, and nothing of a live one. Returns the folders that went."""
+    """Remove what killed supervisors left, and nothing of a live one. Returns the folders that went."""
     removed = []
     for folder in Path(parent).resolve().glob(f"{PREFIX}*"):
-        with suppress(OSError, Refusal):
-            Scratch(folder).remove(patience=2)
+        with suppress(OSError, OperationError):
+            Scratch(folder).remove(timeout=2)
             removed.append(str(folder))
     return removed

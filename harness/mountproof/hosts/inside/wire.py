@@ -15,20 +15,23 @@ from typing import Any, NamedTuple
 # A call is answered under its own number. One that opens a channel lends the channel that number.
 CALL, RESULT, ERROR, DATA, TAKEN, END, RESET, GONE = range(8)
 
-KEEPER = 0
-"""The seat of the keeper itself. Its hosts sit at 1 and up. A helper on a stream of its own answers for any seat."""
+SUPERVISOR = 0
+"""The `host_id` that addresses the supervisor itself.
+
+Its hosts are numbered from 1. A helper that has a stream of its own answers to any number.
+"""
 
 _HEADER = struct.Struct("!BHQI")
 
 
 class Frame(NamedTuple):
     kind: int
-    seat: int
+    host_id: int
     number: int
     body: bytes = b""
 
 
-class Refusal(Exception):
+class OperationError(Exception):
     """A call could not be done, for a reason that a person can read."""
 
 
@@ -54,12 +57,12 @@ def frames(receive: Callable[[int], bytes]) -> Iterator[Frame]:
             return
         buffer += chunk
         while len(buffer) >= _HEADER.size:
-            kind, seat, number, size = _HEADER.unpack_from(buffer)
+            kind, host_id, number, size = _HEADER.unpack_from(buffer)
             if kind > GONE:
-                raise Refusal(f"something else wrote to the stream: {bytes(buffer[:200])!r}")
+                raise OperationError(f"something else wrote to the stream: {bytes(buffer[:200])!r}")
             if len(buffer) < (end := _HEADER.size + size):
                 break
-            yield Frame(kind, seat, number, bytes(buffer[_HEADER.size : end]))
+            yield Frame(kind, host_id, number, bytes(buffer[_HEADER.size : end]))
             del buffer[:end]
 
 
@@ -70,9 +73,9 @@ def answer(call: Frame, perform: Callable[[str, dict[str, Any]], Any]) -> Frame:
         result = perform(operation, {**arguments, "data": data} if data else arguments)
         body = pack(None, result) if isinstance(result, bytes) else pack(result)
     except Exception as error:  # The caller is waiting, whatever went wrong.
-        cause = str(error) if isinstance(error, OSError | Refusal) else repr(error)
-        return Frame(ERROR, call.seat, call.number, pack(cause))
-    return Frame(RESULT, call.seat, call.number, body)
+        cause = str(error) if isinstance(error, OSError | OperationError) else repr(error)
+        return Frame(ERROR, call.host_id, call.number, pack(cause))
+    return Frame(RESULT, call.host_id, call.number, body)
 
 
 class Sender:
@@ -87,7 +90,7 @@ class Sender:
         self._thread = in_background(self._drain, write)
 
     def send(self, frame: Frame) -> None:
-        data = _HEADER.pack(frame.kind, frame.seat, frame.number, len(frame.body)) + frame.body
+        data = _HEADER.pack(frame.kind, frame.host_id, frame.number, len(frame.body)) + frame.body
         with self._lock:
             if self._offer and not self._queued:
                 data = data[self._offer(data) :]

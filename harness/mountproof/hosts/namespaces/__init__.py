@@ -1,1 +1,1 @@
-"""Hosts made of Linux namespaces, by a keeper (`inside.keeper`) on this machine or on another."""
+"""Hosts made of Linux namespaces, by a supervisor (`inside.supervisor`) on this machine or on another."""

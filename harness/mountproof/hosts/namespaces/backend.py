@@ -1,4 +1,4 @@
-"""The `namespaces` backend: a keeper for each cluster, on this machine."""
+"""The `namespaces` backend: a supervisor for each cluster, on this machine."""
 
 import os
 import re
@@ -7,16 +7,17 @@ import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from mountproof.architectures import this_architecture
 from mountproof.build import Build
 from mountproof.errors import BadInput, HarnessError
 from mountproof.hosts.bundle.code import code_layer
 from mountproof.hosts.bundle.layer import Layer
 from mountproof.hosts.bundle.runtime import runtime_layer
-from mountproof.hosts.inside import command, survey
+from mountproof.hosts.inside import capacity, command
 from mountproof.hosts.inside.scratch import sweep
 from mountproof.hosts.interface import Backend, HostLost, HostSpec, Network
 from mountproof.hosts.namespaces.local_stream import LocalStream
-from mountproof.hosts.namespaces.network import SCRATCH, KeptNetwork, Supplies
+from mountproof.hosts.namespaces.network import SCRATCH, ClusterFiles, SupervisedNetwork
 from mountproof.hosts.open_networks import OpenNetworks
 
 _CAPABILITIES = {"CAP_NET_ADMIN": 12, "CAP_SYS_PTRACE": 19, "CAP_SYS_ADMIN": 21, "CAP_MKNOD": 27}
@@ -27,7 +28,7 @@ def open_backend(*, inventory: Path | None, image: str | None, say: Callable[[st
         raise BadInput("--inventory is for --backend ssh; the namespaces backend runs on this machine")
     if image is not None:
         raise BadInput("--image is for --backend docker; the namespaces backend uses this machine's own files")
-    if problem := obstacle():
+    if problem := why_unavailable():
         raise BadInput(problem)
     return NamespacesBackend(say)
 
@@ -37,7 +38,7 @@ def fetch_backend(*, architecture: str, say: Callable[[str], None]) -> None:
     code_layer()
 
 
-def obstacle() -> str | None:
+def why_unavailable() -> str | None:
     """Why this process can't use the backend, and what to do about it."""
     if (system := sys.platform) != "linux":
         return f"the namespaces backend needs Linux, and this is {system}. Use --backend docker or --backend ssh"
@@ -59,7 +60,7 @@ class NamespacesBackend:
     name = "namespaces"
 
     def __init__(self, say: Callable[[str], None], scratch: str = SCRATCH) -> None:
-        self.architecture = survey.architecture()
+        self.architecture = this_architecture()
         self._say = say
         self._scratch = scratch
         self._networks = OpenNetworks()
@@ -68,7 +69,7 @@ class NamespacesBackend:
         self._closed = False
 
     def capacity(self) -> int:
-        return survey.capacity()
+        return capacity.local_capacity()
 
     def prepare(self, builds: Sequence[Build]) -> None:
         self._prepared()  # Builds are mounted from where they are.
@@ -101,9 +102,9 @@ class NamespacesBackend:
 
     def _start(self, hosts: Sequence[HostSpec], builds: Sequence[Build], bundle: Layer, code: Layer) -> Network:
         binaries = {build.sha256: str(build.path.absolute()) for build in builds}
-        supplies = Supplies(str(bundle.folder), str(code.folder), binaries, self._scratch)
-        stream = LocalStream(command("keeper", bundle=supplies.bundle, code=supplies.code))
-        network = KeptNetwork(stream, "local", self._networks.discard)
+        files = ClusterFiles(str(bundle.folder), str(code.folder), binaries, self._scratch)
+        stream = LocalStream(command("supervisor", bundle=files.bundle, code=files.code))
+        network = SupervisedNetwork(stream, "local", self._networks.discard)
         self._networks.add(network)
-        network.start(hosts, supplies)
+        network.start(hosts, files)
         return network

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from mountproof.errors import HarnessError
 from mountproof.hosts.inside import wire
-from mountproof.hosts.link import PATIENCE
+from mountproof.hosts.link import TIMEOUT
 
 
 class LocalStream:
@@ -37,7 +37,7 @@ class LocalStream:
     def offer(self, data: bytes, /) -> int:
         return wire.offer(self._socket, data)
 
-    def last_words(self) -> str:
+    def exit_reason(self) -> str:
         with self._closing:
             if self._errors.closed:
                 return ""
@@ -48,7 +48,7 @@ class LocalStream:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         try:
-            self._process.wait(PATIENCE)
+            self._process.wait(TIMEOUT)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()

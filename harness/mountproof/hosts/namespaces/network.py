@@ -1,4 +1,4 @@
-"""One cluster, as the harness sees it through the stream to its keeper. It does not know where that runs."""
+"""One cluster, as the harness sees it through the stream to its supervisor. It does not know where that runs."""
 
 import re
 import threading
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mountproof.errors import HarnessError
-from mountproof.hosts.inside.wire import KEEPER
+from mountproof.hosts.inside.wire import SUPERVISOR
 from mountproof.hosts.interface import Host, HostLost, HostSpec, Network
 from mountproof.hosts.link import Link, Stream
 from mountproof.hosts.linked_host import LinkedHost
@@ -18,8 +18,8 @@ SCRATCH = "/var/tmp"
 
 
 @dataclass(frozen=True)
-class Supplies:
-    """Absolute paths on the keeper's machine."""
+class ClusterFiles:
+    """Absolute paths on the supervisor's machine."""
 
     bundle: str
     code: str
@@ -28,31 +28,33 @@ class Supplies:
     scratch: str = SCRATCH
 
 
-class KeptNetwork:
+class SupervisedNetwork:
     def __init__(self, stream: Stream, machine: str, closed: Callable[[Network], None]) -> None:
-        """Takes over the stream of a new keeper, and calls `closed` once that is gone."""
+        """Takes over the stream of a new supervisor, and calls `closed` once that is gone."""
         self.machine = machine
         self.hosts: dict[str, Host] = {}
         self.link = Link(stream)
         self._closed = closed
         self._closing = threading.Lock()
-        self._last_actions = ExitStack()
+        self._before_close = ExitStack()
 
-    def start(self, hosts: Sequence[HostSpec], supplies: Supplies) -> None:
+    def start(self, hosts: Sequence[HostSpec], files: ClusterFiles) -> None:
         """Returns once every host answers. Closes the network if one does not."""
         try:
             names = _checked_names(hosts)
             places = self.ask(
                 "start",
                 names=names,
-                bundle=supplies.bundle,
-                code=supplies.code,
-                builds=dict(supplies.builds),
-                scratch=supplies.scratch,
-                files={host.name: list(host.lent) for host in hosts},
+                bundle=files.bundle,
+                code=files.code,
+                builds=dict(files.builds),
+                scratch=files.scratch,
+                files={host.name: list(host.bind_mounts) for host in hosts},
             )
             for name, place in zip(names, places, strict=True):
-                self.hosts[name] = LinkedHost(name, link=self.link, switches=_Switches(self, place["seat"]), **place)
+                self.hosts[name] = LinkedHost(
+                    name, link=self.link, controls=_HostControls(self, place["host_id"]), **place
+                )
                 self.hosts[name].clock()
         except BaseException:
             with suppress(HarnessError):  # The first failure is the one to report.
@@ -60,17 +62,17 @@ class KeptNetwork:
             raise
 
     def ask(self, operation: str, **arguments: Any) -> Any:
-        """Call the keeper itself. `capacity` and `sweep` need no hosts."""
-        return self.link.call(KEEPER, f"the cluster ({self.machine})", operation, arguments)[0]
+        """Call the supervisor itself. `capacity` and `sweep` need no hosts."""
+        return self.link.call(SUPERVISOR, f"the cluster ({self.machine})", operation, arguments)[0]
 
     def before_close(self, action: Callable[[], None]) -> None:
-        self._last_actions.callback(action)
+        self._before_close.callback(action)
 
     def close(self) -> None:
         with self._closing:
             try:
-                self._last_actions.close()
-                with suppress(HostLost):  # A keeper that lost its stream cleans up unasked.
+                self._before_close.close()
+                with suppress(HostLost):  # A supervisor that lost its stream cleans up unasked.
                     self.ask("stop")
             finally:
                 self.link.close()
@@ -78,15 +80,15 @@ class KeptNetwork:
 
 
 @dataclass(frozen=True)
-class _Switches:
-    network: KeptNetwork
-    seat: int
+class _HostControls:
+    network: SupervisedNetwork
+    host_id: int
 
     def set_link(self, *, up: bool) -> None:
-        self.network.ask("set_link", host=self.seat, up=up)
+        self.network.ask("set_link", host=self.host_id, up=up)
 
     def reboot(self) -> Link:
-        self.network.ask("reboot", host=self.seat)
+        self.network.ask("reboot", host=self.host_id)
         return self.network.link
 
 

@@ -1,4 +1,4 @@
-"""The `ssh` backend: a keeper for each cluster, on one of the inventory's machines."""
+"""The `ssh` backend: a supervisor for each cluster, on one of the inventory's machines."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -13,11 +13,11 @@ from mountproof.hosts.bundle.code import code_layer
 from mountproof.hosts.bundle.runtime import runtime_layer
 from mountproof.hosts.inside.wire import in_background
 from mountproof.hosts.interface import Backend, HostLost, HostSpec, Network
-from mountproof.hosts.namespaces.network import SCRATCH, KeptNetwork, Supplies
+from mountproof.hosts.namespaces.network import SCRATCH, ClusterFiles, SupervisedNetwork
 from mountproof.hosts.open_networks import OpenNetworks
+from mountproof.hosts.ssh.balancer import Balancer
 from mountproof.hosts.ssh.inventory import load_inventory
 from mountproof.hosts.ssh.machine import Machine
-from mountproof.hosts.ssh.rota import Rota
 from mountproof.hosts.ssh.route import find_route
 from mountproof.hosts.ssh.uploads import Upload
 
@@ -52,43 +52,43 @@ class SshBackend:
         self._networks = OpenNetworks()
         self._preparing = threading.Lock()
         self._layers: tuple[Upload, Upload] | None = None
-        self._rota: Rota | None = None
+        self._balancer: Balancer | None = None
         self._closed = False
-        found = self._on_each(Machine.survey)
+        found = self._on_each(Machine.inspect)
         self.architecture = found[machines[0].name]
         if len(set(found.values())) > 1:
             listed = ", ".join(f"{name} is {architecture}" for name, architecture in found.items())
             raise BadInput(f"a run has one architecture, and {listed}. Give each architecture its own inventory")
 
     def capacity(self) -> int:
-        return self._tried().capacity
+        return self._checked_balancer().capacity
 
     def prepare(self, builds: Sequence[Build]) -> None:
-        self._tried()
+        self._checked_balancer()
         self._on_each(lambda machine: machine.place([Upload.of_build(build) for build in builds], self._say))
 
     def start(self, hosts: Sequence[HostSpec], builds: Sequence[Build]) -> Network:
-        rota = self._tried()
-        machine = self._machines[rota.take()]
+        balancer = self._checked_balancer()
+        machine = self._machines[balancer.acquire()]
         once = threading.Lock()
 
-        def give_back() -> None:
+        def release() -> None:
             if once.acquire(blocking=False):
-                rota.give_back(machine.name)
+                balancer.release(machine.name)
 
         try:
-            network = self._keeper(machine, give_back)
+            network = self._supervisor(machine, release)
         except HarnessError as error:
-            give_back()
-            rota.pass_over(machine.name)
+            release()
+            balancer.mark_failed(machine.name)
             raise HostLost(f"{machine.name}: {error}") from error
-        network.start(hosts, self._supplies(machine, builds))
+        network.start(hosts, self._cluster_files(machine, builds))
         return network
 
     def sweep(self) -> list[str]:
         def sweep(machine: Machine) -> list[str]:
-            with closing(self._keeper(machine)) as keeper:
-                return [*keeper.ask("sweep", parent=SCRATCH), *machine.sweep_drafts()]
+            with closing(self._supervisor(machine)) as supervisor:
+                return [*supervisor.ask("sweep", parent=SCRATCH), *machine.sweep_drafts()]
 
         with self._preparing:
             self._place_layers()
@@ -102,15 +102,15 @@ class SshBackend:
             for machine in self._machines.values():
                 machine.close()
 
-    def _tried(self) -> Rota:
+    def _checked_balancer(self) -> Balancer:
         """The first call makes a host on each machine, so that one which can't is known before any case."""
 
         def trial(machine: Machine) -> int:
             try:
-                with closing(self._keeper(machine)) as keeper:
-                    keeper.ask("sweep", parent=SCRATCH)
-                    capacity = int(keeper.ask("capacity"))
-                    keeper.start([HostSpec("trial", "client")], self._supplies(machine, []))
+                with closing(self._supervisor(machine)) as supervisor:
+                    supervisor.ask("sweep", parent=SCRATCH)
+                    capacity = int(supervisor.ask("capacity"))
+                    supervisor.start([HostSpec("trial", "client")], self._cluster_files(machine, []))
             except HarnessError as error:
                 raise HarnessError(
                     f"can't make a host there: {error}. It takes a whole machine, or a privileged container"
@@ -120,10 +120,10 @@ class SshBackend:
         with self._preparing:
             if self._closed:
                 raise HostLost("the backend is closed")
-            if self._rota is None:
+            if self._balancer is None:
                 self._place_layers()
-                self._rota = Rota(self._on_each(trial))
-            return self._rota
+                self._balancer = Balancer(self._on_each(trial))
+            return self._balancer
 
     def _place_layers(self) -> None:
         layers = self._layers = self._layers or (
@@ -132,20 +132,22 @@ class SshBackend:
         )
         self._on_each(lambda machine: machine.place(layers, self._say))
 
-    def _keeper(self, machine: Machine, closed: Callable[[], None] = lambda: None) -> KeptNetwork:
+    def _supervisor(self, machine: Machine, closed: Callable[[], None] = lambda: None) -> SupervisedNetwork:
         def forget(network: Network) -> None:
             self._networks.discard(network)
             closed()
 
         assert self._layers
-        network = machine.keeper(*self._layers, forget)
+        network = machine.supervisor(*self._layers, forget)
         self._networks.add(network)
         return network
 
-    def _supplies(self, machine: Machine, builds: Sequence[Build]) -> Supplies:
+    def _cluster_files(self, machine: Machine, builds: Sequence[Build]) -> ClusterFiles:
         assert self._layers
         bundle, code = map(machine.path, self._layers)
-        return Supplies(bundle, code, {each.sha256: f"{machine.path(Upload.of_build(each))}/nomad" for each in builds})
+        return ClusterFiles(
+            bundle, code, {each.sha256: f"{machine.path(Upload.of_build(each))}/nomad" for each in builds}
+        )
 
     def _on_each(self, work: Callable[[Machine], T]) -> dict[str, T]:
         """On all machines at once. Raises one `BadInput` with the trouble of each."""

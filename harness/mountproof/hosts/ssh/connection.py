@@ -15,11 +15,11 @@ from mountproof.hosts.ssh.known_hosts import KnownKeys
 from mountproof.hosts.ssh.login import log_in
 from mountproof.hosts.ssh.route import Hop
 
-PATIENCE = 30
+TIMEOUT = 30
 """Seconds for each stage of a login."""
 
-PULSE = 5.0
-MISSED_PULSES = 12
+KEEPALIVE_INTERVAL = 5.0
+KEEPALIVE_COUNT_MAX = 12
 
 BROKEN = (OSError, EOFError, paramiko.SSHException)
 """What paramiko raises when a connection fails."""
@@ -59,7 +59,7 @@ class Connection:
     def open(self) -> None:
         """Raises `HarnessError` with the cause and the remedy."""
         try:
-            self._transport = self._reach(self.hop)
+            self._transport = self._log_in_to(self.hop)
         except BaseException:
             self.close()
             raise
@@ -67,7 +67,7 @@ class Connection:
 
     def session(self) -> paramiko.Channel:
         assert self._transport
-        return self._transport.open_session(timeout=PATIENCE)
+        return self._transport.open_session(timeout=TIMEOUT)
 
     def loss(self) -> str | None:
         """What happened to the connection, if it is gone."""
@@ -75,7 +75,7 @@ class Connection:
         self._transport.join(0.5)  # It ends its channels a moment before it counts as ended itself.
         if self._transport.is_active() and not self._silent:
             return None
-        what = f"was silent for {PULSE * MISSED_PULSES:g} s" if self._silent else "was lost"
+        what = f"was silent for {KEEPALIVE_INTERVAL * KEEPALIVE_COUNT_MAX:g} s" if self._silent else "was lost"
         return f"the SSH connection to {self.hop} {what}. Check the machine and the network, then run it again"
 
     def close(self) -> None:
@@ -94,19 +94,19 @@ class Connection:
                 raise HarnessError("the connection was closed")
             self._parts.push(parts)
 
-    def _reach(self, hop: Hop) -> paramiko.Transport:
+    def _log_in_to(self, hop: Hop) -> paramiko.Transport:
         known = KnownKeys(hop)
         parts = ExitStack()
-        way = self._way_to(hop, parts)
+        way = self._open_socket(hop, parts)
         transport = parts.enter_context(paramiko.Transport(way))
         if isinstance(way, socket.socket):
             self._socket = way
         self._own(parts)
-        transport.banner_timeout = transport.handshake_timeout = transport.auth_timeout = PATIENCE
+        transport.banner_timeout = transport.handshake_timeout = transport.auth_timeout = TIMEOUT
         options = transport.get_security_options()
         options.key_types = known.preferred(list(options.key_types))
         try:
-            transport.start_client(timeout=2 * PATIENCE)
+            transport.start_client(timeout=2 * TIMEOUT)
             known.check(transport.get_remote_server_key())
             log_in(transport, hop)
         except BROKEN as error:
@@ -115,14 +115,14 @@ class Connection:
             raise HarnessError(f"{hop} did not complete an SSH login{through}: {cause}. {_REMEDY}") from error
         return transport
 
-    def _way_to(self, hop: Hop, parts: ExitStack) -> socket.socket | paramiko.Channel:
+    def _open_socket(self, hop: Hop, parts: ExitStack) -> socket.socket | paramiko.Channel:
         if hop.jump:
             try:
-                jump = self._reach(hop.jump)
+                jump = self._log_in_to(hop.jump)
             except HarnessError as error:
                 raise HarnessError(f"at the jump host: {error}") from error
             try:
-                tunnel = jump.open_channel("direct-tcpip", (hop.host, hop.port), ("127.0.0.1", 0), timeout=PATIENCE)
+                tunnel = jump.open_channel("direct-tcpip", (hop.host, hop.port), ("127.0.0.1", 0), timeout=TIMEOUT)
                 return cast(paramiko.Channel, _Tunnel(tunnel))
             except BROKEN as error:
                 raise HarnessError(
@@ -138,7 +138,7 @@ class Connection:
             parts.callback(proxy.kill)
             return parts.enter_context(ours)
         try:
-            direct = parts.enter_context(socket.create_connection((hop.host, hop.port), PATIENCE))
+            direct = parts.enter_context(socket.create_connection((hop.host, hop.port), TIMEOUT))
         except (OSError, UnicodeError) as error:
             raise HarnessError(f"could not reach {hop}: {getattr(error, 'strerror', 0) or error}. {_REMEDY}") from error
         direct.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -152,9 +152,9 @@ class Connection:
                 transport.global_request("keepalive@openssh.com")
 
         asking, missed = None, 0
-        while not self._closed.wait(PULSE):
+        while not self._closed.wait(KEEPALIVE_INTERVAL):
             if not (asking and asking.is_alive()):
                 asking, missed = in_background(ask), 0
-            elif (missed := missed + 1) >= MISSED_PULSES:
+            elif (missed := missed + 1) >= KEEPALIVE_COUNT_MAX:
                 self._silent = True
                 self.close()

@@ -67,7 +67,7 @@ class Login(Model):
     jump: Annotated["Login", BeforeValidator(_or_just_the_host)] | None = None
 
 
-class Entry(Login):
+class MachineConfig(Login):
     name: Line | None = None
     sudo: bool | None = None
     """By default, for every user but root."""
@@ -80,13 +80,13 @@ class Entry(Login):
 
 class Inventory(Model):
     format: Format = 1
-    machines: Annotated[tuple[Annotated[Entry, BeforeValidator(_or_just_the_host)], ...], OneOrMany]
+    machines: Annotated[tuple[Annotated[MachineConfig, BeforeValidator(_or_just_the_host)], ...], OneOrMany]
 
 
-def load_inventory(path: Path) -> dict[str, tuple[Entry, str]]:
+def load_inventory(path: Path) -> dict[str, tuple[MachineConfig, str]]:
     """Each machine by its label, with its `FILE:LINE`."""
     document = Document.read(path)
-    machines: dict[str, tuple[Entry, str]] = {}
+    machines: dict[str, tuple[MachineConfig, str]] = {}
     for index, entry in enumerate(document.validate(Inventory).machines):
         if entry.label in machines:
             message = f"`{entry.label}` is listed twice; if these are two machines, give each a `name`"

@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from weakref import WeakSet
 
+from mountproof.architectures import ARCHITECTURES, UNAME_CHOICES, from_uname
 from mountproof.errors import HarnessError
 from mountproof.hosts.inside import command
 from mountproof.hosts.interface import HostLost, Network
-from mountproof.hosts.namespaces.network import KeptNetwork
+from mountproof.hosts.namespaces.network import SupervisedNetwork
 from mountproof.hosts.ssh import uploads
 from mountproof.hosts.ssh.connection import Connection
-from mountproof.hosts.ssh.inventory import Entry
+from mountproof.hosts.ssh.inventory import MachineConfig
 from mountproof.hosts.ssh.program import OwnConnection, run
 from mountproof.hosts.ssh.route import Hop
 from mountproof.hosts.ssh.uploads import Upload
 
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 _OLDEST_GLIBC = (2, 28)
 
-_SURVEY = (
+_INSPECT = (
     'uname -s; uname -m; id -u; echo "$(getconf GNU_LIBC_VERSION 2>/dev/null)"; '
     'for tool; do command -v "$tool" >/dev/null || echo "$tool"; done'
 )
@@ -29,7 +29,7 @@ _logins = threading.Semaphore(6)
 
 
 class Machine:
-    def __init__(self, entry: Entry, origin: str, hop: Hop) -> None:
+    def __init__(self, entry: MachineConfig, origin: str, hop: Hop) -> None:
         self.name = entry.label
         self.origin = origin
         """Its file and line."""
@@ -42,12 +42,12 @@ class Machine:
         self._connections: WeakSet[Connection] = WeakSet()
         self._closed = False
 
-    def survey(self) -> str:
+    def inspect(self) -> str:
         """Checks that we can be root on it, and returns its architecture."""
         with self._connected() as connection:
-            system, processor, user, libc, *missing = run(connection, _SURVEY, *uploads.TOOLS, sudo=False).splitlines()
-            if system != "Linux" or processor not in _ARCHITECTURES:
-                raise HarnessError(f"it runs {system} on {processor}. List only Linux on x86_64 or aarch64")
+            system, processor, user, libc, *missing = run(connection, _INSPECT, *uploads.TOOLS, sudo=False).splitlines()
+            if system != "Linux" or from_uname(processor) not in ARCHITECTURES:
+                raise HarnessError(f"it runs {system} on {processor}. List only Linux on {UNAME_CHOICES}")
             version = tuple(int(part) for part in libc.removeprefix("glibc ").split(".")[:2] if part.isdigit())
             if version < _OLDEST_GLIBC:
                 raise HarnessError(f"it has {libc or 'no glibc'}. List only machines with glibc 2.28 or later")
@@ -59,7 +59,7 @@ class Machine:
                 raise HarnessError(
                     f"{self._hop.user} is not root, and hosts need root. Set `sudo: true` or `user: root`"
                 )
-        return _ARCHITECTURES[processor]
+        return from_uname(processor)
 
     def path(self, upload: Upload) -> str:
         return f"{self._entry.cache.rstrip('/')}/{upload.name}"
@@ -86,12 +86,12 @@ class Machine:
         with self._connected() as connection:
             return uploads.sweep_drafts(connection, self._entry.cache, sudo=self._sudo)
 
-    def keeper(self, bundle: Upload, code: Upload, closed: Callable[[Network], None]) -> KeptNetwork:
+    def supervisor(self, bundle: Upload, code: Upload, closed: Callable[[Network], None]) -> SupervisedNetwork:
         """Each has a connection of its own: sshd allows only ten sessions in one, and a loss then costs one case."""
         connection = self._connect()
         try:
-            argv = command("keeper", bundle=self.path(bundle), code=self.path(code))
-            return KeptNetwork(OwnConnection(connection, argv, sudo=self._sudo), self.name, closed)
+            argv = command("supervisor", bundle=self.path(bundle), code=self.path(code))
+            return SupervisedNetwork(OwnConnection(connection, argv, sudo=self._sudo), self.name, closed)
         except BaseException:
             connection.close()
             raise

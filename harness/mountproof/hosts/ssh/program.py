@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from mountproof.errors import HarnessError
-from mountproof.hosts.link import PATIENCE
+from mountproof.hosts.link import TIMEOUT
 from mountproof.hosts.ssh.connection import BROKEN, Connection
 
 _BEGUN = "mountproof-begins"
@@ -22,13 +22,13 @@ class Program:
         try:
             self._channel = connection.session()
             self._channel.exec_command(shlex.join(["env", "LC_ALL=C", "sudo", "-n", "--", *words] if sudo else words))
-            self._channel.settimeout(PATIENCE)
+            self._channel.settimeout(TIMEOUT)
             while (mark := f"{_BEGUN}\n".encode()) not in self._early:
                 if not (chunk := self._channel.recv(_PACKET)):
                     raise self._refusal(sudo)
                 self._early += chunk
         except BROKEN as error:
-            cause = f"no answer in {PATIENCE:g} s" if isinstance(error, TimeoutError) else error
+            cause = f"no answer in {TIMEOUT:g} s" if isinstance(error, TimeoutError) else error
             raise HarnessError(connection.loss() or f"could not start a command: {cause}. {self._try}") from error
         self._early = self._early.partition(mark)[2]
         self._channel.settimeout(None)
@@ -47,7 +47,7 @@ class Program:
         except BROKEN as error:
             raise BrokenPipeError(str(error)) from error
 
-    def last_words(self) -> str:
+    def exit_reason(self) -> str:
         self._channel.status_event.wait(5)
         errors = b""
         with suppress(*BROKEN):
@@ -58,12 +58,12 @@ class Program:
             return words or f"its program on {self._connection.hop} ended with status {self._channel.exit_status}"
         return self._connection.loss() or words or f"its program on {self._connection.hop} was killed"
 
-    def finish(self, patience: float) -> bool:
+    def finish(self, timeout: float) -> bool:
         """End its input and wait for it. True if it succeeded."""
         with suppress(*BROKEN):
             self._channel.shutdown_write()
-        if not self._channel.status_event.wait(patience):
-            raise HarnessError(f"a command on {self._connection.hop} had not ended after {patience:g} s")
+        if not self._channel.status_event.wait(timeout):
+            raise HarnessError(f"a command on {self._connection.hop} had not ended after {timeout:g} s")
         return bool(self._channel.exit_status == 0)
 
     @property
@@ -71,7 +71,7 @@ class Program:
         return f"Check that `{self._connection.hop.ssh_command()} true` works"
 
     def _refusal(self, sudo: bool) -> HarnessError:
-        user, words = self._connection.hop.user, self.last_words()
+        user, words = self._connection.hop.user, self.exit_reason()
         if self._connection.loss():
             return HarnessError(words)
         if sudo and "sudo" in words:
@@ -89,13 +89,13 @@ class OwnConnection(Program):
 
     def close(self) -> None:
         with suppress(HarnessError):  # With its connection gone, it ends in its own time.
-            self.finish(PATIENCE)
+            self.finish(TIMEOUT)
         self._connection.close()
 
 
-def run(connection: Connection, script: str, *arguments: str, sudo: bool, patience: float = 600) -> str:
+def run(connection: Connection, script: str, *arguments: str, sudo: bool, timeout: float = 600) -> str:
     """The output of a line of shell, which must fit in the channel's window. Raises `HarnessError` if it fails."""
     program = Program(connection, ["sh", "-c", script, "sh", *arguments], sudo=sudo)
-    if not program.finish(patience):
-        raise HarnessError(program.last_words())
+    if not program.finish(timeout):
+        raise HarnessError(program.exit_reason())
     return b"".join(iter(lambda: program.recv(_PACKET), b"")).decode(errors="replace")

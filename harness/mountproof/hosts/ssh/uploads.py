@@ -18,14 +18,14 @@ TOOLS = ("find", "mktemp", "sha256sum", "tar")
 
 # Each script is one line with no `!` and no backslash, which csh and fish would not pass on as they are.
 # $1 is the cache, $2 the upload's name, and $3 the hash of its list of hashes.
-_PRELUDE = (
+_COMMON = (
     'set -e; umask 022; sum=$3; mkdir -p "$1"; cd "$1"; '
     '[ -z "$(find . -maxdepth 0 -not -user 0 -o -maxdepth 0 -perm /022)" ] || '
     '{ echo "root runs what is in $1, so only root may write to it" >&2; exit 1; }; '
     'intact() (cd "./$1" && echo "$sum  SHA256SUMS" | sha256sum -c - && sha256sum -c SHA256SUMS) >/dev/null 2>&1; '
 )
-_CHECK = _PRELUDE + 'if intact "$2"; then echo intact; elif [ -e "$2" ]; then echo damaged; fi'
-_RECEIVE = _PRELUDE + (
+_CHECK = _COMMON + 'if intact "$2"; then echo intact; elif [ -e "$2" ]; then echo damaged; fi'
+_RECEIVE = _COMMON + (
     'draft=$(mktemp -d .mountproof-upload-XXXXXXXX); drop() { rm -rf --one-file-system "$draft"; }; '
     'trap drop EXIT; trap "exit 1" HUP INT PIPE TERM; mkdir "$draft/new"; tar -xmf - -C "$draft/new"; '
     'intact "$draft/new" || { echo "what arrived has another SHA-256 than expected" >&2; exit 1; }; '
@@ -80,7 +80,7 @@ def place(connection: Connection, upload: Upload, cache: str, *, sudo: bool, sen
     with suppress(BrokenPipeError):  # The receiver says why.
         _pack(upload, receiver)
     if not receiver.finish(600):
-        raise HarnessError(receiver.last_words())
+        raise HarnessError(receiver.exit_reason())
 
 
 def sweep_drafts(connection: Connection, cache: str, *, sudo: bool) -> list[str]:

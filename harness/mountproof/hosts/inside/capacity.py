@@ -16,16 +16,11 @@ _MOST_CLUSTERS = 64
 _CLUSTER_MEMORY = 600 * 2**20
 
 
-def architecture() -> str:
-    machine = os.uname().machine
-    return {"x86_64": "amd64", "aarch64": "arm64"}.get(machine, machine)
-
-
-def clusters_carried(cores: float, memory: float) -> int:
+def clusters_that_fit(cores: float, memory: float) -> int:
     return max(1, int(min(cores * _CLUSTERS_A_CORE, memory / _CLUSTER_MEMORY, _MOST_CLUSTERS)))
 
 
-def capacity() -> int:
+def local_capacity() -> int:
     """How many clusters fit in the cores and the free memory, within the limits of our cgroups."""
     cores: float = len(os.sched_getaffinity(0))
     memory = int(re.findall(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[0]) * 1024
@@ -35,7 +30,7 @@ def capacity() -> int:
                 memory = min(memory, limit - _in_use(folder))
             if len(share := _numbers(folder, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")) == 2:
                 cores = min(cores, share[0] / share[1])
-    return clusters_carried(cores, memory)
+    return clusters_that_fit(cores, memory)
 
 
 def _in_use(folder: Path) -> int:

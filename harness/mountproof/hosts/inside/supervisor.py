@@ -14,51 +14,51 @@ from queue import SimpleQueue
 from typing import Any
 
 from mountproof.hosts import paths
-from mountproof.hosts.inside import cgroups, kernel, survey, wire
+from mountproof.hosts.inside import capacity, cgroups, kernel, wire
 from mountproof.hosts.inside.netlink import Netlink
 from mountproof.hosts.inside.scratch import Scratch, sweep
-from mountproof.hosts.inside.seat import BRIDGE, INTERFACE, PATIENCE, Seat, address
+from mountproof.hosts.inside.supervised_host import BRIDGE, INTERFACE, TIMEOUT, SupervisedHost, address
 
 
-class Keeper:
+class Supervisor:
     def __init__(self, sender: wire.Sender) -> None:
         self._sender = sender
-        self._seats: dict[int, Seat] = {}
+        self._hosts: dict[int, SupervisedHost] = {}
         self._scratch: Scratch | None = None
         self._stopped = False
         self._changing = threading.RLock()
         self._operations: dict[str, Callable[..., Any]] = {
-            "capacity": survey.capacity,
+            "capacity": capacity.local_capacity,
             "sweep": sweep,
             "start": self._start,
-            "set_link": lambda host, up: self._seats[host].set_link(up=up),
-            "reboot": lambda host: self._seats[host].reboot(),
+            "set_link": lambda host, up: self._hosts[host].set_link(up=up),
+            "reboot": lambda host: self._hosts[host].reboot(),
             "stop": self.stop,
         }
 
     def serve(self, frames: Iterator[wire.Frame]) -> None:
         for frame in frames:
-            if frame.seat == wire.KEEPER:
+            if frame.host_id == wire.SUPERVISOR:
                 wire.in_background(self._answer, frame)
             else:
-                self._seats[frame.seat].deliver(frame)
+                self._hosts[frame.host_id].deliver(frame)
 
     def stop(self) -> None:
         with self._changing:
             if self._stopped:
                 return
             self._stopped = True
-            for seat in self._seats.values():
-                seat.kill()
-            for seat in self._seats.values():
-                seat.wait()
+            for host_id in self._hosts.values():
+                host_id.kill()
+            for host_id in self._hosts.values():
+                host_id.wait()
             if self._scratch:
-                self._scratch.remove(patience=PATIENCE)
+                self._scratch.remove(timeout=TIMEOUT)
 
     def _answer(self, call: wire.Frame) -> None:
         with self._changing:
             if self._stopped:
-                self._sender.send(wire.Frame(wire.GONE, call.seat, call.number, b"its cluster was closed"))
+                self._sender.send(wire.Frame(wire.GONE, call.host_id, call.number, b"its cluster was closed"))
             else:
                 self._sender.send(wire.answer(call, lambda name, arguments: self._operations[name](**arguments)))
 
@@ -72,34 +72,34 @@ class Keeper:
         files: dict[str, list[str]],
     ) -> list[dict[str, Any]]:
         parents = cgroups.parents()
-        hub = Netlink()
-        hub.add_bridge(BRIDGE)
+        netlink = Netlink()
+        netlink.add_bridge(BRIDGE)
         self._scratch = Scratch.create(Path(scratch))
         folder = self._scratch.folder
         numbers = {name: number for number, name in enumerate(names, start=1)}
-        joined = {
+        host_cgroups = {
             name: [each._replace(folder=f"{each.folder}/{folder.name}-{name}") for each in parents] for name in names
         }
-        self._scratch.note_cgroups([each.folder for name in names for each in joined[name]])
+        self._scratch.note_cgroups([each.folder for name in names for each in host_cgroups[name]])
         for made in ("root", "store", *(f"disks/{name}" for name in names)):
             (folder / made).mkdir(parents=True)
-        lent = {paths.BUNDLE: bundle, paths.CODE: code}
+        bind_mounts = {paths.BUNDLE: bundle, paths.CODE: code}
         for sha256, binary in builds.items():
             seen = Path(paths.nomad(sha256))
-            lent[str(seen.parent)] = str(_folder_with(Path(binary).resolve(), seen.name, spare=folder / sha256))
+            bind_mounts[str(seen.parent)] = str(_folder_with(Path(binary).resolve(), seen.name, spare=folder / sha256))
         for name, number in numbers.items():
             settings = {
                 "name": name,
                 "root": f"{folder}/root",
                 "disk": f"{folder}/disks/{name}",
                 "store": f"{folder}/store",
-                "lent": lent | {path: path for path in files[name]},
-                "addresses": {other: address(seat) for other, seat in numbers.items()},
-                "joined": joined[name],
+                "bind_mounts": bind_mounts | {path: path for path in files[name]},
+                "addresses": {other: address(host_id) for other, host_id in numbers.items()},
+                "host_cgroups": host_cgroups[name],
             }
-            self._seats[number] = Seat(number, settings, hub, self._sender.send)
-            self._seats[number].start()
-        return [{"seat": number, "address": address(number), "interface": INTERFACE} for number in numbers.values()]
+            self._hosts[number] = SupervisedHost(number, settings, netlink, self._sender.send)
+            self._hosts[number].start()
+        return [{"host_id": number, "address": address(number), "interface": INTERFACE} for number in numbers.values()]
 
 
 def _folder_with(binary: Path, name: str, *, spare: Path) -> Path:
@@ -122,19 +122,19 @@ def main() -> None:
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: ending.put(None))
     frames, sender = wire.standard_stream()
-    keeper = Keeper(sender)
+    supervisor = Supervisor(sender)
 
     def serve() -> None:
         try:
-            keeper.serve(frames)
+            supervisor.serve(frames)
         finally:
             ending.put(None)
 
     wire.in_background(serve)
     ending.get()
     try:
-        keeper.stop()
-    except (OSError, wire.Refusal) as error:
+        supervisor.stop()
+    except (OSError, wire.OperationError) as error:
         sys.exit(str(error))
     sender.close(1)
     os._exit(0)

@@ -14,7 +14,7 @@ from mountproof.releases.source import is_release
 _FORMAT = 1
 
 
-class Shelf:
+class ReleaseCache:
     """The cached releases of one source and architecture."""
 
     def __init__(self, source: str, architecture: str) -> None:

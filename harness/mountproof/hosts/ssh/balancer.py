@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 
-class Rota:
+class Balancer:
     def __init__(self, capacities: Mapping[str, int]) -> None:
         self.capacity = sum(capacities.values())
         self._capacities = dict(capacities)
@@ -14,7 +14,7 @@ class Rota:
         self._failed: set[str] = set()
         self._lock = threading.Lock()
 
-    def take(self) -> str:
+    def acquire(self) -> str:
         """The least busy for its size. Among equals they take turns, so that each is tested even with one job."""
         with self._lock:
             name = min(
@@ -29,11 +29,11 @@ class Rota:
             self._taken[name] += 1
             return name
 
-    def give_back(self, name: str) -> None:
+    def release(self, name: str) -> None:
         with self._lock:
             self._running[name] -= 1
 
-    def pass_over(self, name: str) -> None:
+    def mark_failed(self, name: str) -> None:
         """A machine that is down is always the least busy, and would get every case that is left."""
         with self._lock:
             self._failed.add(name)

@@ -1,4 +1,4 @@
-"""One host as its keeper holds it, through any number of boots."""
+"""One host as its supervisor holds it, through any number of boots."""
 
 import os
 import socket
@@ -17,27 +17,29 @@ INTERFACE = "eth0"
 BRIDGE = 1000
 """The bridge's index. Its ports follow, clear of the links that the kernel puts in every namespace."""
 
-PATIENCE = 30
+TIMEOUT = 30
 
 
-def address(seat: int) -> str:
-    return f"10.77.{seat // 200}.{seat % 200 + 10}"
+def address(host_id: int) -> str:
+    return f"10.77.{host_id // 200}.{host_id % 200 + 10}"
 
 
-class Seat:
-    def __init__(self, number: int, settings: dict[str, Any], hub: Netlink, send: Callable[[wire.Frame], None]) -> None:
+class SupervisedHost:
+    def __init__(
+        self, number: int, settings: dict[str, Any], netlink: Netlink, send: Callable[[wire.Frame], None]
+    ) -> None:
         """`settings` is what `boot` is told."""
         self._number = number
         self._settings = settings
-        self._cgroups: list[cgroups.Hierarchy] = settings["joined"]
-        self._hub = hub
+        self._cgroups: list[cgroups.Hierarchy] = settings["host_cgroups"]
+        self._netlink = netlink
         self._send = send
         self._port = BRIDGE + number
         self._up = True
         self._running: tuple[subprocess.Popen[bytes], threading.Thread] | None = None
         self._delivery = threading.Lock()
         self._to_helper: wire.Sender | None = None
-        self._last_words = b"it is not running"
+        self._exit_reason = b"it is not running"
 
     def start(self) -> None:
         for cgroup in self._cgroups:
@@ -45,7 +47,7 @@ class Seat:
         started: SimpleQueue[subprocess.Popen[bytes] | Exception] = SimpleQueue()
         ours, theirs = socket.socketpair()
         self._to_helper = wire.socket_sender(ours)
-        thread = wire.in_background(self._live, ours, theirs, started)
+        thread = wire.in_background(self._run_one_boot, ours, theirs, started)
         if isinstance(init := started.get(), Exception):
             raise init
         self._running = init, thread
@@ -55,10 +57,10 @@ class Seat:
             if self._to_helper:
                 self._to_helper.send(frame)
             elif frame.kind == wire.CALL:
-                self._send(wire.Frame(wire.GONE, self._number, frame.number, self._last_words))
+                self._send(wire.Frame(wire.GONE, self._number, frame.number, self._exit_reason))
 
     def set_link(self, *, up: bool) -> None:
-        self._hub.set_link(self._port, up=up)
+        self._netlink.set_link(self._port, up=up)
         self._up = up
 
     def kill(self) -> None:
@@ -67,10 +69,10 @@ class Seat:
             self._running[0].kill()
 
     def wait(self) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while self._running and self._running[1].is_alive():
             if time.monotonic() > deadline:
-                raise wire.Refusal(f"a host's processes were still there {PATIENCE} s after SIGKILL")
+                raise wire.OperationError(f"a host's processes were still there {TIMEOUT} s after SIGKILL")
             for cgroup in self._cgroups:
                 if "freezer" in cgroup.controllers:
                     cgroups.thaw(cgroup.folder)
@@ -80,12 +82,12 @@ class Seat:
         self.kill()
         self.wait()
         with suppress(OSError):  # It goes with the old namespace, but at a time of the kernel's choosing.
-            self._hub.delete_link(self._port)
+            self._netlink.delete_link(self._port)
         for cgroup in self._cgroups:
-            cgroups.remove(cgroup.folder, patience=PATIENCE)
+            cgroups.remove(cgroup.folder, timeout=TIMEOUT)
         self.start()
 
-    def _live(
+    def _run_one_boot(
         self, ours: socket.socket, theirs: socket.socket, started: "SimpleQueue[subprocess.Popen[bytes] | Exception]"
     ) -> None:
         """A thread for each boot: only it enters the namespaces, and the init dies if it does."""
@@ -98,35 +100,37 @@ class Seat:
                 self._connect(init.pid)
             except OSError as error:  # A boot that failed has taken its network namespace with it, and said why.
                 init.kill()
-                raise wire.Refusal(init.communicate()[1].decode(errors="replace").strip() or str(error)) from None
+                raise wire.OperationError(
+                    init.communicate()[1].decode(errors="replace").strip() or str(error)
+                ) from None
         except Exception as error:
             started.put(error)
             return
         started.put(init)
         with ours, init:
-            with suppress(wire.Refusal):
+            with suppress(wire.OperationError):
                 for frame in wire.frames(ours.recv):
                     self._send(frame)
             init.kill()
             init.wait()
             errors = cast(IO[bytes], init.stderr).fileno()
             os.set_blocking(errors, False)
-            self._last_words = b"its processes were ended"
+            self._exit_reason = b"its processes were ended"
             with suppress(BlockingIOError):
-                self._last_words = os.read(errors, 65536).strip() or self._last_words
+                self._exit_reason = os.read(errors, 65536).strip() or self._exit_reason
             with self._delivery:
                 if self._to_helper:
                     self._to_helper.close(1)
                 self._to_helper = None
-                self._send(wire.Frame(wire.GONE, self._number, 0, self._last_words))
+                self._send(wire.Frame(wire.GONE, self._number, 0, self._exit_reason))
 
     def _connect(self, pid: int) -> None:
         # The same MAC at each boot, since the other hosts remember it.
         mac = b"\x02\x00" + socket.inet_aton(address(self._number))
-        self._hub.add_pair(self._port, bridge=BRIDGE, peer_name=INTERFACE, peer_mac=mac, peer_pid=pid)
+        self._netlink.add_pair(self._port, bridge=BRIDGE, peer_name=INTERFACE, peer_mac=mac, peer_pid=pid)
         with closing(Netlink()) as inside:
             index = socket.if_nametoindex(INTERFACE)
             inside.add_address(index, address(self._number), 16)
             inside.set_link(LOOPBACK, up=True)
             inside.set_link(index, up=True)
-        self._hub.set_link(self._port, up=self._up)
+        self._netlink.set_link(self._port, up=self._up)

@@ -101,7 +101,7 @@ def cgroups_of(clusters):
     return [top for top, _, _ in os.walk("/sys/fs/cgroup") if any(name in top for name in clusters)]
 
 
-class Lab:
+class SshServers:
     def __init__(self, folder, stack):
         self.folder = folder
         self.key = folder / "key"
@@ -147,9 +147,9 @@ class Lab:
 
 
 @contextmanager
-def open_lab():
+def start_ssh_servers():
     tools = ("/usr/sbin/sshd", "ssh-keygen", "sudo", "unshare", "nsenter")
     if missing := [tool for tool in tools if not shutil.which(tool)]:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {', '.join(missing)}: tests/debian-packages.txt")
-    with tempfile.TemporaryDirectory(prefix="mountproof-lab-", dir="/tmp") as folder, ExitStack() as stack:
-        yield Lab(Path(folder), stack)
+    with tempfile.TemporaryDirectory(prefix="mountproof-sshd-", dir="/tmp") as folder, ExitStack() as stack:
+        yield SshServers(Path(folder), stack)

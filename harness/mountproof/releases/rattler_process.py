@@ -16,17 +16,17 @@ from typing import Any, NoReturn
 from mountproof.errors import HarnessError
 
 
-def ask(module: str, *arguments: str, patience: float) -> Any:
+def call_in_subprocess(module: str, *arguments: str, timeout: float) -> Any:
     """What the module gives to `answer`. A failure is a `HarnessError` with only its cause."""
     # -P, so that nothing is imported from the folder that the user happens to be in.
     command = [sys.executable, "-P", "-m", module, *arguments]
     lifeline, ours = os.pipe()
     try:
         done = subprocess.run(
-            command, stdin=lifeline, capture_output=True, text=True, errors="replace", timeout=patience
+            command, stdin=lifeline, capture_output=True, text=True, errors="replace", timeout=timeout
         )
     except subprocess.TimeoutExpired:
-        raise HarnessError(f"no answer in {patience} s") from None
+        raise HarnessError(f"no answer in {timeout} s") from None
     finally:
         os.close(lifeline)
         os.close(ours)
@@ -35,7 +35,7 @@ def ask(module: str, *arguments: str, patience: float) -> Any:
     return json.loads(done.stdout)
 
 
-def answer(work: Callable[..., Coroutine[Any, Any, object]]) -> NoReturn:
+def serve_call(work: Callable[..., Coroutine[Any, Any, object]]) -> NoReturn:
     """The whole of such a process. It ends with whoever asked, so that it never writes into a later run's folder."""
     threading.Thread(target=_end_with_stdin, daemon=True).start()
     try:

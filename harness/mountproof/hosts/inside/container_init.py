@@ -9,8 +9,8 @@ from pathlib import Path
 
 from mountproof.hosts import paths
 from mountproof.hosts.inside import cgroups, command, kernel
-from mountproof.hosts.inside.mounts import mount_table
 from mountproof.hosts.inside.netlink import Netlink
+from mountproof.mountinfo import own_mounts
 
 
 def main() -> None:
@@ -27,7 +27,7 @@ def _boot(role: str, interface: str, state: str) -> None:
     if role == "client":
         kernel.mount("none", paths.DISK, flags=kernel.PRIVATE)  # Part from the engine's own mounts first.
         kernel.mount("none", paths.DISK, flags=kernel.SHARED)
-        _take_cgroups()
+        _make_cgroups_writable()
     init = f"{paths.BUNDLE}/bin/tini"
     os.execve(init, [init, "--", *command("helper")], {"PATH": paths.PATH})
 
@@ -41,13 +41,13 @@ def _bind(source: str, target: str) -> None:
     kernel.mount(source, target, flags=kernel.BIND)
 
 
-def _take_cgroups() -> None:
+def _make_cgroups_writable() -> None:
     """The engine mounts them read-only. In the container's cgroup namespace, each shows only this host's part."""
     top = Path(cgroups.ROOT)
-    for mount in mount_table():
+    for mount in own_mounts():
         if Path(mount.point).is_relative_to(top):
             kernel.mount("none", mount.point, flags=kernel.BIND | kernel.REMOUNT)
     if (top / "cgroup.controllers").exists():
         (top / "init.scope").mkdir()  # The top can hand controllers down only while it has no process.
         (top / "init.scope/cgroup.procs").write_text("0")
-        cgroups.hand_down(top, list(cgroups.V2_CONTROLLERS))
+        cgroups.enable_controllers(top, list(cgroups.V2_CONTROLLERS))
