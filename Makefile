@@ -1,16 +1,41 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+INSTALLED_TO_RUN := .venv/.installed-to-run
+LOWEST := .venv/lowest
 
 FLAKES := mountproof-results/flakes
+QUICK := not cluster and not root and not downloads
 
-.PHONY: demo test lint quick system-packages track-record cgroup-v2 benchmark flakes kills fuzz
+# A file's tests stay on one worker, so that they can share a run. Files start in the order that conftest.py gives.
+PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder --durations 10
 
-demo: $(INSTALLED)
+# The tests start Python hundreds of times, and without cached bytecode each start would compile our source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test test-all test-slow test-lowest lint quick system-packages track-record cgroup-v2 benchmark flakes kills fuzz
+
+demo: $(INSTALLED_TO_RUN)
 	$(BIN)/mountproof run live-upgrade staging-collision --from 1.7.7 --to 1.9.7
 
+# A cluster mostly waits, so there are more workers than cores. Together they keep about eight clusters going.
 test: lint system-packages
-	$(BIN)/pytest -n 2 --dist loadfile --durations 10
+	$(PYTEST) -n 4 -m "not slow"
+
+test-slow: $(INSTALLED) system-packages
+	$(PYTEST) -n 2 -m slow
+
+test-all: test
+	$(MAKE) test-slow
+
+# The lowest versions are pinned first, so that a test tool which wants a later one is an error and not an upgrade.
+test-lowest: $(INSTALLED)
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		--output-file $(LOWEST)/constraints.txt pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/constraints.txt --editable '.[test]'
+	$(LOWEST)/bin/pytest -n 2 --dist loadfile -m "$(QUICK)"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -19,7 +44,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache
 
 quick: lint
-	$(BIN)/pytest -n 2 -m "not cluster and not root and not downloads"
+	$(BIN)/pytest -n 2 --dist loadfile -m "$(QUICK)"
 
 system-packages:
 	@tests/install-debian-packages
@@ -46,8 +71,14 @@ fuzz: $(INSTALLED)
 cgroup-v2: $(INSTALLED)
 	$(BIN)/python tests/cgroup_v2/run.py
 
-$(INSTALLED): pyproject.toml
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("mountproof needs Python 3.11 or later; name one with PYTHON=...")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+
+$(INSTALLED_TO_RUN): pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
 	touch $@
+
+$(INSTALLED): pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(INSTALLED_TO_RUN)

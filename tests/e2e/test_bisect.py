@@ -10,7 +10,7 @@ import pytest
 
 from tests.releases.mirror import Mirror
 
-pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
+pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads, pytest.mark.slow]
 
 
 def test_the_collision_is_fixed_in_the_client_after_1_7_7(tmp_path):

@@ -1,4 +1,7 @@
-"""Each scenario of the catalogue, on a release that has each of its bugs and on one that has none."""
+"""Each scenario of the catalogue, on a release that has each of its bugs and on one that has none.
+
+`make test` runs a spread of these cases, which `choose_spread` works out. The others are marked `slow`.
+"""
 
 import os
 from contextlib import closing
@@ -16,9 +19,8 @@ from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import run_cases
 from mountproof.scenario.load import find_scenarios
+from mountproof.scenario.steps import STEPS
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
-
-pytestmark = [pytest.mark.cluster, pytest.mark.downloads]
 
 # The newest first, since the first that fits is taken.
 RELEASES = ["1.11.3", "1.11.2", "1.9.7", "1.7.7", "1.6.3", "1.5.6", "1.5.0", "1.4.9", "1.3.14"]
@@ -26,6 +28,14 @@ UPGRADES = [("1.9.7", "1.11.3"), ("1.7.7", "1.9.7"), ("1.6.3", "1.7.7"), ("1.5.6
 
 # These are what the tool is for, so they run on every way up.
 IN_FULL = {"live-upgrade": UPGRADES[:2], "claim-handover": UPGRADES[:2]}
+
+# The spread always has the bug 18741, with a release that fixes it, and the upgrade in both orders.
+REQUIRED = [
+    "staging-collision-1.7.7",
+    "staging-collision-1.11.3",
+    "live-upgrade-1.9.7-1.11.3-client-first",
+    "live-upgrade-1.9.7-1.11.3-server-first",
+]
 
 
 def due_bugs(plan):
@@ -66,6 +76,40 @@ def name_of(plan):
 PLANS = {name_of(plan): (loaded, plan) for loaded in find_scenarios([]) for plan in chosen_plans(loaded.scenario)}
 
 
+def certain_bugs(plan):
+    return due_bugs(plan) - {bug.name for bug in plan.scenario.known_bugs if bug.sometimes}
+
+
+def features(plan):
+    """What a case exercises in the harness: its kinds of step, its plugin's layout and its number of servers."""
+    return {
+        *(("step", planned.step.key) for planned in plan.steps),
+        ("layout", plan.scenario.plugin.layout),
+        ("several servers", plan.scenario.cluster.servers > 1),
+    }
+
+
+def choose_spread(plans):
+    """Starts from the required cases, and adds the case with the most new features until no feature is left out."""
+    has = {name: features(plan) for name, plan in plans.items()}
+    spread = list(REQUIRED)
+    while missing := set().union(*has.values()).difference(*(has[name] for name in spread)):
+        spread.append(min(plans, key=lambda name: (-len(has[name] & missing), len(plans[name].steps))))
+    return spread
+
+
+SPREAD = choose_spread({name: plan for name, (_, plan) in PLANS.items()})
+
+
+def test_the_spread_has_every_kind_of_step_both_verdicts_and_both_orders():
+    plans = [PLANS[name][1] for name in SPREAD]
+    # The catalogue has no use for `restart_job`, so test_run.py runs that step.
+    assert {planned.step.key for plan in plans for planned in plan.steps} | {"restart_job"} == set(STEPS)
+    assert any("18741" in certain_bugs(plan) for plan in plans)
+    assert any(not due_bugs(plan) for plan in plans)
+    assert {plan.order for plan in plans} >= {"client-first", "server-first"}
+
+
 @pytest.fixture(scope="module")
 def judged(request, tmp_path_factory):
     """Runs the cases of all the selected tests side by side, since a case mostly waits."""
@@ -75,26 +119,33 @@ def judged(request, tmp_path_factory):
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))
+    tests = [item for item in request.session.items if item.module is request.module and "judged" in item.fixturenames]
+    names = [item.callspec.params["name"] for item in tests]
+    # The spread shares the machine with three other workers' clusters, and the slow cases with one other's.
+    jobs = 3 if set(names) <= set(SPREAD) else 6
     folder, judges = tmp_path_factory.mktemp("catalogue"), {}
     with closing(backend):
         releases = Releases(architecture=backend.architecture)
-        builds = {version: releases.resolve(version) for version in RELEASES}
+        versions = {version for name in names for version in PLANS[name][1].versions}
+        builds = {version: releases.resolve(version) for version in sorted(versions)}
         cases = []
-        for item in request.session.items:
-            if item.module is request.module:
-                loaded, plan = PLANS[item.callspec.params["name"]]
-                path = tuple(target_of(builds[version]) for version in (plan.versions[0], plan.versions[-1]))
-                cases += make_cases([loaded], Selection(paths=(path,), orders=(plan.order,)), builds.__getitem__)
+        for loaded, plan in (PLANS[name] for name in names):
+            path = tuple(target_of(builds[version]) for version in (plan.versions[0], plan.versions[-1]))
+            cases += make_cases([loaded], Selection(paths=(path,), orders=(plan.order,)), builds.__getitem__)
         backend.prepare(list(builds.values()))
 
         def keep(case, judge):
             judges[name_of(case.plan)] = (judge, case.dir)
 
-        run_cases(cases, backend, folder, RunOptions(), jobs=min(backend.capacity(), 6), on_end=keep)
+        run_cases(cases, backend, folder, RunOptions(), jobs=min(backend.capacity(), jobs), on_end=keep)
     return folder, judges
 
 
-@pytest.mark.parametrize("name", PLANS)
+@pytest.mark.cluster
+@pytest.mark.downloads
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in SPREAD else pytest.mark.slow) for name in PLANS]
+)
 def test_a_scenario_finds_its_bugs_on_the_releases_that_have_them_and_nothing_else(judged, name):
     folder, judges = judged
     judge, case_folder = judges[name]
@@ -102,7 +153,6 @@ def test_a_scenario_finds_its_bugs_on_the_releases_that_have_them_and_nothing_el
     if judgement.verdict == "unsupported" and not os.environ.get("CI"):
         pytest.skip(judgement.reason)
     story = "\n".join(details(result_of(judge, case_folder), judge, folder))
-    due = due_bugs(plan)
-    certain = due - {bug.name for bug in plan.scenario.known_bugs if bug.sometimes}
+    due, certain = due_bugs(plan), certain_bugs(plan)
     assert judgement.verdict in (["known-bug"] if certain else ["known-bug", "pass"] if due else ["pass"]), story
     assert {finding.bug.name for finding in judgement.findings} <= due, story

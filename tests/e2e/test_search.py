@@ -10,7 +10,7 @@ import pytest
 from mountproof.report.results import read_results
 from mountproof.scenario.load import load_scenario
 
-pytestmark = [pytest.mark.cluster, pytest.mark.root, pytest.mark.downloads]
+pytestmark = [pytest.mark.cluster, pytest.mark.root, pytest.mark.downloads, pytest.mark.slow]
 
 FLAGS = ["--nomad", "1.7.7", "--backend", "namespaces", "--source", "conda-forge"]
 
