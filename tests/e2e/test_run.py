@@ -104,6 +104,19 @@ def test_faults_and_expectations_tell_one_volumes_creation_from_anothers(tmp_pat
     assert [case["verdict"] for case in cases(tmp_path)] == ["pass"], done.stdout
 
 
+def test_restart_job_replaces_the_allocation(tmp_path):
+    (tmp_path / "replace.yaml").write_text("""
+        jobs: {web: {}}
+        steps:
+          - run: web
+          - restart_job: web
+          - api: GET /v1/job/web/allocations
+            expect: {json: {"sort([].DesiredStatus)": [run, stop]}}
+    """)
+    done = run(tmp_path, "replace.yaml", "--nomad", "1.11.3")
+    assert [case["verdict"] for case in cases(tmp_path)] == ["pass"], done.stdout
+
+
 def test_an_upgrade_passes_under_a_profile_with_acls_and_tls(tmp_path):
     (tmp_path / "site.yaml").write_text("cluster: {acl: true, tls: true}\n")
     upgrade = ["--from", "1.7.7", "--to", "1.9.7", "--order", "interleaved"]
