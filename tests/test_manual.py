@@ -1,6 +1,7 @@
 """The reference pages keep up with the code."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -16,6 +17,7 @@ from mountproof.scenario.load import scenario_from
 from mountproof.scenario.profile import Profile
 from mountproof.scenario.rules import RULES
 from mountproof.scenario.steps import STEPS, expectations, plugin, requests
+from tools import rule_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
 LANGUAGE = [model.Scenario, model.ClusterSpec, model.Plugin, model.Volume, model.Job, KnownBug, *STEPS.values()]
@@ -43,6 +45,24 @@ def test_every_example_of_a_scenario_or_a_profile_is_valid():
 def test_the_example_of_results_is_valid():
     (text,) = examples("results", "json")
     assert Results.model_validate_json(text).cases[0].verdict == "known-bug"
+
+
+def test_the_tables_of_rules_are_current():
+    assert page("checks") == rule_tables.with_current_tables(page("checks")), "run: python -m tools.rule_tables"
+
+
+def test_a_changed_rule_changes_its_row(monkeypatch):
+    changed = replace(RULES["protocol/one-staging-path"], broken_when="a | b", grace=7.0, level="should")
+    monkeypatch.setitem(RULES, changed.id, changed)
+    rewritten = rule_tables.with_current_tables(page("checks"))
+    assert set(rewritten.splitlines()) - set(page("checks").splitlines()) == {
+        r"| `protocol/one-staging-path` | a \| b | `protocol` | 7 s | NodeStageVolume | SHOULD |"
+    }
+
+
+def test_a_page_that_has_lost_a_marker_is_refused():
+    with pytest.raises(ValueError, match="end protocol"):
+        rule_tables.with_current_tables(page("checks").replace("<!-- end protocol -->", ""))
 
 
 @pytest.mark.parametrize(
