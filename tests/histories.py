@@ -12,11 +12,21 @@ from collections import defaultdict
 from itertools import count
 from textwrap import dedent
 
-from mountproof.checks.data import SUFFIX
 from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import conclude
 from mountproof.history import file, records
-from mountproof.history.views import Alloc, BuildInfo, MountView, Node, NomadView, PluginInstance, Request, Sample, Task
+from mountproof.history.views import (
+    MARK_SUFFIX,
+    Alloc,
+    BuildInfo,
+    MountView,
+    Node,
+    NomadView,
+    PluginInstance,
+    Request,
+    Sample,
+    Task,
+)
 from mountproof.history.views import Volume as VolumeView
 from mountproof.plan.planner import make_plan
 from mountproof.report.results import result_of
@@ -219,7 +229,7 @@ class History:
             changes = {"path": target, "id": next(self._numbers), "read_only": spec.read_only}
             self.mounts[node].append(staged.model_copy(update=changes))
             if not spec.read_only:
-                self.files[staged.backing][key + SUFFIX] = volume + "\n"
+                self.files[staged.backing][key + MARK_SUFFIX] = volume + "\n"
         return alloc
 
     def stop(self, job, **how_far):

@@ -13,7 +13,7 @@ from mountproof.errors import BadInput, HarnessError
 from mountproof.report.text import printable
 from mountproof.runner.live_case import LiveCase
 from mountproof.scenario.fields import short_name
-from mountproof.scenario.lint import step_problems, undefined
+from mountproof.scenario.lint import step_problems
 from mountproof.scenario.messages import explain
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Kind, Step
@@ -155,7 +155,7 @@ class Cluster:
             yield f"version: the cluster was started without {step.version}; give `old` or `new`"
 
     def _require(self, kind: Kind, name: str) -> None:
-        if problem := undefined(self._plan.scenario, kind, name):
+        if problem := self._plan.scenario.why_undefined(kind, name):
             raise BadInput(printable(problem))
 
     def _catch_up(self) -> None:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from mountproof.checks.data import SUFFIX
 from mountproof.history.records import DriverSeen
+from mountproof.history.views import MARK_SUFFIX
 from tests.histories import History, collision, external
 
 OWN = "plugin: {command: [driver]}"
@@ -23,7 +23,7 @@ def test_in_a_collision_only_the_later_job_has_the_wrong_volume():
 
 def test_storage_that_held_another_volumes_file_is_wrong_though_every_call_was_right():
     history = started("steps: [run: web]")
-    history.files[external("data")][f"stranger{SUFFIX}"] = "default/other\n"
+    history.files[external("data")][f"stranger{MARK_SUFFIX}"] = "default/other\n"
     assert ("isolation", "wrong-volume", "default/data") in history.finish().found()
 
 

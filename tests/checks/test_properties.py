@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mountproof.checks.data import SUFFIX
 from mountproof.checks.deadlines import PROMPT, STANDSTILL
+from mountproof.history.views import MARK_SUFFIX
 from mountproof.report.results import result_of
 from mountproof.report.saved import judge_case
 from mountproof.scenario.rules import CLEANUP, rule_names
@@ -81,7 +81,7 @@ def task_replaced(history, alloc):
 
 
 def foreign_data(history, alloc):
-    history.files[external(volume := volume_of(history, alloc))][f"stranger{SUFFIX}"] = "default/spare\n"
+    history.files[external(volume := volume_of(history, alloc))][f"stranger{MARK_SUFFIX}"] = "default/spare\n"
     return volume
 
 

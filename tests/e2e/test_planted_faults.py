@@ -79,7 +79,7 @@ def plant(fault, cluster):
     elif fault == "left-behind":
         python(host, BIND, backing["default/spare"], f"{PLUGIN}/per-alloc/ended/spare/usage")
     elif fault == "early-detach":
-        socket = f"{layout.CSI}/plugins/{now.nomad.controllers['client-1'].alloc}/csi.sock"
+        socket = layout.PLUGIN_SOCKET % now.nomad.controllers["client-1"].alloc
         python(host, DETACH, socket, now.external_ids["default/data"])
     elif fault == "claim-kept":  # The controller can't read its own records, so no detach succeeds.
         host.write(f"{paths.STORE}/state/volumes.json", b'{"format": 0}')

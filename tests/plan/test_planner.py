@@ -8,7 +8,7 @@ from mountproof.errors import BadInput
 from mountproof.plan.listing import format_plan
 from mountproof.plan.model import Plan
 from mountproof.plan.planner import make_plan
-from mountproof.scenario.model import role_of
+from mountproof.scenario.vocabulary import role_of
 from tests.histories import scenario
 
 STEPS = """

@@ -9,8 +9,8 @@ from random import Random
 import pytest
 
 from mountproof.plan.matrix import slots
+from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
-from mountproof.scenario.state import Intent
 from mountproof.search.explore.moves import THEMES, WalkState, upgrade
 from mountproof.search.explore.setups import random_setup
 from mountproof.search.explore.walks import LENGTH, _choose, _key, walks
@@ -39,7 +39,7 @@ def test_a_walk_is_a_long_sound_scenario_that_upgrades_every_node_and_stops_ever
         (slot,) = slots(scenario, on("1.7.7", "1.9.7"))
         intent = Intent.initial(scenario)
         for planned in slot.plan.steps:
-            assert intent.doubt(planned.step, scenario) is None
+            assert planned.step.why_it_may_fail(intent, scenario) is None
             intent.take(planned.step, scenario)
         assert len(slot.plan.steps) >= LENGTH
         assert sorted(step.node for step in scenario.steps if step.key == "upgrade") == sorted(scenario.cluster.nodes)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mountproof.checks.base import Check, Violation
-from mountproof.history.state import State, Use
+from mountproof.history.moment import Use
+from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
 

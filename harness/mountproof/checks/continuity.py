@@ -9,10 +9,8 @@ from mountproof.history.state import State
 from mountproof.history.views import Alloc, MountView, Task
 from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
-from mountproof.scenario.steps import jobs, nodes, requests
-from mountproof.scenario.steps.base import Step
-
-RESTARTS = (nodes.Restart, nodes.Upgrade, nodes.Downgrade, nodes.Kill, nodes.Start)
+from mountproof.scenario.steps import nodes
+from mountproof.scenario.steps.base import Action
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,7 @@ class Continuity(Check):
     def __init__(self) -> None:
         self._watched: dict[str, Watched] = {}
         self._ending: set[str] = set()
+        """The allocations that a step with `wait: false` may still be ending."""
 
     def note(self, record: Record, state: State) -> None:
         if isinstance(record, StepBegan) and record.by_hand:
@@ -38,16 +37,19 @@ class Continuity(Check):
         if not isinstance(record, StepBegan) or record.planned is None:
             return
         step, now = record.planned.step, state.now
-        if isinstance(step, RESTARTS):
+        if step.restarts_agent:
             for alloc in now.allocs.values():
                 if alloc.job in now.jobs and alloc.wanted and alloc.id in now.tasks and alloc.id not in self._ending:
                     away = not state.intent.reachable(alloc.node) or isinstance(step, nodes.Start)
                     mounts = _mounts_of(alloc, state)
                     self._watched[alloc.id] = Watched(alloc, now.tasks[alloc.id], mounts, step.describe(), away)
             return
-        ending = {alloc.id for alloc in now.allocs.values() if _may_end(step, alloc)}
+        ending = {alloc.id for alloc in now.allocs.values() if step.may_end(alloc.job, alloc.node)}
         self._watched = {key: each for key, each in self._watched.items() if key not in ending}
-        self._ending = set() if getattr(step, "wait", False) else self._ending | ending
+        if not step.waits:
+            self._ending |= ending
+        elif isinstance(step, Action):
+            self._ending = set()
 
     def violations(self, state: State) -> Iterator[Violation]:
         present = {node: set(host.mounts) for node, host in state.now.hosts.items()}
@@ -73,16 +75,3 @@ def _mounts_of(alloc: Alloc, state: State) -> frozenset[MountView]:
     own = [mount for mount in host.mounts if mount.alloc == alloc.id]
     staging = [[mount for mount in host.mounts if mount.alloc is None and mount.source == each.source] for each in own]
     return frozenset(own + [mounts[0] for mounts in staging if len(mounts) == 1])
-
-
-def _may_end(step: Step, alloc: Alloc) -> bool:
-    match step:
-        case jobs.JobAction():
-            return step.job == alloc.job
-        case nodes.Drain() | nodes.Reboot() | nodes.Cut() | nodes.PurgeNode():
-            return step.node == alloc.node
-        case requests.Api():
-            return not step.api.startswith("GET")
-        case requests.Cli():
-            return not {"status", "list", "inspect"} & set(step.cli.split()[:3])
-    return False

@@ -5,18 +5,9 @@ from collections.abc import Iterator
 
 from mountproof.checks.base import Check, Violation
 from mountproof.history.records import Observation, Record, StepBegan
-from mountproof.history.state import State, Use
+from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.steps.volumes import Delete
-
-SUFFIX = ".mountproof"
-"""A task's file is named after its allocation, and holds the name of the volume that it was meant for."""
-
-
-def marks_in(use: Use) -> dict[str, str]:
-    """The volume that each allocation's file was meant for. A file is empty for an instant as it is written."""
-    files = use.files or {}
-    return {name.removesuffix(SUFFIX): text.strip() for name, text in files.items() if name.endswith(SUFFIX) and text}
 
 
 class Data(Check):
@@ -29,14 +20,14 @@ class Data(Check):
             self._written.pop(state.step.volume, None)
         elif isinstance(record, Observation):
             for use in state.now.uses:
-                if marks_in(use).get(use.alloc.id) == use.volume:
+                if use.marks.get(use.alloc.id) == use.volume:
                     self._written[use.volume][use.alloc.id] = use.job
 
     def violations(self, state: State) -> Iterator[Violation]:
         for use in state.now.uses:
             if use.task is None or use.request.destination is None:
                 continue
-            marks, node = marks_in(use), use.alloc.node
+            marks, node = use.marks, use.alloc.node
             if others := sorted(set(marks.values()) - {use.volume}):
                 message = f"in {use.volume}, {use.job} reads what was written to {others[0]}"
                 yield Violation(rules.DATA_FOREIGN, use.volume, message, node=node, instance=use.alloc.id)

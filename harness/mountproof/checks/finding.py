@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mountproof.checks.base import Violation
-from mountproof.history.state import Moment
+from mountproof.history.moment import Moment
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Running

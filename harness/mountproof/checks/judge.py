@@ -79,7 +79,7 @@ class Judge:
             check.note(record, self.state)
         if isinstance(record, StepBegan):
             step = self.state.step
-            waits = getattr(step, "wait", True)
+            waits = step is None or step.waits
             self._unawaited = not waits or (self._unawaited and step is not None and not isinstance(step, Action))
             self._since, self._clear_looks, self._looks, self._own_wait_over = {}, 0, 0, None
         elif isinstance(record, Answered):

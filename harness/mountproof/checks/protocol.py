@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from mountproof.checks.base import Check, Violation
+from mountproof.history.calls import Call
 from mountproof.history.records import AgentChanged, PluginEvent, Record
-from mountproof.history.state import Call, State
+from mountproof.history.state import State
 from mountproof.scenario import rules
+from mountproof.scenario.csi_layout import relative_staging_path
 from mountproof.scenario.rules import Rule
 from mountproof.scenario.vocabulary import ATTACH, DETACH, NODE_EXPAND, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
@@ -50,6 +52,7 @@ class _CallStart:
     def __init__(self, call: Call, node: _NodeVolumes, state: State) -> None:
         self.call, self.rpc, self.node, self.state = call, call.rpc, node, state
         self.path = _staging_path(call)
+        self.short_path = relative_staging_path(self.path)
         self.open_anywhere = [
             each for each in state.open_calls.values() if each.volume == call.volume and each is not call
         ]
@@ -69,11 +72,6 @@ def _staging_path(call: Call) -> str:
     return str(call.request.get("staging_target_path") or "")
 
 
-def _short(path: str) -> str:
-    _, found, rest = path.partition("/staging/")
-    return f"staging/{rest}" if found else path
-
-
 def _one_call_in_flight(start: _CallStart) -> str | None:
     for other in start.open_anywhere:
         same_place = other.node == start.call.node or start.rpc == other.rpc == ATTACH
@@ -87,7 +85,7 @@ def _one_volume_a_path(start: _CallStart) -> str | None:
     if owner == start.call.volume:
         return None
     start.node.colliding |= {start.call.volume, owner}
-    return f"names {_short(start.path)}, where {start.state.now.volume_named(owner)} is staged"
+    return f"names {start.short_path}, where {start.state.now.volume_named(owner)} is staged"
 
 
 def _attach_before_stage(start: _CallStart) -> str | None:
@@ -100,7 +98,7 @@ def _attach_before_stage(start: _CallStart) -> str | None:
 
 def _one_staging_path(start: _CallStart) -> str | None:
     if start.rpc == STAGE and start.staged_at and start.path not in start.staged_at:
-        return f"names {_short(start.path)}, and it is already staged at {_short(start.staged_at[0])}"
+        return f"names {start.short_path}, and it is already staged at {relative_staging_path(start.staged_at[0])}"
     return None
 
 
@@ -108,7 +106,7 @@ def _same_staging_path(start: _CallStart) -> str | None:
     # Unstaging a path again is a retry, even while the volume is published from a second path.
     is_judged = start.rpc in (PUBLISH, NODE_EXPAND) or (start.rpc == UNSTAGE and not start.published_from)
     if is_judged and start.names_another_path:
-        return f"names {_short(start.path)}, and it is staged at {_short(start.staged_at[0])}"
+        return f"names {start.short_path}, and it is staged at {relative_staging_path(start.staged_at[0])}"
     return None
 
 

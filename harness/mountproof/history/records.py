@@ -6,7 +6,6 @@ from pydantic import Field
 
 from mountproof.history.views import BuildInfo, MountView, NomadView, Request, Sample, Task
 from mountproof.plan.model import Data, Plan, PlannedStep
-from mountproof.scenario.model import Scenario
 from mountproof.scenario.vocabulary import Capability
 
 FORMAT = 1
@@ -59,15 +58,6 @@ class DriverSeen(Data):
     """Each client's name, by the ID that the driver gives it."""
     prefix: str = ""
     """Starts the name of every volume and snapshot that the case makes on the storage."""
-
-    def played_in(self, scenario: Scenario) -> Scenario:
-        """The checks go by what the driver can do."""
-        plugin = scenario.plugin.model_copy(update={"capabilities": self.capabilities})
-        return scenario.model_copy(update={"plugin": plugin})
-
-    def with_node_name(self, request: dict[str, Any]) -> dict[str, Any]:
-        node = self.nodes.get(request.get("node_id", ""))
-        return request | {"node_id": node} if node else request
 
 
 class JobSubmitted(Data):

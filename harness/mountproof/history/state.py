@@ -1,132 +1,17 @@
 """The cluster as a history has shown it so far."""
 
-import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
 from mountproof.history import records
-from mountproof.history.records import HostSeen, JobSubmitted, Record
-from mountproof.history.views import Alloc, MountView, NomadView, Request, Task
+from mountproof.history.calls import Call
+from mountproof.history.moment import Moment
+from mountproof.history.records import Record
+from mountproof.history.storage import storage_of
+from mountproof.history.views import NomadView
 from mountproof.plan.model import PlannedStep
-from mountproof.scenario.fields import short_name, split_name
-from mountproof.scenario.state import Intent
+from mountproof.scenario.intent import Intent
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.vocabulary import PLUGIN_JOBS
-
-
-@dataclass
-class Call:
-    """One call to the plugin."""
-
-    id: str
-    rpc: str
-    served_by: tuple[str, str]
-    """The node and the type of the plugin that took it."""
-    request: Mapping[str, Any]
-    began: float
-    ended: float | None = None
-    code: str | None = None
-    gate: str | None = None
-    """Where it is being held."""
-    delay: float = 0.0
-    """The most that faults may delay it by."""
-    resumed: float = 0.0
-
-    @property
-    def disturbed(self) -> bool:
-        """A fault delayed or held it."""
-        return self.free_from > self.began
-
-    @property
-    def free_from(self) -> float:
-        """When no fault keeps the plugin from answering it any more."""
-        return math.inf if self.gate else max(self.began, self.resumed) + self.delay
-
-    @property
-    def volume(self) -> str:
-        """The external ID."""
-        return str(self.request.get("volume_id") or self.request.get("source_volume_id") or "")
-
-    @property
-    def node(self) -> str:
-        """The node that it is about, which for a controller's call is not the one that took it."""
-        return str(self.request.get("node_id") or self.served_by[0])
-
-
-@dataclass(frozen=True)
-class Use:
-    """One volume that an allocation asked for."""
-
-    alloc: Alloc
-    volume: str
-    request: Request
-    task: Task | None
-    mount: MountView | None
-    """The top one at its publish path."""
-
-    @property
-    def job(self) -> str:
-        return short_name(self.alloc.job)
-
-    @property
-    def files(self) -> Mapping[str, str] | None:
-        return self.task.reads.get(self.request.destination or "") if self.task else None
-
-
-@dataclass(frozen=True)
-class Moment:
-    """What the kernel and Nomad say at one time."""
-
-    hosts: Mapping[str, HostSeen] = field(default_factory=dict)
-    nomad: NomadView = field(default_factory=NomadView)
-    allocs: Mapping[str, Alloc] = field(default_factory=dict)
-    """Every allocation ever seen. One that Nomad has forgotten counts as stopped."""
-    jobs: Mapping[str, JobSubmitted] = field(default_factory=dict)
-    external_ids: Mapping[str, str] = field(default_factory=dict)
-    """Of every volume ever seen, by its name."""
-
-    @cached_property
-    def tasks(self) -> dict[str, Task]:
-        """The oldest process of each allocation."""
-        tasks = [task for host in self.hosts.values() for task in host.tasks]
-        return {task.alloc: task for task in sorted(tasks, key=lambda task: (task.started, task.pid), reverse=True)}
-
-    @cached_property
-    def uses(self) -> list[Use]:
-        """Without those of allocations that have ended and left nothing, of which a long case has many."""
-        published = {(mount.alloc, mount.volume_id): mount for _, mount in self.mounts()}
-        present = {alloc for alloc, _ in published} | self.tasks.keys()
-        uses = []
-        for alloc in self.allocs.values():
-            if alloc.ended and alloc.id not in present:
-                continue
-            for request in self.jobs[alloc.job].requests if alloc.job in self.jobs else ():
-                if request.group == alloc.group:
-                    volume_id = request.source + (f"[{alloc.index}]" if request.per_alloc else "")
-                    volume = f"{split_name(alloc.job)[0]}/{volume_id}"
-                    uses.append(
-                        Use(alloc, volume, request, self.tasks.get(alloc.id), published.get((alloc.id, volume_id)))
-                    )
-        return uses
-
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        return {external: name for name, external in reversed(list(self.external_ids.items()))}
-
-    def mounts(self) -> Iterator[tuple[str, MountView]]:
-        return ((node, mount) for node, host in self.hosts.items() for mount in host.mounts)
-
-    def volume_named(self, external_id: str) -> str:
-        return self._names.get(external_id, external_id)
-
-    def behind(self, mount: MountView) -> str:
-        """The name of the volume behind a mount."""
-        return self.volume_named(mount.backing) if mount.backing else "a folder that is no volume"
-
-    def allocs_of(self, job: str) -> list[Alloc]:
-        return [alloc for alloc in self.allocs.values() if alloc.job == job]
 
 
 class State:
@@ -150,14 +35,19 @@ class State:
         self.open_calls: dict[str, Call] = {}
         self.agent_started: dict[str, float] = {}
         self.plugin_started: dict[tuple[str, str], float] = {}
-        self.driver: records.DriverSeen | None = None
+        self.storage = storage_of(self.scenario)
 
     @property
     def step(self) -> Step | None:
         return self.planned.step if self.planned else None
 
+    def amend(self, case: records.CaseBegan) -> None:
+        """Go on with a plan that a person has changed."""
+        self.case, self.plan, self.scenario = case, case.plan, self.storage.as_played(case.plan.scenario)
+
     def take(self, record: Record) -> None:
-        self.time = max(self.time, getattr(record, "time", 0.0))
+        if isinstance(record, records.StepBegan | records.AgentChanged | records.PluginEvent | records.Observation):
+            self.time = max(self.time, record.time)
         match record:
             case records.StepBegan(planned=planned):
                 self.planned, self.began, self.before = planned, record.time, self.now
@@ -170,7 +60,8 @@ class State:
             case records.AgentChanged(event="rebooted"):
                 self._abandon_calls(record.node, None)
             case records.DriverSeen():
-                self.driver, self.scenario = record, record.played_in(self.scenario)
+                self.storage.note_plugin(record)
+                self.scenario = self.storage.as_played(self.scenario)
             case records.JobSubmitted():
                 self.now = replace(self.now, jobs={**self.now.jobs, record.job: record})
             case records.HostSeen():
@@ -201,9 +92,10 @@ class State:
             self.plugin_started[event.node, event.type] = event.time
         elif event.event == "start":
             delay = sum(fault.delay or 0 for fault in self.intent.faults if fault.rpc == event.rpc)
-            request = self.driver.with_node_name(event.request) if self.driver else event.request
+            request = self.storage.with_node_name(event.request)
             call = Call(event.call, event.rpc, (event.node, event.type), request, event.time, delay=delay)
             self.calls[call.id] = self.open_calls[call.id] = call
+            self.storage.note_call(call, event)
         elif known := self.calls.get(event.call):
             known.gate = event.gate if event.event == "held" else None
             if event.event == "resumed":
@@ -211,6 +103,7 @@ class State:
             if event.event == "end":
                 known.ended, known.code = event.time, event.code
                 self.open_calls.pop(known.id, None)
+                self.storage.note_call(known, event)
 
     def _abandon_calls(self, node: str, plugin_type: str | None) -> None:
         """The process that had these calls is gone."""

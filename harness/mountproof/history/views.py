@@ -1,6 +1,10 @@
 """What each witness can say: the kernel of a host, and Nomad."""
 
 from mountproof.plan.model import Data
+from mountproof.scenario import csi_layout
+
+MARK_SUFFIX = ".mountproof"
+"""A generated task marks each volume with a file that is named after its allocation, and holds the volume's name."""
 
 
 class MountView(Data):
@@ -18,13 +22,11 @@ class MountView(Data):
     @property
     def alloc(self) -> str | None:
         """The allocation that it is published for."""
-        parts = self.path.split("/")
-        return parts[1] if parts[0] == "per-alloc" and len(parts) > 2 else None
+        return csi_layout.alloc_of(self.path)
 
     @property
     def volume_id(self) -> str:
-        """Nomad ends every path with the volume's ID and its usage."""
-        return ("", *self.path.split("/"))[-2]
+        return csi_layout.volume_id_of(self.path)
 
 
 class Task(Data):

@@ -17,8 +17,7 @@ from mountproof.nomad.transport import HTTP_PORT
 from mountproof.releases.snapshots import snapshot
 from mountproof.report.tree import format_rows, tree_rows
 from mountproof.runner.paused_case import PausedCase
-from mountproof.scenario.lint import undefined
-from mountproof.scenario.vocabulary import PLUGIN_ID
+from mountproof.scenario.csi_layout import plugin_folder
 
 NAMES = ("describe", "tree", "logs", "run", "terminal", "upgrade", "env")
 _DAY = 24 * 3600
@@ -30,7 +29,7 @@ class Operations:
     def __init__(self, paused: PausedCase) -> None:
         self._paused = paused
         self._cluster = paused.cluster
-        self._plugin_type = layout.plugin_types(self._cluster.scenario.plugin)[-1]
+        self._plugin_type = self._cluster.scenario.plugin.types[-1]
         self._authority = self._cluster.recorder.folder.absolute() / "ca.pem"
         self._forward: Forward | None = None
         self._opening = threading.Lock()
@@ -51,7 +50,7 @@ class Operations:
 
     def tree(self, nodes: Sequence[str] = ()) -> list[str]:
         for node in nodes:
-            if message := undefined(self._cluster.scenario, "client", node):
+            if message := self._cluster.scenario.why_undefined("client", node):
                 raise BadInput(message)
         problems, lines = self._paused.look(), []
         for node in nodes or self._cluster.scenario.cluster.names("client"):
@@ -60,7 +59,7 @@ class Operations:
                 for each in problems[::-1]
                 if each.node == node and each.path
             }
-            lines += ["", f"{node}  {self._paused.build_of(node).version}  csi/{self._plugin_type}/{PLUGIN_ID}"]
+            lines += ["", f"{node}  {self._paused.build_of(node).version}  {plugin_folder(self._plugin_type)}"]
             lines += format_rows(tree_rows(self._cluster.state.now, node, marks))
         return lines[1:]
 

@@ -4,10 +4,9 @@ import re
 import shlex
 from typing import Any
 
-from mountproof.checks.data import SUFFIX
 from mountproof.errors import HarnessError
 from mountproof.history.records import JobSubmitted
-from mountproof.history.views import Request
+from mountproof.history.views import MARK_SUFFIX, Request
 from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.hcl import render
@@ -27,7 +26,7 @@ def job_hcl(scenario: Scenario, name: str) -> str:
     namespace, identifier = split_name(name)
     destinations = {label: f"/volumes/{label}" for label in job.volumes}
     index = '"[$NOMAD_ALLOC_INDEX]"' if job.per_alloc else ""
-    mark = f"$NOMAD_ALLOC_ID{SUFFIX}"
+    mark = f"$NOMAD_ALLOC_ID{MARK_SUFFIX}"
     writes = [
         f"echo {shlex.quote(f'{namespace}/{source}')}{index} > {shlex.quote(destinations[label])}/{mark}"
         for label, source in job.volumes.items()

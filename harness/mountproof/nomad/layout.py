@@ -1,15 +1,16 @@
 """Where an agent and its plugin keep their files, inside a host."""
 
 from mountproof.hosts import paths
-from mountproof.scenario.model import Plugin
-from mountproof.scenario.vocabulary import PLUGIN_ID
+from mountproof.scenario import csi_layout
 
 DATA = f"{paths.DISK}/data"
 """Short, because the path of the plugin's socket is built on it."""
 CONFIG = f"{paths.DISK}/config"
 TLS = f"{paths.DISK}/tls"
 LOG = f"{paths.DISK}/agent.log"
-CSI = f"{DATA}/client/csi"
+CLIENT = f"{DATA}/client"
+PLUGIN_SOCKET = f"{CLIENT}/{csi_layout.plugin_socket('%s')}"
+"""With `%s` in place of the ID of the plugin's allocation."""
 
 ENGINE_SOCKET = f"{paths.ROOT}/engine.sock"
 TASK_IMAGE = "mountproof-task:local"
@@ -26,10 +27,5 @@ DRIVER_SETTINGS = f"{paths.STORE}/driver.json"
 DRIVER_LOGS = f"{paths.STORE}/driver-logs"
 
 
-def plugin_types(plugin: Plugin) -> tuple[str, ...]:
-    """Of its jobs. The last is the one that mounts."""
-    return {"monolith": ("monolith",), "split": ("controller", "node"), "node-only": ("node",)}[plugin.layout]
-
-
 def plugin_folder(plugin_type: str) -> str:
-    return f"{CSI}/{plugin_type}/{PLUGIN_ID}"
+    return f"{CLIENT}/{csi_layout.plugin_folder(plugin_type)}"

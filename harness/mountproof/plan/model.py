@@ -5,11 +5,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from mountproof.scenario.model import Scenario, role_of
+from mountproof.scenario.model import Scenario
 from mountproof.scenario.ranges import Order, Running
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
 from mountproof.scenario.steps.requests import Cli
+from mountproof.scenario.vocabulary import role_of
 
 Shape = Literal["single", "upgrade", "skewed"]
 """One build throughout; a way from the first build to the last; or one build for servers and one for clients."""

@@ -6,13 +6,14 @@ from typing import Any
 
 from mountproof.errors import BadInput
 from mountproof.plan.model import Plan, PlannedStep, Shape
-from mountproof.scenario.model import Scenario, role_of
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.model import Scenario
 from mountproof.scenario.ranges import Order
-from mountproof.scenario.state import Intent
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.jobs import Run, Scale
 from mountproof.scenario.steps.nodes import Downgrade, Drain, Undrain, Upgrade
 from mountproof.scenario.steps.requests import Cli
+from mountproof.scenario.vocabulary import role_of
 
 
 def make_plan(scenario: Scenario, shape: Shape, versions: Sequence[str], order: Order | None = None) -> Plan:
@@ -59,10 +60,10 @@ class Planner:
         )
         if step.applies(self.plan.running(self.builds, planned)):
             scenario = self.plan.scenario
-            if objection := self.intent.objection(step, scenario):
+            if why_not := self.intent.why_impossible(step, scenario):
                 raise BadInput(
                     f"{scenario.name} on {self.plan.describe_versions()}: "
-                    f"step {self._count + 1}, {step.describe()}: {objection}"
+                    f"step {self._count + 1}, {step.describe()}: {why_not}"
                 )
             self.intent.take(step, scenario)
             if isinstance(step, Upgrade | Downgrade) and planned.build is not None:

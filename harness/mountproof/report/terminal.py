@@ -11,7 +11,7 @@ from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import Verdict, conclude
 from mountproof.report.results import Bug, CaseResult, Variation, variations
 from mountproof.report.tree import format_rows, tree_rows
-from mountproof.scenario.vocabulary import PLUGIN_ID
+from mountproof.scenario.csi_layout import plugin_folder
 
 NO_RESULT = "no result: its run was cut short, or its shard is not here"
 SEVERAL_FIT = "Several known bugs fit. Where two list the same rule, this case does not tell which of them it met."
@@ -78,7 +78,7 @@ def _failure(judge: Judge) -> Iterator[str]:
         yield f"step {step}, {plan.describe(planned)}" if planned else f"after step {step}" if step else "before step 1"
         yield from (f"{finding.check}: {finding.violation.message}  [{finding.full_rule}]" for finding in together)
         if not index:
-            yield from _trees(together, "monolith" if plan.scenario.plugin.layout == "monolith" else "node")
+            yield from _trees(together, plan.scenario.plugin.types[-1])
 
 
 def _trees(findings: Sequence[Finding], plugin_type: str) -> Iterator[str]:
@@ -93,7 +93,7 @@ def _trees(findings: Sequence[Finding], plugin_type: str) -> Iterator[str]:
                 for finding in reversed(findings)
                 if finding.violation.node == node and finding.violation.path
             }
-            yield from ("", f"{node}  csi/{plugin_type}/{PLUGIN_ID}", *format_rows(tree_rows(moment, node, marks)))
+            yield from ("", f"{node}  {plugin_folder(plugin_type)}", *format_rows(tree_rows(moment, node, marks)))
 
 
 def describe_variation(variation: Variation) -> str:

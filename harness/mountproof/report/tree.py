@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
-from mountproof.history.state import Moment
+from mountproof.history.moment import Moment
+from mountproof.scenario import csi_layout
 from mountproof.scenario.fields import short_name
 
 
@@ -32,16 +33,14 @@ def tree_rows(moment: Moment, node: str, marks: Mapping[str, str] | None = None)
             path = parent
 
     def rows(parent: str, indent: str) -> Iterator[Row]:
-        below = sorted(children.get(parent, ()), key=lambda path: (not path.startswith("staging"), path))
+        below = sorted(children.get(parent, ()), key=lambda path: (not csi_layout.is_staging(path), path))
         for path in below:
             last = path == below[-1]
             while path not in stacks and path not in marks and len(children.get(path, ())) == 1:
                 (path,) = children[path]
             mounts = stacks.get(path, [])
             alloc = moment.allocs.get(mounts[-1].alloc or "") if mounts else None
-            parts = path.split("/")
-            if parts[0] == "per-alloc" and len(parts) > 1:
-                parts[1] = parts[1][:8]
+            parts = csi_layout.with_short_alloc(path).split("/")
             name = "/".join(parts[parent.count("/") + 1 if parent else 0 :])
             yield Row(
                 branch=f"{indent}{'└── ' if last else '├── '}{name}",

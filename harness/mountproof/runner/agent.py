@@ -18,7 +18,7 @@ from mountproof.nomad.transport import Api, Credentials
 from mountproof.runner.file_follower import FileFollower
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.waiting import wait_until
-from mountproof.scenario.model import role_of
+from mountproof.scenario.vocabulary import role_of
 
 HEARTBEAT_GRACE = 30.0
 """Seconds without a heartbeat after which the servers count a client as down."""

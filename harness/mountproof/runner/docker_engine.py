@@ -8,7 +8,8 @@ from mountproof.hosts.inside import command
 from mountproof.hosts.interface import Host
 from mountproof.nomad import layout
 from mountproof.runner.waiting import wait_until
-from mountproof.scenario.model import Scenario, role_of
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.vocabulary import role_of
 
 _LOG = f"{paths.DISK}/engine.log"
 _SETTINGS = f"{paths.DISK}/engine.json"

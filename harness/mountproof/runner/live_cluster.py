@@ -12,8 +12,8 @@ from mountproof.runner.agent import Agent
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.storage.csi_driver import ProxiedCsiDriver
-from mountproof.scenario.model import Role
 from mountproof.scenario.steps.plugin import Misbehaviour
+from mountproof.scenario.vocabulary import Role
 
 
 class LiveCluster:

@@ -42,7 +42,7 @@ class Observer:
         self._cluster = cluster
         self.disk_space = DiskSpaceGuard(cluster.store.free_disk_bytes)
         self._journal = FileFollower(layout.JOURNAL)
-        self._folder = layout.plugin_folder(layout.plugin_types(cluster.scenario.plugin)[-1])
+        self._folder = layout.plugin_folder(cluster.scenario.plugin.types[-1])
         self._last: dict[str, _Reading] = {}
         self._last_round = 0.0
         self._last_look = time.monotonic()

@@ -21,7 +21,6 @@ from mountproof.nomad.transport import Unanswered
 from mountproof.plan.model import PlannedStep
 from mountproof.runner.agent import Agent, AgentDied
 from mountproof.runner.step_runner import StepRunner
-from mountproof.scenario.lint import undefined
 from mountproof.scenario.steps.nodes import Upgrade
 
 
@@ -41,7 +40,7 @@ class PausedCase:
         self._let_go()
 
     def agent(self, node: str) -> Agent:
-        if message := undefined(self.cluster.scenario, "node", node):
+        if message := self.cluster.scenario.why_undefined("node", node):
             raise BadInput(message)
         return self.cluster.agents[node]
 

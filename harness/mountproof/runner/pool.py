@@ -14,10 +14,6 @@ from mountproof.errors import HarnessError
 from mountproof.hosts.interface import Backend
 from mountproof.runner.case import Case, run_case
 from mountproof.runner.options import RunOptions
-from mountproof.scenario.model import Scenario, role_of
-from mountproof.scenario.steps import nodes, plugin
-from mountproof.scenario.steps.base import Step
-from mountproof.scenario.steps.jobs import JobAction, Stop
 
 T = TypeVar("T")
 
@@ -29,24 +25,7 @@ def weight(case: Case) -> int:
     """Roughly the seconds that it takes. Most are Nomad's timers, and a bug tends to show at a deadline."""
     plan = case.plan
     buggy = any(bug.holds(plan.running(plan.first_builds)) for bug in plan.scenario.known_bugs)
-    return round(12 + 8 * buggy + sum(_seconds(planned.step, plan.scenario) for planned in plan.steps))
-
-
-def _seconds(step: Step, scenario: Scenario) -> float:
-    match step:
-        case nodes.Reboot() | plugin.RedeployPlugin():
-            return 20
-        case nodes.Restart() | nodes.Upgrade() | nodes.Downgrade() | nodes.Start() | nodes.Undrain():
-            return 8 if role_of(step.node) == "client" else 3
-        case nodes.Drain() | plugin.KillPlugin():
-            return 4
-        case Stop() if step.job in scenario.jobs:
-            return 1 + (scenario.jobs[step.job].shutdown_delay or 0)
-        case JobAction():
-            return 1.5
-        case plugin.Fault():
-            return step.fault.delay or 0
-    return 0.2 + (getattr(step, "throughout", None) or 0) + (step.within or 0) / 3
+    return round(12 + 8 * buggy + sum(planned.step.seconds(plan.scenario) for planned in plan.steps))
 
 
 @dataclass(frozen=True)

@@ -70,9 +70,7 @@ class Recorder:
                 raise
             self._history.close()
             self._history = draft
-            state.case, state.plan, state.scenario = case, case.plan, case.plan.scenario
-            if state.driver:
-                state.scenario = state.driver.played_in(state.scenario)
+            state.amend(case)
         self.save("plan.txt", format_plan(case.plan))
 
     def keep_secret(self, values: Iterable[str]) -> None:

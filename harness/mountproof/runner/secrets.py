@@ -11,7 +11,7 @@ from urllib.parse import quote, quote_plus, unquote_plus
 
 from pydantic import BaseModel
 
-from mountproof.checks.data import SUFFIX
+from mountproof.history.views import MARK_SUFFIX
 from mountproof.plan.model import Plan
 from mountproof.scenario.outline import outline
 from mountproof.scenario.steps.base import Step
@@ -134,7 +134,7 @@ class Secrets:
             # A key may be a query of `expect_calls`, such as `parameters.user`, or the name of a job or a volume.
             words = () if "/" in key else re.findall(r"\w+", key)
             inner = under or next((word for word in words if word in _FREE_TEXT), "")
-            if under != "reads" or not key.endswith(SUFFIX):
+            if under != "reads" or not key.endswith(MARK_SUFFIX):
                 each = self._conceal(each, inner)
             concealed[self._conceal_query(key) if under == "json" else key] = each
         return concealed

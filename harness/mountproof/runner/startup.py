@@ -44,7 +44,7 @@ def start_agents(cluster: LiveCluster) -> None:
         client.start(builds[client.name])
     for namespace in set(scenario.namespaces) - {DEFAULT_NAMESPACE}:
         cluster.api.call("POST", f"/v1/namespace/{namespace}", {"Name": namespace})
-    for plugin_type in layout.plugin_types(scenario.plugin):
+    for plugin_type in scenario.plugin.types:
         if (answer := deploy(cluster, plugin_type)).status != 200:
             raise HarnessError(f"the plugin's {plugin_type} job was refused: {answer.text}")
     for client in cluster.of_role("client"):

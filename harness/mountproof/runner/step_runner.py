@@ -26,8 +26,8 @@ from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.storage.csi_driver import lent_files
 from mountproof.runner.waiting import LONGEST_PAUSE, SHORTEST_PAUSE, pauses
-from mountproof.scenario.model import role_of
 from mountproof.scenario.steps.requests import Api, Cli
+from mountproof.scenario.vocabulary import role_of
 
 
 @dataclass(frozen=True)

@@ -30,20 +30,21 @@ from mountproof.scenario.fields import (
     Texts,
     Word,
     as_text,
+    short_name,
     split_name,
+    suggest,
     volume_id,
 )
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Condition
 from mountproof.scenario.steps import AnyStep
-from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.base import Kind, Step
 from mountproof.scenario.steps.jobs import MAX_COUNT
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
-from mountproof.scenario.vocabulary import Access, Capability
+from mountproof.scenario.vocabulary import Access, Capability, Role
 
 FORMAT = 1
 
-Role = Literal["server", "client"]
 TaskDriver = Literal["exec", "docker"]
 Phase = Literal["steps", "mixed", "upgraded"]
 Pairs = Annotated[dict[Text, Text], OrEmpty]
@@ -57,10 +58,6 @@ def _readable_format(number: int) -> int:
 
 
 Format = Annotated[int, Field(ge=1), AfterValidator(_readable_format)]
-
-
-def role_of(node: str) -> Role:
-    return "server" if node.startswith("server-") else "client"
 
 
 class AgentConfig(Model):
@@ -142,6 +139,11 @@ class Plugin(OwnPlugin):
     health_timeout: Duration | None = None
     needs: Annotated[tuple[Capability, ...], OneOrMany] = ()
     """What a driver must have for the scenario to mean anything, beyond what its steps show."""
+
+    @property
+    def types(self) -> tuple[str, ...]:
+        """The type of each of the plugin's jobs. The last is the one that mounts."""
+        return {"monolith": ("monolith",), "split": ("controller", "node"), "node-only": ("node",)}[self.layout]
 
     @property
     def attaches(self) -> bool:
@@ -281,6 +283,25 @@ class Scenario(Model):
         for phase in get_args(Phase):
             for index, step in enumerate(getattr(self, phase) or ()):
                 yield phase, index, step
+
+    def why_undefined(self, kind: Kind, name: str) -> str | None:
+        """The message for a name that the scenario does not define, or None if it does."""
+        if kind in ("node", "client"):
+            nodes = self.cluster.nodes if kind == "node" else self.cluster.names("client")
+            return None if name in nodes else f"the cluster has no {kind} `{name}`; it has {', '.join(nodes)}"
+        known = self.jobs.keys() if kind == "job" else self.volumes.keys()
+        if name in known:
+            return None
+        hint = suggest(short_name(name), map(short_name, known))
+        return f"the {kind} `{short_name(name)}` is not defined under `{kind}s`; {hint}"
+
+    def undefined_volumes(self, job: str, count: int) -> Iterator[str]:
+        """A message for each volume that this many allocations of the job would use, and that is not defined."""
+        for source in self.jobs[job].volumes.values():
+            for index in range(count if self.jobs[job].per_alloc else 1):
+                if message := self.why_undefined("volume", self.volume_of(job, source, index)):
+                    yield message
+                    break
 
     def driver_of(self, job: str) -> TaskDriver:
         return self.jobs[job].driver or self.cluster.driver

@@ -8,27 +8,9 @@ from mountproof.errors import Unsupported
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
-from mountproof.scenario.steps import expectations, plugin, requests, volumes
-from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps import expectations, requests
 from mountproof.scenario.vocabulary import Capability
 
-_BY_RPC = {
-    "NodeStageVolume": "staging",
-    "NodeUnstageVolume": "staging",
-    "ControllerPublishVolume": "controller-publish",
-    "ControllerUnpublishVolume": "controller-publish",
-    "ListVolumes": "list",
-    "ControllerExpandVolume": "expand",
-    "NodeExpandVolume": "node-expand",
-    "CreateSnapshot": "snapshots",
-    "DeleteSnapshot": "snapshots",
-    "ListSnapshots": "list-snapshots",
-    "NodeGetVolumeStats": "stats",
-}
-_BY_COMMAND = {
-    r"volume snapshot list": "list-snapshots",
-    r"volume snapshot (create|delete)": "snapshots",
-}
 _UNASKED = ("staging", "controller-publish", "list")
 """Nomad uses these with no step that asks for them, so a scenario that switches one off counts on its absence."""
 
@@ -73,7 +55,7 @@ def premade(volume: str) -> str:
 def mismatches(scenario: Scenario, abilities: Collection[str]) -> Iterator[str]:
     """Why a driver with these abilities can't run it. They are the capabilities, and a few finer ones."""
     settings = scenario.plugin
-    needed: set[str] = {*settings.needs, *(each for _, _, step in scenario.all_steps() for each in _needs(step))}
+    needed: set[str] = {*settings.needs, *(each for _, _, step in scenario.all_steps() for each in step.plugin_needs())}
     if scenario.volumes:
         needed |= {"controller", "create"}
     elif settings.layout != "node-only":
@@ -90,23 +72,9 @@ def mismatches(scenario: Scenario, abilities: Collection[str]) -> Iterator[str]:
 
 def expects_staging_mounts(scenario: Scenario) -> bool:
     return any(
-        isinstance(step, expectations.ExpectMounts) and "staging" in _needs(step) for _, _, step in scenario.all_steps()
+        isinstance(step, expectations.ExpectMounts) and "staging" in step.plugin_needs()
+        for _, _, step in scenario.all_steps()
     )
-
-
-def _needs(step: Step) -> Iterator[str]:
-    match step:
-        case volumes.Expand():
-            yield "expand"
-        case volumes.Snapshot():
-            yield "snapshots"
-        case plugin.Fault(fault=calls) | expectations.ExpectCalls(expect_calls=calls) if calls.rpc in _BY_RPC:
-            yield _BY_RPC[calls.rpc]
-        case expectations.ExpectMounts() | expectations.ExpectTree():
-            if any(glob.startswith("staging") for globs in step.value.values() for glob in globs):
-                yield "staging"
-        case requests.Cli():
-            yield from (ability for command, ability in _BY_COMMAND.items() if re.match(command, step.cli))
 
 
 def _listed(abilities: list[str]) -> str:

@@ -7,7 +7,9 @@ from typing import Any
 
 from jinja2 import Environment, TemplateError, nodes
 
-from mountproof.scenario.fields import suggest
+from mountproof.scenario.fields import short_name, suggest
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.steps import jobs
 
 MAX_TEMPLATE = 500
 """Characters from `{{` to `}}`."""
@@ -81,3 +83,22 @@ def _item(within: Any, key: Any) -> Any:
     except (LookupError, TypeError):
         hint = f"; {suggest(str(key), within)}" if isinstance(within, Mapping) else ""
         raise ValueError(f"there is no `{key}`{hint}") from None
+
+
+def example_context(scenario: Scenario) -> dict[str, Any]:
+    """The shape of what `mountproof.runner.actions.requests` offers to templates."""
+    alloc = {"id": "x", "node": "x"}
+    volumes = {
+        name: {"external_id": "x", "secrets": dict.fromkeys(volume.secrets, "x")}
+        for name, volume in scenario.volumes.items()
+    }
+    return {
+        "nodes": {node: {"id": "x", "address": "x"} for node in scenario.cluster.nodes},
+        "allocs": by_either_name({job: [alloc] * jobs.MAX_COUNT for job in scenario.jobs}),
+        "volumes": by_either_name(volumes),
+        "snapshots": by_either_name({name: {"id": "x"} for name in scenario.volumes}),
+    }
+
+
+def by_either_name(values: dict[str, Any]) -> dict[str, Any]:
+    return values | {short_name(name): value for name, value in values.items()}

@@ -47,6 +47,21 @@ NAMING_NO_VOLUME: frozenset[Rpc] = frozenset(
 )
 """CSI lets `ListSnapshots` name one, but Nomad never does."""
 
+CAPABILITY_OF_RPC: dict[Rpc, str] = {
+    "NodeStageVolume": "staging",
+    "NodeUnstageVolume": "staging",
+    "ControllerPublishVolume": "controller-publish",
+    "ControllerUnpublishVolume": "controller-publish",
+    "ListVolumes": "list",
+    "ControllerExpandVolume": "expand",
+    "NodeExpandVolume": "node-expand",
+    "CreateSnapshot": "snapshots",
+    "DeleteSnapshot": "snapshots",
+    "ListSnapshots": "list-snapshots",
+    "NodeGetVolumeStats": "stats",
+}
+"""The calls that Nomad makes only to a plugin that has a certain capability."""
+
 ErrorCode = Literal[
     "CANCELLED",
     "UNKNOWN",
@@ -76,5 +91,11 @@ Access = Literal[
 
 Capability = Literal["staging", "controller-publish", "list", "expand", "snapshots"]
 
+Role = Literal["server", "client"]
+
 PLUGIN_ID = "fake"
 PLUGIN_JOBS = {kind: f"default/mountproof-{kind}" for kind in ("monolith", "controller", "node")}
+
+
+def role_of(node: str) -> Role:
+    return "server" if node.startswith("server-") else "client"

@@ -1,5 +1,5 @@
+from mountproof.history.moment import Moment
 from mountproof.history.records import HostSeen
-from mountproof.history.state import Moment
 from mountproof.history.views import BuildInfo, MountView
 from mountproof.report.html.case_details import read_details
 from mountproof.report.html.changes import changed_tree

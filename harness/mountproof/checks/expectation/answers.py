@@ -29,7 +29,7 @@ def judge_answer(answer: Answered) -> Iterator[Violation]:
             yield violation.with_grace(rules.CLEANUP) if step.eventually else violation
         return
     refusal = next((sample for sample in answer.samples if sample.status != 200), None)
-    if (refusal is not None) != (getattr(step, "expect", None) == "refused"):
+    if (refusal is not None) != step.expects_refusal:
         outcome = f"refused with {refusal.status}: {_excerpt(refusal.text)}" if refusal else "accepted"
         yield Violation(
             rules.EXPECTED_REFUSAL, str(step.value), f"`{step.describe()}` was {outcome}", instance=instance

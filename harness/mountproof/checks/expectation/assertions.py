@@ -1,56 +1,48 @@
-"""The `expect_*` steps."""
+"""Judges the `expect_*` steps that are about mounts, claims and calls."""
 
 from collections.abc import Iterator, Sequence
 
 from mountproof.checks.base import Violation
 from mountproof.checks.expectation.globs import unmatched
 from mountproof.checks.expectation.queries import mismatches
-from mountproof.checks.expectation.waits import not_running, unhealthy_plugin
-from mountproof.history.state import Call, State
-from mountproof.scenario import rules
+from mountproof.checks.expectation.registry import unmet
+from mountproof.history.calls import Call
+from mountproof.history.state import State
+from mountproof.scenario import csi_layout, rules
 from mountproof.scenario.model import storage_name
 from mountproof.scenario.steps import expectations
-from mountproof.scenario.steps.base import Expectation
-from mountproof.scenario.steps.expectations import ExpectedCalls
 
 
-def unmet_assertions(step: Expectation, state: State) -> Iterator[Violation]:
-    now = state.now
-    match step:
-        case expectations.ExpectMounts():
-            for node, globs in step.expect_mounts.items():
-                yield from _paths(rules.EXPECTED_MOUNTS, node, globs, [mount.path for mount in now.hosts[node].mounts])
-        case expectations.ExpectTree():
-            for node, globs in step.expect_tree.items():
-                folders = now.hosts[node].folders
-                parents = {folder.rpartition("/")[0] for folder in folders}
-                # The two top folders are the plugin's, not any volume's, so being empty doesn't make them leaves.
-                parents |= {"staging", "per-alloc"} - set(globs)
-                yield from _paths(
-                    rules.EXPECTED_TREE, node, globs, [folder for folder in folders if folder not in parents]
-                )
-        case expectations.ExpectClaims():
-            for name, count in step.expect_claims.items():
-                volume = now.nomad.volumes.get(name)
-                if volume is None or len(volume.claims) != count:
-                    found = f"has {len(volume.claims)}" if volume else "does not exist"
-                    yield Violation(
-                        rules.EXPECTED_CLAIMS,
-                        name,
-                        f"{name} should have {count} claim{'s' * (count != 1)}, and {found}",
-                    )
-        case expectations.ExpectAllocs():
-            for job, count in step.expect_allocs.items():
-                yield from not_running(job, count, state)
-        case expectations.ExpectCalls():
-            yield from _calls(step.expect_calls, state)
-        case expectations.ExpectHeld():
-            if not any(call.gate == step.expect_held for call in state.open_calls.values()):
-                yield Violation(
-                    rules.EXPECTED_HELD, step.expect_held, f"no call has reached the gate `{step.expect_held}`"
-                )
-        case expectations.ExpectPlugin():
-            yield from unhealthy_plugin(state)
+@unmet.register
+def _other_mounts(step: expectations.ExpectMounts, state: State) -> Iterator[Violation]:
+    for node, globs in step.expect_mounts.items():
+        yield from _paths(rules.EXPECTED_MOUNTS, node, globs, [mount.path for mount in state.now.hosts[node].mounts])
+
+
+@unmet.register
+def _other_tree(step: expectations.ExpectTree, state: State) -> Iterator[Violation]:
+    for node, globs in step.expect_tree.items():
+        folders = state.now.hosts[node].folders
+        parents = {folder.rpartition("/")[0] for folder in folders}
+        # The two top folders are the plugin's, not any volume's, so being empty doesn't make them leaves.
+        parents |= csi_layout.TOP_FOLDERS - set(globs)
+        yield from _paths(rules.EXPECTED_TREE, node, globs, [folder for folder in folders if folder not in parents])
+
+
+@unmet.register
+def _other_claims(step: expectations.ExpectClaims, state: State) -> Iterator[Violation]:
+    for name, count in step.expect_claims.items():
+        volume = state.now.nomad.volumes.get(name)
+        if volume is None or len(volume.claims) != count:
+            found = f"has {len(volume.claims)}" if volume else "does not exist"
+            message = f"{name} should have {count} claim{'s' * (count != 1)}, and {found}"
+            yield Violation(rules.EXPECTED_CLAIMS, name, message)
+
+
+@unmet.register
+def _not_held(step: expectations.ExpectHeld, state: State) -> Iterator[Violation]:
+    if not any(call.gate == step.expect_held for call in state.open_calls.values()):
+        yield Violation(rules.EXPECTED_HELD, step.expect_held, f"no call has reached the gate `{step.expect_held}`")
 
 
 def _paths(rule: rules.Rule, node: str, globs: Sequence[str], paths: Sequence[str]) -> Iterator[Violation]:
@@ -66,7 +58,9 @@ def _is_about(call: Call, volume: str, state: State) -> bool:
     return call.volume == state.now.external_ids.get(volume)
 
 
-def _calls(expected: ExpectedCalls, state: State) -> Iterator[Violation]:
+@unmet.register
+def _other_calls(step: expectations.ExpectCalls, state: State) -> Iterator[Violation]:
+    expected = step.expect_calls
     calls = [
         call
         for call in state.calls.values()

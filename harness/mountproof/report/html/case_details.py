@@ -11,8 +11,10 @@ from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
 from mountproof.history import file
+from mountproof.history.calls import Call
+from mountproof.history.moment import Moment
 from mountproof.history.records import AgentChanged, CaseBegan, StepBegan
-from mountproof.history.state import Call, Moment, State
+from mountproof.history.state import State
 from mountproof.report.html import timeline
 from mountproof.report.html.changes import Tree, changed_tree
 from mountproof.report.html.logs import LogExcerpt, slice_log

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from mountproof.history.moment import Moment
 from mountproof.history.records import HostSeen
-from mountproof.history.state import Moment
 from mountproof.report.tree import Row, tree_rows
 
 _MOST_ROWS = 60

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
 
+from mountproof.history.calls import Call
 from mountproof.history.records import AgentChanged
-from mountproof.history.state import Call, State
+from mountproof.history.state import State
 
 _MOST_BARS = 60
 _VOLUME_LIFECYCLE = (

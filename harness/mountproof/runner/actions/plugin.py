@@ -9,9 +9,9 @@ from mountproof.runner.actions.nodes import await_leader
 from mountproof.runner.actions.registry import Ask, act
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.observer import ALLOC_ID
-from mountproof.scenario.model import role_of, storage_name
+from mountproof.scenario.model import storage_name
 from mountproof.scenario.steps import plugin
-from mountproof.scenario.vocabulary import PLUGIN_JOBS
+from mountproof.scenario.vocabulary import PLUGIN_JOBS, role_of
 
 
 def deploy(cluster: LiveCluster, plugin_type: str) -> Sample:
@@ -23,11 +23,7 @@ def deploy(cluster: LiveCluster, plugin_type: str) -> Sample:
 
 @act.register
 def _redeploy(step: plugin.RedeployPlugin, cluster: LiveCluster) -> Ask:
-    types = [
-        each
-        for each in layout.plugin_types(cluster.scenario.plugin)
-        if step.value in ("all", each) or each == "monolith"
-    ]
+    types = [each for each in cluster.scenario.plugin.types if step.replaces(each)]
     return lambda: [deploy(cluster, each) for each in types]
 
 

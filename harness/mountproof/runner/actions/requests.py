@@ -11,9 +11,8 @@ from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.actions.registry import Ask, act
 from mountproof.runner.agent import REQUEST_TIMEOUT
 from mountproof.runner.live_cluster import LiveCluster
-from mountproof.scenario.lint import by_either_name
 from mountproof.scenario.steps.requests import Api, Cli
-from mountproof.scenario.templates import fill
+from mountproof.scenario.templates import by_either_name, fill
 
 
 def _in_order(oldest_first: Sequence[Alloc]) -> list[Alloc]:

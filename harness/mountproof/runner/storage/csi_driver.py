@@ -22,8 +22,8 @@ from mountproof.runner.storage.revocable_hosts import RevocableHosts
 from mountproof.runner.storage.routes import Routes
 from mountproof.scenario import needs
 from mountproof.scenario.fields import short_name
-from mountproof.scenario.model import Scenario, role_of, storage_name
-from mountproof.scenario.vocabulary import Capability
+from mountproof.scenario.model import Scenario, storage_name
+from mountproof.scenario.vocabulary import Capability, role_of
 
 _START = 30.0
 """Seconds for the driver to open its socket. Nomad allows as many."""
@@ -53,7 +53,7 @@ class ProxiedCsiDriver:
         self._recorder = recorder
         self._scenario = recorder.scenario
         self._scale = time_scale
-        self._types = layout.plugin_types(self._scenario.plugin)
+        self._types = self._scenario.plugin.types
         self._controller = "monolith" if "monolith" in self._types else "controller"
         self._clients = [network.hosts[node] for node in self._scenario.cluster.names("client")]
         self._store = network.hosts["server-1"]

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from mountproof.history.state import Call, State
+from mountproof.history.calls import Call
+from mountproof.history.state import State
 from mountproof.history.views import MountView
 from mountproof.nomad import layout
 from mountproof.scenario.needs import NotForTheDriver, expects_staging_mounts

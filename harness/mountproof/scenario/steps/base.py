@@ -1,12 +1,24 @@
-"""What every step has."""
+"""What every step has, and the questions that the rest of the harness asks a step about itself."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar, Literal, NamedTuple
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from mountproof.scenario.fields import Duration, Model, Word, short_name
 from mountproof.scenario.ranges import Condition, Running
 
+if TYPE_CHECKING:
+    from mountproof.scenario.intent import Intent
+    from mountproof.scenario.model import Scenario
+
 Kind = Literal["job", "volume", "node", "client"]
+Mistakes = Iterator[tuple[tuple[str | int, ...], str]]
+"""Each mistake is the keys that lead to a wrong value, and a message."""
+
+CONCURRENCY = "allocations that come and go at once"
+"""The trigger of every step that makes allocations start or stop side by side."""
 
 
 class Reference(NamedTuple):
@@ -17,17 +29,29 @@ class Reference(NamedTuple):
     keys: tuple[str, ...]
 
 
+class Wait:
+    """A condition that a step waits for. It is only data: `checks.expectation` says whether it is met."""
+
+
 class Step(Model):
     key: ClassVar[str]
     """The key that makes a mapping this step."""
     names: ClassVar[Kind | None] = None
-    """What the value of that key names. For a mapping, what its keys name."""
+    """What the value of that key names. If the value is a mapping, this is what its keys name."""
+    needs_leader: ClassVar[bool] = False
+    """The step asks the servers for a change, which they can make only while they have a leader."""
+    restarts_agent: ClassVar[bool] = False
+    """The step stops or starts an agent, and running tasks must live through that."""
 
     id: Word | None = None
     when: Condition | None = None
     unless: Condition | None = None
     within: Duration | None = None
-    """In place of the usual deadlines."""
+    """How long the step may take, in place of the usual deadlines."""
+
+    @property
+    def value(self) -> Any:
+        return getattr(self, self.key)
 
     @property
     def waits(self) -> bool:
@@ -40,8 +64,44 @@ class Step(Model):
         return False
 
     @property
-    def value(self) -> Any:
-        return getattr(self, self.key)
+    def expects_refusal(self) -> bool:
+        """Whether Nomad is right to refuse its request."""
+        return False
+
+    @abstractmethod
+    def waits_for(self) -> Sequence[Wait]:
+        """What must come about after the step's action, beyond Nomad's answer to its request."""
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        """What is wrong with the step wherever it stands, apart from names that are not defined."""
+        return iter(())
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        """Why the step makes no sense after the steps before it, or None if it does."""
+        return None
+
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        """Why a faultless Nomad might not do what the step expects. An author may know better, but a search can't."""
+        return None
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        """Apply the step's effect to the model of the cluster."""
+
+    def may_end(self, job: str, node: str) -> bool:
+        """Whether the step has a right to end an allocation of this job on this node."""
+        return False
+
+    def plugin_needs(self) -> Iterator[str]:
+        """The capabilities that the plugin must have for the step to mean anything."""
+        return iter(())
+
+    def trigger(self) -> str | None:
+        """The unusual thing that the step does, by which two bugs that break one rule are told apart."""
+        return self.key
+
+    def seconds(self, scenario: Scenario) -> float:
+        """Roughly how long the step takes, so that long cases can start first."""
+        return 0.2 + (self.within or 0) / 3
 
     def applies(self, running: Running) -> bool:
         return (self.when is None or self.when.holds(running)) and not (self.unless and self.unless.holds(running))
@@ -56,7 +116,7 @@ class Step(Model):
             yield Reference(self.names, value, (self.key,))
 
     def describe(self) -> str:
-        """One line, such as `run team-b/app`."""
+        """The step in one line, such as `run team-b/app`."""
         options = self.model_dump(mode="json", exclude_defaults=True, exclude={"id", "when", "unless", "within"})
         value = options.pop(self.key)
         text = f"{self.key} {_inline(value).removeprefix('{').removesuffix('}') if self.names else _inline(value)}"
@@ -76,7 +136,7 @@ def _inline(value: object) -> str:
 
 
 class Action(Step):
-    """Changes the cluster, and waits for the change to settle."""
+    """A step that changes the cluster, and waits for the change to settle."""
 
     wait: bool = True
 
@@ -85,7 +145,16 @@ class Action(Step):
         return self.wait
 
 
-class Expectation(Step):
-    """Only looks. It waits for what it expects, and then watches it for `throughout`."""
+class Expectation(Step, Wait):
+    """A step that only observes. It waits for what it expects, and then watches it for the time in `throughout`."""
 
     throughout: Duration | None = None
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [self]
+
+    def trigger(self) -> None:
+        return None
+
+    def seconds(self, scenario: Scenario) -> float:
+        return super().seconds(scenario) + (self.throughout or 0)

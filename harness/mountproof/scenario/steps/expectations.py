@@ -1,33 +1,46 @@
 """Steps that say what should be there."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
+from mountproof.scenario import csi_layout
 from mountproof.scenario.fields import DistinctNames, Name, Text, Texts, Word
-from mountproof.scenario.steps.base import Expectation, Reference
-from mountproof.scenario.steps.plugin import CallFilter
-from mountproof.scenario.steps.requests import Queries
+from mountproof.scenario.steps.base import Expectation, Mistakes, Reference
+from mountproof.scenario.steps.plugin import CallFilter, why_no_gate
+from mountproof.scenario.steps.requests import Queries, versions_as_numbers
 from mountproof.scenario.vocabulary import ErrorCode
+
+if TYPE_CHECKING:
+    from mountproof.scenario.intent import Intent
+    from mountproof.scenario.model import Scenario
 
 Globs = Annotated[dict[Text, Texts], Field(min_length=1)]
 Counts = Annotated[dict[Name, Annotated[int, Field(ge=0)]], Field(min_length=1), DistinctNames]
 
 
-class ExpectMounts(Expectation):
+class PathExpectation(Expectation):
+    names = "client"
+
+    def plugin_needs(self) -> Iterator[str]:
+        if any(csi_layout.is_staging(glob) for globs in self.value.values() for glob in globs):
+            yield "staging"
+
+
+class ExpectMounts(PathExpectation):
     """The mounts under the plugin's folder, matched one to one."""
 
     key = "expect_mounts"
-    names = "client"
     expect_mounts: Globs
 
 
-class ExpectTree(Expectation):
+class ExpectTree(PathExpectation):
     """The leaf folders under the plugin's folder, mounted or not, matched one to one."""
 
     key = "expect_tree"
-    names = "client"
     expect_tree: Globs
 
 
@@ -38,6 +51,11 @@ class ExpectClaims(Expectation):
     names = "volume"
     expect_claims: Counts
 
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        if any(len(intent.users(name, scenario)) != count for name, count in self.expect_claims.items()):
+            return "no step asked for that many claims"
+        return None
+
 
 class ExpectAllocs(Expectation):
     """How many allocations of each job are running."""
@@ -46,15 +64,20 @@ class ExpectAllocs(Expectation):
     names = "job"
     expect_allocs: Counts
 
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        if any(intent.jobs.get(job, 0) != count for job, count in self.expect_allocs.items()):
+            return "no step asked for that many allocations"
+        return None
+
 
 class ExpectedCalls(CallFilter):
     code: Literal["OK", ErrorCode] | None = None
-    """Only the calls that have ended with this code. By default, all that have started."""
+    """Count only the calls that have ended with this code. By default, every call that has started counts."""
     count: int | None = Field(default=None, ge=0)
-    """Exactly this many since the case began."""
+    """The exact number of such calls since the case began."""
     at_least: int = Field(default=1, ge=1)
     request: Queries = Field(default={})
-    """What each of them must have been sent."""
+    """What the request of each of those calls must hold."""
 
 
 class ExpectCalls(Expectation):
@@ -66,12 +89,25 @@ class ExpectCalls(Expectation):
     def references(self) -> Iterator[Reference]:
         return self.expect_calls.references(self.key)
 
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        calls = self.expect_calls
+        yield from calls.mistakes(self.key)
+        yield from versions_as_numbers((self.key, "request"), calls.request)
+        if calls.count is not None and calls.at_least > 1:
+            yield (self.key, "at_least"), "`at_least` can't go with `count`, which is exact"
+
+    def plugin_needs(self) -> Iterator[str]:
+        return self.expect_calls.plugin_needs()
+
 
 class ExpectHeld(Expectation):
     """A call is waiting at a gate."""
 
     key = "expect_held"
     expect_held: Word
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return why_no_gate(self.expect_held, intent)
 
 
 class ExpectPlugin(Expectation):

@@ -1,21 +1,65 @@
 """Steps on jobs."""
 
-from typing import Literal
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from mountproof.scenario.fields import Name
-from mountproof.scenario.steps.base import Action
+from mountproof.scenario.fields import (
+    Name,
+    short_name,
+)
+from mountproof.scenario.steps.base import CONCURRENCY, Action, Mistakes, Wait
+
+if TYPE_CHECKING:
+    from mountproof.scenario.intent import Intent
+    from mountproof.scenario.model import Scenario
 
 MAX_COUNT = 100
 
 
+@dataclass(frozen=True)
+class JobAtCount(Wait):
+    """The job runs as many allocations as the steps have asked for, which is none after `stop`."""
+
+    job: str
+    as_submitted: bool = False
+    """The count is the one that the server read from the job's specification."""
+
+
+@dataclass(frozen=True)
+class JobBlocked(Wait):
+    job: str
+
+
+@dataclass(frozen=True)
+class JobFailed(Wait):
+    job: str
+
+
+@dataclass(frozen=True)
+class TasksReplaced(Wait):
+    """Every task of the job is a new process, and the job runs at its count again."""
+
+    job: str
+
+
 class JobAction(Action):
     names = "job"
+    needs_leader = True
 
     @property
     def job(self) -> str:
         return str(self.value)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return job == self.job
+
+    def seconds(self, scenario: Scenario) -> float:
+        return 1.5
 
 
 class Run(JobAction):
@@ -25,6 +69,30 @@ class Run(JobAction):
     run: Name
     expect: Literal["running", "blocked", "failed"] = "running"
 
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        obstacle = intent.why_unplaceable(self.job, scenario.jobs[self.job].count, scenario)
+        if self.expect == "blocked" and not obstacle:
+            return "nothing blocks the job"
+        return obstacle if self.expect == "running" else None
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.submitted.add(self.job)
+        intent.jobs[self.job] = scenario.jobs[self.job].count
+        if self.expect == "running":
+            intent.blocked.discard(self.job)
+        else:
+            intent.blocked.add(self.job)
+
+    def waits_for(self) -> Sequence[Wait]:
+        if self.expect == "blocked":
+            return [JobBlocked(self.job)]
+        if self.expect == "failed":
+            return [JobFailed(self.job)]
+        return [JobAtCount(self.job, as_submitted=True)]
+
+    def trigger(self) -> None:
+        return None
+
 
 class Stop(JobAction):
     """Stop a job, and wait until its tasks have ended."""
@@ -33,23 +101,71 @@ class Stop(JobAction):
     stop: Name
     purge: bool = False
 
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return None if self.job in intent.submitted else f"`{short_name(self.job)}` has not been run"
 
-class Scale(JobAction):
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.jobs.pop(self.job, None)
+        intent.blocked.discard(self.job)
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [JobAtCount(self.job)]
+
+    def trigger(self) -> None:
+        return None
+
+    def seconds(self, scenario: Scenario) -> float:
+        return 1 + (scenario.jobs[self.job].shutdown_delay or 0)
+
+
+class RunningJobAction(JobAction):
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return None if self.job in intent.jobs else f"`{short_name(self.job)}` is not running"
+
+
+class Scale(RunningJobAction):
     """Change how many allocations a job has."""
 
     key = "scale"
     scale: Name
     count: int = Field(ge=0, le=MAX_COUNT)
 
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        if self.job in scenario.jobs:
+            yield from ((("count",), message) for message in scenario.undefined_volumes(self.job, self.count))
 
-class RestartJob(JobAction):
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        return intent.why_unplaceable(self.job, self.count, scenario)
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.jobs[self.job] = self.count
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [JobAtCount(self.job)]
+
+    def trigger(self) -> str:
+        return CONCURRENCY
+
+
+class TaskRestart(RunningJobAction):
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        return intent.why_unplaceable(self.job, intent.jobs[self.job], scenario)
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [TasksReplaced(self.job)]
+
+
+class RestartJob(TaskRestart):
     """Stop each allocation of a job, and wait for the ones that replace them."""
 
     key = "restart_job"
     restart_job: Name
 
+    def trigger(self) -> str:
+        return CONCURRENCY
 
-class RestartAlloc(JobAction):
+
+class RestartAlloc(TaskRestart):
     """Restart a job's tasks inside the allocations that they have."""
 
     key = "restart_alloc"

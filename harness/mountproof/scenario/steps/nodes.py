@@ -1,9 +1,39 @@
 """Steps on agents and their hosts."""
 
-from typing import ClassVar, Literal
+from __future__ import annotations
 
-from mountproof.scenario.fields import Text
-from mountproof.scenario.steps.base import Action, Kind
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from mountproof.scenario.fields import (
+    Text,
+)
+from mountproof.scenario.steps.base import CONCURRENCY, Action, Kind, Wait
+from mountproof.scenario.vocabulary import role_of
+
+if TYPE_CHECKING:
+    from mountproof.scenario.intent import Intent
+    from mountproof.scenario.model import Scenario
+
+
+@dataclass(frozen=True)
+class ClientsReady(Wait):
+    """Every client that can be reached is ready, and connected to a server."""
+
+
+@dataclass(frozen=True)
+class PluginHealthy(Wait):
+    """The plugin is healthy wherever it should run."""
+
+    replacing: tuple[str, ...] = ()
+    """The plugin's jobs whose allocations from before the step do not count."""
+
+
+@dataclass(frozen=True)
+class NodeDrained(Wait):
+    node: str
+    keep_plugin: bool
 
 
 class NodeAction(Action):
@@ -14,24 +44,62 @@ class NodeAction(Action):
         return str(self.value)
 
 
-class Restart(NodeAction):
+class NodeReturn(NodeAction):
+    """A step after which a node is in service again."""
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [ClientsReady(), PluginHealthy()]
+
+    def seconds(self, scenario: Scenario) -> float:
+        return 8 if role_of(self.node) == "client" else 3
+
+
+class AgentStart(NodeReturn):
+    """A step that ends by starting the node's agent."""
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.killed.discard(self.node)
+
+
+def _if_killed(node: str, intent: Intent) -> str | None:
+    return f"{node} was killed; `start` it first" if node in intent.killed else None
+
+
+def restart_of(role: str) -> str:
+    """The trigger of a step that restarts an agent of this role."""
+    return f"a restart of a {role}"
+
+
+class Restart(AgentStart):
     """Restart an agent on the same build."""
 
     key = "restart"
+    restarts_agent = True
     restart: Text
 
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return _if_killed(self.node, intent)
 
-class Upgrade(NodeAction):
+    def trigger(self) -> str:
+        return restart_of(role_of(self.node))
+
+
+class Upgrade(AgentStart):
     """Restart an agent on the new build."""
 
     key = "upgrade"
+    restarts_agent = True
     upgrade: Text
 
+    def trigger(self) -> str:
+        return restart_of(role_of(self.node))
 
-class Downgrade(NodeAction):
+
+class Downgrade(AgentStart):
     """Restart an agent on the old build."""
 
     key = "downgrade"
+    restarts_agent = True
     downgrade: Text
 
 
@@ -39,21 +107,47 @@ class Kill(NodeAction):
     """Kill an agent. Its tasks and mounts stay."""
 
     key = "kill"
+    restarts_agent = True
     kill: Text
 
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return _if_killed(self.node, intent)
 
-class Start(NodeAction):
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.killed.add(self.node)
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # The action itself waits until the process has ended.
+
+    def trigger(self) -> str:
+        return restart_of(role_of(self.node))
+
+
+class Start(AgentStart):
     """Start an agent that was killed."""
 
     key = "start"
+    restarts_agent = True
     start: Text
 
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return None if self.node in intent.killed else f"{self.node} is running; `start` follows `kill`"
 
-class Reboot(NodeAction):
+    def trigger(self) -> None:
+        return None
+
+
+class Reboot(AgentStart):
     """End every process and mount of a host, keep its disk, and start its agent again."""
 
     key = "reboot"
     reboot: Text
+
+    def may_end(self, job: str, node: str) -> bool:
+        return node == self.node
+
+    def seconds(self, scenario: Scenario) -> float:
+        return 20
 
 
 class Cut(NodeAction):
@@ -62,22 +156,57 @@ class Cut(NodeAction):
     key = "cut"
     cut: Text
 
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.cut.add(self.node)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return node == self.node
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # How long the servers take to miss the node is for later steps to say.
+
 
 class Drain(NodeAction):
     """Drain a client, which stays ineligible until `undrain`."""
 
     key = "drain"
     names = "client"
+    needs_leader = True
     drain: Text
     keep_plugin: bool = False
 
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.drained.add(self.node)
 
-class Undrain(NodeAction):
+    def may_end(self, job: str, node: str) -> bool:
+        return node == self.node
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [NodeDrained(self.node, self.keep_plugin)]
+
+    def trigger(self) -> str:
+        return CONCURRENCY if self.keep_plugin else self.key
+
+    def seconds(self, scenario: Scenario) -> float:
+        return 4
+
+
+class Undrain(NodeReturn):
     """Make a drained client eligible again."""
 
     key = "undrain"
     names = "client"
+    needs_leader = True
     undrain: Text
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return None if self.node in intent.drained else f"{self.node} is not drained"
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.drained.discard(self.node)
+
+    def trigger(self) -> None:
+        return None
 
 
 class PurgeNode(NodeAction):
@@ -85,11 +214,31 @@ class PurgeNode(NodeAction):
 
     key = "purge_node"
     names = "client"
+    needs_leader = True
     purge_node: Text
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        if intent.reachable(self.node):
+            return f"{self.node} would register again at once; `kill` or `cut` it first"
+        return None
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.purged.add(self.node)
+        intent.drained.discard(self.node)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return node == self.node
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # The node is gone by the time that the server answers.
 
 
 class CollectGarbage(Action):
     """Force the servers' garbage collection."""
 
     key = "gc"
+    needs_leader = True
     gc: Literal["force"]
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # Nomad does not say when a collection has ended.

@@ -1,13 +1,22 @@
 """Steps that ask Nomad something, through its API or its command line."""
 
+from __future__ import annotations
+
 import re
-from typing import Annotated, Any, Self
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from mountproof.scenario.fields import Model, Text, Texts, bad_key
-from mountproof.scenario.steps.base import Step
+from mountproof.scenario.fields import Model, Numeral, Text, Texts, bad_key
+from mountproof.scenario.steps.base import Mistakes, Step, Wait
 from mountproof.versions import parse_version
+
+if TYPE_CHECKING:
+    from mountproof.scenario.model import Scenario
+
+_CAPABILITY_OF_COMMAND = {r"volume snapshot list": "list-snapshots", r"volume snapshot (create|delete)": "snapshots"}
 
 
 def _queries(expected: dict[str, Any]) -> dict[str, Any]:
@@ -24,6 +33,15 @@ def _queries(expected: dict[str, Any]) -> dict[str, Any]:
 
 Queries = Annotated[dict[str, Any], AfterValidator(_queries)]
 """JMESPath expressions, each with the value that it must give."""
+
+
+def versions_as_numbers(keys: tuple[str | int, ...], value: Any) -> Mistakes:
+    """In free-form JSON nothing says whether `1.10` is a number or a version, so the author must."""
+    if isinstance(value, dict | list):
+        for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from versions_as_numbers((*keys, key), each)
+    elif isinstance(value, Numeral) and value.text.endswith("0") and not value.text.endswith(".0"):
+        yield keys, f"`{value.text}` would be the number {float(value)}; write that, or put it in quotes"
 
 
 def _request_line(text: str) -> str:
@@ -71,6 +89,24 @@ class Request(Step):
             raise ValueError("`eventually` can't go with `samples` or `wait: false`")
         return self
 
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        for key, value in self.model_dump(include={"api", "cli", "body", "stdin", "expect"}).items():
+            try:
+                if "{{" in str(value):
+                    from mountproof.scenario.templates import example_context, fill
+
+                    value = fill(value, example_context(scenario))
+                if key == "cli" and shlex.split(value)[:1] in ([], ["nomad"]):
+                    yield (key,), "cli: give the arguments that follow `nomad`, as in `node status`"
+            except ValueError as error:
+                yield (key,), f"{key}: {error}"
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # The answer is all that the step expects.
+
+    def trigger(self) -> None:
+        return None
+
 
 class ApiAnswer(Model):
     status: int = Field(default=200, ge=100, le=599)
@@ -84,6 +120,14 @@ class Api(Request):
     api: Annotated[Text, AfterValidator(_request_line)]
     body: Any = None
     expect: ApiAnswer = ApiAnswer.model_construct()
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        yield from super().mistakes(scenario)
+        yield from versions_as_numbers(("body",), self.body)
+        yield from versions_as_numbers(("expect", "json"), self.expect.json_)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return not self.api.startswith("GET")
 
 
 class CliAnswer(Model):
@@ -99,6 +143,17 @@ class Cli(Request):
     key = "cli"
     cli: Text
     version: Annotated[Text, AfterValidator(_cli_build)] | None = None
-    """`old`, `new` or a release. By default, the first server's build."""
+    """The build to run: `old`, `new` or a release. By default it is the first server's build."""
     stdin: Text = ""
     expect: CliAnswer = CliAnswer.model_construct()
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        yield from super().mistakes(scenario)
+        if self.version not in (None, "old", "new") and str(self.version).count(".") < 2:
+            yield ("version",), f"version: `{self.version}` is not a whole version; a release has three numbers"
+
+    def may_end(self, job: str, node: str) -> bool:
+        return not {"status", "list", "inspect"} & set(self.cli.split()[:3])
+
+    def plugin_needs(self) -> Iterator[str]:
+        return (capability for command, capability in _CAPABILITY_OF_COMMAND.items() if re.match(command, self.cli))

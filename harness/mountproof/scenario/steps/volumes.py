@@ -1,35 +1,73 @@
 """Steps on volumes."""
 
-from collections.abc import Iterator
-from typing import Literal
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from mountproof.scenario.fields import Name, Size, Text
-from mountproof.scenario.steps.base import Action, Reference
+from mountproof.scenario.fields import (
+    Name,
+    Size,
+    Text,
+    short_name,
+)
+from mountproof.scenario.steps.base import Action, Reference, Wait
+
+if TYPE_CHECKING:
+    from mountproof.scenario.intent import Intent
+    from mountproof.scenario.model import Scenario
 
 
 class VolumeAction(Action):
     names = "volume"
+    needs_leader = True
     expect: Literal["accepted", "refused"] = "accepted"
 
     @property
     def volume(self) -> str:
         return str(self.value)
 
+    @property
+    def expects_refusal(self) -> bool:
+        return self.expect == "refused"
 
-class Create(VolumeAction):
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        if self.volume not in intent.volumes and not self.expects_refusal:
+            return f"`{short_name(self.volume)}` does not exist here; `create` it first"
+        return None
+
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        return None if self.expects_refusal or intent.eligible_clients(scenario) else "no client runs the plugin"
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # Nomad answers a request about a volume only once the plugin has done its part.
+
+
+class NewVolume(VolumeAction):
+    """A step after which the volume exists."""
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> None:
+        return None
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        if not self.expects_refusal:
+            intent.volumes.add(self.volume)
+
+
+class Create(NewVolume):
     """Create a volume that is marked `later`, or that was deleted."""
 
     key = "create"
     create: Name
 
 
-class Register(VolumeAction):
-    """Register a volume: again if it exists, or else on storage that is made behind Nomad's back."""
+class Register(NewVolume):
+    """Register a volume: again if it exists, or else on storage that is made without Nomad."""
 
     key = "register"
-    register_: Name = Field(alias="register")  # every model class already has a `register`
+    register_: Name = Field(alias="register")  # Every model class already has a `register`.
 
     @property
     def value(self) -> str:
@@ -43,12 +81,18 @@ class Expand(VolumeAction):
     expand: Name
     to: Size
 
+    def plugin_needs(self) -> Iterator[str]:
+        yield "expand"
+
 
 class Snapshot(VolumeAction):
     """Take a snapshot of a volume."""
 
     key = "snapshot"
     snapshot: Name
+
+    def plugin_needs(self) -> Iterator[str]:
+        yield "snapshots"
 
 
 class Detach(VolumeAction):
@@ -68,3 +112,12 @@ class Delete(VolumeAction):
 
     key = "delete"
     delete: Name
+
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        if not self.expects_refusal and intent.users(self.volume, scenario):
+            return "the volume is in use"
+        return super().why_it_may_fail(intent, scenario)
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        if not self.expects_refusal:
+            intent.volumes.discard(self.volume)

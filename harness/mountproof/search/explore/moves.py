@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mountproof.scenario.fields import short_name
+from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
-from mountproof.scenario.state import Intent
 from mountproof.scenario.vocabulary import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
 Raw = dict[str, Any]

@@ -16,8 +16,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from mountproof.scenario.fields import split_name
+from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import FORMAT, Scenario
-from mountproof.scenario.state import Intent
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Step
 from mountproof.search.explore.moves import THEMES, Move, WalkState, run_or_stop, upgrade
@@ -123,7 +123,7 @@ def _adapter() -> TypeAdapter[Step]:
 def _is_valid(walk: WalkState, move: Move) -> bool:
     intent = Intent(**{name: copy(each) for name, each in vars(walk.intent).items()})
     for step in map(_adapter().validate_python, move.steps):
-        if intent.objection(step, walk.scenario) or intent.doubt(step, walk.scenario):
+        if intent.why_impossible(step, walk.scenario) or step.why_it_may_fail(intent, walk.scenario):
             return False
         intent.take(step, walk.scenario)
     return True

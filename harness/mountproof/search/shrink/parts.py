@@ -10,11 +10,11 @@ from typing import Any, get_args
 from mountproof.errors import BadInput
 from mountproof.scenario.document import Document, Keys
 from mountproof.scenario.dump import scenario_text
+from mountproof.scenario.intent import Intent
 from mountproof.scenario.lint import step_problems
 from mountproof.scenario.load import scenario_from
 from mountproof.scenario.model import Phase, Scenario
 from mountproof.scenario.own_files import with_files
-from mountproof.scenario.state import Intent
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.plugin import Fault, Heal
 
@@ -184,7 +184,7 @@ def _invalid_steps(
     intent = Intent.initial(scenario)
     for part, step in steps.items():
         problem = next((message for _, message in step_problems(scenario, step)), None)
-        problem = problem or intent.objection(step, scenario) or intent.doubt(step, scenario)
+        problem = problem or intent.why_impossible(step, scenario) or step.why_it_may_fail(intent, scenario)
         if isinstance(step, Heal) and not intent.faults and not intent.cut:
             problem = "there is nothing to heal"
         if problem and problem != (tolerated or {}).get(part):

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from mountproof.checks.base import Violation
-from mountproof.scenario.causes import AT_ONCE, causes
+from mountproof.scenario.causes import causes
 from mountproof.scenario.fields import split_name
+from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
-from mountproof.scenario.state import Intent
 from mountproof.scenario.steps import jobs, nodes, plugin
-from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.base import CONCURRENCY, Step
 from mountproof.search.shrink.parts import UPGRADE, Original, Part, Parts, Variant
 
 
@@ -76,7 +76,7 @@ def removes_a_needed_delay(best: Variant, variant: Variant) -> bool:
     """A race that goes wrong three times in a row without its delay may well go right the fourth."""
     faults = {part: step.fault for part in active_faults(best) if isinstance(step := best.steps[part], plugin.Fault)}
     retries = any(fault.error for part, fault in faults.items() if part not in variant.dropped)
-    races = retries or AT_ONCE in causes(variant.scenario)
+    races = retries or CONCURRENCY in causes(variant.scenario)
     return races and any(fault.delay for part, fault in faults.items() if part in variant.dropped)
 
 

@@ -1,0 +1,87 @@
+"""Judges what steps expect of nodes and of the plugin's health."""
+
+from collections.abc import Iterator
+
+from mountproof.checks.base import Violation
+from mountproof.checks.expectation.registry import unmet
+from mountproof.history.state import State
+from mountproof.history.views import PluginInstance
+from mountproof.scenario import rules
+from mountproof.scenario.fields import short_name
+from mountproof.scenario.steps import expectations, nodes, plugin
+from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
+
+
+@unmet.register
+def _not_ready(wait: nodes.ClientsReady, state: State) -> Iterator[Violation]:
+    for node in state.scenario.cluster.names("client") if state.intent.has_quorum(state.scenario) else ():
+        seen = state.now.nomad.nodes.get(node)
+        status = "unknown" if seen is None else seen.status if seen.connected else "not connected to a server"
+        if state.intent.reachable(node) and status != "ready":
+            yield Violation(rules.EXPECTED_NODE, node, f"{node} should be ready, and is {status}", node=node)
+
+
+@unmet.register
+def _not_drained(wait: nodes.NodeDrained, state: State) -> Iterator[Violation]:
+    seen = state.now.nomad.nodes.get(wait.node)
+    left = [
+        short_name(alloc.job)
+        for alloc in state.now.allocs.values()
+        if alloc.node == wait.node
+        and (not alloc.ended or alloc.id in state.now.tasks)
+        and not (wait.keep_plugin and alloc.job in (PLUGIN_JOBS["node"], PLUGIN_JOBS["monolith"]))
+    ]
+    if state.intent.reachable(wait.node) and (left or seen is None or seen.draining or seen.eligible):
+        message = f"the drain of {wait.node} has not ended" + (f": it still runs {', '.join(left)}" if left else "")
+        yield Violation(rules.EXPECTED_NODE, wait.node, message, node=wait.node)
+
+
+@unmet.register
+def _plugin_not_restarted(wait: plugin.PluginRestarted, state: State) -> Iterator[Violation]:
+    killed = {alloc.job for alloc in state.before.allocs.values() if alloc.node == wait.node and alloc.wanted}
+    kinds = [kind for kind, job in PLUGIN_JOBS.items() if job in killed]
+    if any(state.plugin_started.get((wait.node, kind), 0.0) < state.began for kind in kinds):
+        message = f"the plugin on {wait.node} was not started again"
+        yield Violation(rules.EXPECTED_PLUGIN, PLUGIN_ID, message, node=wait.node)
+
+
+@unmet.register
+def _plugin_not_as_expected(step: expectations.ExpectPlugin, state: State) -> Iterator[Violation]:
+    return unmet(nodes.PluginHealthy(), state)
+
+
+@unmet.register
+def _unhealthy_plugin(wait: nodes.PluginHealthy, state: State) -> Iterator[Violation]:
+    """Just after a client restarts, the servers still show what it said before. Only a newer fingerprint counts."""
+    if not state.intent.has_quorum(state.scenario):
+        return
+    view, settings = state.now.nomad, state.scenario.plugin
+    retired = {alloc.id for job in wait.replacing for alloc in state.before.allocs_of(job)}
+
+    def healthy(node: str, instances: dict[str, PluginInstance]) -> bool:
+        each = instances.get(node)
+        if each is None or not each.healthy or each.alloc in retired:
+            return False
+        alloc = state.now.allocs.get(each.alloc)
+        running = alloc is not None and alloc.wanted and alloc.status == "running"
+        return running and each.updated >= state.agent_started.get(node, 0.0)
+
+    clients = [node for node in state.scenario.cluster.names("client") if state.intent.reachable(node)]
+    eligible = [node for node in clients if node not in state.intent.drained]
+    for node in eligible:
+        if not healthy(node, view.node_plugins) or (
+            settings.layout == "monolith" and not healthy(node, view.controllers)
+        ):
+            yield Violation(rules.EXPECTED_PLUGIN, PLUGIN_ID, f"the plugin on {node} is not healthy", node=node)
+            return
+    if settings.layout == "split":
+        # A controller on a client that is out of reach is replaced only once that client counts as lost.
+        away = sum(not state.intent.reachable(node) for node in view.controllers)
+        wanted, found = (
+            min(settings.controllers - away, len(eligible)),
+            sum(healthy(node, view.controllers) for node in clients),
+        )
+        if found < wanted:
+            yield Violation(
+                rules.EXPECTED_PLUGIN, PLUGIN_ID, f"{found} of the plugin's {wanted} controllers are healthy"
+            )

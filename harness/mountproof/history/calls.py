@@ -1,0 +1,45 @@
+"""The calls that the plugin has had."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass
+class Call:
+    """One call to the plugin."""
+
+    id: str
+    rpc: str
+    served_by: tuple[str, str]
+    """The node and the type of the plugin that took it."""
+    request: Mapping[str, Any]
+    began: float
+    ended: float | None = None
+    code: str | None = None
+    gate: str | None = None
+    """Where it is being held."""
+    delay: float = 0.0
+    """The most that faults may delay it by."""
+    resumed: float = 0.0
+
+    @property
+    def disturbed(self) -> bool:
+        """A fault delayed or held it."""
+        return self.free_from > self.began
+
+    @property
+    def free_from(self) -> float:
+        """When no fault keeps the plugin from answering it any more."""
+        return math.inf if self.gate else max(self.began, self.resumed) + self.delay
+
+    @property
+    def volume(self) -> str:
+        """The external ID."""
+        return str(self.request.get("volume_id") or self.request.get("source_volume_id") or "")
+
+    @property
+    def node(self) -> str:
+        """The node that it is about, which for a controller's call is not the one that took it."""
+        return str(self.request.get("node_id") or self.served_by[0])

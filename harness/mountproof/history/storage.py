@@ -1,0 +1,136 @@
+"""What a history says about the storage behind the mounts.
+
+The fake plugin's mounts show which volume they are. A user's CSI driver may mount anything, so there the same
+questions are answered from its calls and from what tasks read. The checks ask `State.storage`, and never know which.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+from mountproof.history.calls import Call
+from mountproof.history.moment import Moment, Use
+from mountproof.history.records import DriverSeen, PluginEvent
+from mountproof.history.views import MountView
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.vocabulary import UNPUBLISH, UNSTAGE
+
+
+class StorageView(ABC):
+    def __init__(self) -> None:
+        self._plugin: DriverSeen | None = None
+
+    def note_plugin(self, record: DriverSeen) -> None:
+        self._plugin = record
+
+    def as_played(self, scenario: Scenario) -> Scenario:
+        """The scenario with the capabilities that the plugin says it has, since the checks go by those."""
+        if self._plugin is None:
+            return scenario
+        plugin = scenario.plugin.model_copy(update={"capabilities": self._plugin.capabilities})
+        return scenario.model_copy(update={"plugin": plugin})
+
+    def with_node_name(self, request: dict[str, Any]) -> dict[str, Any]:
+        """A call's request, with the client's name in place of the ID that the plugin gave that client."""
+        node = self._plugin.nodes.get(request.get("node_id", "")) if self._plugin else None
+        return request | {"node_id": node} if node else request
+
+    @abstractmethod
+    def note_call(self, call: Call, event: PluginEvent) -> None:
+        """Take the start or the end of a call."""
+
+    @abstractmethod
+    def wrong_volumes(self, now: Moment) -> Iterator[tuple[Use, str]]:
+        """Each use that is backed by another volume than it asked for, with the name of that volume."""
+
+    @abstractmethod
+    def origin(self, mount: MountView) -> str | None:
+        """A value that a publish mount has in common with the staging mount that it was made from."""
+
+    @abstractmethod
+    def mounts_when_staging(self, now: Moment) -> bool:
+        """Whether a staged volume has a mount at its staging path."""
+
+    @abstractmethod
+    def is_read_only(self, mount: MountView) -> bool: ...
+
+    @abstractmethod
+    def unmount_error(self, node: str, mount: MountView) -> str | None:
+        """The plugin's own failure that may be why this mount is still there."""
+
+
+class _FakeStorage(StorageView):
+    def note_call(self, call: Call, event: PluginEvent) -> None:
+        """The mount table tells everything, so the calls add nothing."""
+
+    def wrong_volumes(self, now: Moment) -> Iterator[tuple[Use, str]]:
+        for use in now.uses:
+            wanted = now.external_ids.get(use.volume)
+            if use.mount and wanted and use.mount.backing != wanted:
+                yield use, now.behind(use.mount)
+
+    def origin(self, mount: MountView) -> str:
+        return mount.source
+
+    def mounts_when_staging(self, now: Moment) -> bool:
+        return True
+
+    def is_read_only(self, mount: MountView) -> bool:
+        return mount.read_only
+
+    def unmount_error(self, node: str, mount: MountView) -> None:
+        return None  # The fake plugin fails only when the scenario tells it to.
+
+
+class _CsiDriverStorage(StorageView):
+    def __init__(self) -> None:
+        super().__init__()
+        self._first_read: dict[str, int] = {}
+        """The allocations, numbered in the order in which their marks were first read."""
+        self._seen_staging = False
+        self._read_only_targets: set[str] = set()
+        self._unmount_errors: dict[tuple[str, str | None], str] = {}
+        """By node and volume, the error with which the driver last answered a call to unmount."""
+
+    def note_call(self, call: Call, event: PluginEvent) -> None:
+        if call.request.get("readonly"):
+            self._read_only_targets.add(str(call.request.get("target_path")))
+        if event.event != "end" or event.injected:
+            return
+        if call.rpc in (UNPUBLISH, UNSTAGE) and event.code != "OK":
+            message = " ".join(event.message.split())[:200]
+            self._unmount_errors[call.node, call.volume] = f"{call.rpc} with {event.code}: {message}"
+        elif call.rpc == UNSTAGE:
+            self._unmount_errors.pop((call.node, call.volume), None)
+
+    def wrong_volumes(self, now: Moment) -> Iterator[tuple[Use, str]]:
+        """A piece of storage counts as the volume whose mark was the first to be written there."""
+        read = [(use, use.marks) for use in now.uses]
+        writers = {alloc for _, marks in read for alloc in marks}
+        for alloc in now.allocs:
+            if alloc in writers:
+                self._first_read.setdefault(alloc, len(self._first_read))
+        for use, marks in read:
+            # A mark that no allocation of this case wrote was there before them all.
+            first = min(marks, key=lambda alloc: self._first_read.get(alloc, -1), default=None)
+            if first and marks[first] != use.volume:
+                yield use, marks[first]
+
+    def origin(self, mount: MountView) -> str | None:
+        return mount.backing  # A driver may publish only a folder of what it staged, so the sources can differ.
+
+    def mounts_when_staging(self, now: Moment) -> bool:
+        """A driver may stage a volume without mounting anything, so it is held to what it has been seen to do."""
+        self._seen_staging = self._seen_staging or any(mount.alloc is None for _, mount in now.mounts())
+        return self._seen_staging
+
+    def is_read_only(self, mount: MountView) -> bool:
+        """`mount --bind -o ro` remounts, which the host's table does not show. So the call's request counts too."""
+        return mount.read_only or any(target.endswith(f"/{mount.path}") for target in self._read_only_targets)
+
+    def unmount_error(self, node: str, mount: MountView) -> str | None:
+        return self._unmount_errors.get((node, mount.backing))
+
+
+def storage_of(scenario: Scenario) -> StorageView:
+    return _CsiDriverStorage() if scenario.plugin.command else _FakeStorage()

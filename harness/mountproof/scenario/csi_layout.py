@@ -1,0 +1,51 @@
+"""How a Nomad client lays out its CSI folders. No other module knows these names.
+
+Below a plugin's folder, a volume is staged at `staging/[NAMESPACE/]VOLUME/USAGE`, with the namespace from Nomad 1.8.
+It is published at `per-alloc/ALLOC/VOLUME/USAGE`.
+"""
+
+from mountproof.scenario.vocabulary import PLUGIN_ID
+
+STAGING = "staging"
+PER_ALLOC = "per-alloc"
+TOP_FOLDERS = frozenset({STAGING, PER_ALLOC})
+
+
+def plugin_folder(plugin_type: str) -> str:
+    """The plugin's folder, relative to the client's own folder in the agent's `data_dir`."""
+    return f"csi/{plugin_type}/{PLUGIN_ID}"
+
+
+def plugin_socket(alloc: str) -> str:
+    """Where Nomad expects the socket of the plugin in this allocation, relative to the same folder."""
+    return f"csi/plugins/{alloc}/csi.sock"
+
+
+def is_staging(path: str) -> bool:
+    return path.startswith(STAGING)
+
+
+def alloc_of(path: str) -> str | None:
+    """The allocation that a path below the plugin's folder is published for."""
+    parts = path.split("/")
+    return parts[1] if parts[0] == PER_ALLOC and len(parts) > 2 else None
+
+
+def volume_id_of(path: str) -> str:
+    """Nomad ends every staging and publish path with the volume's ID and its usage."""
+    folder, _, _usage = path.rpartition("/")
+    return folder.rpartition("/")[2]
+
+
+def with_short_alloc(path: str) -> str:
+    """A path below the plugin's folder, with its allocation's ID cut to the length that Nomad's CLI shows."""
+    parts = path.split("/")
+    if parts[0] == PER_ALLOC and len(parts) > 1:
+        parts[1] = parts[1][:8]
+    return "/".join(parts)
+
+
+def relative_staging_path(path: str) -> str:
+    """A staging path from a call to the plugin, without the plugin's folder in front."""
+    _, found, rest = path.partition(f"/{STAGING}/")
+    return f"{STAGING}/{rest}" if found else path

@@ -1,0 +1,96 @@
+"""A pure model of the cluster as the steps so far have asked for it. Each step says how it changes the model."""
+
+import math
+from dataclasses import dataclass, field
+
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.plugin import Misbehaviour
+from mountproof.scenario.vocabulary import Access
+
+_MOST_CLAIMS: dict[Access, tuple[float, float]] = {
+    "single-node-writer": (1, 1),
+    "single-node-reader-only": (1, 0),
+    "multi-node-reader-only": (math.inf, 0),
+    "multi-node-single-writer": (math.inf, 1),
+    "multi-node-multi-writer": (math.inf, math.inf),
+}
+"""How many allocations may have a volume at once, and how many of them may write."""
+
+
+def _volumes(job: str, count: int, scenario: Scenario) -> list[str]:
+    """The volumes of a job, repeated for each allocation that uses them."""
+    sources = scenario.jobs[job].volumes.values()
+    return [scenario.volume_of(job, source, index) for source in sources for index in range(count)]
+
+
+@dataclass
+class Intent:
+    """What the steps so far have asked for. Whether Nomad did it is for the checks to say."""
+
+    volumes: set[str] = field(default_factory=set)
+    submitted: set[str] = field(default_factory=set)
+    jobs: dict[str, int] = field(default_factory=dict)
+    """The jobs that were run and not stopped, with their counts."""
+    blocked: set[str] = field(default_factory=set)
+    """The jobs among those that were not expected to start."""
+    killed: set[str] = field(default_factory=set)
+    cut: set[str] = field(default_factory=set)
+    drained: set[str] = field(default_factory=set)
+    purged: set[str] = field(default_factory=set)
+    faults: list[Misbehaviour] = field(default_factory=list)
+
+    @classmethod
+    def initial(cls, scenario: Scenario) -> "Intent":
+        return cls(volumes={name for name, volume in scenario.volumes.items() if not volume.later})
+
+    def take(self, step: Step, scenario: Scenario) -> None:
+        step.update(self, scenario)
+        # A purged client registers again as soon as it can reach a server.
+        self.purged = {node for node in self.purged if not self.reachable(node)}
+
+    def why_impossible(self, step: Step, scenario: Scenario) -> str | None:
+        """Why the step can't be taken now, or None if it can."""
+        if unmet := step.unmet_precondition(self, scenario):
+            return unmet
+        if step.needs_leader and not self.has_quorum(scenario):
+            return "too many servers are killed or cut off for there to be a leader"
+        return None
+
+    @property
+    def gates(self) -> set[str]:
+        return {fault.hold for fault in self.faults if fault.hold}
+
+    def reachable(self, node: str) -> bool:
+        return node not in self.killed and node not in self.cut
+
+    def has_quorum(self, scenario: Scenario) -> bool:
+        return 2 * sum(map(self.reachable, scenario.cluster.names("server"))) > scenario.cluster.servers
+
+    def eligible_clients(self, scenario: Scenario) -> list[str]:
+        return [node for node in scenario.cluster.names("client") if self.reachable(node) and node not in self.drained]
+
+    def users(self, volume: str, scenario: Scenario) -> list[str]:
+        """The job of each allocation that should have the volume."""
+        return [
+            job
+            for job, count in self.jobs.items()
+            if job not in self.blocked
+            for each in _volumes(job, count, scenario)
+            if each == volume
+        ]
+
+    def why_unplaceable(self, job: str, count: int, scenario: Scenario) -> str | None:
+        """What keeps this many allocations of a job from running, or None if nothing does."""
+        clients, wanted = self.eligible_clients(scenario), _volumes(job, count, scenario)
+        if not clients or scenario.jobs[job].node not in (None, *clients):
+            return "the job has no client to run on"
+        for volume in wanted:
+            if volume not in self.volumes:
+                return "a volume of the job does not exist"
+            users = [each for each in self.users(volume, scenario) if each != job] + [job] * wanted.count(volume)
+            writers = sum(not scenario.jobs[each].read_only for each in users)
+            most_users, most_writers = _MOST_CLAIMS[scenario.volumes[volume].access]
+            if len(users) > most_users or writers > most_writers:
+                return "a volume of the job has no claim left"
+        return None
