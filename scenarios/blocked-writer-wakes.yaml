@@ -1,12 +1,10 @@
 description: >
-  A writer is submitted while the last one's volume is still being detached. It waits, and is placed once the claim is free.
+  A second writer is submitted while the first writer's volume is still being detached. The second writer must wait,
+  and must be placed once the claim is free.
 tags: [scheduler, claims, race]
 
 known_bugs:
   - id: writer-stays-blocked
-    description: Freeing a claim does not wake the job that waits for it, which stays blocked though the volume is unused.
-    server: {since: 1.6.0}
-    checks: [expectation/job]
     at: placed
 
 cluster: {clients: 2}
@@ -20,7 +18,7 @@ jobs:
 
 steps:
   - run: first
-  # Any update of a node wakes blocked jobs, so those that follow the clients' start must be over first.
+  # Any update of a node wakes blocked jobs, so this waits out the updates that follow the clients' start.
   - expect_plugin: healthy
     throughout: 11s
   - fault: {rpc: ControllerUnpublishVolume, hold: detach}

@@ -1,9 +1,9 @@
 description: >
-  A single-writer volume passes from one client to another, before, during and after an upgrade.
-  The second writer is kept out while the first runs, and then reads what the first wrote.
+  A single-writer volume passes from one client to another before, during and after an upgrade. The second writer must
+  be kept out while the first runs, and must then read what the first wrote.
 tags: [upgrade, claims]
-# Before these, the bug of upgrade-beside-controller would get in the way.
-requires: {client: [">=1.4.11,<1.5", ">=1.5.7"]}
+# Upgrading a client that has bug 13028 fails the job, which upgrade-beside-controller shows.
+requires: {client: {without_bug: 13028}}
 
 cluster: {clients: 2}
 

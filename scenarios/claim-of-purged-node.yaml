@@ -3,10 +3,7 @@ description: >
 tags: [claims, fault]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/25349
-    description: The claim is never freed, and the leader retries in a busy loop.
-    server: {fixed_in: [1.8.12, 1.9.8, 1.10.0]}
-    checks: [claims/leaked]
+  - id: 25349
     at: gc
 
 cluster: {clients: 2}

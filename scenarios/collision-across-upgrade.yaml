@@ -1,15 +1,12 @@
 description: >
-  One namespace mounts its volume before an upgrade, and another mounts one with the same ID after it.
-  The mount that was made before must not be taken for the second volume's.
+  A job in one namespace mounts its volume before an upgrade, and a job in another namespace mounts a volume with the
+  same ID after it. The client must not mistake the first volume's mount for the second volume's.
 tags: [upgrade, namespaces, staging]
-# Before these, the bug of restart-under-job would get in the way.
-requires: {to: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
+# Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
+requires: {to: {without_bug: 16809}}
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/18741
-    description: The staging path has no namespace in it, so the second job is handed the first one's volume.
-    client: {fixed_in: [1.6.11, 1.7.8, 1.8.0]}
-    checks: [isolation/wrong-volume, data/foreign, protocol/one-volume-a-path]
+  - id: 18741
     at: second-mount
 
 plugin: {needs: staging}

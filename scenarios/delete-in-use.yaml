@@ -1,11 +1,10 @@
 description: >
-  Deleting a volume that a job is using is refused, before the plugin is asked to destroy its storage.
+  A job is using a volume, and an operator tries to delete it. Nomad must refuse, and must not ask the plugin to
+  destroy the volume's storage.
 tags: [volumes, claims]
 
 known_bugs:
   - id: delete-before-claim-check
-    description: The server sends DeleteVolume for a mounted volume, and looks at its claims only afterwards.
-    checks: [expectation/calls]
     at: not-asked
 
 volumes:
@@ -16,7 +15,7 @@ jobs:
 
 steps:
   - run: web
-  # As a careful plugin would. One that trusts Nomad destroys the data.
+  # The plugin refuses, as a careful one would. A plugin that trusted Nomad would destroy the data.
   - fault: {rpc: DeleteVolume, error: FAILED_PRECONDITION}
   - delete: data
     expect: refused

@@ -1,12 +1,10 @@
 description: >
-  Two allocations with one volume stop together on one client.
-  The volume must not be detached before it has been unstaged.
+  Two allocations that share a volume on one client stop together. The volume must not be detached before it has been
+  unstaged.
 tags: [claims, race]
 
 known_bugs:
   - id: detach-before-unstage
-    description: The first allocation to unpublish has the volume detached before the second has unstaged it.
-    checks: [protocol/unstage-before-detach]
     at: stop
 
 plugin: {needs: controller-publish}
@@ -18,7 +16,7 @@ jobs:
   web: {volumes: [data]}
 
 steps:
-  # One after the other, since starting together has races of its own.
+  # The allocations start one after the other, since starting together has races of its own.
   - run: web
   - scale: web
     count: 2

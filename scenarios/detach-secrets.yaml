@@ -1,11 +1,10 @@
 description: >
-  The controller gets a volume's secrets when it detaches the volume, as it did when it attached it.
+  The controller must get a volume's secrets in the call that detaches the volume, as it does in the call that
+  attaches it.
 tags: [volumes, plugin]
 
 known_bugs:
   - id: detach-without-secrets
-    description: The client drops a volume's secrets from ControllerUnpublishVolume, though the server sends them.
-    checks: [expectation/calls]
     at: detached
 
 volumes:

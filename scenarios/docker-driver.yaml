@@ -1,9 +1,9 @@
 description: >
-  A job under Nomad's docker task driver keeps its container, mounts and data while each role is upgraded under it,
-  and leaves nothing mounted and no claim when it stops.
+  A job that uses Nomad's docker task driver keeps its container, mounts and data while the server and the client are
+  upgraded. When the job stops, it leaves no mount and no claim.
 tags: [upgrade, docker]
-# Before these, the bug of restart-under-job would get in the way.
-requires: {to: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
+# Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
+requires: {to: {without_bug: 16809}}
 
 cluster: {driver: docker}
 

@@ -1,13 +1,10 @@
 description: >
-  A client is drained, and unmounting its job's volume is slow. The plugin must stay until that has ended.
+  A client is drained, and unmounting its job's volume is slow. The plugin must keep running until the volume is
+  unmounted.
 tags: [drain, fault, staging]
 
 known_bugs:
   - id: drain-outruns-unmount
-    description: >
-      The drain stops the plugin as soon as the job's task has ended, and does not wait for its volume to be unmounted.
-      The mounts stay on the drained client.
-    checks: [mounts/leaked]
     at: drain
 
 volumes:

@@ -1,13 +1,10 @@
 description: >
-  A client is drained. Its plugin must outlast the job that needs it, so that the volume is unmounted and the job
-  moves to the other client with its data.
+  A client is drained. Its plugin must keep running longer than the job that needs it, so that the volume is unmounted
+  and a job on the other client can use the data.
 tags: [drain, claims]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/14348
-    description: The drain stops the plugin first, so the volume stays mounted and ends up on two clients.
-    server: {fixed_in: [1.3.14, 1.4.9, 1.5.4]}
-    checks: [mounts/leaked, protocol/unstage-before-detach, claims/two-nodes]
+  - id: 14348
     at: drain
 
 cluster: {clients: 2}

@@ -6,15 +6,8 @@ requires: {server: ">=1.6.3", client: ">=1.6.3"}
 
 known_bugs:
   - id: expand-with-old-server
-    description: An old server sends no namespace, so a new client gives the plugin the old staging path.
-    server: {fixed_in: [1.6.11, 1.7.8, 1.8.0]}
-    client: [">=1.6.11,<1.7", ">=1.7.8"]
-    checks: [protocol/same-staging-path]
     at: expand
-  - url: https://github.com/hashicorp/nomad/pull/25253
-    description: The plugin is given a staging path with no namespace in it.
-    client: [">=1.6.11,<1.7", ">=1.7.8,<1.8.12", ">=1.9,<1.9.8"]
-    checks: [protocol/same-staging-path]
+  - id: 25253
     at: expand
 
 volumes:

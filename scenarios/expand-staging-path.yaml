@@ -5,10 +5,7 @@ tags: [volumes, staging]
 requires: {server: ">=1.6.3", client: ">=1.6.3"}
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/25253
-    description: NodeExpandVolume is sent a staging path with no namespace in it, where nothing is mounted.
-    client: [">=1.6.11,<1.7", ">=1.7.8,<1.8.12", ">=1.9,<1.9.8"]
-    checks: [protocol/same-staging-path]
+  - id: 25253
     at: expand
 
 volumes:

@@ -1,6 +1,6 @@
 description: >
-  Publishing a volume fails once. The failed allocation must leave nothing staged or claimed,
-  and the one that replaces it must run.
+  Publishing a volume fails once. The failed allocation must leave nothing staged or claimed, and the allocation that
+  replaces it must run.
 tags: [fault, staging]
 
 volumes:

@@ -4,7 +4,6 @@ tags: [fault, staging]
 
 known_bugs:
   - id: claim-freed-while-mounted
-    description: The volume is detached all the same, while it is still staged.
     checks: [protocol/unstage-before-detach, expectation/calls]
     at: stop
 

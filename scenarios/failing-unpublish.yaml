@@ -1,12 +1,10 @@
 description: >
-  A single-writer volume can't be unpublished on its client. It must stay attached and claimed, so that no other
-  client mounts it meanwhile.
+  Unpublishing a single-writer volume keeps failing on one client. The volume must stay attached and claimed, so that
+  no other client mounts it meanwhile.
 tags: [claims, fault]
 
 known_bugs:
   - id: claim-freed-while-mounted
-    description: The volume is detached and its claim freed all the same, and two clients then have it mounted.
-    checks: [protocol/unstage-before-detach, claims/two-nodes, expectation/calls]
     at: stop-first
 
 cluster: {clients: 2}

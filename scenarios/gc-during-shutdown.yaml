@@ -1,13 +1,10 @@
 description: >
-  Garbage is collected while a stopped job waits out its shutdown delay.
-  Its volume must stay mounted until the task has ended.
+  Garbage collection is forced while a stopped job waits out its shutdown delay. The job's volume must stay mounted
+  until the task has ended.
 tags: [claims, race]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/24130
-    description: The volume is unmounted and detached while the task still runs.
-    server: {fixed_in: [1.10.6, 1.11.0]}
-    checks: [mounts/missing]
+  - id: 24130
     at: gc
 
 volumes:

@@ -3,10 +3,7 @@ description: >
 tags: [plugin, volumes]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/17996
-    description: No call is sent to a controller on an ineligible client, so creating a volume fails.
-    server: {fixed_in: [1.4.12, 1.5.8, 1.6.1]}
-    checks: [expectation/refused]
+  - id: 17996
     at: create
 
 volumes:

@@ -3,10 +3,7 @@ description: >
 tags: [scheduler, volumes]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/25245
-    description: Creating a volume does not wake the job that waits for it, which stays blocked on "missing CSI Volume".
-    server: {fixed_in: [1.10.15, 1.11.9, 2.0.5]}
-    checks: [expectation/job]
+  - id: 25245
     at: placed
 
 volumes:
@@ -18,7 +15,7 @@ jobs:
 steps:
   - run: web
     expect: blocked
-  # Any update of a node wakes blocked jobs, so those that follow the client's start must be over first.
+  # Any update of a node wakes blocked jobs, so this waits out the updates that follow the client's start.
   - expect_plugin: healthy
     throughout: 11s
   - create: data

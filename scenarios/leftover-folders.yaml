@@ -1,11 +1,9 @@
 description: >
-  Once a job has stopped and its volume is unmounted, the folders that the client made for it are gone.
+  Once a job has stopped and its volume is unmounted, the client must remove the folders that it made for the volume.
 tags: [staging]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/20544
-    description: Empty folders stay under `staging` and `per-alloc` for every volume and allocation that a client has had.
-    checks: [expectation/tree]
+  - id: 20544
     at: folders
 
 volumes:

@@ -1,9 +1,9 @@
 description: >
-  A job keeps its task, mounts and data while each role is upgraded under it. Stopped, it leaves nothing mounted
-  and no claim. Run again, it is staged where the client's version says, whatever the server's is.
+  A job keeps its task, mounts and data while the server and the client are upgraded. When the job stops, it leaves no
+  mount and no claim. When it runs again, its staging path depends on the client's version and not on the server's.
 tags: [upgrade, staging, claims]
-# Before these, the bug of restart-under-job would get in the way.
-requires: {to: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
+# Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
+requires: {to: {without_bug: 16809}}
 
 plugin: {layout: split}
 
@@ -19,13 +19,13 @@ steps:
     expect_mounts:
       client-1: [staging/data/*, per-alloc/*/data/*]
     when: &before-the-fix
-      client: {fixed_in: [1.6.11, 1.7.8, 1.8.0]}
+      client: {with_bug: 18741}
   - &staged-by-namespace
     expect_mounts:
       client-1: [staging/default/data/*, per-alloc/*/data/*]
     unless: *before-the-fix
 
-# The standing checks hold the task, its mounts and its data to what they were before each upgrade and restart.
+# After each upgrade and restart, the standing checks verify that the task, its mounts and its data are unchanged.
 mixed:
   - restart: client-1
   - expect_claims: {data: 1}

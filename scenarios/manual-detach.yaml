@@ -4,9 +4,6 @@ tags: [volumes, claims]
 
 known_bugs:
   - id: detach-unknown-allocation
-    description: Detaching a volume by hand always fails with "Unknown allocation", since the request names none.
-    server: {since: 1.3.6}
-    checks: [expectation/refused]
     at: detach
 
 volumes:

@@ -1,12 +1,10 @@
 description: >
-  Two jobs on one client give their `volume` blocks the same label, and mean different volumes.
-  `node status -verbose` shows each volume once.
+  Two jobs on one client use the same label for their `volume` blocks, but different volumes. `node status -verbose`
+  must show each volume once.
 tags: [cli]
 
 known_bugs:
   - id: status-by-label
-    description: "`node status -verbose` tells volumes apart by block label, so it shows one twice and leaves the other out."
-    checks: [expectation/cli]
     at: status
 
 volumes:

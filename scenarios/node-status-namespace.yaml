@@ -3,10 +3,7 @@ description: >
 tags: [cli, namespaces]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/17923
-    description: "`node status -verbose` has no row for a volume outside the default namespace."
-    cli: {fixed_in: [1.4.13, 1.5.9, 1.6.2]}
-    checks: [expectation/cli]
+  - id: 17923/cli
     at: status
 
 volumes:

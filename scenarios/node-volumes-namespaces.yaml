@@ -1,11 +1,10 @@
 description: >
-  Two namespaces each have a volume with the same ID in use on one client. The list of the node's volumes has both.
+  Two namespaces each have a volume with the same ID in use on one client. The API's list of that node's volumes must
+  include both.
 tags: [api, namespaces]
 
 known_bugs:
   - id: node-list-by-id
-    description: A node's list of volumes has one entry for each ID, so one of the two namespaces is left out.
-    checks: [expectation/api]
     at: list
 
 # With no staging, the two volumes can't collide on the client as they do in staging-collision.

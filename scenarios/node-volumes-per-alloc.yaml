@@ -1,11 +1,10 @@
 description: >
-  The list of a node's volumes has every volume in use there, `per_alloc` ones too, each time it is asked for.
+  The API's list of a node's volumes must include every volume in use there, `per_alloc` volumes too, on every
+  request.
 tags: [api, volumes]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/17923
-    description: A `per_alloc` volume is never in its node's list, and makes other volumes drop out of it at random.
-    checks: [expectation/api]
+  - id: 17923/api
     at: list
 
 volumes:

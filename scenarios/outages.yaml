@@ -1,9 +1,9 @@
 description: >
-  A job keeps its task and its volume while its client is cut off, each agent is killed, and the plugin is killed.
-  Afterwards it restarts in place, and stops cleanly.
+  A job keeps its task and its volume while its client is cut off from the network, each agent is killed, and the
+  plugin is killed. Afterwards the job restarts in place and stops cleanly.
 tags: [fault, restart, plugin]
-# Before these, the bug of restart-under-job would get in the way.
-requires: {client: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
+# Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
+requires: {client: {without_bug: 16809}}
 
 volumes:
   data: {access: single-node-writer}

@@ -1,13 +1,10 @@
 description: >
-  Two allocations start together with one volume, and attaching is slow.
-  The controller must get the two calls in turn.
+  Two allocations that share a volume start together, and attaching is slow. The controller must get the two calls one
+  after the other.
 tags: [race, claims]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/15415
-    description: Two calls to attach one volume overlap.
-    server: {fixed_in: [1.4.12, 1.5.8, 1.6.1]}
-    checks: [protocol/one-call-in-flight]
+  - id: 15415
     at: run
 
 plugin: {capabilities: [controller-publish]}

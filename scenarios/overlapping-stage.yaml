@@ -1,12 +1,10 @@
 description: >
-  Two allocations start together on one client with one volume, and staging is slow.
-  Only one call to stage it may be open at a time.
+  Two allocations that share a volume start together on one client, and staging is slow. Only one call to stage the
+  volume may be open at a time.
 tags: [race, staging]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/26832
-    description: Two calls to stage one volume overlap.
-    client: {fixed_in: [1.10.6, 1.11.0]}
+  - id: 26832
     checks: [protocol/one-call-in-flight]
     at: run
 

@@ -3,10 +3,7 @@ description: >
 tags: [drain, plugin]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/27499
-    description: System jobs are not evaluated for the node again, so its plugin never returns.
-    server: {since: 1.11.2, fixed_in: [1.11.3]}
-    checks: [expectation/plugin]
+  - id: 27499
     at: undrain
 
 steps:

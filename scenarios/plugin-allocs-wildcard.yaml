@@ -1,12 +1,9 @@
 description: >
-  Asked for in all namespaces, a plugin's record lists the allocations that run it.
+  When a plugin is read with `namespace=*`, the answer must list the allocations that run the plugin.
 tags: [api, namespaces, plugin]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/20537
-    description: With `namespace=*`, a plugin's record lists no allocations.
-    server: {fixed_in: [1.8.0]}
-    checks: [expectation/api]
+  - id: 20537
     at: read
 
 steps:

@@ -3,15 +3,9 @@ description: >
 tags: [cli, plugin]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/19441
-    description: A plugin job is accepted with its staging folder inside its `mount_dir`.
-    server: {fixed_in: [1.5.12, 1.6.5, 1.7.2]}
-    checks: [expectation/cli]
+  - id: 19441
     at: inside
-  - url: https://github.com/hashicorp/nomad/pull/27717
-    description: A plugin job is refused if the name of its staging folder merely starts with that of its `mount_dir`.
-    server: [">=1.5.12,<1.6", ">=1.6.5,<1.7", ">=1.7.2,<1.10.11", ">=1.11,<1.11.5", "==2.0.0"]
-    checks: [expectation/cli]
+  - id: 27717
     at: beside
 
 steps:

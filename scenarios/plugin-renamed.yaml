@@ -1,17 +1,12 @@
 description: >
-  A plugin's job is changed to give the plugin another ID. Garbage collection then removes the record of the old one.
+  A plugin's job is changed to give the plugin another ID. Garbage collection must then remove the record of the old
+  ID.
 tags: [plugin]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/20225
-    description: The record of a plugin's old ID is never collected, and there is no way to remove it.
-    server: {fixed_in: [1.6.11, 1.7.8, 1.8.0]}
-    checks: [expectation/cli]
+  - id: 20225
     at: collected
   - id: renamed-plugin-skipped
-    description: Garbage collection skips a plugin whose record still names a job, so that of an old ID stays again.
-    server: [">=1.8.12,<1.9", ">=1.9.8"]
-    checks: [expectation/cli]
     at: collected
 
 steps:

@@ -4,8 +4,6 @@ tags: [api, volumes]
 
 known_bugs:
   - id: plugin-list-prefix
-    description: Listing volumes with `plugin_id` ignores `prefix`.
-    checks: [expectation/api]
     at: list
 
 volumes:

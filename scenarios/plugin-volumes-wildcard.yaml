@@ -1,11 +1,9 @@
 description: >
-  Asked for in all namespaces, the list of a plugin's volumes has those of each.
+  When a plugin's volumes are listed with `namespace=*`, the list must include the volumes of every namespace.
 tags: [api, namespaces]
 
 known_bugs:
   - id: plugin-list-wildcard
-    description: Listing volumes with `plugin_id` and `namespace=*` gives none.
-    checks: [expectation/api]
     at: list
 
 volumes:

@@ -1,17 +1,11 @@
 description: >
-  A job starts while the volume that it needs is being unstaged on the same client.
-  It must wait, and stage the volume again.
+  A job starts while the volume that it needs is being unstaged on the same client. The client must wait for the
+  unstage to end, and then stage the volume again.
 tags: [race, staging]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/26832
-    description: The second job skips staging, and then loses the staging mount under it.
-    client: {fixed_in: [1.10.6, 1.11.0]}
-    checks:
-      - protocol/stage-before-publish
-      - protocol/unpublish-before-unstage
-      - mounts/staging-missing
-      - expectation/calls
+  - id: 26832
+    checks: [protocol/stage-before-publish, protocol/unpublish-before-unstage, mounts/staging-missing, expectation/calls]
     at: run-second
 
 volumes:

@@ -1,11 +1,10 @@
 description: >
-  One job writes a volume and another reads it, on one client. CSI allows a volume one staging path on a node.
+  One job writes a volume and another job reads it on the same client. The CSI specification allows a volume only one
+  staging path on a node.
 tags: [staging]
 
 known_bugs:
   - id: staged-per-usage
-    description: A client stages a volume once for its writers and again, at another path, for its readers.
-    checks: [protocol/one-staging-path]
     at: second-mount
 
 plugin: {needs: staging}

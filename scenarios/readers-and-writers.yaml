@@ -1,6 +1,6 @@
 description: >
   A volume's `ReadAllocs` and `WriteAllocs` name the allocations that read and write it, and agree with `Allocations`.
-  Guards against https://github.com/hashicorp/nomad/issues/9215.
+  This scenario guards against https://github.com/hashicorp/nomad/issues/9215.
 tags: [api, claims]
 
 cluster: {clients: 2}

@@ -1,14 +1,10 @@
 description: >
-  An operator's CLI is often upgraded before the servers. `volume register` works from the new CLI before the upgrade,
-  and from the old one after it.
+  An operator's CLI is often upgraded before the servers. `volume register` must work from the new CLI before the
+  servers are upgraded, and from the old CLI afterwards.
 tags: [upgrade, cli, volumes]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/26642
-    description: "`volume register` expects an answer that older servers don't send, and fails with EOF though it has worked."
-    cli: {since: 1.10.4}
-    server: {fixed_in: [1.10.5]}
-    checks: [expectation/cli]
+  - id: 26642
     at: new-cli
 
 volumes:

@@ -1,15 +1,12 @@
 description: >
-  A client restarts under a running job while no server answers. The volume is still mounted, so the job must go on
-  without claiming it again.
+  A client restarts while a job runs on it and no server answers. The volume is still mounted, so the job must keep
+  running without claiming the volume again.
 tags: [restart, claims, fault]
-# Before these, the bug of restart-under-job would get in the way.
-requires: {client: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
+# Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
+requires: {client: {without_bug: 16809}}
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/13028
-    description: The restored allocation claims its volume again, fails when it can't, and is never unmounted.
-    client: {fixed_in: [1.4.11, 1.5.7, 1.6.0]}
-    checks: [expectation/job, continuity/task-ended, mounts/leaked, claims/leaked]
+  - id: 13028/restart
     at: restart
 
 volumes:

@@ -1,13 +1,13 @@
 description: >
-  Three servers and two clients are upgraded one at a time, the leader last, with one allocation alive throughout.
-  Stopped at the end, it leaves nothing behind.
+  Three servers and two clients are upgraded one at a time, with the leader as the last server, while one allocation
+  keeps running. When the job stops at the end, it leaves no mount and no claim.
 tags: [upgrade, slow]
-# Before these, the bug of restart-under-job would get in the way.
-requires: {to: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
+# Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
+requires: {to: {without_bug: 16809}}
 
 cluster: {servers: 3, clients: 2}
 
-# With a controller on the other client, a release before 1.6 would meet the bug of upgrade-beside-controller.
+# The plugin has no controller, since a controller on the other client would bring on bug 13028.
 plugin: {layout: node-only}
 
 volumes:

@@ -1,11 +1,10 @@
 description: >
-  A single-node-reader-only volume is in use on one client. A job that wants it on another waits, as a second writer would.
+  A single-node-reader-only volume is in use on one client. A job that wants the volume on another client must wait,
+  as a second writer would.
 tags: [scheduler, claims]
 
 known_bugs:
   - id: second-reader-placed
-    description: The scheduler does not count read claims, so it places a second reader that can never claim the volume.
-    checks: [expectation/job]
     at: second-reader
 
 cluster: {clients: 2}

@@ -1,12 +1,9 @@
 description: >
-  A new plugin fails its probes for longer than its health timeout, and then recovers. It must be started again.
+  A new plugin fails its probes for longer than its health timeout, and then recovers. Nomad must restart the plugin.
 tags: [plugin, fault]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/25293
-    description: The plugin is killed and never restarted.
-    client: {fixed_in: [1.7.19, 1.8.11, 1.9.7]}
-    checks: [expectation/plugin]
+  - id: 25293
     at: redeploy
 
 plugin: {layout: node-only, health_timeout: 9s}

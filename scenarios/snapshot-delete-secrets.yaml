@@ -3,10 +3,7 @@ description: >
 tags: [cli, snapshots]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/25976
-    description: The server drops the secrets of `volume snapshot delete`, so the plugin gets none.
-    server: {fixed_in: [1.8.14, 1.9.10, 1.10.2]}
-    checks: [expectation/calls]
+  - id: 25976
     at: deleted
 
 volumes:

@@ -1,13 +1,10 @@
 description: >
-  Two namespaces each have a volume with the same ID, and both are used on one client.
-  Each job must get its own.
+  Two namespaces each have a volume with the same ID, and both volumes are used on one client. Each job must get the
+  volume of its own namespace.
 tags: [namespaces, staging]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/18741
-    description: The staging path has no namespace in it, so the second job is handed the first one's volume.
-    client: {fixed_in: [1.6.11, 1.7.8, 1.8.0]}
-    checks: [isolation/wrong-volume, data/foreign, protocol/one-volume-a-path]
+  - id: 18741
     at: second-mount
 
 plugin: {needs: staging}

@@ -4,10 +4,7 @@ description: >
 tags: [scheduler, volumes]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/24522
-    description: A client's topology must equal the volume's, so one that also names a rack never gets the job.
-    server: {fixed_in: [1.7.16, 1.8.8, 1.9.4]}
-    checks: [expectation/job]
+  - id: 24522
     at: in-zone
 
 plugin:

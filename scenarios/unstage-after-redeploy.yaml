@@ -1,12 +1,10 @@
 description: >
-  Two jobs share a volume on one client, the plugin is deployed again, and one job stops.
-  The volume must stay staged for the other.
+  Two jobs share a volume on one client, the plugin is redeployed, and one job stops. The volume must stay staged for
+  the other job.
 tags: [plugin, staging]
 
 known_bugs:
   - id: unstage-after-redeploy
-    description: After the plugin is replaced, stopping one job unstages the volume under the other.
-    checks: [protocol/unpublish-before-unstage, mounts/staging-missing]
     at: stop-first
 
 plugin: {needs: staging}

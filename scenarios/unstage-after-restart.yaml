@@ -1,16 +1,12 @@
 description: >
-  Two jobs share a volume on one client, the client restarts, and one job stops.
-  The volume must stay staged for the other.
+  Two jobs share a volume on one client, the client restarts, and one job stops. The volume must stay staged for the
+  other job.
 tags: [restart, staging]
-# Before these, the bug of restart-under-job would get in the way.
-requires: {client: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4"]}
+# Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
+requires: {client: {without_bug: 16809}}
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/25813
-    description: After a client restart, stopping one job unstages the volume under the other.
-    # It came with the change that restores mounts without calling the plugin: https://github.com/hashicorp/nomad/pull/17840
-    client: [">=1.4.11,<1.5", ">=1.5.7"]
-    checks: [protocol/unpublish-before-unstage, mounts/staging-missing, continuity/mount-changed]
+  - id: 25813
     at: stop-first
 
 plugin: {needs: staging}

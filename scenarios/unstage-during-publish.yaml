@@ -1,18 +1,10 @@
 description: >
-  One job stops while a second is publishing the same volume on the same client.
-  The volume must stay staged for the second.
+  One job stops while a second job is publishing the same volume on the same client. The volume must stay staged for
+  the second job.
 tags: [race, staging]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/20424
-    description: The volume is unstaged during the second job's publish, and that job's writes miss the volume.
-    client: {fixed_in: [1.6.11, 1.7.8, 1.8.0]}
-    checks:
-      - protocol/unpublish-before-unstage
-      - isolation/wrong-volume
-      - mounts/staging-missing
-      - data/lost
-      - expectation/calls
+  - id: 20424
     at: stop-first
 
 volumes:

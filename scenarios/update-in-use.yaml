@@ -2,14 +2,11 @@ description: >
   A volume with no mount options can be registered again, unchanged, while it is in use, and keeps its claim.
 tags: [volumes, claims]
 
-# Until volumes could be expanded, none could be updated while in use.
+# Earlier releases can't expand volumes, and refuse every update of a volume that is in use.
 requires: {server: ">=1.6.3"}
 
 known_bugs:
   - id: absent-mount-options
-    description: Leaving out `mount_options` counts as changing them, so a volume that has none can't be updated while in use.
-    server: {since: 1.6.3}
-    checks: [expectation/refused]
     at: again
 
 volumes:

@@ -1,8 +1,8 @@
 description: >
   The client is drained, upgraded and made eligible again. Its job comes back with its data.
 tags: [upgrade, drain]
-# On other releases, the bug of drain-order or of plugin-after-drain would get in the way.
-requires: {server: [">=1.3.14,<1.4", ">=1.4.9,<1.5", ">=1.5.4,!=1.11.2"]}
+# These two bugs break the drain itself, which drain-order and plugin-after-drain show.
+requires: {server: {without_bug: [14348, 27499]}}
 
 cluster: {upgrade: drain}
 

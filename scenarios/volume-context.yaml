@@ -1,13 +1,10 @@
 description: >
-  The context that the plugin gave a volume when it created it survives an update that names none,
-  and is sent back when the volume is mounted.
+  The plugin gives a volume a context when it creates the volume. That context must survive an update that has no
+  context, and must be sent back to the plugin when the volume is mounted.
 tags: [volumes]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/24922
-    description: Registering a volume again with no context erases the plugin's, so later calls go without it.
-    server: {fixed_in: [1.7.18, 1.8.10, 1.9.6]}
-    checks: [expectation/calls]
+  - id: 24922
     at: staged
 
 plugin:

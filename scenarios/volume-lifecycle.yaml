@@ -1,6 +1,6 @@
 description: >
-  A volume is created, mounted, snapshotted and deleted. The plugin gets its parameters, mount options and secrets,
-  even after the API has read the volume and left the secrets out.
+  A volume is created, mounted, snapshotted and deleted. The plugin must get the volume's parameters, mount options
+  and secrets, even after an API read that redacts the secrets.
 tags: [volumes, snapshots, api]
 
 volumes:

@@ -4,8 +4,6 @@ tags: [scheduler, plugin]
 
 known_bugs:
   - id: limit-skips-own-volumes
-    description: The scheduler counts only the volumes that a node already has, so one job can take it past the limit.
-    checks: [expectation/job]
     at: over-the-limit
 
 plugin: {volume_limit: 2}

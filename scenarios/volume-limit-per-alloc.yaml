@@ -1,11 +1,9 @@
 description: >
-  A plugin allows two volumes on a node. `per_alloc` volumes count towards that as others do.
+  A plugin allows two volumes on a node. `per_alloc` volumes must count towards that limit, as other volumes do.
 tags: [scheduler, plugin]
 
 known_bugs:
   - id: limit-skips-per-alloc
-    description: The scheduler does not count `per_alloc` volumes, so it takes a node past the plugin's volume limit.
-    checks: [expectation/job]
     at: over-the-limit
 
 plugin: {volume_limit: 2}

@@ -1,5 +1,6 @@
 description: >
-  A plugin allows two volumes on a node. The job that would bring a third waits until one of the others has gone.
+  A plugin allows two volumes on a node. A job that needs a third volume waits until one of the other jobs has
+  stopped.
 tags: [scheduler, plugin]
 
 plugin: {layout: node-only, volume_limit: 2}

@@ -1,11 +1,9 @@
 description: >
-  Two namespaces each create a volume, and happen to give it the same `name`. They must not end up sharing storage.
+  Two namespaces each create a volume, and happen to give it the same `name`. The two volumes must not share storage.
 tags: [namespaces, volumes]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/20530
-    description: The plugin takes a name that it has seen for a retry, so two namespaces get one backing volume.
-    checks: [isolation/shared-backing]
+  - id: 20530
     at: second-create
 
 volumes:

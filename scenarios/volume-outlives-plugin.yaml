@@ -1,6 +1,6 @@
 description: >
   The scheduler still finds a volume after its plugin is redeployed, its job is restarted and its node is drained.
-  Guards against the "missing CSI Volume" of https://github.com/hashicorp/nomad/issues/17332.
+  This scenario guards against the "missing CSI Volume" error of https://github.com/hashicorp/nomad/issues/17332.
 tags: [plugin, scheduler, restart, drain]
 
 cluster: {clients: 2}
@@ -15,7 +15,7 @@ steps:
   - run: web
   - redeploy_plugin: all
   - restart_alloc: web
-  # Stopped and run in turn: `restart_job` would race the old allocation's unmount with the new one's mount.
+  # The job is stopped and then run, since `restart_job` would race the old allocation's unmount with the new mount.
   - stop: web
   - expect_mounts: {client-1: [], client-2: []}
   - expect_claims: {data: 0}

@@ -1,12 +1,9 @@
 description: >
-  `volume status` shows a volume's namespace, once.
+  `volume status` shows a volume's namespace exactly once.
 tags: [cli, namespaces]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/pull/24432
-    description: "`volume status` prints the volume's namespace twice."
-    cli: {since: 1.6.1, fixed_in: [1.7.16, 1.8.8, 1.9.4]}
-    checks: [expectation/cli]
+  - id: 24432
     at: status
 
 volumes:
@@ -18,4 +15,4 @@ steps:
     expect:
       matches:
         - '^Namespace += team-a$'
-        - '(?s)\A(?!.*^Namespace .*^Namespace )'  # and no second such line
+        - '(?s)\A(?!.*^Namespace .*^Namespace )'  # No second line starts with "Namespace".

@@ -1,11 +1,10 @@
 description: >
-  Listing volumes is optional for a controller. `volume status -verbose` succeeds with one that can't.
+  A controller does not have to support listing volumes. `volume status -verbose` must succeed with a controller that
+  does not.
 tags: [cli, plugin]
 
 known_bugs:
-  - url: https://github.com/hashicorp/nomad/issues/15040
-    description: "`volume status -verbose` exits 1 with a 500, \"unimplemented\", if a controller lacks LIST_VOLUMES."
-    checks: [expectation/cli]
+  - id: 15040
     at: status
 
 plugin: {capabilities: [staging, controller-publish]}

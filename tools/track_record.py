@@ -12,22 +12,33 @@ from urllib.parse import quote
 import click
 
 from mountproof.errors import BadInput
-from mountproof.report.html.grid import Cell, Row, make_grid
+from mountproof.report.html.grid import Cell, GridRow, make_grid
 from mountproof.report.results import Bug, CaseResult, read_results
 from mountproof.report.terminal import summary
 from mountproof.report.text import printable
+from mountproof.scenario.bugs import bug_parts, catalogue_bugs
 from mountproof.scenario.load import catalogue, find_scenarios
+from mountproof.scenario.rules import HARM_MEANINGS
+
+INTRODUCTION = """\
+This page shows on which releases a real run of the catalogue reproduced each bug. `make track-record` runs the
+catalogue and writes the page."""
+
+SYMPTOMS = """\
+[bugs.toml](../scenarios/bugs.toml) defines each bug and gives its versions. A related report describes a similar
+problem, and may or may not have the same cause."""
 
 LEGEND = """\
 | Cell | Meaning |
 |---|---|
-| **bug** | This bug showed, and the verdict was `known-bug`. An order is named if it showed in that one alone |
+| **bug** | This bug showed, and the verdict was `known-bug`. An order is named if the bug showed in no other order |
 | pass | The scenario had no finding |
 | other | Only another of the scenario's known bugs showed |
 | skip | The scenario is not meant for these versions |
-| empty | There is no such case: only a scenario that upgrades runs across two releases |
+| empty | The case does not exist, because only an upgrade scenario runs across two releases |
 
-Any other verdict is given by name. Under one release, an upgrade scenario restarts the agents on that same release."""
+Any other verdict is given by name. In a column for a single release, an upgrade scenario restarts the agents without
+changing their version."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class Entry:
     """One bug in one scenario."""
 
     bug: Bug
-    row: Row
+    row: GridRow
 
     @property
     def reproduced(self) -> bool:
@@ -43,7 +54,7 @@ class Entry:
 
 
 def latest_cases(folders: Iterable[Path]) -> tuple[list[CaseResult], list[str]]:
-    """The cases, of which the last folder's wins, and those that were to run and have a result nowhere."""
+    """Each case's result from the last folder that has one, and the cases that were to run and have no result."""
     cases = {}
     missing: list[str] = []
     for results in map(read_results, folders):
@@ -93,14 +104,38 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])
 
 
-def _entries(rows: Sequence[Row], listed: dict[str, list[Bug]]) -> list[Entry]:
+def _bug_order(bug: Bug) -> tuple[bool, str]:
+    """Bugs with an upstream report come first, by number, and the others follow by name."""
+    return not bug.url, bug.id.zfill(8) if bug.url else bug.id
+
+
+def _entries(rows: Sequence[GridRow], listed: dict[str, list[Bug]]) -> list[Entry]:
     """The catalogue's entries are added to those in the results, so that one which never shows is not hidden."""
     entries = []
     for row in rows:
         met = [bug for cell in row.cells for case in cell.cases for bug in (*case.known_bugs, *case.not_seen)]
         bugs = {bug.id: bug for bug in [*met, *reversed(listed.get(row.scenario, []))]}
         entries += [Entry(bug, row) for bug in bugs.values()]
-    return sorted(entries, key=lambda each: (not each.bug.url, each.bug.id.zfill(8) if each.bug.url else each.bug.id))
+    return sorted(entries, key=lambda each: _bug_order(each.bug))
+
+
+def _symptom_rows(bug: Bug) -> list[list[str]]:
+    """One row for each part of the bug. A bug that the catalogue lacks has only the description in the results."""
+    defined = catalogue_bugs().get(bug.id)
+    if defined is None or defined.url != bug.url:
+        return [[_link(bug), "", _text(bug.description or ""), ""]]
+    related = ", ".join(_link(Bug(id=url.rpartition("/")[2], url=url)) for url in defined.related)
+    return [
+        [_link(bug) + _text(name.removeprefix(bug.id)), HARM_MEANINGS[defined.harm], _text(part.symptom), related]
+        for name, part in bug_parts(bug.id).items()
+    ]
+
+
+def symptoms(bugs: Iterable[Bug]) -> list[str]:
+    """The paragraphs of the section that says what each bug does."""
+    distinct = sorted({bug.id: bug for bug in bugs}.values(), key=_bug_order)
+    rows = [row for bug in distinct for row in _symptom_rows(bug)]
+    return ["## Symptoms", SYMPTOMS, _table(["Bug", "Harm", "Symptom", "Related reports"], rows)]
 
 
 def hardware() -> str:
@@ -113,7 +148,7 @@ def hardware() -> str:
 
 
 def page(cases: Sequence[CaseResult], missing: Sequence[str]) -> Iterator[str]:
-    """Its paragraphs."""
+    """The paragraphs of the page."""
     scenarios, paths = find_scenarios([]), catalogue()
     files = {each.scenario.name: paths[each.argument] for each in scenarios}
     listed = {each.scenario.name: [Bug.of(bug) for bug in each.scenario.known_bugs] for each in scenarios}
@@ -125,7 +160,7 @@ def page(cases: Sequence[CaseResult], missing: Sequence[str]) -> Iterator[str]:
     reported = sum(bug.url is not None for bug in reproduced.values())
 
     yield "# Track record"
-    yield "Each of the catalogue's bugs, as a real run found it. `make track-record` runs it and writes this page."
+    yield INTRODUCTION
     totals = {
         "Bugs reproduced": len(reproduced),
         "with an upstream report": reported,
@@ -147,11 +182,7 @@ def page(cases: Sequence[CaseResult], missing: Sequence[str]) -> Iterator[str]:
         ),
     )
     yield LEGEND
-    yield "## Symptoms"
-    yield _table(
-        ["Bug", "Scenario", "Symptom"],
-        ([_link(e.bug), _scenario(e.row.scenario, files), _text(e.bug.description or "")] for e in entries),
-    )
+    yield from symptoms([entry.bug for entry in entries])
     if clean := [row for row in rows if all(entry.row is not row for entry in entries)]:
         yield "## Scenarios with no known bug"
         yield _table(
@@ -167,13 +198,13 @@ def page(cases: Sequence[CaseResult], missing: Sequence[str]) -> Iterator[str]:
     yield (
         f"- Binaries: {_text(', '.join(sources))}. Plugin: the fake one. Backend: {_text(', '.join(backends))}.\n"
         f"- Hardware: {hardware()}.\n"
-        f"- The cases' own times add up to {minutes:.0f} minutes; several run at once.\n"
-        "- Where the results hold a case more than once, the last counts."
+        f"- The times of the cases add up to {minutes:.0f} minutes. Several cases run at once.\n"
+        "- Where the results hold a case more than once, its last result counts."
     )
 
 
 def _commands(cases: Sequence[CaseResult]) -> list[str]:
-    """Those that give these cases."""
+    """The `mountproof run` commands that produce these cases."""
     alone, others = [], []
     for column in make_grid(cases).columns:
         if column.label.startswith("server "):
@@ -188,7 +219,7 @@ def _commands(cases: Sequence[CaseResult]) -> list[str]:
 @click.command()
 @click.argument("folders", nargs=-1, required=True, metavar="RESULTS_DIR...", type=click.Path(path_type=Path))
 def main(folders: tuple[Path, ...]) -> None:
-    """Print the track record. Run it on the machine that made the results, since it names this one's hardware."""
+    """Print the track record. Run it on the machine that made the results, since it names this machine's hardware."""
     try:
         cases, missing = latest_cases(folders)
         if not cases:

@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from mountproof.checks.recognition import match
+from mountproof.checks.recognition import _entry, match
 from mountproof.report.terminal import SEVERAL_FIT, details
+from mountproof.scenario.document import Document
+from mountproof.scenario.load import find_scenarios, scenario_from
 from tests.histories import History, collision
 
 
@@ -12,6 +14,14 @@ def test_a_finding_like_a_catalogue_bug_stays_a_fail_and_comes_with_an_entry_tha
     (resemblance,) = result.resembles
     assert (result.verdict, resemblance.id) == ("fail", "18741")
     assert collision(resemblance.entry).verdict == "known-bug"
+
+
+def test_the_entry_to_paste_names_the_bug_and_loads_as_the_catalogue_lists_it():
+    assert collision().result().resembles[0].entry == "known_bugs:\n  - id: '18741'\n"
+    for loaded in find_scenarios([]):
+        for bug in loaded.scenario.known_bugs:
+            pasted = scenario_from(Document(f"{_entry(bug)}steps: [gc: force]", "pasted.yaml"), name="pasted")
+            assert pasted.known_bugs == (bug.model_copy(update={"at": None}),)
 
 
 def test_a_bug_is_not_suggested_on_a_release_that_has_its_fix():

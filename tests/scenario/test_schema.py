@@ -30,6 +30,8 @@ def test_every_scenario_is_valid(validator, path):
         STARTER,
         "tags: one\nmixed:\nvolumes: {data: }\njobs: {web: {volumes: data}}",
         "requires: {client: {fixed_in: 1.10}}\nplugin: {volume_context: {n: 1, b: true}}",
+        "known_bugs: [id: 18741, {id: 17923/cli, at: x}]\nrequires: {client: {without_bug: [16809, 13028]}}",
+        "steps: [{run: web, when: {client: {with_bug: 18741, since: 1.5}}}]",
         "known_bugs: {description: x, checks: data}\ncluster: {config: {client: x}}",
     ],
 )
@@ -41,6 +43,9 @@ def test_the_short_forms_are_valid(validator, text):
     "text",
     [
         "stepz: []",
+        "known_bugs: [description: x]",
+        "known_bugs: [checks: data]",
+        "requires: {client: {witout_bug: 16809}}",
         "steps: [{rnu: web}]",
         "steps: [{run: web, wiat: false}]",
         "steps: [{run: web, stop: web}]",

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 
-import yaml
-
 from mountproof.checks.finding import Finding
 from mountproof.checks.verdict import explains
 from mountproof.plan.model import Data
+from mountproof.scenario.bugs import bug_parts
 from mountproof.scenario.causes import causes
+from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.load import find_scenarios
 from mountproof.scenario.model import Scenario
@@ -23,7 +23,7 @@ class Resemblance(Data):
     id: str
     url: str | None
     scenario: str
-    """Of the catalogue."""
+    """The catalogue's scenario that reproduces the bug."""
     entry: str
     """YAML to paste into the scenario that failed."""
 
@@ -45,8 +45,8 @@ def _resemblance(source: Scenario, bug: KnownBug) -> Resemblance:
 def match(scenario: Scenario, findings: Sequence[Finding], *, minimal: bool) -> Resemblance | None:
     """The bug that explains all these findings, and whose scenario does nothing that this one lacks.
 
-    A minimal scenario needs all that it does, so the bug's must do all of that too. It is better to call a known bug
-    new than a new one known.
+    A minimal scenario needs everything that it does, so the bug's scenario must do all of that too. It is better to
+    report a known bug as new than a new bug as known.
     """
     ours = causes(scenario)
 
@@ -65,7 +65,7 @@ def match(scenario: Scenario, findings: Sequence[Finding], *, minimal: bool) -> 
 def resemblances(scenario: Scenario, findings: Sequence[Finding]) -> list[Resemblance]:
     """The fewest bugs that would account for the findings, each followed by those that fit as well as it does.
 
-    A failed expectation is too general to tell by.
+    Failed expectations are left out, since they are too general to identify a bug.
     """
     left = [finding for finding in findings if finding.check != "expectation"]
     if not left:
@@ -84,7 +84,7 @@ def resemblances(scenario: Scenario, findings: Sequence[Finding]) -> list[Resemb
 
 
 def _best_fitting(scenario: Scenario, candidates: Sequence[_Known], findings: Sequence[Finding]) -> list[_Known]:
-    """The bugs that explain the most, and that nothing tells apart. The likest stands first."""
+    """The bugs that explain the most, and that nothing tells apart. The most similar scenario comes first."""
     ours = causes(scenario)
 
     def explained(known: _Known) -> list[bool]:
@@ -101,10 +101,11 @@ def _best_fitting(scenario: Scenario, candidates: Sequence[_Known], findings: Se
 
 
 def _entry(bug: KnownBug) -> str:
-    data = bug.model_dump(mode="json", exclude_defaults=True, exclude={"at"})
-    if bug.url and bug.url.endswith(f"/{bug.id}"):
-        del data["id"]
-    entry = {key: data.pop(key) for key in ("id", "url", "description") if key in data} | data
-    return yaml.safe_dump(
-        {"known_bugs": [entry]}, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
-    )
+    """An entry that names the bug, and adds only what the catalogue's scenario adds to the bug's definition."""
+    reference, part = next(each for each in bug_parts(bug.name).items() if each[1].symptom == bug.description)
+    entry: dict[str, object] = {"id": reference}
+    if bug.checks != part.checks:
+        entry["checks"] = list(bug.checks)
+    if bug.sometimes != part.sometimes:
+        entry["sometimes"] = bug.sometimes
+    return scenario_text({"known_bugs": [entry]})

@@ -37,7 +37,7 @@ def _plain_tag(text: str) -> str | None:
 
 
 def _text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
-    """In any but double quotes, PyYAML lets a reader fold an unusual line break into a space."""
+    """Unprintable text gets double quotes, since in any other style a reader may fold a line break into a space."""
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
 
 
@@ -53,7 +53,7 @@ def _on_one_line(value: Any) -> Any:
 
 
 def _laid_out(key: str, value: Any) -> Any:
-    """A line for each job, each volume, and each key of a step."""
+    """Gives one line to each job, to each volume, and to each key of a step."""
     if key in get_args(Phase) and value:
         return [{name: _on_one_line(each) for name, each in step.items()} for step in value]
     if key in ("volumes", "jobs") and value:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mountproof.errors import BadInput
+from mountproof.scenario.bugs import catalogue_folder
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import suggest
 from mountproof.scenario.lint import lint
@@ -18,7 +19,7 @@ SUFFIXES = (".yaml", ".yml")
 class Loaded:
     scenario: Scenario
     argument: str
-    """What names it on a command line."""
+    """The argument that names the scenario on a command line."""
 
 
 def load_scenario(path: Path) -> Scenario:
@@ -46,10 +47,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def catalogue() -> dict[str, Path]:
-    package = Path(__file__).parent.parent
-    shipped = package / "catalogue"
-    folder = shipped if shipped.is_dir() else package.parent.parent / "scenarios"
-    return dict(sorted((path.stem, path) for path in _files_in(folder)))
+    return dict(sorted((path.stem, path) for path in _files_in(catalogue_folder())))
 
 
 def _locate(argument: str) -> Iterable[tuple[Path, str]]:
@@ -69,7 +67,7 @@ def _locate(argument: str) -> Iterable[tuple[Path, str]]:
 
 
 def find_scenarios(arguments: Sequence[str], tags: Sequence[str] = ()) -> list[Loaded]:
-    """With no arguments, the whole catalogue. Every file's errors are reported together."""
+    """No arguments stand for the whole catalogue. The errors of all the files are reported together."""
     located = [each for argument in arguments for each in _locate(argument)]
     if not arguments:
         located = [(path, name) for name, path in catalogue().items()]

@@ -35,7 +35,7 @@ from mountproof.scenario.fields import (
     suggest,
     volume_id,
 )
-from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.known_bugs import KnownBugs
 from mountproof.scenario.ranges import Condition
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Kind, Step
@@ -244,7 +244,7 @@ class Scenario(Model):
     description: Text = ""
     tags: Annotated[tuple[Word, ...], OneOrMany] = ()
     requires: Condition | None = None
-    known_bugs: Annotated[tuple[KnownBug, ...], OneOrMany] = ()
+    known_bugs: KnownBugs = ()
     cluster: ClusterSpec = ClusterSpec.model_construct()
     plugin: Plugin = Plugin.model_construct()
     volumes: Annotated[dict[Name, Volume], Field(max_length=1000), DistinctNames] = Field(default={})

@@ -2,14 +2,16 @@
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import groupby
 from typing import Annotated, Any, Literal, Self
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, TypeAdapter, model_validator
 
+from mountproof.scenario.bugs import bug_parts
 from mountproof.scenario.fields import Model, OneOrMany, Text
 from mountproof.versions import Version, parse_version
 
@@ -30,7 +32,7 @@ def _starts_with(version: Version, prefix: Sequence[int]) -> bool:
 
 
 def _clause(sign: str, text: str) -> Callable[[Version], bool]:
-    # Compared here, since PEP 440 puts a beta of X in neither `<X` nor `>=X`.
+    # The versions are compared here and not by `packaging`, since PEP 440 puts a beta of X in neither `<X` nor `>=X`.
     bound = parse_version(text.removesuffix(".*"))
     if text.endswith(".*"):
         return lambda version: _starts_with(version, bound.release) == (sign == "==")
@@ -40,11 +42,15 @@ def _clause(sign: str, text: str) -> Callable[[Version], bool]:
     return lambda version: compare(version, bound)
 
 
+def _specifiers(text: str) -> SpecifierSet:
+    # PEP 440 allows `+ent` only after `==` and `!=`.
+    return SpecifierSet(re.sub(r"\+[\w.-]+", "", text))
+
+
 @lru_cache(maxsize=512)
 def _clauses(text: str) -> list[Callable[[Version], bool]]:
     try:
-        # PEP 440 allows `+ent` only after `==` and `!=`.
-        clauses = [_clause(each.operator, each.version) for each in SpecifierSet(re.sub(r"\+[\w.-]+", "", text))]
+        clauses = [_clause(each.operator, each.version) for each in _specifiers(text)]
     except (InvalidSpecifier, ValueError):
         clauses = []
     if not clauses:
@@ -99,7 +105,7 @@ def _form(value: Any) -> str:
     return "<any>" if isinstance(value, list | tuple) else "<specifier>"
 
 
-Range = Annotated[
+PlainRange = Annotated[
     Annotated[Specifier, Tag("<specifier>")]
     | Annotated[tuple[Specifier, ...], Field(min_length=1), Tag("<any>")]
     | Annotated[Affected, Tag("<affected>")],
@@ -107,12 +113,123 @@ Range = Annotated[
 ]
 
 
-def in_range(version: str, wanted: Range) -> bool:
-    parsed = parse_version(version)
+def _alternatives(wanted: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (wanted,) if isinstance(wanted, str) else wanted
+
+
+def _contains(wanted: PlainRange, version: Version) -> bool:
     if isinstance(wanted, Affected):
-        return wanted.contains(parsed)
-    specifiers = [wanted] if isinstance(wanted, str) else wanted
-    return any(all(clause(parsed) for clause in _clauses(text)) for text in specifiers)
+        return wanted.contains(version)
+    return any(all(clause(version) for clause in _clauses(text)) for text in _alternatives(wanted))
+
+
+def in_range(version: str, wanted: PlainRange) -> bool:
+    return _contains(wanted, parse_version(version))
+
+
+def _bounds(wanted: PlainRange) -> list[str]:
+    if isinstance(wanted, Affected):
+        return [*filter(None, [wanted.since]), *wanted.fixed_in]
+    return [each.version.removesuffix(".*") for text in _alternatives(wanted) for each in _specifiers(text)]
+
+
+def _first_of(major: int, minor: int = 0, patch: int = 0) -> Version:
+    """The lowest version with this number, which is below each of its betas."""
+    return Version(f"{major}.{minor}.{patch}a0")
+
+
+def _edges(ranges: Iterable[PlainRange]) -> list[Version]:
+    """The versions at which one of the ranges may begin or end. What holds for an edge holds up to the next one."""
+    edges = {_first_of(0)}
+    for bound in {parse_version(text) for wanted in ranges for text in _bounds(wanted)}:
+        major, minor, patch = bound.major, bound.minor, bound.micro
+        edges |= {bound, _first_of(major), _first_of(major, minor), _first_of(major, minor, patch)}
+        edges |= {_first_of(major + 1), _first_of(major, minor + 1), _first_of(major, minor, patch + 1)}
+        if bound.pre:
+            edges.add(Version(f"{bound.base_version}{bound.pre[0]}{bound.pre[1] + 1}"))
+    return sorted(edges)
+
+
+def _interval(start: Version, end: Version | None) -> str:
+    """The specifier for the versions from `start` up to, and not including, `end`."""
+    if end is None:
+        return f">={start}"
+    if end == _first_of(start.major, start.minor + 1):
+        return f">={start},=={start.major}.{start.minor}.*"
+    return f"<{end}" if start == _first_of(0) else f">={start},<{end}"
+
+
+def _difference(inside: Sequence[PlainRange], outside: Sequence[PlainRange]) -> tuple[str, ...]:
+    """Specifiers for the versions that are in every range of `inside`, and in no range of `outside`."""
+
+    def wanted(version: Version) -> bool:
+        return all(_contains(each, version) for each in inside) and not any(
+            _contains(each, version) for each in outside
+        )
+
+    starts = [next(edges) for _, edges in groupby(_edges([*inside, *outside]), wanted)]
+    return tuple(_interval(start, end) for start, end in zip(starts, [*starts[1:], None], strict=True) if wanted(start))
+
+
+@cache
+def _range_of_bug(reference: str) -> PlainRange:
+    """The builds that have a catalogue bug, in whichever role the bug belongs to."""
+    found = []
+    for name, part in bug_parts(reference).items():
+        ranges = [wanted for key, wanted in part.versions.items() if key != "order"]
+        if not ranges:
+            raise ValueError(f"every release has the bug {name}, so it can't stand for a range")
+        if len(ranges) > 1:
+            raise ValueError(f"the bug {name} depends on the versions of two builds, so it can't stand for one range")
+        found.append(_range_adapter().validate_python(ranges[0]))
+    return found[0] if len(found) == 1 else _difference([], [_difference([], found)])
+
+
+def _bug_with_range(reference: str) -> str:
+    _range_of_bug(reference)
+    return reference
+
+
+_BugReference = Annotated[Text, AfterValidator(_bug_with_range)]
+
+
+class RangeByBug(Model):
+    """A range that names bugs of the catalogue. All of the keys that are given must hold."""
+
+    with_bug: Annotated[tuple[_BugReference, ...], OneOrMany] = ()
+    """The build has each of these bugs."""
+    without_bug: Annotated[tuple[_BugReference, ...], OneOrMany] = ()
+    """The build has none of these bugs."""
+    since: VersionText | None = None
+    fixed_in: Annotated[tuple[VersionText, ...], OneOrMany] = ()
+
+    def written_out(self) -> PlainRange:
+        if not self.with_bug and not self.without_bug:
+            raise ValueError("`with_bug` and `without_bug` need the ID of a bug")
+        inside = [_range_of_bug(each) for each in dict.fromkeys(self.with_bug)]
+        outside = [_range_of_bug(each) for each in dict.fromkeys(self.without_bug)]
+        if self.since or self.fixed_in:
+            inside.append(Affected(since=self.since, fixed_in=self.fixed_in))
+        if len(inside) == 1 and not outside:
+            return inside[0]
+        if specifiers := _difference(inside, outside):
+            return specifiers
+        raise ValueError("no version is in this range")
+
+
+def _without_references(value: Any) -> Any:
+    """Bugs are replaced by their versions as a scenario loads, so that a saved history needs no catalogue."""
+    if isinstance(value, dict) and value.keys() - Affected.model_fields.keys():
+        return RangeByBug.model_validate(value).written_out()
+    return value
+
+
+Range = Annotated[PlainRange, BeforeValidator(_without_references, json_schema_input_type=PlainRange | RangeByBug)]
+
+
+@cache
+def _range_adapter() -> TypeAdapter[PlainRange]:
+    return TypeAdapter(Range)
 
 
 def describe_range(wanted: Range) -> str:
@@ -130,13 +247,13 @@ class Running:
     clients: tuple[str, ...]
     servers: tuple[str, ...]
     hop: tuple[str, str] | None
-    """The builds of `--from` and `--to`. Both the same on a single build."""
+    """The builds of `--from` and `--to`, which are the same in a case with a single build."""
     order: Order | None
     cli: str | None = None
 
 
 class Condition(Model):
-    """All that are given must hold."""
+    """A condition on the running versions. All of the keys that are given must hold."""
 
     client: Range | None = None
     server: Range | None = None

@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from mountproof.scenario.fields import Model, OneOrMany, OrEmpty, as_text
+from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.model import Scenario, path_alone
 from mountproof.scenario.steps import STEPS
 from mountproof.scenario.steps.base import Step
@@ -18,7 +19,7 @@ _NULL = {"type": "null"}
 
 
 def _field_descriptions(model: type[Model]) -> dict[str, str]:
-    """The strings below its fields. Pydantic can collect them too, but would do so at every start."""
+    """The docstrings of a model's fields. Pydantic can collect them too, but would do so at every start."""
     found = {}
     for kind in reversed(model.__mro__):
         if issubclass(kind, Model):
@@ -56,14 +57,23 @@ class _Generator(GenerateJsonSchema):
             descriptions.setdefault(model.key, inspect.getdoc(model) or "")
         for key, text in descriptions.items():
             result["properties"][key]["description"] = text
+        if model is KnownBug:
+            # An entry that names a bug of the catalogue may leave its checks to the catalogue.
+            stands_alone = {"anyOf": [{"required": ["url"]}, {"required": ["description"]}]}
+            return result | {
+                "required": [],
+                "if": stands_alone,
+                "then": {"required": ["checks"]},
+                "else": {"required": ["id"]},
+            }
         return result if "required" in result else result | {"type": ["object", "null"]}
 
 
 def scenario_schema() -> dict[str, Any]:
-    """In draft 7, which every editor reads."""
+    """The schema is in draft 7, which every editor reads."""
     schema = Scenario.model_json_schema(schema_generator=_Generator, ref_template="#/definitions/{model}")
     definitions, keys = schema.pop("$defs"), schema["properties"]
-    # Told apart by their key, a step's mistake is reported against that step alone.
+    # Steps are told apart by their key, so that an editor reports a mistake against that kind of step alone.
     definitions["Step"] = {
         "type": "object",
         "properties": {key: {"description": inspect.getdoc(kind)} for key, kind in STEPS.items()},

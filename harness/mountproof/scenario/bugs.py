@@ -1,0 +1,68 @@
+"""The catalogue's bugs. Each is defined once, in `bugs.toml` beside the catalogue's scenarios."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from mountproof.scenario.fields import Model, Word, suggest
+from mountproof.scenario.rules import Harm
+
+
+class BugPart(Model):
+    """One way in which a bug shows."""
+
+    symptom: Annotated[str, AfterValidator(lambda text: " ".join(text.split()))] = ""
+    checks: tuple[str, ...] = ()
+    versions: dict[str, Any] = Field(default={})
+    """The condition of a `known_bugs` entry. It may name other bugs, so it is validated where it is used."""
+    sometimes: bool = False
+
+
+class CatalogueBug(BugPart):
+    """A bug that has no `parts` is its own only part."""
+
+    url: str | None = None
+    related: tuple[str, ...] = ()
+    """Links to upstream reports that may have the same cause."""
+    harm: Harm
+    """The worst harm among the rules that the bug breaks."""
+    parts: dict[Word, BugPart] = Field(default={})
+
+    @model_validator(mode="after")
+    def _is_described_in_one_place(self) -> Self:
+        if self.parts and self.model_fields_set & BugPart.model_fields.keys():
+            raise ValueError("a bug with `parts` gives its symptom, checks and versions in each part")
+        if not all(part.symptom and part.checks for part in self.parts.values() or [self]):
+            raise ValueError("a bug, or each of its parts, needs a `symptom` and `checks`")
+        return self
+
+
+def catalogue_folder() -> Path:
+    """The wheel carries the catalogue inside the package, and a checkout has it at the top."""
+    package = Path(__file__).parent.parent
+    shipped = package / "catalogue"
+    return shipped if shipped.is_dir() else package.parent.parent / "scenarios"
+
+
+@cache
+def catalogue_bugs() -> dict[str, CatalogueBug]:
+    """Every bug by its ID. The file is TOML so that nothing which collects YAML scenarios takes it for one."""
+    tables = tomllib.loads((catalogue_folder() / "bugs.toml").read_text(encoding="utf-8"))
+    return {name: CatalogueBug.model_validate(table) for name, table in tables.items()}
+
+
+def bug_parts(reference: str) -> dict[str, BugPart]:
+    """The parts that `ID` or `ID/PART` names, each by the reference that names it alone."""
+    name, slash, part = reference.partition("/")
+    bugs = catalogue_bugs()
+    if name not in bugs:
+        raise ValueError(f"the catalogue has no bug `{name}`; {suggest(name, bugs)}")
+    bug = bugs[name]
+    if not slash:
+        return {f"{name}/{key}": each for key, each in bug.parts.items()} or {name: bug}
+    if part not in bug.parts:
+        raise ValueError(f"the bug {name} has no part `{part}`; {suggest(part, bug.parts)}")
+    return {reference: bug.parts[part]}
