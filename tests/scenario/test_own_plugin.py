@@ -39,7 +39,7 @@ def test_paths_start_at_the_file_and_what_the_command_names_is_lent(profile, tmp
         ({"command": "driver --verbose"}, "write it as a list"),
         ({"routes": ["nas:2049"]}, "`routes` is for a driver of your own, and needs `command`"),
         ({"command": ["d"], "files": ["gone"]}, "there is no such file or folder"),
-        ({"command": ["d"], "files": ["/"]}, "/ can't be lent"),
+        ({"command": ["d"], "files": ["/"]}, "/ can't be shared"),
         ({"command": ["d"], "files": ["/run/x"]}, "each host has a /run of its own"),
         ({"command": ["d"], "routes": ["nas"]}, "'nas' is not a route"),
         ({"command": ["d"], "routes": ["nas:65536"]}, "is not a route"),

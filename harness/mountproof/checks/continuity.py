@@ -20,7 +20,7 @@ class Watched:
     mounts: frozenset[MountView]
     cause: str
     may_be_lost: bool
-    """Its agent was away for as long as the scenario liked, so the servers may rightly have given it up."""
+    """The scenario chose how long the agent was away, so the servers may rightly have marked the allocation lost."""
 
 
 class Continuity(Check):
@@ -70,7 +70,7 @@ class Continuity(Check):
 
 
 def _mounts_of(alloc: Alloc, state: State) -> frozenset[MountView]:
-    """Its publish mounts, and the staging mount under each. Of two staging mounts, either may be another's."""
+    """The allocation's publish mounts, and the staging mount behind each, unless two staging mounts could be it."""
     host = state.now.hosts[alloc.node]
     own = [mount for mount in host.mounts if mount.alloc == alloc.id]
     staging = [[mount for mount in host.mounts if mount.alloc is None and mount.source == each.source] for each in own]

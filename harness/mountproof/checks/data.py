@@ -10,7 +10,7 @@ from mountproof.scenario import rules
 from mountproof.scenario.steps.volumes import Delete
 
 
-class Data(Check):
+class DataIntegrity(Check):
     def __init__(self) -> None:
         self._written: dict[str, dict[str, str]] = defaultdict(dict)
         """For each volume, the allocations that have read their own file back, and their jobs."""

@@ -9,10 +9,10 @@ from mountproof.history.state import State
 PROMPT = 3.0
 """Seconds within which an agent or the plugin answers on a machine that is fit to judge on."""
 STANDSTILL = 20.0
-"""Seconds between two looks after which the servers, whose grace is 30, may be about to give a client up."""
+"""After a gap of this many seconds between observations, the servers' heartbeat grace of 30 s may have run out."""
 LONGEST_BACKOFF = 60.0
 STRETCH = 4
-"""However often it starts again, a wait lasts at most this many deadlines, unless one delay outlasts them."""
+"""A slow observation restarts a deadline, but a wait ends after this many, unless a planted delay is longer."""
 
 
 class Deadlines:
@@ -28,7 +28,7 @@ class Deadlines:
         """What last failed to answer promptly."""
         self._watched_at = math.inf
         self.stood_still = 0.0
-        """For how long, if the machine ever did. Nomad is then right to end tasks, so nothing more can be judged."""
+        """For how many seconds the machine stood still. Nomad may then rightly end tasks, so judging must stop."""
 
     def note(self, record: Record, state: State) -> None:
         if isinstance(record, StepBegan):

@@ -6,7 +6,7 @@ from mountproof.checks.agents import Agents
 from mountproof.checks.base import Check, Violation
 from mountproof.checks.claims import Claims
 from mountproof.checks.continuity import Continuity
-from mountproof.checks.data import Data
+from mountproof.checks.data import DataIntegrity
 from mountproof.checks.deadlines import Deadlines
 from mountproof.checks.expectation import Expectations
 from mountproof.checks.finding import Finding
@@ -21,7 +21,7 @@ from mountproof.scenario.rules import AT_ONCE, CLEANUP, SEEN_TWICE
 from mountproof.scenario.steps.base import Action
 from mountproof.scenario.vocabulary import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
-CHECKS: tuple[type[Check], ...] = (Isolation, Mounts, Claims, Continuity, Data, Protocol, Agents, Expectations)
+CHECKS: tuple[type[Check], ...] = (Isolation, Mounts, Claims, Continuity, DataIntegrity, Protocol, Agents, Expectations)
 
 Key = tuple[str, str, str, str]
 _NEEDED_TO_CLEAN_UP = {
@@ -47,21 +47,21 @@ class Judge:
         self.waiting: list[str] = []
         """What keeps the current step from settling."""
         self.inconclusive: str | None = None
-        """Why a deadline could not be judged. The case is then an error."""
+        """Why a deadline could not be judged, if one could not. The case is then an `error`."""
         self.ended: CaseEnded | None = None
         self._checks = [check() for check in CHECKS]
         self._deadlines = Deadlines(case.time_scale)
         self._reported: set[Key] = set()
         self._since: dict[Key, float] = {}
-        self._unawaited = False
-        self._clear_looks = 0
-        self._looks = 0
+        self._left_running = False
+        self._clean_observations = 0
+        self._observations = 0
         self._own_wait_over: float | None = None
 
     @property
     def settled(self) -> bool:
-        # The witnesses are asked in turn, so one clear look may have missed what had just begun.
-        return self._clear_looks >= 2
+        # The witnesses are asked in turn, so one clean observation may have missed what had just begun.
+        return self._clean_observations >= 2
 
     @property
     def in_flight(self) -> bool:
@@ -70,7 +70,7 @@ class Judge:
         failing = any(
             fault.error and fault.times is None and fault.rpc in _NEEDED_TO_CLEAN_UP for fault in state.intent.faults
         )
-        return self._unawaited or failing or any(call.gate for call in state.open_calls.values())
+        return self._left_running or failing or any(call.gate for call in state.open_calls.values())
 
     def take(self, record: Record) -> None:
         self.state.take(record)
@@ -80,21 +80,21 @@ class Judge:
         if isinstance(record, StepBegan):
             step = self.state.step
             waits = step is None or step.waits
-            self._unawaited = not waits or (self._unawaited and step is not None and not isinstance(step, Action))
-            self._since, self._clear_looks, self._looks, self._own_wait_over = {}, 0, 0, None
+            self._left_running = not waits or (self._left_running and step is not None and not isinstance(step, Action))
+            self._since, self._clean_observations, self._observations, self._own_wait_over = {}, 0, 0, None
         elif isinstance(record, Answered):
-            self._clear_looks = 0
+            self._clean_observations = 0
         elif isinstance(record, Observation):
-            self._look(record.time)
+            self._observe(record.time)
         elif isinstance(record, CaseEnded):
             self.ended = record
 
-    def _look(self, time: float) -> None:
+    def _observe(self, time: float) -> None:
         state = self.state
-        self.visited[len(self.visited) - bool(self._looks) :] = [
+        self.visited[len(self.visited) - bool(self._observations) :] = [
             (state.planned, state.plan.running(state.builds, state.planned))
         ]
-        self._looks += 1
+        self._observations += 1
         violations = {
             (violation.rule.check, violation.rule.name, violation.subject, violation.instance): violation
             for check in self._checks
@@ -118,10 +118,10 @@ class Judge:
         ]
         if not self.in_flight and self._own_wait_over is not None:
             self.waiting += self._open_calls(self._own_wait_over, time)
-        self._clear_looks = 0 if self.waiting or self._own_wait_over is None else self._clear_looks + 1
+        self._clean_observations = 0 if self.waiting or self._own_wait_over is None else self._clean_observations + 1
 
     def _counts(self, key: Key, violation: Violation, time: float) -> bool:
-        """Record the problem as a breach, if it has lasted too long."""
+        """Record the violation as a finding if it has outlasted its grace period, and say whether it has."""
         state, since = self.state, self._since[key]
         if violation.rule.grace == SEEN_TWICE:
             if since == time or self._deadlines.slow_at == time:

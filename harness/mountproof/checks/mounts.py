@@ -31,7 +31,7 @@ def _of_allocations(state: State) -> Iterator[Violation]:
         if use.mount is None:
             if use.task or (use.alloc.wanted and use.alloc.status == "running" and state.intent.reachable(node)):
                 message = f"{use.job} is running on {node}, and {use.volume} is not mounted for it"
-                # Nomad's word that it runs can be out of date. The kernel's can't.
+                # Nomad's status of an allocation can be out of date, and the kernel's list of processes can't.
                 missing = Violation(rules.MOUNT_MISSING, use.volume, message, node=node, instance=instance)
                 yield missing if use.task else missing.with_grace(rules.CLEANUP)
         elif use.task:

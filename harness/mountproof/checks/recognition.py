@@ -5,7 +5,7 @@ from functools import cache
 
 from mountproof.checks.finding import Finding
 from mountproof.checks.verdict import explains
-from mountproof.plan.model import Data
+from mountproof.plan.model import Stored
 from mountproof.scenario.bugs import bug_parts
 from mountproof.scenario.causes import causes
 from mountproof.scenario.dump import scenario_text
@@ -19,7 +19,7 @@ _Known = tuple[Scenario, KnownBug]
 """A bug, and the scenario of the catalogue that lists it."""
 
 
-class Resemblance(Data):
+class Resemblance(Stored):
     id: str
     url: str | None
     scenario: str

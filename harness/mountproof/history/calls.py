@@ -19,27 +19,27 @@ class Call:
     ended: float | None = None
     code: str | None = None
     gate: str | None = None
-    """Where it is being held."""
+    """The gate at which the call is being held."""
     delay: float = 0.0
-    """The most that faults may delay it by."""
+    """The most seconds by which faults may delay the call."""
     resumed: float = 0.0
 
     @property
     def disturbed(self) -> bool:
-        """A fault delayed or held it."""
+        """Whether a fault delayed or held the call."""
         return self.free_from > self.began
 
     @property
     def free_from(self) -> float:
-        """When no fault keeps the plugin from answering it any more."""
+        """The time from which no fault keeps the plugin from answering the call."""
         return math.inf if self.gate else max(self.began, self.resumed) + self.delay
 
     @property
     def volume(self) -> str:
-        """The external ID."""
+        """The external ID of the volume that the call is about."""
         return str(self.request.get("volume_id") or self.request.get("source_volume_id") or "")
 
     @property
     def node(self) -> str:
-        """The node that it is about, which for a controller's call is not the one that took it."""
+        """The node that the call is about. A controller may take a call about another node than its own."""
         return str(self.request.get("node_id") or self.served_by[0])

@@ -18,7 +18,7 @@ class Use:
     request: Request
     task: Task | None
     mount: MountView | None
-    """The top one at its publish path."""
+    """The topmost mount at the volume's publish path."""
 
     @property
     def job(self) -> str:
@@ -42,10 +42,10 @@ class Moment:
     hosts: Mapping[str, HostSeen] = field(default_factory=dict)
     nomad: NomadView = field(default_factory=NomadView)
     allocs: Mapping[str, Alloc] = field(default_factory=dict)
-    """Every allocation ever seen. One that Nomad has forgotten counts as stopped."""
+    """Every allocation that was ever seen. An allocation that Nomad has forgotten counts as stopped."""
     jobs: Mapping[str, JobSubmitted] = field(default_factory=dict)
     external_ids: Mapping[str, str] = field(default_factory=dict)
-    """Of every volume ever seen, by its name."""
+    """The external ID of every volume that was ever seen, by the volume's name."""
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -55,7 +55,7 @@ class Moment:
 
     @cached_property
     def uses(self) -> list[Use]:
-        """Without those of allocations that have ended and left nothing, of which a long case has many."""
+        """Every use of a volume, except by allocations that have ended and left nothing. A long case has many such."""
         published = {(mount.alloc, mount.volume_id): mount for _, mount in self.mounts()}
         present = {alloc for alloc, _ in published} | self.tasks.keys()
         uses = []

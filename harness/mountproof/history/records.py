@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from mountproof.history.views import BuildInfo, MountView, NomadView, Request, Sample, Task
-from mountproof.plan.model import Data, Plan, PlannedStep
+from mountproof.plan.model import Plan, PlannedStep, Stored
 from mountproof.scenario.vocabulary import Capability
 
 FORMAT = 1
@@ -13,12 +13,12 @@ FORMAT = 1
 Outcome = Literal["finished", "error", "unsupported"]
 
 
-class CaseBegan(Data):
+class CaseBegan(Stored):
     kind: Literal["case"] = "case"
     format: int = FORMAT
     plan: Plan
     builds: tuple[BuildInfo, ...]
-    """In the order of the plan's indexes."""
+    """The builds, in the order in which the plan numbers them."""
     backend: str = ""
     expect_fixed: tuple[str, ...] = ()
     time_scale: float = 1.0
@@ -26,29 +26,29 @@ class CaseBegan(Data):
     """The command that repeats the case."""
 
 
-class StepBegan(Data):
+class StepBegan(Stored):
     kind: Literal["step"] = "step"
     time: float
     planned: PlannedStep | None
-    """None for the start of the cluster, and for the last observation."""
+    """The step, which is None for the start of the cluster and for the last observation."""
     by_hand: bool = False
     """Until the next step a person has the cluster, and may stop or start anything."""
 
 
-class AgentChanged(Data):
+class AgentChanged(Stored):
     kind: Literal["agent"] = "agent"
     time: float
     node: str
     event: Literal["started", "stopped", "rebooted", "died", "panicked"]
     build: int | None = None
-    """When started: the one that the plan says."""
+    """For a start, the index of the build that the plan says the agent must run."""
     sha256: str | None = None
-    """When started: that of the binary that the kernel says it runs."""
+    """For a start, the hash of the binary that the kernel says the agent runs."""
     detail: str = ""
 
 
-class DriverSeen(Data):
-    """What the user's own driver says of itself, before the agents start."""
+class DriverSeen(Stored):
+    """What the user's CSI driver says of itself, before the agents start."""
 
     kind: Literal["driver"] = "driver"
     name: str
@@ -57,19 +57,19 @@ class DriverSeen(Data):
     nodes: dict[str, str] = {}
     """Each client's name, by the ID that the driver gives it."""
     prefix: str = ""
-    """Starts the name of every volume and snapshot that the case makes on the storage."""
+    """The start of the name of every volume and snapshot that the case makes on the storage."""
 
 
-class JobSubmitted(Data):
+class JobSubmitted(Stored):
     kind: Literal["job"] = "job"
     job: str
     count: int
     requests: tuple[Request, ...]
     writes: bool = True
-    """Each of its tasks writes the name of each volume into it, in a file named after the allocation."""
+    """Whether the job's tasks write a mark into each of their volumes, as generated tasks do."""
 
 
-class HostSeen(Data):
+class HostSeen(Stored):
     kind: Literal["host"] = "host"
     node: str
     mounts: tuple[MountView, ...] = ()
@@ -77,12 +77,12 @@ class HostSeen(Data):
     tasks: tuple[Task, ...] = ()
 
 
-class NomadSeen(Data):
+class NomadSeen(Stored):
     kind: Literal["nomad"] = "nomad"
     view: NomadView
 
 
-class PluginEvent(Data):
+class PluginEvent(Stored):
     """One line of the plugin's journal."""
 
     kind: Literal["plugin"] = "plugin"
@@ -100,27 +100,27 @@ class PluginEvent(Data):
     gate: str = ""
 
 
-class Answered(Data):
+class Answered(Stored):
     """What Nomad said to a step's request. It may come during a later step."""
 
     kind: Literal["answer"] = "answer"
     planned: PlannedStep
-    """With the templates in its `expect` filled in."""
+    """The step, with the templates in its `expect` filled in."""
     samples: tuple[Sample, ...]
     met: bool | None = None
-    """Whether it was the expected answer. Given only where that can't be told once its secrets are taken out."""
+    """Whether the answer was the expected one. It is stored only if redacting secrets would change the outcome."""
 
 
-class Observation(Data):
+class Observation(Stored):
     """Every witness has been asked, and the lines before this one hold all that changed. The checks judge here."""
 
     kind: Literal["look"] = "look"
     time: float
     slow: str = ""
-    """What did not answer promptly."""
+    """What did not answer promptly, or nothing if everything did."""
 
 
-class CaseEnded(Data):
+class CaseEnded(Stored):
     kind: Literal["end"] = "end"
     seconds: float
     outcome: Outcome = "finished"

@@ -15,7 +15,7 @@ from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 
 class State:
-    """Folds records in. It says what is so, and leaves what is right to the checks."""
+    """Takes a history's records one at a time. It says how things stand, and the checks say whether that is right."""
 
     def __init__(self, case: records.CaseBegan) -> None:
         self.case = case
@@ -26,11 +26,11 @@ class State:
         self.time = 0.0
         self.planned: PlannedStep | None = None
         self.number = 0
-        """Of the current step. The last observation keeps the last step's."""
+        """The number of the current step. The last observation keeps the number of the last step."""
         self.began = 0.0
         self.now = Moment()
         self.before = self.now
-        """As the current step began."""
+        """The cluster as it stood when the current step began."""
         self.calls: dict[str, Call] = {}
         self.open_calls: dict[str, Call] = {}
         self.agent_started: dict[str, float] = {}
@@ -106,13 +106,13 @@ class State:
                 self.storage.note_call(known, event)
 
     def _abandon_calls(self, node: str, plugin_type: str | None) -> None:
-        """The process that had these calls is gone."""
+        """End the open calls of a plugin whose process is gone."""
         for call in list(self.open_calls.values()):
             if call.served_by[0] == node and plugin_type in (None, call.served_by[1]):
                 call.ended, call.code, call.gate = self.time, "UNAVAILABLE", None
                 del self.open_calls[call.id]
 
     def written_off(self, node: str) -> bool:
-        """Nomad can't reach this client, so it may go on without it."""
+        """Whether Nomad can't reach this client, and so may go on without it."""
         seen = self.now.nomad.nodes.get(node)
         return not self.intent.reachable(node) or (seen is not None and seen.status != "ready")

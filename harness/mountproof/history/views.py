@@ -1,27 +1,27 @@
 """What each witness can say: the kernel of a host, and Nomad."""
 
-from mountproof.plan.model import Data
+from mountproof.plan.model import Stored
 from mountproof.scenario import csi_layout
 
 MARK_SUFFIX = ".mountproof"
 """A generated task marks each volume with a file that is named after its allocation, and holds the volume's name."""
 
 
-class MountView(Data):
+class MountView(Stored):
     path: str
-    """Below the plugin's folder, as in `staging/default/data/rw-file-system-single-node-writer`."""
+    """The path below the plugin's folder, as in `staging/default/data/rw-file-system-single-node-writer`."""
     id: int
-    """The kernel's number for it. A mount that was made again usually has another."""
+    """The kernel's mount ID. A mount that was made again usually has another ID."""
     backing: str | None
     """The external ID of the volume behind it, if any. With the user's own driver, that of the volume that the driver
     was asked to mount, since the kernel can't say."""
     source: str
-    """The device and the folder on it."""
+    """The device that is mounted, and the folder on that device."""
     read_only: bool = False
 
     @property
     def alloc(self) -> str | None:
-        """The allocation that it is published for."""
+        """The allocation that the mount is published for, or None for a staging mount."""
         return csi_layout.alloc_of(self.path)
 
     @property
@@ -29,7 +29,7 @@ class MountView(Data):
         return csi_layout.volume_id_of(self.path)
 
 
-class Task(Data):
+class Task(Stored):
     """A process that was alive both before and after its host's mounts were read."""
 
     alloc: str
@@ -37,10 +37,10 @@ class Task(Data):
     pid: int
     started: int
     reads: dict[str, dict[str, str] | None] = {}
-    """For each folder where it has a volume, the files that it sees there. None if they can't be listed."""
+    """For each folder where the task has a volume, the files that it sees, or None if they can't be listed."""
 
 
-class Alloc(Data):
+class Alloc(Stored):
     id: str
     job: str
     group: str = ""
@@ -49,7 +49,7 @@ class Alloc(Data):
     desired: str
     status: str
     problem: str = ""
-    """Why it failed, in Nomad's words."""
+    """Why the allocation failed, in Nomad's words."""
 
     @property
     def ended(self) -> bool:
@@ -60,7 +60,7 @@ class Alloc(Data):
         return self.desired == "run" and not self.ended
 
 
-class Volume(Data):
+class Volume(Stored):
     external_id: str
     writers: tuple[str, ...] = ()
     readers: tuple[str, ...] = ()
@@ -70,7 +70,7 @@ class Volume(Data):
         return self.writers + self.readers
 
 
-class Node(Data):
+class Node(Stored):
     id: str
     status: str
     draining: bool = False
@@ -79,14 +79,14 @@ class Node(Data):
     """False from the start of a server until a request has reached this client through the servers."""
 
 
-class PluginInstance(Data):
+class PluginInstance(Stored):
     healthy: bool
     alloc: str
     updated: float
-    """When its client last fingerprinted it."""
+    """When the client last fingerprinted the plugin."""
 
 
-class NomadView(Data):
+class NomadView(Stored):
     allocs: tuple[Alloc, ...] = ()
     volumes: dict[str, Volume] = {}
     nodes: dict[str, Node] = {}
@@ -96,7 +96,7 @@ class NomadView(Data):
     """The jobs that wait for a placement, with the scheduler's reason."""
 
 
-class Request(Data):
+class Request(Stored):
     """A job's `volume` block."""
 
     group: str
@@ -107,13 +107,13 @@ class Request(Data):
     """Where the job's task mounts it."""
 
 
-class Sample(Data):
+class Sample(Stored):
     status: int | None
-    """The HTTP status or the exit status. None for a command that ran out of time."""
+    """The HTTP status or the exit status, or None for a command that ran out of time."""
     text: str
 
 
-class BuildInfo(Data):
+class BuildInfo(Stored):
     role: str
     """`both`, `server`, `client` or `cli`."""
     version: str

@@ -21,7 +21,7 @@ class Target:
     spec: str
     version: str
     identity: str
-    """The same for two names of one binary."""
+    """A value that is the same for two names of one binary."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _slot(
 
 
 def skew_warnings(selection: Selection) -> list[str]:
-    """What Nomad does not support. It is run all the same."""
+    """A warning for each pair of versions that Nomad does not support. Those cases still run."""
     warnings = []
     pairs = [pair for path in selection.paths for pair in pairwise(path)]
     for first, second in [selection.skewed] if selection.skewed else pairs:

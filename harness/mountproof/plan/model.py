@@ -13,35 +13,35 @@ from mountproof.scenario.steps.requests import Cli
 from mountproof.scenario.vocabulary import role_of
 
 Shape = Literal["single", "upgrade", "skewed"]
-"""One build throughout; a way from the first build to the last; or one build for servers and one for clients."""
+"""A plan has one build throughout, upgrades from the first build to the last, or gives each role its own build."""
 
 
-class Data(BaseModel):
-    """What is stored. Keys that a later release adds are ignored."""
+class Stored(BaseModel):
+    """The base of every model that is stored in a file. Keys that a later release adds are ignored."""
 
     model_config = ConfigDict(frozen=True, defer_build=True, serialize_by_alias=True)
 
 
-class PlannedStep(Data):
+class PlannedStep(Stored):
     number: int | None
-    """From 1. None for a step that its `when` or `unless` drops."""
+    """Steps are numbered from 1. A step that its `when` or `unless` drops has no number."""
     phase: Literal["steps", "upgrade", "mixed", "upgraded"]
     step: AnyStep
     hop: int = 0
-    """The upgrade that it belongs to goes from the build with this index to the next."""
+    """The step belongs to the upgrade from the build with this index to the next build."""
     build: int | None = None
     """The index of the build that an agent moves to, or that a `cli` step runs."""
     leader_last: bool = False
-    """Which server this upgrades is chosen when it runs, since the plan can't know the leader."""
+    """The runner chooses which server this step upgrades, since the plan can't know the leader."""
 
 
-class Plan(Data):
+class Plan(Stored):
     scenario: Scenario
     shape: Shape
     versions: tuple[str, ...]
-    """From old to new, or the server's and then the client's."""
+    """The versions from old to new or, in a skewed plan, the server's version and then the client's."""
     cli_versions: tuple[str, ...] = ()
-    """Further builds: those that `cli` steps name, and those of upgrades by hand. Their indexes follow."""
+    """The builds that `cli` steps or upgrades by hand name. They are numbered on from those in `versions`."""
     order: Order | None = None
     listing: tuple[PlannedStep, ...] = ()
     """Every step, with the dropped ones where they stood."""

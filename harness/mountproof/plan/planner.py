@@ -84,7 +84,7 @@ class Planner:
             self.hop = hop
             self.add_upgrades(first)
             mixed()
-            # `mixed` may have downgraded some of the first.
+            # The steps in `mixed` may have downgraded some nodes of the first half.
             self.add_upgrades([*second, *first])
 
     def add_upgrades(self, nodes: Iterable[str]) -> None:
@@ -101,7 +101,7 @@ class Planner:
                 self.add("upgrade", Upgrade(upgrade=node))
 
     def _resubmissions(self) -> list[Step]:
-        """A job that a drain left blocked on its volume may not wake by itself."""
+        """Steps that submit each job again, since a job that a drain left blocked on its volume may not wake."""
         steps: list[Step] = []
         for job, count in self.intent.jobs.items():
             if job not in self.intent.blocked:

@@ -13,7 +13,7 @@ from mountproof.checks.recognition import Resemblance, resemblances
 from mountproof.checks.verdict import Verdict, conclude
 from mountproof.errors import BadInput
 from mountproof.history.views import BuildInfo
-from mountproof.plan.model import Data, Plan
+from mountproof.plan.model import Plan, Stored
 from mountproof.report.stored import read_json
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Order
@@ -47,7 +47,7 @@ def _inside(folder: str) -> str:
 Folder = Annotated[str, AfterValidator(_inside)]
 
 
-class SavedFinding(Data):
+class SavedFinding(Stored):
     """Its check, rule and subject identify it. Its message may be reworded."""
 
     check: str
@@ -64,7 +64,7 @@ class SavedFinding(Data):
         return rule_id(self.check, self.rule)
 
 
-class Bug(Data):
+class Bug(Stored):
     id: str
     url: str | None = None
     description: str | None = None
@@ -75,7 +75,7 @@ class Bug(Data):
         return cls(id=bug.name, url=bug.url, description=bug.description, sometimes=bug.sometimes)
 
 
-class CaseResult(Data):
+class CaseResult(Stored):
     scenario: str
     order: Order | None
     versions: tuple[str, ...]
@@ -111,7 +111,7 @@ class CaseResult(Data):
         return self.label + (f", run {self.repeat}" if self.repeat else "")
 
 
-class Variation(Data):
+class Variation(Stored):
     """A repeated case whose runs did not all get one verdict."""
 
     case: str
@@ -145,7 +145,7 @@ def variations(cases: Sequence[CaseResult]) -> list[Variation]:
     return [Variation.of(runs) for runs in repeated.values() if len({run.verdict for run in runs}) > 1]
 
 
-class Shard(Data):
+class Shard(Stored):
     index: int
     """From 1."""
     count: int
@@ -153,7 +153,7 @@ class Shard(Data):
     """The cases of all the shards, so that a merge can tell what it lacks."""
 
 
-class Results(Data):
+class Results(Stored):
     format: int = FORMAT
     cases: tuple[CaseResult, ...]
     missing: tuple[Folder, ...] = ()

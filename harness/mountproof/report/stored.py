@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from mountproof.errors import BadInput
-from mountproof.plan.model import Data
+from mountproof.plan.model import Stored
 from mountproof.writing import writing
 
-D = TypeVar("D", bound=Data)
+D = TypeVar("D", bound=Stored)
 
 
-class _Format(Data):
+class _Format(Stored):
     format: int
 
 
@@ -26,7 +26,7 @@ def write_atomically(path: Path, text: str | Iterable[str]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def write_json(path: Path, data: Data) -> None:
+def write_json(path: Path, data: Stored) -> None:
     write_atomically(path, data.model_dump_json(indent=2) + "\n")
 
 

@@ -19,7 +19,7 @@ MAX_DEPTH = 40
 MAX_ITEMS = 10_000
 MAX_TEXT = 100_000
 MAX_VALUES = 200_000
-"""Counted with every alias written out."""
+"""Values are counted with every alias written out."""
 
 Keys = tuple[str | int, ...]
 M = TypeVar("M", bound=BaseModel)
@@ -71,7 +71,7 @@ class Document:
 
     def __init__(self, text: str, origin: str) -> None:
         self.origin = origin
-        # Nobody sees them, and YAML would keep them in a block of text, or refuse a tab on an empty line.
+        # Trailing blanks are invisible, and YAML would keep them in a block of text or refuse a tab on an empty line.
         self._source = [line.rstrip(" \t") for line in text.split("\n")]
         text = "\n".join(self._source)
         self._lines: dict[Keys, int] = {}

@@ -29,7 +29,7 @@ class Numeral(float):
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """The end of a message about an unknown word: the near one, or else all of them."""
+    """The end of a message about an unknown word. It names the nearest choice, or else every choice."""
     known = list(choices)
     by_case = {choice.lower(): choice for choice in known}
     near = get_close_matches(word.lower(), by_case, n=1)
@@ -116,7 +116,7 @@ def _full_name(text: str) -> str:
 
 Word = Annotated[Text, AfterValidator(word)]
 Name = Annotated[Text, AfterValidator(_full_name)]
-"""Of a job or a volume. Always `NAMESPACE/ID` once loaded."""
+"""The name of a job or a volume, which is always `NAMESPACE/ID` once it is loaded."""
 
 
 def _distinct_names(value: Any) -> Any:

@@ -10,7 +10,7 @@ from mountproof.scenario.steps.base import Expectation, Mistakes, Step
 from mountproof.scenario.steps.plugin import Fault, Heal, Release
 
 _MOST = 50
-"""Each problem costs a search for the near word, so a huge wrong file is not gone through to its end."""
+"""Each problem costs a search for the nearest word, so lint stops after this many."""
 
 
 def lint(scenario: Scenario) -> list[tuple[Keys, str]]:

@@ -107,17 +107,17 @@ class OwnPlugin(Model):
     """The user's own CSI driver."""
 
     command: Annotated[tuple[Text, ...], BeforeValidator(_words)] = ()
-    """Runs in place of the fake plugin, behind a recording proxy. It must listen on `CSI_ENDPOINT`."""
+    """The command runs in place of the fake plugin, behind a recording proxy. It must listen on `CSI_ENDPOINT`."""
     env: Secrets = Field(default={})
-    """Added to the command's environment."""
+    """Variables that are added to the command's environment."""
     files: Texts = ()
     """Files and folders that the clients see read-only, at the same paths."""
     routes: Annotated[tuple[Annotated[Text, AfterValidator(_route)], ...], OneOrMany, Field(max_length=200)] = ()
     """Each `HOST:PORT` that the clients may reach over TCP."""
     parameters: Pairs = Field(default={})
-    """For every volume, under its own."""
+    """Parameters that every volume gets. Where a volume sets the same key, the volume's value wins."""
     secrets: Secrets = Field(default={})
-    """For every volume, under its own."""
+    """Secrets that every volume gets. Where a volume sets the same key, the volume's value wins."""
 
     @property
     def hidden(self) -> list[str]:
@@ -129,7 +129,7 @@ class OwnPlugin(Model):
 class Plugin(OwnPlugin):
     layout: Literal["monolith", "split", "node-only"] = "monolith"
     controllers: int = Field(default=1, ge=1, le=50)
-    """With `split`: how many, each on its own client."""
+    """With the layout `split`, how many controllers run. Each runs on a client of its own."""
     start: Literal["sidecar", "task"] = "sidecar"
     """A sidecar is listening before Nomad first probes it. An ordinary task is slower, and Nomad supervises it."""
     capabilities: Annotated[tuple[Capability, ...], OneOrMany] = get_args(Capability)
@@ -138,7 +138,7 @@ class Plugin(OwnPlugin):
     volume_limit: int = Field(default=0, ge=0)
     health_timeout: Duration | None = None
     needs: Annotated[tuple[Capability, ...], OneOrMany] = ()
-    """What a driver must have for the scenario to mean anything, beyond what its steps show."""
+    """The capabilities that a CSI driver must have for the scenario to mean anything, beyond what its steps show."""
 
     @property
     def types(self) -> tuple[str, ...]:
@@ -180,9 +180,9 @@ class Volume(Model):
     """A volume specification in HCL, relative to the scenario, in place of the keys below."""
     access: Access = "single-node-writer"
     name: Text | None = None
-    """What the plugin is asked to call it. By default, one that is unique across namespaces."""
+    """The name that the plugin is asked to give the volume. The default is unique across namespaces."""
     later: bool = False
-    """It waits for a `create` or `register` step."""
+    """The volume does not exist until a `create` or `register` step makes it."""
     capacity: Size = 2**30
     mount_options: MountOptions | None = None
     topology: Pairs = Field(default={})
@@ -192,7 +192,7 @@ class Volume(Model):
 
 
 def storage_name(name: str, volume: Volume) -> str:
-    """What `CreateVolume` calls it. A namespace has no dot, so no two volumes get the same one."""
+    """The volume's name in `CreateVolume`. A namespace has no dot, so no two volumes get the same name."""
     return volume.name or name.replace("/", ".")
 
 
@@ -240,7 +240,7 @@ Steps = Annotated[tuple[AnyStep, ...], Field(max_length=5000)]
 class Scenario(Model):
     format: Format = FORMAT
     name: Annotated[Text, AfterValidator(_printable)] = "scenario"
-    """By default, the file's name."""
+    """The scenario's name, which by default is the name of its file."""
     description: Text = ""
     tags: Annotated[tuple[Word, ...], OneOrMany] = ()
     requires: Condition | None = None
@@ -267,12 +267,12 @@ class Scenario(Model):
 
     @property
     def is_upgrade(self) -> bool:
-        """The planner puts the upgrades in, once for each order."""
+        """Whether the planner puts upgrades between the steps, once for each order."""
         return self.mixed is not None or self.upgraded is not None
 
     @property
     def orders_itself(self) -> bool:
-        """Its own `upgrade` and `downgrade` steps are the only ones."""
+        """Whether the scenario changes builds only through its own `upgrade` and `downgrade` steps."""
         return not self.is_upgrade and any(isinstance(step, Upgrade | Downgrade) for step in self.steps)
 
     @property
@@ -307,7 +307,7 @@ class Scenario(Model):
         return self.jobs[job].driver or self.cluster.driver
 
     def volume_as_sent(self, name: str) -> Volume:
-        """With the driver's parameters and secrets."""
+        """The volume with the CSI driver's parameters and secrets added to its own."""
         volume, plugin = self.volumes[name], self.plugin
         return volume.model_copy(
             update={"parameters": plugin.parameters | volume.parameters, "secrets": plugin.secrets | volume.secrets}

@@ -11,7 +11,7 @@ from mountproof.scenario.outline import outline
 from mountproof.scenario.steps import expectations, requests
 from mountproof.scenario.vocabulary import Capability
 
-_UNASKED = ("staging", "controller-publish", "list")
+_USED_UNASKED = ("staging", "controller-publish", "list")
 """Nomad uses these with no step that asks for them, so a scenario that switches one off counts on its absence."""
 
 NOT_FOR_THE_DRIVER = "not for this driver: "
@@ -25,7 +25,7 @@ class NotForTheDriver(Unsupported):
 
 
 def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
-    """Why no real driver can run it, or none with these parameters and secrets."""
+    """Each reason why no real CSI driver can run the scenario, or none with these parameters and secrets."""
     settings = scenario.plugin
     for key in ("topology", "volume_context", "volume_limit"):
         if getattr(settings, key):
@@ -36,7 +36,7 @@ def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
     for _, _, step in scenario.all_steps():
         if isinstance(step, expectations.ExpectCalls):
             for key in ("parameters", "secrets"):
-                # A query may name one of them. One that takes them all would meet the driver's too.
+                # A query for one key still works, but a query for the whole mapping would see the driver's keys too.
                 if getattr(settings, key) and any(re.search(rf"\b{key}\b(?!\.)", q) for q in step.expect_calls.request):
                     yield f"it expects a call's {key} to be its own alone, and the driver has {key} too"
         if (
@@ -53,7 +53,7 @@ def premade(volume: str) -> str:
 
 
 def mismatches(scenario: Scenario, abilities: Collection[str]) -> Iterator[str]:
-    """Why a driver with these abilities can't run it. They are the capabilities, and a few finer ones."""
+    """Each reason why a CSI driver can't run the scenario. Its abilities are its capabilities and a few finer ones."""
     settings = scenario.plugin
     needed: set[str] = {*settings.needs, *(each for _, _, step in scenario.all_steps() for each in step.plugin_needs())}
     if scenario.volumes:
@@ -65,8 +65,8 @@ def mismatches(scenario: Scenario, abilities: Collection[str]) -> Iterator[str]:
         yield f"it needs {_listed(lacking)}, which the driver lacks"
     allowed = set(settings.capabilities)
     if settings.layout == "node-only" and scenario.volumes:
-        allowed.discard("controller-publish")  # Nothing would attach them.
-    if extra := [each for each in _UNASKED if each in abilities and each not in allowed]:
+        allowed.discard("controller-publish")  # No controller would attach the volumes.
+    if extra := [each for each in _USED_UNASKED if each in abilities and each not in allowed]:
         yield f"it needs a plugin without {_listed(extra)}, which the driver has"
 
 

@@ -26,9 +26,9 @@ class HclNode:
     labels: tuple[str, ...] = ()
     line: int = 1
     span: tuple[int, int] = (0, 0)
-    """Of its name."""
+    """Where the name stands in the text."""
     value: str | None = None
-    """None unless it is one string, number or word."""
+    """The value, if it is one string, number or word."""
     value_span: tuple[int, int] = (0, 0)
     entries: list["HclNode"] = field(default_factory=list)
 
@@ -62,7 +62,7 @@ def _plain(token: re.Match[str]) -> str:
 
 
 def outline(text: str) -> HclNode:
-    """Never fails: what it can't follow is left out."""
+    """The blocks and attributes of a text. This never fails: it leaves out whatever it can't follow."""
     tokens = [token for token in _TOKEN.finditer(text) if not token["comment"]]
     root, line = HclNode(), 1
     opened: list[tuple[HclNode, HclNode | None]] = []

@@ -23,7 +23,7 @@ _BY_BREADTH = sorted(
 )
 
 
-class _Objection(Exception):
+class _BadBlock(Exception):
     def __init__(self, entry: HclNode, message: str) -> None:
         super().__init__(f"{entry.line}: {message}")
 
@@ -31,7 +31,7 @@ class _Objection(Exception):
 def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[Keys, str]]]:
     """The scenario with the text of each file in it, and each problem with the keys that lead to it."""
     plugin, problems = located(scenario.plugin, folder)
-    room = MAX_BYTES
+    characters_left = MAX_BYTES
 
     def read(
         section: str,
@@ -40,8 +40,8 @@ def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[K
         allowed: set[str],
         facts: Callable[[str, HclNode, Scenario], dict[str, Any]],
     ) -> Owner:
-        nonlocal room
-        if owner.file is None or room < 0:
+        nonlocal characters_left
+        if owner.file is None or characters_left < 0:
             return owner
         path, text = folder / owner.file.path, owner.file.text
         if text is None:
@@ -49,11 +49,11 @@ def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[K
                 problems.append(((section, name, key), f"`{key}` can't go with `file`; put it in {path.name}"))
         try:
             text = _read(path) if text is None else text
-            if (room := room - len(text)) < 0:
+            if (characters_left := characters_left - len(text)) < 0:
                 raise BadInput(f"with {path}, the scenario's files are over the limit of {MAX_BYTES:,} characters")
             update = facts(name, outline(text), scenario)
-        except (BadInput, _Objection) as error:
-            where = f"{path}:" if isinstance(error, _Objection) else ""
+        except (BadInput, _BadBlock) as error:
+            where = f"{path}:" if isinstance(error, _BadBlock) else ""
             problems.append(((section, name, "file"), f"file: {where}{error}"))
             return owner
         update = {key: value for key, value in update.items() if key not in allowed & owner.model_fields_set}
@@ -81,7 +81,7 @@ def _read(path: Path) -> str:
 
 
 def _literal(value: str | None) -> str | None:
-    """None for what Nomad works out from variables."""
+    """The value as it is written, or None if Nomad works it out from variables."""
     return None if value is None or "${" in value or value.startswith(("var.", "local.")) else value
 
 
@@ -89,19 +89,19 @@ def _require_name(name: str, block: HclNode, identifier: str | None, at: HclNode
     namespace, wanted = split_name(name)
     theirs = f"{_literal(block.get('namespace')) or namespace}/{_literal(identifier) or wanted}"
     if theirs != name:
-        raise _Objection(at, f"this is `{short_name(theirs)}`, and the scenario calls it `{short_name(name)}`")
+        raise _BadBlock(at, f"this is `{short_name(theirs)}`, and the scenario calls it `{short_name(name)}`")
 
 
 def _volume(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
     if root.get("type") != "csi":
-        raise _Objection(root.first("type") or root, 'a volume\'s file must say `type = "csi"`')
+        raise _BadBlock(root.first("type") or root, 'a volume\'s file must say `type = "csi"`')
     _require_name(name, root, root.get("id"), root.first("id") or root)
     modes = [entry for capability in root.all("capability") for entry in capability.all("access_mode")]
     if not modes:
-        raise _Objection(root, "a volume needs a `capability` block with an `access_mode`")
+        raise _BadBlock(root, "a volume needs a `capability` block with an `access_mode`")
     for mode in modes:
         if mode.value not in _BY_BREADTH:
-            raise _Objection(mode, f"`{mode.value}` is not an access mode; {suggest(mode.value or '', _BY_BREADTH)}")
+            raise _BadBlock(mode, f"`{mode.value}` is not an access mode; {suggest(mode.value or '', _BY_BREADTH)}")
     return {
         "name": root.get("name"),
         "access": max((str(mode.value) for mode in modes), key=_BY_BREADTH.index),
@@ -112,16 +112,16 @@ def _volume(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
 def _job(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
     jobs = root.all("job")
     if len(jobs) != 1:
-        raise _Objection(jobs[1] if jobs else root, f"there must be one `job` block, and there are {len(jobs)}")
+        raise _BadBlock(jobs[1] if jobs else root, f"there must be one `job` block, and there are {len(jobs)}")
     (job,) = jobs
     _require_name(name, job, job.get("id") or next(iter(job.labels), None), job)
     for variable in root.all("variable"):
         if not variable.first("default"):
-            raise _Objection(variable, f"the variable `{''.join(variable.labels)}` needs a default")
+            raise _BadBlock(variable, f"the variable `{''.join(variable.labels)}` needs a default")
     drivers = [entry for block in job.walk() if block.name == "task" for entry in block.all("driver")]
     for driver in drivers:
         if _literal(driver.value) not in (None, *_DRIVERS):
-            raise _Objection(driver, f"the clients have no `{driver.value}` driver; they have {', '.join(_DRIVERS)}")
+            raise _BadBlock(driver, f"the clients have no `{driver.value}` driver; they have {', '.join(_DRIVERS)}")
     for group in job.all("group"):
         for block in group.all("volume"):
             _require_volume(name, block, scenario)
@@ -140,7 +140,7 @@ def _require_volume(job: str, block: HclNode, scenario: Scenario) -> None:
         volume = f"{split_name(job)[0]}/{source}" + "[0]" * (block.get("per_alloc") == "true")
         if volume not in scenario.volumes:
             hint = suggest(short_name(volume), map(short_name, scenario.volumes))
-            raise _Objection(block, f"the volume `{short_name(volume)}` is not defined under `volumes`; {hint}")
+            raise _BadBlock(block, f"the volume `{short_name(volume)}` is not defined under `volumes`; {hint}")
 
 
 def _seconds(entry: HclNode) -> float:

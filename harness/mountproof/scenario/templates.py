@@ -12,7 +12,7 @@ from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps import jobs
 
 MAX_TEMPLATE = 500
-"""Characters from `{{` to `}}`."""
+"""The most characters that one template may have, from `{{` to `}}`."""
 MAX_FILLED = 1_000_000
 """Characters that the templates of one value may add up to, since each can name the same long secret."""
 

@@ -45,7 +45,7 @@ NAMING_NO_VOLUME: frozenset[Rpc] = frozenset(
         "NodeGetInfo",
     }
 )
-"""CSI lets `ListSnapshots` name one, but Nomad never does."""
+"""The calls whose requests name no volume. CSI lets `ListSnapshots` name a volume, but Nomad never does."""
 
 CAPABILITY_OF_RPC: dict[Rpc, str] = {
     "NodeStageVolume": "staging",

@@ -9,7 +9,7 @@ from jmespath.exceptions import JMESPathError
 
 
 def _same(found: Any, wanted: Any) -> bool:
-    """As JSON has it, where `true` is not 1."""
+    """Compare as JSON does, where `true` is not 1."""
     if isinstance(found, list) and isinstance(wanted, list):
         return len(found) == len(wanted) and all(map(_same, found, wanted))
     if isinstance(found, dict) and isinstance(wanted, dict):

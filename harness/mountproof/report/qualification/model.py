@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from mountproof.errors import BadInput
-from mountproof.plan.model import Data
+from mountproof.plan.model import Stored
 from mountproof.report.results import Bug
 from mountproof.report.stored import read_json, write_json
 from mountproof.scenario.ranges import Order
@@ -19,7 +19,7 @@ Change = Literal["new-failure", "brings", "undecided", "fixes", "stays", "not-se
 """In the order in which they are shown."""
 
 
-class Binary(Data):
+class Binary(Stored):
     label: str
     """Unique: the version, with the start of the hash where two binaries have one version."""
     version: str
@@ -28,7 +28,7 @@ class Binary(Data):
     spec: str
 
 
-class PlannedCase(Data):
+class PlannedCase(Stored):
     """A case that the answer rests on. Its result may be missing."""
 
     dir: str
@@ -42,7 +42,7 @@ class PlannedCase(Data):
     """A job in it uses a volume."""
 
 
-class Question(Data):
+class Question(Stored):
     candidate: Binary
     origins: tuple[Binary, ...]
     cases: tuple[PlannedCase, ...]
@@ -51,7 +51,7 @@ class Question(Data):
     """The command of each driver that the cases run. None stands for the fake plugin."""
 
 
-class Item(Data):
+class Item(Stored):
     """A known bug, or one scenario's findings that no entry explains."""
 
     change: Change
@@ -76,7 +76,7 @@ class Item(Data):
         return self.bug or self.scenarios[0]
 
 
-class Orders(Data):
+class Orders(Stored):
     """How the two orders compare, from one origin."""
 
     origin: str
@@ -88,7 +88,7 @@ class Orders(Data):
     safer: Order | None
 
 
-class Gap(Data):
+class Gap(Stored):
     """A case that proves less than it should."""
 
     dir: str
@@ -96,7 +96,7 @@ class Gap(Data):
     reason: str
 
 
-class Qualification(Data):
+class Qualification(Stored):
     format: int = FORMAT
     question: Question
     exit_status: int

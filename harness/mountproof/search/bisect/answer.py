@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from mountproof.plan.matrix import Selection, Target, skew_warnings
-from mountproof.plan.model import Data
+from mountproof.plan.model import Stored
 from mountproof.search.bisect.bisection import Bisection, Obstacle, Probe, Role
 from mountproof.versions import parse_version
 
@@ -20,14 +20,14 @@ _ROLE_SENTENCES: dict[Role, str] = {
 }
 
 
-class Untested(Data):
+class Untested(Stored):
     version: str
     cause: Obstacle | None
     """None if the search ended before it."""
     reason: str
 
 
-class Answer(Data):
+class Answer(Stored):
     format: int = FORMAT
     older: str
     newer: str
