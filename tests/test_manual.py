@@ -47,6 +47,21 @@ def test_the_example_of_results_is_valid():
     assert Results.model_validate_json(text).cases[0].verdict == "known-bug"
 
 
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_within_the_repository_leads_somewhere():
+    broken = []
+    for source in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", source.read_text(encoding="utf-8")):
+            target = source.parent / file if file else source
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{source.name}: {file}#{anchor}")
+    assert broken == []
+
+
 def test_the_tables_of_rules_are_current():
     assert page("checks") == rule_tables.with_current_tables(page("checks")), "run: python -m tools.rule_tables"
 
