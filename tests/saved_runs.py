@@ -1,4 +1,4 @@
-"""Results folders made from built histories, and the command line that reads them."""
+"""Makes results folders from built histories, and runs the command line on them."""
 
 import sys
 
@@ -24,7 +24,7 @@ def broken(reason="the disk is full", outcome="error", **options):
 
 
 def one_of_each():
-    """A history for every verdict that takes a run, in a scenario that is named after it."""
+    """Return a history for each verdict but `skip`. Each scenario is named after its verdict."""
     return [
         healthy(name="pass"),
         collision(KNOWN, name="known-bug"),
@@ -58,7 +58,7 @@ def history_in(run, folder):
 
 
 def mountproof(*arguments):
-    """The exit status. The output is left for `capsys`."""
+    """Run the command line and return its exit status. The output is left for `capsys`."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "argv", ["mountproof", *map(str, arguments)])
         return cli._run()

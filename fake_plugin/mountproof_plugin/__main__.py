@@ -39,9 +39,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _serve(store: Path, node: str, plugin_type: str, host_dir: Path | None, view: Path | None) -> NoReturn:
-    # Blocked before any thread starts, so that the signals come to sigwait and to none of gRPC's threads.
+    # The signals are blocked before any thread starts, so that they come to sigwait and not to one of gRPC's threads.
     signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
-    gc.disable()  # Imports make no garbage, and looking for it is a tenth of their cost.
+    gc.disable()  # Imports make no garbage, and collecting during them takes a tenth of their time.
 
     from mountproof_plugin.mounts import enter_view
     from mountproof_plugin.settings import read_settings
@@ -53,7 +53,8 @@ def _serve(store: Path, node: str, plugin_type: str, host_dir: Path | None, view
     if host_dir and view:
         enter_view(host_dir, view)
 
-    defer("asyncio", "grpc.aio")  # grpc imports both, at a third of its cost, and its threaded server uses neither.
+    # These two modules take a third of the time to import grpc, and its threaded server uses neither.
+    defer("asyncio", "grpc.aio")
     from mountproof_plugin.interceptor import Interceptor
     from mountproof_plugin.server import FakePlugin, listen
 

@@ -1,4 +1,4 @@
-"""CSI's controller service. It does what it is told: judging the orchestrator is the harness's job."""
+"""CSI's controller service. It does what it is told, because judging the orchestrator is the harness's job."""
 
 import time
 from pathlib import Path
@@ -24,10 +24,11 @@ _ADVERTISED = {
     "CREATE_DELETE_SNAPSHOT": {"snapshots"},
     "LIST_SNAPSHOTS": {"snapshots"},
 }
+"""Maps each controller capability of CSI to the settings that must be on for the plugin to advertise it."""
 
 
 class Controller:
-    """A volume exists if its folder does. Its record is optional, since the harness may make the folder itself."""
+    """A volume exists if its folder does. It may have no record, since the harness can make the folder itself."""
 
     def __init__(self, store: Path, settings: FakePluginSettings) -> None:
         self._store = store
@@ -87,7 +88,7 @@ class Controller:
         self._volumes.check(request.volume_id)
         with records(self._store, "volumes") as volumes:
             record = volumes.get(request.volume_id, {})
-            # No node means every node.
+            # A request with no node ID detaches the volume from every node.
             record["nodes"] = [node for node in record.get("nodes", []) if request.node_id not in ("", node)]
         return {}
 
@@ -118,7 +119,7 @@ class Controller:
         with records(self._store, "volumes") as volumes, records(self._store, "snapshots") as snapshots:
             if snapshot_id not in snapshots:
                 content = self._volumes.find(request.source_volume_id)
-                self._snapshots.remove(snapshot_id)  # Left by a process that was killed before it saved the record.
+                self._snapshots.remove(snapshot_id)  # A killed process may have left a folder with no record.
                 self._snapshots.make(snapshot_id, content)
                 seconds, nanos = divmod(time.time_ns(), 10**9)
                 snapshots[snapshot_id] = {
@@ -133,7 +134,7 @@ class Controller:
             return {"snapshot": snapshots[snapshot_id]}
 
     def delete_snapshot(self, request: Request) -> Fields:
-        # The volumes' lock waits for a volume that is being made from this snapshot.
+        # Taking the volumes' lock waits for any volume that is being made from this snapshot.
         with records(self._store, "volumes"), records(self._store, "snapshots") as snapshots:
             self._snapshots.remove(request.snapshot_id)
             snapshots.pop(request.snapshot_id, None)

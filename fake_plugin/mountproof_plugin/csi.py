@@ -52,13 +52,13 @@ RPCS = {
     for service in _FILE.services_by_name.values()
     for method in service.methods
 }
-"""By gRPC's path for the call, such as `/csi.v1.Node/NodeStageVolume`."""
+"""Every call by its gRPC path, such as `/csi.v1.Node/NodeStageVolume`."""
 
 
 def describe(message: Message) -> Fields:
-    """The fields that are set, with enums by name and the values of secrets left out.
+    """Return the fields that are set, with enums by name and the values of secrets redacted.
 
-    protobuf's own JSON would write 64-bit numbers as text.
+    protobuf's own JSON is not used, because it writes 64-bit numbers as text.
     """
     return {
         field.name: dict.fromkeys(sorted(value), "<redacted>") if field.name == "secrets" else _plain(field, value)

@@ -1,4 +1,4 @@
-"""The two ways in which the plugin says no."""
+"""The errors that stop the plugin or fail one call."""
 
 
 class CannotStart(Exception):

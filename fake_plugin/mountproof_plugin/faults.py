@@ -1,4 +1,4 @@
-"""STORE/faults.json: which calls the harness wants to go wrong, and how."""
+"""Reads STORE/faults.json, in which the harness says which calls must go wrong, and how."""
 
 import json
 import time

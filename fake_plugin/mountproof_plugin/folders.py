@@ -12,7 +12,7 @@ _LONGEST_ID = 128  # The specification's limit for a string, in bytes.
 
 
 class Folders:
-    """STORE/volumes or STORE/snapshots: one folder an ID, holding only what tasks wrote."""
+    """Manages STORE/volumes or STORE/snapshots. Each ID has one folder, which holds only what tasks wrote."""
 
     def __init__(self, store: Path, kind: str) -> None:
         self._kind = kind
@@ -39,7 +39,10 @@ class Folders:
         return self._root / name
 
     def make(self, name: str, content: Path | None) -> None:
-        """Make a folder, empty or as a copy, that appears whole or not at all. The caller holds this kind's lock."""
+        """Atomically make a folder, either empty or as a copy of `content`.
+
+        The caller must hold the lock for this kind.
+        """
         self.check(name)
         if self._draft.exists():
             _remove(self._draft)

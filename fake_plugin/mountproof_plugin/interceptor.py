@@ -33,7 +33,7 @@ class Interceptor(grpc.ServerInterceptor):
         self._type = plugin_type
 
     def announce(self) -> None:
-        """Say that this process has taken over, before it accepts a call."""
+        """Record in the journal that this process now serves the node. Call this before accepting any call."""
         self._journal.record("serving", node=self._node, type=self._type, pid=os.getpid())
 
     def intercept_service(

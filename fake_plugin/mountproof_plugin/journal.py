@@ -1,4 +1,4 @@
-"""STORE/journal.jsonl, which all of a cluster's plugin processes append to."""
+"""Writes STORE/journal.jsonl, which all of a cluster's plugin processes append to."""
 
 import fcntl
 import json

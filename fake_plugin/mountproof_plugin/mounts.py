@@ -1,4 +1,4 @@
-"""Linux mounts, by system call: the hosts have no `mount` program."""
+"""Mounts and unmounts with system calls, because the hosts have no `mount` program."""
 
 import ctypes
 import os
@@ -31,7 +31,10 @@ class _Mount:
 
 
 def is_mounted(path: Path) -> bool:
-    """Unlike os.path.ismount, this also sees a bind within one file system."""
+    """Return whether the path is a mount point.
+
+    Unlike os.path.ismount, this also sees a bind mount within one filesystem.
+    """
     try:
         return _mount_id(path) != _mount_id(path.parent)
     except (FileNotFoundError, NotADirectoryError):
@@ -55,12 +58,15 @@ def bind(source: Path, target: Path, *, read_only: bool = False) -> None:
 def unmount(path: Path) -> None:
     """Remove whatever is mounted at a path, which may be nothing."""
     while is_mounted(path):
-        # Detaching, because the harness may be looking into the mount, and that must not change a call's result.
+        # The unmount is lazy, because the harness may be reading the mount, and that must not fail the call.
         _check(_libc.umount2(bytes(path), _MNT_DETACH | _UMOUNT_NOFOLLOW), f"unmount {path}")
 
 
 def enter_view(host_dir: Path, view: Path) -> None:
-    """See `host_dir` at `view`, as a container would. Call this before any thread starts: it moves only the caller."""
+    """Make `host_dir` visible at `view` in a new mount namespace, as a container would.
+
+    Call this before any thread starts, because it moves only the calling thread.
+    """
     _unshare()
     for folder in (host_dir, view):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

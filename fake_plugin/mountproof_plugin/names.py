@@ -1,10 +1,13 @@
-"""IDs of volumes and snapshots."""
+"""Derives the IDs of volumes and snapshots from their names."""
 
 import hashlib
 import re
 
 
 def id_for(name: str) -> str:
-    """The ID that a name gets: one readable path segment, the same every time, and different for each name."""
+    """Return the ID for a name.
+
+    It is one readable path segment, always the same for one name and different for another.
+    """
     slug = re.sub(r"[^A-Za-z0-9]+", "-", name)[:48].strip("-") or "unnamed"
     return f"{slug}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

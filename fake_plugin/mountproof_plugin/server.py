@@ -1,4 +1,4 @@
-"""The gRPC server: which service answers which call, behind the interceptor."""
+"""The gRPC server, which routes each call through the interceptor to the service that answers it."""
 
 import re
 from collections.abc import Mapping
@@ -47,7 +47,7 @@ class FakePlugin(grpc.GenericRpcHandler):
         )
 
     def _answer(self, rpc: Rpc, request: Message, context: grpc.ServicerContext) -> Message:
-        # Refused here and not by gRPC, so that the journal shows the call.
+        # An unimplemented call is refused here and not by gRPC, so that the journal shows it.
         service = self._services[rpc.service]
         if service is None:
             raise CallFailed("UNIMPLEMENTED", f"{rpc.name} is unimplemented in a {self._type} plugin")
@@ -58,7 +58,7 @@ class FakePlugin(grpc.GenericRpcHandler):
 
 
 def listen(path: Path, handler: grpc.GenericRpcHandler, interceptor: Interceptor) -> grpc.Server:
-    """Start serving on a socket. The server stops if the caller lets go of it."""
+    """Start serving on a socket. The caller must keep a reference to the server, or the server stops."""
     server = grpc.server(ThreadPoolExecutor(_MOST_THREADS), handlers=[handler], interceptors=[interceptor])
     prepare_socket_path(path)
     try:

@@ -1,4 +1,4 @@
-"""STORE/plugin.json: what kind of driver the plugin plays."""
+"""Reads STORE/plugin.json, which says which capabilities and topology the fake plugin has."""
 
 import json
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ CAPABILITIES = {
     "expand": ("ControllerExpandVolume", "NodeExpandVolume"),
     "snapshots": ("CreateSnapshot", "DeleteSnapshot", "ListSnapshots"),
 }
-"""Each capability, with the calls that need it."""
+"""Maps each capability to the calls that need it."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class FakePluginSettings:
             raise ValueError("volume_limit must be a whole number, 0 or more")
 
     def lacking(self, rpc: str) -> str | None:
-        """The capability that a call needs, if it is switched off."""
+        """Return the capability that this call needs if that capability is switched off, and otherwise None."""
         return next(
             (name for name, rpcs in CAPABILITIES.items() if rpc in rpcs and name not in self.capabilities), None
         )

@@ -23,7 +23,10 @@ def locked(store: Path, name: str) -> Iterator[None]:
 
 @contextmanager
 def records(store: Path, name: str) -> Iterator[dict[str, Any]]:
-    """A table to read and change under its lock. Changes are saved at once, and only if the block succeeds."""
+    """Lock a table and yield it to be read or changed.
+
+    The changes are saved atomically, and only if the block succeeds.
+    """
     path = store / "state" / f"{name}.json"
     with locked(store, name):
         before = path.read_text() if path.exists() else json.dumps({"format": _FORMAT, name: {}})

@@ -10,7 +10,7 @@ import time
 
 
 def wait_for_socket(path: str | bytes, timeout: float) -> OSError | None:
-    """Why the socket still accepted no connection after that long, or None once it has."""
+    """Wait until the socket accepts a connection, and return None. After the timeout, return the last error."""
     deadline = time.monotonic() + timeout
     while True:
         connection = _socket.socket(_socket.AF_UNIX)

@@ -19,7 +19,7 @@ from tests.histories import COLLISION, History, collision
         ("explore", "--from and --to, or --nomad"),
         ("explore --from 1.7.7", "needs both --from and --to"),
         ("explore --nomad 1.7.7 --budget 10", "write it with its unit"),
-        ("explore --nomad 1.7.7 --budget 0s", "more than nothing"),
+        ("explore --nomad 1.7.7 --budget 0s", "longer than 0s"),
         ("explore --nomad 1.7.7 --out earlier", "an earlier exploration saved its scenarios here"),
         ("shrink mine.yaml --nomad 1.7.7 --output ./mine.yaml", "this is the scenario itself"),
         ("shrink mine.yaml --nomad 1.7.7 --output nowhere/short.yaml", "its folder is not there"),

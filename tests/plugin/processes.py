@@ -1,4 +1,4 @@
-"""Plugin processes as the tests see them."""
+"""Starts plugin processes for the tests, and calls them over gRPC."""
 
 import json
 import os
@@ -85,7 +85,7 @@ class Plugin:
 
 
 def startup_error(*arguments, endpoint, prefix=()):
-    """What the command says when it exits 1."""
+    """Run a plugin that must refuse to start, and return its error message."""
     result = subprocess.run(
         [*prefix, *COMMAND, *arguments],
         env={**os.environ, "CSI_ENDPOINT": endpoint},

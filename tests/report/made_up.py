@@ -1,4 +1,4 @@
-"""Results written by hand, for what reads only `results.json`."""
+"""Builds results directly, for testing the code that reads only `results.json`."""
 
 import hashlib
 

@@ -1,4 +1,4 @@
-"""A lab whose trials are made-up histories, so that a search is tested in milliseconds."""
+"""A trial runner that builds made-up histories, so that a search is tested in milliseconds."""
 
 import contextlib
 from pathlib import Path
@@ -28,7 +28,7 @@ def healthy(history):
 
 
 def colliding(history):
-    """Stages as Nomad did before 1.8."""
+    """Play a step as Nomad did before 1.8, when the staging path had no namespace in it."""
     match step := history.planned.step:
         case jobs.Run() if not history.running(step.job):
             history.start(step.job, namespaced=False)

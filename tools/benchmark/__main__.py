@@ -26,7 +26,7 @@ CATALOGUE = Path(__file__).parents[2] / "scenarios"
 COLLISION = CATALOGUE / "staging-collision.yaml"
 IMPORTS = "import click, jinja2, yaml, rich.console; from pydantic import BaseModel"
 PARTS = ("start-up", "history", "catalogue", "size", "case", "baseline")
-"""Those that need a quiet machine come first. The last two mostly wait."""
+"""The parts run in this order. Those that need a quiet machine come first, and the last two mostly wait."""
 
 
 class Benchmark:
@@ -36,7 +36,7 @@ class Benchmark:
         self._source = ["--source", source]
 
     def fetch(self) -> None:
-        """So that no download is timed."""
+        """Fill the cache first, so that no download is timed."""
         if subprocess.call([MOUNTPROOF, "fetch", self.measured.nomad, "--backend", "namespaces", *self._source]):
             raise click.ClickException(f"could not fetch Nomad {self.measured.nomad}")
 
@@ -89,24 +89,29 @@ def _hardware() -> str:
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-@click.option("--nomad", default="1.9.7", show_default=True, help="The release to run.")
-@click.option("--source", default="auto", help="As for `mountproof run`.")
+@click.option("--nomad", default="1.9.7", show_default=True, help="Run this release of Nomad.")
+@click.option("--source", default="auto", help="Download the release from this source.")
 @click.option(
     "--scenario",
     "names",
     multiple=True,
     metavar="NAME",
-    help="Take only these for the catalogue and its baseline.",
+    help="Run only this scenario in the catalogue and its baseline. Repeatable.",
 )
-@click.option("--jobs", type=click.IntRange(min=1), help="For the catalogue. By default, as `mountproof run` chooses.")
-@click.option("--repeat", type=click.IntRange(min=1), default=9, show_default=True, help="For the one case.")
-@click.option("--out", type=click.Path(path_type=Path), help="A new folder. By default, under mountproof-results.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Run this many of the catalogue's cases at once.")
+@click.option(
+    "--repeat", type=click.IntRange(min=1), default=9, show_default=True, help="Run the single case this many times."
+)
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="Write into this new folder.  [default: under mountproof-results/]"
+)
 def main(
     parts: Sequence[str], nomad: str, source: str, names: Sequence[str], jobs: int | None, repeat: int, out: Path | None
 ) -> None:
     """Measure speed and memory against their targets. With no part named, all of them run.
 
-    Exit status: 0, even if a target is missed; 1 for a verdict other than pass or known-bug; 130 when interrupted.
+    The exit status is 0 even if a target is missed. It is 1 for a verdict other than pass or known-bug, and 130 when
+    interrupted.
     """
     files = [CATALOGUE / f"{name}.yaml" for name in dict.fromkeys(names)] or sorted(CATALOGUE.glob("*.yaml"))
     if unknown := [file.stem for file in files if not file.is_file()]:

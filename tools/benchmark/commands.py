@@ -1,4 +1,4 @@
-"""Commands that start no cluster, measured from outside."""
+"""Measures the time and memory of commands that start no cluster."""
 
 import os
 import subprocess
@@ -9,7 +9,7 @@ from statistics import median
 
 import click
 
-# Linux counts a parent's memory towards the peak of the child that it starts, so a small one stands between.
+# Linux counts a parent's memory towards the peak of the child that it starts, so a small process starts the command.
 _TIMER = """
 import os, sys, time
 began = time.monotonic()
@@ -25,11 +25,14 @@ class Cost:
     seconds: float
     cpu: float
     memory: float
-    """In MB, resident at the peak."""
+    """The peak resident memory, in MB."""
 
 
 def costs(commands: Mapping[str, Sequence[str]], rounds: int) -> dict[str, Cost]:
-    """Medians. The commands take turns, so that they meet the same noise, and the first round only warms caches."""
+    """Return the median cost of each command.
+
+    The commands take turns, so that they meet the same noise, and the first round only warms the caches.
+    """
     measured = [{name: _once(argv) for name, argv in commands.items()} for _ in range(rounds + 1)][1:]
     return {name: Cost(*map(median, zip(*(each[name] for each in measured), strict=True))) for name in commands}
 

@@ -1,4 +1,6 @@
-"""Whose CPU time it was. perf samples a command and all that it starts, so a process counts however short its life."""
+"""Divides CPU time between Nomad and our own processes. perf samples a command and everything that it starts, so even a
+short-lived process is counted.
+"""
 
 import re
 import subprocess
@@ -8,9 +10,9 @@ from pathlib import Path
 
 OURS = ("harness", "helpers", "plugin", "other")
 _PERIOD = 10**6
-"""Nanoseconds of CPU time that one sample stands for."""
+"""One sample stands for this many nanoseconds of CPU time."""
 
-# Nomad itself, its helpers on their way to becoming a task, and what its fingerprinters run. All else counts as ours.
+# These are Nomad, the programs with which it starts a task, and what its fingerprinters run. The rest counts as ours.
 _NOMAD = re.compile(r"nomad|runc:.*|exe|\d+|getent|lsb_release|getopt|cut|tr|df|uname|ip|dockerd|containerd.*|runc")
 _LINE = re.compile(r"\s*(?P<name>.*?)\s+(?P<pid>-?\d+)(?:\s+PERF_RECORD_(?P<event>.*?))?\s*")
 _FORK = re.compile(r"FORK\((\d+):(\d+)\)")
@@ -27,7 +29,7 @@ def read_samples(data: Path) -> dict[str, float]:
 
 
 def seconds_by_owner(lines: Iterable[str]) -> dict[str, float]:
-    """Each line is a sample or an event, with the thread's name and the process's ID."""
+    """Sum up the output of `perf script`. Each line is a sample or an event, with a thread's name and a process ID."""
     samples: Counter[str] = Counter()
     started_by_nomad: dict[int, bool] = {}
     for line in lines:
@@ -52,6 +54,6 @@ def _owner(name: str, started_by_nomad: bool | None) -> str:
 
 
 def machine_seconds() -> float:
-    """How long all the machine's cores have been busy, to show what else ran and what sampling missed."""
+    """Return how long the machine's cores have been busy in all, which shows what else ran and what sampling missed."""
     user, nice, system, _, _, interrupts, soft = map(int, Path("/proc/stat").read_text().split()[1:8])
     return (user + nice + system + interrupts + soft) / 100

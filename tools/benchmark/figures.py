@@ -1,9 +1,10 @@
-"""What was measured, held against the targets."""
+"""Compares the measurements with their targets."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
+from mountproof.plural import counted
 from tools.benchmark.commands import Cost
 from tools.benchmark.memory import Memory
 from tools.benchmark.runs import Run
@@ -30,7 +31,7 @@ class Figure:
 
 
 def figures(measured: Measured) -> list[Figure]:
-    """Those that the parts which ran can give."""
+    """Return the figures that can be worked out from the parts that ran."""
     return [*_one_case(measured), *_catalogue(measured), *_start_up(measured), *_size(measured)]
 
 
@@ -39,7 +40,7 @@ def _figure(what: str, detail: str, value: float, limit: float, *runs: Run, at_l
     if any(run.interrupted for run in runs):
         outcome += " so far (interrupted)"
     if unexpected := sum(not case.verdict_is_expected for run in runs for case in run.cases):
-        outcome += f", with {unexpected} odd verdict{'s' * (unexpected > 1)}"
+        outcome += f", with {counted(unexpected, 'odd verdict')}"
     return Figure(what, detail, round(value, 2), f"{'at least' if at_least else 'at most'} {limit:g}", outcome)
 
 

@@ -10,7 +10,7 @@ from tests.histories import History
 
 
 def plain(text: str) -> str:
-    """A scenario with `plugin: {start: task}`. Its nodes are edited, so that each value keeps its spelling."""
+    """Add `plugin: {start: task}` to a scenario. The YAML nodes are edited, so that each value keeps its spelling."""
     root = yaml.compose(text)
     addition = yaml.compose("plugin: {start: task}").value[0]
     if plugin := next((value for key, value in root.value if key.value == "plugin"), None):
@@ -30,7 +30,7 @@ def plain_copies(files: Iterable[Path], folder: Path) -> str:
 
 
 def cluster_scenario(clients: int, folder: Path) -> str:
-    """Five jobs a client, each on a volume of its own, started one after the other."""
+    """Write a scenario that starts five jobs on each client, one after the other, each with its own volume."""
     numbers = range(5 * clients)
     scenario = {
         "cluster": {"clients": clients},
@@ -46,6 +46,6 @@ def cluster_scenario(clients: int, folder: Path) -> str:
 
 
 def long_history(steps: int, folder: Path) -> Path:
-    """A made-up case in which a job runs and stops again and again, and Nomad forgets no allocation."""
+    """Save a made-up case in which a job runs and stops again and again, and Nomad forgets no allocation."""
     History(f"steps: [{', '.join(['run: web', 'stop: web'] * (steps // 2))}]").finish().save(folder)
     return folder

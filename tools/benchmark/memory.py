@@ -1,4 +1,4 @@
-"""The memory of a process and its descendants, at one moment."""
+"""Measures the memory of a process and its descendants at one moment."""
 
 import re
 from collections import defaultdict
@@ -10,14 +10,14 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Memory:
     ours: float = 0.0
-    """In MB: the proportional set size, which counts a page that processes share once."""
+    """The proportional set size of our processes in MB, which counts a shared page once."""
     nomad: float = 0.0
-    """In MB, without the binary, which all its processes share."""
+    """The memory of Nomad's processes in MB, without the binary that they all share."""
     nodes: int = 0
 
 
 def descendants(root: int) -> list[tuple[int, str]]:
-    """With their names, each before its own."""
+    """Return the ID and name of each descendant, with every parent before its children."""
     children = defaultdict(list)
     for folder in Path("/proc").iterdir():
         if folder.name.isdigit():

@@ -1,4 +1,4 @@
-"""One `mountproof run`, measured from outside."""
+"""Measures one `mountproof run` from outside."""
 
 import json
 import os
@@ -50,7 +50,7 @@ class Run:
 
 
 def measure(arguments: Sequence[str], folder: Path) -> Run:
-    """An interruption is passed on to the harness, and what was measured until then is kept."""
+    """Run the harness under perf. An interruption is passed on to the harness, and the measurements so far are kept."""
     folder.mkdir(parents=True)
     data, results, log = folder / "perf.data", folder / "results", folder / "output.txt"
     argv = cpu.sampled([MOUNTPROOF, "run", *arguments, "--backend", "namespaces", "--out", str(results)], data)
@@ -63,7 +63,8 @@ def measure(arguments: Sequence[str], folder: Path) -> Run:
             except subprocess.TimeoutExpired:
                 continue
             except KeyboardInterrupt:
-                for harness, _ in [] if interrupted else descendants(perf.pid)[:1]:
+                if not interrupted and (processes := descendants(perf.pid)):
+                    harness, _ = processes[0]
                     os.kill(harness, signal.SIGINT)
                 interrupted = True
     seconds, busy = time.monotonic() - began, cpu.machine_seconds() - busy
@@ -86,7 +87,7 @@ def _timed(case: CaseResult, results: Path) -> CaseTime:
 
 
 def phases(records: Sequence[dict], seconds: float) -> dict[str, float]:
-    """Making and removing the hosts, starting the agents, waiting for the plugin, and the scenario's steps."""
+    """Split a case's time into making and removing hosts, starting agents, waiting for the plugin, and taking steps."""
     steps = [each["time"] for each in records if each["kind"] == "step"]
     if len(steps) < 2:
         return {}

@@ -8,7 +8,7 @@ from tools.benchmark.runs import PHASES, Run
 
 
 def report(measured: Measured) -> Iterator[str]:
-    """What matters most comes last, where a terminal leaves it in view."""
+    """Yield the report's lines. The most important table comes last, where a terminal leaves it in view."""
     runs = measured.runs
     yield from _table(
         ("Run", "Case", "Verdict", "Seconds", *PHASES),

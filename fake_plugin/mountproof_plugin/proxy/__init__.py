@@ -1,1 +1,1 @@
-"""Stands between Nomad and the user's own driver. docs/drivers.md describes it."""
+"""A proxy between Nomad and the user's own CSI driver. docs/drivers.md describes it."""

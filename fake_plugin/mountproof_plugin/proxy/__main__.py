@@ -14,13 +14,13 @@ from mountproof_plugin.mounts import enter_view
 from mountproof_plugin.proxy.process import describe_exit, read_csi_driver_settings, running_csi_driver
 
 _ACTIONS = {
-    "serve": "run the driver, and serve CSI for it on the socket in CSI_ENDPOINT",
-    "capabilities": "print what the driver can do",
-    "create": "have it make the volume whose request is on stdin, for Nomad to register",
-    "unmount": "have it unpublish and unstage what is left on this node",
-    "release": "have it detach volumes and delete snapshots",
-    "delete": "have it delete volumes",
-    "left": "print what is still not deleted",
+    "serve": "run the CSI driver, and serve CSI for it on the socket in CSI_ENDPOINT",
+    "capabilities": "print the CSI driver's name and capabilities",
+    "create": "create the volume whose request is on stdin, for Nomad to register",
+    "unmount": "unpublish and unstage the volumes that are left on this node",
+    "release": "detach the volumes and delete the snapshots that are left",
+    "delete": "delete the volumes that are left",
+    "left": "print the volumes and snapshots that have not been deleted",
 }
 
 
@@ -36,7 +36,7 @@ def main() -> None:
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        # A survey comes before the agent, whose folders it must not make.
+        # The capabilities are read before the agent starts, and that must not make the agent's folders.
         if arguments.host_dir and arguments.action != "capabilities":
             enter_view(arguments.host_dir, arguments.view)
         if arguments.action == "serve":

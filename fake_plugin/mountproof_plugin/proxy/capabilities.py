@@ -1,4 +1,4 @@
-"""Asks a driver what it is, and what it can do."""
+"""Asks a CSI driver for its name, its version and its capabilities."""
 
 import time
 from typing import Any

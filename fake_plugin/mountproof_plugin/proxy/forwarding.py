@@ -1,4 +1,4 @@
-"""Passes Nomad's calls on to the driver."""
+"""Passes Nomad's calls on to the CSI driver."""
 
 import hashlib
 import re
@@ -15,11 +15,14 @@ from mountproof_plugin.proxy.resources import Resources
 from mountproof_plugin.proxy.upstream import Upstream, failure
 
 _NO_DEADLINE = 10**8
-"""gRPC gives a call that has none an enormous one."""
+"""gRPC reports a call with no deadline as having more than this many seconds left."""
 
 
 def unique_name(prefix: str, name: str) -> str:
-    """Short and plain enough for any storage. Two names that are the same stay the same."""
+    """Return a name that is unique to this cluster, and short and plain enough for any storage.
+
+    Equal names stay equal.
+    """
     slug = re.sub(r"[^a-z0-9]+", "-", name.lower())[:24].strip("-")
     return f"{prefix}{slug}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 
@@ -41,7 +44,7 @@ class Forwarder(grpc.GenericRpcHandler):
         )
 
     def send(self, rpc: str, request: Request, **call_options: Any) -> tuple[Any, grpc.Call]:
-        """Raises `grpc.RpcError`."""
+        """Send one call to the CSI driver, and track what it makes or removes. A failed call raises `grpc.RpcError`."""
         if rpc in ("CreateVolume", "CreateSnapshot") and request.name:
             request.name = unique_name(self._prefix, request.name)
         self._resources.before(rpc, request)
@@ -79,8 +82,11 @@ class Forwarder(grpc.GenericRpcHandler):
 
 
 def open_to_tasks(target: str) -> None:
-    """Tasks don't run as root, and a new filesystem is root's. A folder that holds anything is left alone."""
-    with suppress(OSError):  # It is read-only, or the storage does not let root.
+    """Make an empty volume writable for everyone, because tasks don't run as root and a new filesystem belongs to root.
+
+    A volume that holds anything is left alone.
+    """
+    with suppress(OSError):  # The volume is read-only, or the storage does not let root change it.
         if all(each.name == "lost+found" for each in Path(target).iterdir()):
             Path(target).chmod(0o777)
 

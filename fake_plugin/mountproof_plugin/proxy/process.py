@@ -1,4 +1,4 @@
-"""The driver's process, and STORE/driver.json, which says how to start it."""
+"""Starts and stops the CSI driver's process, as STORE/driver.json describes it."""
 
 import ctypes
 import json
@@ -25,9 +25,9 @@ class CsiDriverSettings:
     command: list[str]
     env: dict[str, str]
     prefix: str
-    """For the names of volumes and snapshots."""
+    """This goes before the name of every volume and snapshot."""
     start_timeout: float
-    """Seconds for the driver to open its socket."""
+    """How many seconds the CSI driver may take to open its socket."""
 
 
 def read_csi_driver_settings(store: Path) -> CsiDriverSettings:
@@ -36,7 +36,10 @@ def read_csi_driver_settings(store: Path) -> CsiDriverSettings:
 
 @contextmanager
 def running_csi_driver(store: Path, node: str, plugin_type: str) -> Iterator[tuple["subprocess.Popen[bytes]", Path]]:
-    """The driver and its socket, once that accepts connections. Call it before any thread starts."""
+    """Start the CSI driver, and yield its process and its socket once the socket accepts connections.
+
+    Call this before any thread starts.
+    """
     settings = read_csi_driver_settings(store)
     for folder in ("shared", "driver-logs"):
         (store / folder).mkdir(exist_ok=True)
@@ -69,7 +72,7 @@ def _start(settings: CsiDriverSettings, ours: dict[str, str], log: Path) -> "sub
     def filled(text: str) -> str:
         return re.sub(r"\$\{(\w+)\}", lambda match: ours.get(match[1], match[0]), text)
 
-    # A host's PATH starts with the harness's own Python and shell, and a driver expects the machine's.
+    # A host's PATH starts with the harness's own Python and shell, and a CSI driver expects the machine's.
     bundle, _, system = os.environ.get("PATH", os.defpath).partition(":")
     env = {**os.environ, "PATH": f"{system}:{bundle}", **ours} | {
         key: filled(each) for key, each in settings.env.items()

@@ -1,6 +1,7 @@
-"""What the driver has been asked to make and not yet to remove, so that it can be removed whatever becomes of Nomad.
+"""Tracks the volumes, snapshots, attachments and mounts that the CSI driver was asked to make and has not removed.
 
-A debt is noted before its call is sent, since the caller may not live to hear the answer.
+With this record they can be cleaned up whatever becomes of Nomad. A resource is recorded before its call is sent, since
+the proxy may be killed before the answer comes.
 """
 
 import time
@@ -21,7 +22,7 @@ _UNDO = {
     "CreateSnapshot": ("DeleteSnapshot", "name"),
     "CreateVolume": ("DeleteVolume", "name"),
 }
-"""The call that undoes each, and the field that tells one such debt from another."""
+"""Maps each call to the call that undoes it, and to the field that tells two of its resources apart."""
 _UNDONE = {undo: rpc for rpc, (undo, _) in _UNDO.items()}
 _MADE = {"CreateSnapshot": "snapshot", "CreateVolume": "volume"}
 
@@ -35,18 +36,20 @@ _NOTHING_MADE = {
     *("INVALID_ARGUMENT", "NOT_FOUND", "OUT_OF_RANGE", "UNIMPLEMENTED"),
     *("PERMISSION_DENIED", "UNAUTHENTICATED", "RESOURCE_EXHAUSTED"),
 }
+"""A call that fails with one of these codes has made nothing."""
 _BUSY = ("ABORTED", "UNAVAILABLE")
 _TRIES = 5
 
 
 class Resources:
-    """A debt is paid on the node that ran it up, since some drivers keep their storage there."""
+    """Each resource is cleaned up on the node that made it, since some CSI drivers keep their storage on that node."""
 
     def __init__(self, store: Path, node: str) -> None:
         self._store = store
         self._node = node
 
     def before(self, rpc: str, request: Request) -> None:
+        """Record the resource that a call is about to make."""
         if rpc in _UNDO:
             with self._table() as resources:
                 new = {
@@ -59,6 +62,7 @@ class Resources:
                 resources.setdefault(self._key(rpc, request), new)["sent"] += 1
 
     def refused(self, rpc: str, request: Request, code: str) -> None:
+        """Forget the resource if the error shows that no call has made it."""
         if rpc in _UNDO and code in _NOTHING_MADE:
             with self._table() as resources:
                 if resource := resources.get(key := self._key(rpc, request)):
@@ -67,6 +71,7 @@ class Resources:
                         del resources[key]
 
     def after(self, rpc: str, request: Request, response: Any) -> None:
+        """After a call succeeds, record the ID of what it made, or forget what it removed."""
         if kind := _MADE.get(rpc):
             self.before(rpc, request)  # It may have been deleted meanwhile, and made again by this call.
             with self._table() as resources:
@@ -81,24 +86,28 @@ class Resources:
                     resources.pop(key, None)
 
     def made_here(self, volume_id: str) -> bool:
-        """In this cluster."""
+        """Return whether this cluster created the volume."""
         with self._table() as resources:
             return bool(self._keys_with_id(resources, "CreateVolume", volume_id))
 
     def to_clean_up(self, phase: str) -> list[dict[str, Any]]:
-        """The newest first, since a clone can keep its source from being deleted."""
+        """Return this node's resources for one phase.
+
+        The newest come first, since a clone can keep its source from being deleted.
+        """
         with self._table() as resources:
             own = [resource for resource in reversed(resources.values()) if resource["node"] == self._node]
         return [resource for rpc in CLEANUP_PHASES[phase] for resource in own if resource["rpc"] == rpc]
 
     def clean_up(self, resource: dict[str, Any], upstream: Upstream, deadline: float) -> None:
+        """Send the CSI driver the call that removes this resource."""
         rpc, request = resource["rpc"], _request(resource)
         undo_rpc, field = _UNDO[rpc]
         undo: Request = RPCS[METHODS[undo_rpc]].request()
         if hasattr(undo, "secrets"):
             undo.secrets.update(request.secrets)
         if kind := _MADE.get(rpc):
-            # With no answer there is no ID. CSI's way to learn it is to ask again.
+            # If the call that made it was never answered, the ID is unknown. Repeating that call returns the ID.
             made = resource["id"] or getattr(getattr(self._call(upstream, rpc, request, deadline), kind), f"{kind}_id")
             setattr(undo, f"{kind}_id", made)
         else:
@@ -107,7 +116,7 @@ class Resources:
         self._call(upstream, undo_rpc, undo, deadline)
 
     def left(self) -> Iterator[str]:
-        """The storage that is still there or may be, for a person to read."""
+        """Describe each volume and snapshot that still exists, or may exist."""
         with self._table() as resources:
             for resource in resources.values():
                 if kind := _MADE.get(resource["rpc"]):
@@ -120,7 +129,7 @@ class Resources:
         except CallFailed as error:
             if error.code not in _BUSY or tries == 1:
                 raise CallFailed(error.code, f"{rpc} failed with {error.code}: {error}") from None
-            time.sleep(1)  # The storage may still be at work on a call of the driver that was killed.
+            time.sleep(1)  # The storage may still be working on a call from a CSI driver that was killed.
             return self._call(upstream, rpc, request, deadline, tries - 1)
         self.after(rpc, request, response)
         return response

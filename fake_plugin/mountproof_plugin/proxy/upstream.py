@@ -1,4 +1,4 @@
-"""Calls the driver."""
+"""A gRPC client for the CSI driver behind the proxy."""
 
 from pathlib import Path
 from typing import Any

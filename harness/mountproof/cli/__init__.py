@@ -1,4 +1,7 @@
-"""The command line: one file a command. A command imports what it needs only when it runs, so `--help` is quick."""
+"""The command line, with one module for each command.
+
+A command imports what it needs only when it runs, so that `--help` is quick.
+"""
 
 import contextlib
 import signal
@@ -38,7 +41,7 @@ COMMANDS = (
     "completion",
     "clean",
 )
-"""Each is the function `command` of the module that has its name."""
+"""Each command is the function `command` in the module of the same name."""
 
 
 class _Commands(click.Group):
@@ -55,7 +58,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="mountproof")
 def cli() -> None:
-    """Upgrade tests for Nomad's CSI storage, on real agents and real mounts."""
+    """Test Nomad's CSI storage through upgrades, on real agents and real mounts."""
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -71,7 +74,7 @@ def _print_error(message: str) -> None:
 
 
 def _run() -> int:
-    replacements: dict[int, int] = {}  # a flag may ask for one exit status in place of another
+    replacements: dict[int, int] = {}  # A flag such as --git-bisect can replace one exit status with another.
     status = _status(replacements)
     return replacements.get(status, status)
 
@@ -99,7 +102,7 @@ def _status(replacements: dict[int, int]) -> int:
 def main() -> None:
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
-    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as under nohup
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup, SIGHUP stays ignored.
         signal.signal(signal.SIGHUP, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

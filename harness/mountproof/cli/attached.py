@@ -1,4 +1,4 @@
-"""What the commands that work on a cluster that is up have in common."""
+"""The option and the helper that are shared by the commands that work on a running cluster."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -16,12 +16,15 @@ def _cluster_names(context: click.Context, parameter: click.Parameter, typed: st
 
 
 cluster_option = click.option(
-    "--cluster", metavar="NAME", shell_complete=_cluster_names, help="Which one, if several are up."
+    "--cluster", metavar="NAME", shell_complete=_cluster_names, help="Use this cluster, if several are up."
 )
 
 
 def run_on_host(entry: "RegisteredCluster", node: str, argv: list[str], *, feed: bool) -> int:
-    """With no terminal. With `feed`, the program gets our standard input."""
+    """Run a program on a node without a terminal, and return its exit status.
+
+    With `feed`, it gets our standard input.
+    """
     from mountproof.live.channel import call
 
     stdin = sys.stdin.buffer.read().decode(errors="surrogateescape") if feed else ""

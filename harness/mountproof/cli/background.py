@@ -1,4 +1,4 @@
-"""Runs a command again in a process that outlives this one, and shows its progress until it lets go."""
+"""Runs the current command again in a background process, and shows that process's progress until it detaches."""
 
 import contextlib
 import json
@@ -20,7 +20,11 @@ def in_background() -> bool:
 
 
 def launch(arguments: Sequence[str]) -> int:
-    """0 once the process has let go, or its exit status if it ends first. An interruption ends it too."""
+    """Start the background process.
+
+    Return 0 once it has detached, or its exit status if it ends before that. An interruption before then ends the
+    background process too.
+    """
     display = Display()
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "mountproof", *arguments],
@@ -55,7 +59,7 @@ def launch(arguments: Sequence[str]) -> int:
 
 
 class BackgroundDisplay(Display):
-    """The display of the process in the background."""
+    """Sends the background process's output to the command that started it, as events on standard output."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -87,7 +91,10 @@ class BackgroundDisplay(Display):
     downloads = cases
 
     def detach(self) -> None:
-        """If the command that started us was killed, this fails, and so no cluster stays that nobody was told of."""
+        """Tell the starting command that it may exit.
+
+        If that command was killed, this raises, so no cluster stays up that the user was not told about.
+        """
         self._send("detach")
         self.lines_since_detach = []
         self._silence()

@@ -10,20 +10,22 @@ from mountproof.cli.completion import scenario_names
 from mountproof.errors import BadInput
 
 _USUAL_WIDTH = 3
-"""Releases a round, unless --jobs asks for more. A machine could run a dozen, but each may be a download."""
+"""How many releases a round tries without --jobs. A machine could run a dozen, but each may need a download."""
 
 
 @click.command("bisect", short_help="Name the release that brought a finding, or fixed it.")
 @click.argument("scenario", shell_complete=scenario_names)
-@click.option("--good", metavar="BUILD", required=True, help="A build without the finding.")
-@click.option("--bad", metavar="BUILD", required=True, help="A build with it, older or newer.")
+@click.option("--good", metavar="BUILD", required=True, help="Name a build that does not have the finding.")
+@click.option(
+    "--bad", metavar="BUILD", required=True, help="Name a build that has the finding. It may be older or newer."
+)
 @click.option("--from", "old", metavar="OLD", help="Upgrade from this build to each release that is tried.")
 @click.option("--to", "new", metavar="NEW", help="Upgrade to this build from each release that is tried.")
 @options.order_option
 @options.profile_option
 @options.machine_options
 @options.out_option
-@click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON, and all else on stderr.")
+@click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON, and everything else on stderr.")
 def command(
     scenario: str,
     good: str,
@@ -36,16 +38,17 @@ def command(
     as_json: bool,
     **flags: Any,
 ) -> int:
-    """Name the two neighbouring releases between which a scenario's findings change, and whose version decides.
+    """Find the two neighbouring releases between which a scenario's findings change.
 
-    The scenario's known_bugs are ignored.
+    The answer also says whether the version of the server, the client or the CLI decides. The scenario's known_bugs
+    are ignored. To search commits instead of releases, use `git bisect run` with `mountproof run --git-bisect`.
 
     \b
       mountproof bisect staging-collision --bad 1.3.14 --good 1.11.3
       mountproof bisect my-scenario.yaml --good 1.5.6 --bad ./bin/nomad --json
 
-    Exit status: 0; 2 for bad input, which includes ends that don't differ and a finding that won't repeat;
-    3 if an error left the range wider; 130 when interrupted.
+    The exit status is 0 for an answer, 3 if an error kept a release in the range from being judged, and 130 when
+    interrupted. It is 2 for bad input, which includes two builds that don't differ and a finding that won't repeat.
     """
     from mountproof.cli.bisecting import BisectDisplay, run_bisection
     from mountproof.cli.session import MachineFlags, open_session
@@ -83,7 +86,8 @@ def command(
         listed, source_errors = session.releases.list_releases()
         search = Bisection(releases_between(with_it.version, without.version, listed), prober.parts)
         width = max(session.jobs // prober.cases_each, 1)
-        width = width if machine.jobs else min(width, _USUAL_WIDTH)
+        if not machine.jobs:
+            width = min(width, _USUAL_WIDTH)
         with results_folder(out) as folder:
             answer = run_bisection(search, prober, source_errors, session, display, folder, width=width)
     return 3 if any(each.cause == "error" for each in answer.untested) else 0

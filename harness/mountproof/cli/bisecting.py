@@ -16,7 +16,7 @@ from mountproof.search.bisect.probes import Prober, probe_result_of
 
 
 class BisectDisplay(Display):
-    """Half of a bisection's cases are meant to fail, so each probe gets one line in place of its verdicts."""
+    """Shows one line for each probe in place of its cases' verdicts, since half of those cases are meant to fail."""
 
     def __init__(self, *, as_json: bool) -> None:
         super().__init__(stderr=as_json)
@@ -54,7 +54,7 @@ def run_bisection(
             save()
             _run_round(search, {probe: prober.cases(probe) for probe in probes}, session, display, folder)
     except BadInput:
-        # The ends or the finding are not what a bisection needs, so the range means nothing.
+        # The two builds don't differ or the finding won't repeat, so the range that was saved means nothing.
         (folder.path / BISECTION).unlink(missing_ok=True)
         display.note(f"files: {folder.shown}")
         raise
@@ -74,7 +74,7 @@ def _run_round(
     folder: ResultsFolder,
 ) -> None:
     results = {probe: result for probe, result in probes.items() if isinstance(result, ProbeResult)}
-    # With a probe that can't run, the round is chosen anew, so that no place in it stays empty.
+    # If a probe can't run, nothing runs and the round is chosen again, so that another release takes its place.
     running = {} if results else {probe: cases for probe, cases in probes.items() if not isinstance(cases, ProbeResult)}
     try:
         if running:

@@ -7,7 +7,10 @@ from click.shell_completion import CompletionItem, get_completion_class
 
 
 def scenario_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
-    """The catalogue, and the scenarios in this folder. Bash can't mix those with paths, which come when none fits."""
+    """Complete the names in the catalogue, and the scenario files in this folder.
+
+    Bash can't mix names with paths, so paths are offered only when no name in the catalogue fits.
+    """
     from mountproof.scenario.load import SUFFIXES, catalogue
 
     names = [name for name in catalogue() if name.startswith(typed)]

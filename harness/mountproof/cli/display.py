@@ -1,4 +1,4 @@
-"""The terminal: live progress where there is one, and plain lines in a pipe."""
+"""Writes to the terminal. An interactive terminal gets live progress, and a pipe gets plain lines."""
 
 import contextlib
 import os
@@ -27,14 +27,17 @@ _STYLES = {
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        """The reader has gone, as with `| head`. The run and its exit status go on."""
+        """Discard further output when the reader has gone, as with `| head`.
+
+        The run goes on to its usual exit status.
+        """
         self.quiet = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
 class Display:
     def __init__(self, *, stderr: bool = False) -> None:
-        """With `stderr` everything goes there, which leaves stdout to what a program will read."""
+        """With `stderr`, all output goes to standard error, which leaves standard output free for a program to read."""
         self._out = _Console(highlight=False, soft_wrap=True, stderr=stderr)
         self._err = _Console(highlight=False, soft_wrap=True, stderr=True)
         self._lock = threading.Lock()
@@ -52,7 +55,7 @@ class Display:
         self._out.print(text)
 
     def note(self, line: str) -> None:
-        """Something that is not a result."""
+        """Show a line that is not a result, such as a warning."""
         console = self._out if self._live and self._err.is_terminal else self._err
         console.print(Text(printable(line), style="dim"))
 

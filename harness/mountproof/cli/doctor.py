@@ -14,7 +14,7 @@ from mountproof.hosts import BACKENDS, open_backend
 from mountproof.report.text import printable
 
 _MINIMUM_FREE_BYTES = 2**30
-"""Enough for the hosts' programs and a few releases."""
+"""This is enough space for the hosts' programs and a few releases."""
 
 
 def _cache() -> str:
@@ -42,7 +42,7 @@ def _releases(source: str) -> str:
 
 
 def _backend(name: str, inventory: Path | None, say: Callable[[str], None]) -> str:
-    """Only a host that starts proves that one can."""
+    """Start one host on the backend and describe it, since nothing less proves that the backend works."""
     from mountproof.hosts.interface import HostSpec
 
     with closing(open_backend(name, inventory=inventory if name == "ssh" else None, say=say)) as backend:
@@ -77,13 +77,13 @@ def _examine(subject: str, check: Callable[[], str]) -> bool:
 
 
 @click.command("doctor", short_help="Say what this machine can run.")
-@click.option("--backend", type=click.Choice(list(BACKENDS)), help="Try only this one.")
-@click.option("--inventory", type=options.FILE, help="The machines, for the ssh backend.")
+@click.option("--backend", type=click.Choice(list(BACKENDS)), help="Try only this backend.")
+@click.option("--inventory", type=options.FILE, help="Read the machines for the ssh backend from this file.")
 @options.source_option
 def command(backend: str | None, inventory: Path | None, source: str) -> int:
     """Say what this machine can run, and how to mend what it can't. Each backend has to start a trial host.
 
-    Exit status: 1 if no backend works.
+    The exit status is 1 if no backend works.
     """
     from functools import partial
 
@@ -95,4 +95,4 @@ def command(backend: str | None, inventory: Path | None, source: str) -> int:
     _examine("clusters", _clusters)
     working = [name for name in names if _examine(name, partial(_backend, name, inventory, Display().note))]
     click.echo(f"\nScenarios can run here, on: {', '.join(working)}" if working else "\nNo scenario can run here yet.")
-    return int(not working)
+    return 0 if working else 1

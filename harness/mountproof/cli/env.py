@@ -11,7 +11,7 @@ CONNECTION_VARIABLES = (
     *("NOMAD_TOKEN", "NOMAD_REGION", "NOMAD_NAMESPACE", "NOMAD_HTTP_AUTH"),
     *("NOMAD_CACERT", "NOMAD_CAPATH", "NOMAD_CLIENT_CERT", "NOMAD_CLIENT_KEY", "NOMAD_TLS_SERVER_NAME"),
 )
-"""Left as they are, these would be those of the user's real cluster."""
+"""These are unset, because the user's values for them belong to the user's real cluster."""
 
 
 @click.command("env", short_help="Print NOMAD_ADDR for a cluster that is up.")

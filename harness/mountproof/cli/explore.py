@@ -10,6 +10,7 @@ import click
 from mountproof.cli import options
 from mountproof.cli.searching import budget_option, open_trial_runner
 from mountproof.errors import BadInput
+from mountproof.plural import counted
 
 if TYPE_CHECKING:
     from mountproof.search.explore.reproducers import Reproducer
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
 
 
 @click.command("explore", short_help="Look for bugs that have no scenario.")
-@click.option("--from", "old", metavar="OLD", help="The build to upgrade from.")
-@click.option("--to", "new", metavar="NEW", help="The build to upgrade to.")
-@click.option("--nomad", metavar="BUILD", help="One build throughout.")
-@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="The same seed, the same walks.  [default: any]")
+@click.option("--from", "old", metavar="OLD", help="Upgrade from this build.")
+@click.option("--to", "new", metavar="NEW", help="Upgrade to this build.")
+@click.option("--nomad", metavar="BUILD", help="Use this one build throughout.")
+@click.option(
+    "--seed", type=click.IntRange(min=0), metavar="N", help="Generate the walks from this seed.  [default: random]"
+)
 @budget_option("10m")
 @click.option("--allow-known", is_flag=True, help="Exit 0 if every finding matches a bug of the catalogue.")
 @options.profile_option
@@ -37,7 +40,7 @@ def command(
     out: Path | None,
     **flags: Any,
 ) -> int:
-    """Take random walks through a cluster, with the standing checks as the judge, and shrink what they find.
+    """Generate and run long random scenarios, called walks, and shrink each finding of the standing checks.
 
     Each kind of finding is saved under DIR/findings/ as a scenario that `run` reproduces.
 
@@ -45,7 +48,8 @@ def command(
       mountproof explore --from 1.9.7 --to 1.11.3
       mountproof explore --nomad ./bin/nomad --seed 1 --budget 30m
 
-    Exit status: 0; 1 for a finding; 2 for bad input; 3 for an error with no finding; 130 when interrupted.
+    The exit status is 0 if nothing was found, 1 for a finding, 2 for bad input, 3 for an error with no finding, and
+    130 when interrupted.
     """
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report.results import exit_status
@@ -74,9 +78,7 @@ def command(
                 for reproducer in reproducers:
                     show([*_reproducer_lines(reproducer), ""])
                 unknown = sum(reproducer.known is None for reproducer in reproducers)
-                tally = (
-                    f"{len(reproducers)} kind{'s' * (len(reproducers) != 1)} of finding, {unknown} not in the catalogue"
-                )
+                tally = f"{counted(len(reproducers), 'kind')} of finding, {unknown} not in the catalogue"
                 extent = f"{exploration.steps} steps in {runner.elapsed:.0f} s with seed {seed}"
                 show([f"{tally}; {extent}; results in {runner.folder.shown}"])
     if unknown or (reproducers and not allow_known):
@@ -93,7 +95,8 @@ def _walk_line(trial: "Trial") -> str:
 
     result, plan = trial.result, trial.case.plan
     note = ", ".join(each.full_rule for each in primary_findings(trial.judge))
-    note = note or ((result.reason or "") if trial.failed_to_run else "")
+    if not note and trial.failed_to_run:
+        note = result.reason or ""
     extent = f"{trial.judge.state.number} of {len(plan.steps)} steps"
     return f"{result.verdict.upper()}  {plan.scenario.name}  {extent}  ({result.seconds:.1f} s)  {note}".rstrip()
 
@@ -106,5 +109,5 @@ def _reproducer_lines(reproducer: "Reproducer") -> Iterator[str]:
     if reproducer.size <= 12:
         yield from (f"  {n:>2}. {step.describe()}" for n, step in enumerate(best.variant.steps.values(), 1))
     yield from (f"  {each.check}: {each.violation.message}  [{each.full_rule}]" for each in reproducer.findings)
-    yield f"  {reproducer.size} step{'s' * (reproducer.size != 1)}; {reproducer.shrinker.describe_confidence()}"
+    yield f"  {counted(reproducer.size, 'step')}; {reproducer.shrinker.describe_confidence()}"
     yield f"  again: {reproducer.shrinker.again}"

@@ -7,11 +7,15 @@ from mountproof.cli import options
 from mountproof.report.text import printable
 
 
-@click.command("fetch", short_help="Fill the cache.")
+@click.command("fetch", short_help="Download builds into the cache.")
 @click.argument("builds", nargs=-1, metavar="[BUILD]...")
 @options.backend_option
 @options.source_option
-@click.option("--arch", type=click.Choice(list(ARCHITECTURES)), help="Of the hosts.  [default: this machine's]")
+@click.option(
+    "--arch",
+    type=click.Choice(list(ARCHITECTURES)),
+    help="Fetch for hosts of this architecture.  [default: this machine's]",
+)
 def command(builds: tuple[str, ...], backend: str, source: str, arch: str | None) -> None:
     """Download builds, and what the backend's hosts need, so that a run needs no network."""
     from mountproof.architectures import this_architecture

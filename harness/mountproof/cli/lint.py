@@ -12,6 +12,6 @@ from mountproof.cli.completion import scenario_names
 @click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...", shell_complete=scenario_names)
 @options.profile_option
 def command(scenarios: tuple[str, ...], profile: Path | None) -> None:
-    """Validate scenarios, or with none the catalogue. Nothing is started."""
+    """Validate scenarios, without starting anything. If no SCENARIO is given, validate the catalogue."""
     count = len(options.load(scenarios, profile=profile))
-    click.echo(f"{count} scenario{'s are' if count != 1 else ' is'} valid")
+    click.echo("1 scenario is valid" if count == 1 else f"{count} scenarios are valid")

@@ -12,6 +12,10 @@ def command(tags: tuple[str, ...]) -> None:
     for loaded in options.load((), tags):
         scenario = loaded.scenario
         bugs = ", ".join(dict.fromkeys(bug.name for bug in scenario.known_bugs))
-        notes = [f"[{', '.join(scenario.tags)}]" * bool(scenario.tags), f"bugs: {bugs}" * bool(bugs)]
-        click.echo("  ".join(filter(None, [scenario.name, *notes])))
+        heading = scenario.name
+        if scenario.tags:
+            heading += f"  [{', '.join(scenario.tags)}]"
+        if bugs:
+            heading += f"  bugs: {bugs}"
+        click.echo(heading)
         click.echo(click.wrap_text(" ".join(scenario.description.split()), 100, "    ", "    "))

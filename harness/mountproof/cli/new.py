@@ -34,7 +34,7 @@ jobs:
   web: {{volumes: [data]}}
   # db: {{file: db.nomad.hcl}}
 
-# After every step, the standing checks hold mounts, claims, data and the plugin's calls to what they should be.
+# After every step, the standing checks verify the mounts, the claims, the data and the calls to the plugin.
 steps:                         # on the old build
   - run: web
   - expect_claims: {{data: 1}}
@@ -44,7 +44,7 @@ mixed:                         # when one role is upgraded and the other is not
   - stop: web
   - run: web
 
-upgraded:                      # when both are
+upgraded:                      # when both roles are upgraded
   - stop: web
     id: last-stop              # for `mountproof up --until`, and for `at` in known_bugs
   - expect_mounts: {{client-1: []}}
@@ -55,9 +55,9 @@ upgraded:                      # when both are
 @click.command("new", short_help="Write a scenario to start from.")
 @click.argument("file", default="scenario.yaml")
 def command(file: str) -> None:
-    """Write a commented scenario to FILE, and beside it the JSON Schema that it points editors at.
+    """Write a commented scenario to FILE, and write the JSON Schema for editors beside it.
 
-    No file is overwritten. Without FILE, it is scenario.yaml.
+    No file is overwritten. FILE is scenario.yaml by default.
     """
     from mountproof.scenario.document import Document
     from mountproof.scenario.load import SUFFIXES, scenario_from

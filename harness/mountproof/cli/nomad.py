@@ -18,9 +18,10 @@ from mountproof.cli.env import CONNECTION_VARIABLES
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="-- ARGS...")
 @cluster_option
 def command(arguments: tuple[str, ...], cluster: str | None) -> int:
-    """Run the servers' own build of `nomad` against the cluster, and exit as it does.
+    """Run the servers' own build of `nomad` against the cluster, and exit with its status.
 
-    It runs on this machine, with your files and your terminal. Where that binary can't run, it runs on a server.
+    The binary runs on this machine, with your files and your terminal. If this machine can't run it, it runs on one
+    of the cluster's servers.
 
     \b
       mountproof nomad -- volume status -namespace team-a data
@@ -37,5 +38,5 @@ def command(arguments: tuple[str, ...], cluster: str | None) -> int:
     if os.environ.get("NO_COLOR"):
         env["NOMAD_CLI_NO_COLOR"] = "1"
     env |= call(entry, "env", user=os.geteuid())
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and a program inherits that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores SIGPIPE, and `nomad` would inherit that.
     return os.execve(about["binary"], ["nomad", *arguments], env)

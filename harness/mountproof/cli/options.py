@@ -22,6 +22,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    """Combine several option decorators into one."""
+
     def decorate(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -50,57 +52,80 @@ order_option = click.option(
     "orders",
     type=click.Choice(["client-first", "server-first", "interleaved"]),
     multiple=True,
-    help="Repeatable.  [default: client-first and server-first]",
+    help="Upgrade the nodes in this order. Repeatable.  [default: client-first and server-first]",
 )
 version_options = together(
-    click.option("--from", "old", metavar="OLD", help="The build to upgrade from."),
-    click.option("--via", metavar="BUILD", multiple=True, help="A build on the way. Repeatable."),
-    click.option("--to", "new", metavar="NEW", help="The build to upgrade to."),
+    click.option("--from", "old", metavar="OLD", help="Upgrade from this build."),
+    click.option("--via", metavar="BUILD", multiple=True, help="Upgrade through this build on the way. Repeatable."),
+    click.option("--to", "new", metavar="NEW", help="Upgrade to this build."),
     order_option,
-    click.option("--nomad", metavar="BUILD", multiple=True, help="One build throughout. Repeatable."),
-    click.option("--server", metavar="BUILD", help="The servers' build, with --client."),
-    click.option("--client", metavar="BUILD", help="The clients' build, with --server."),
+    click.option("--nomad", metavar="BUILD", multiple=True, help="Use this one build throughout. Repeatable."),
+    click.option("--server", metavar="BUILD", help="Run the servers on this build. Give --client too."),
+    click.option("--client", metavar="BUILD", help="Run the clients on this build. Give --server too."),
 )
 source_option = click.option(
     "--source",
     type=click.Choice(["auto", "conda-forge", "hashicorp"]),
     default="auto",
     show_default=True,
-    help="Where releases come from.",
+    help="Download releases from this source.",
 )
 backend_option = click.option(
-    "--backend", type=click.Choice(["auto", *BACKENDS]), default="auto", show_default=True, help="What makes the hosts."
+    "--backend",
+    type=click.Choice(["auto", *BACKENDS]),
+    default="auto",
+    show_default=True,
+    help="Make the hosts with this backend.",
 )
 tag_option = click.option(
-    "--tag", "tags", metavar="TAG", multiple=True, help="Only scenarios with this tag. Repeatable."
+    "--tag", "tags", metavar="TAG", multiple=True, help="Take only the scenarios with this tag. Repeatable."
 )
 profile_option = click.option(
-    "--profile", type=FILE, help="A site's cluster shape and CSI driver, laid over every scenario."
+    "--profile", type=FILE, help="Apply this file's cluster shape and CSI driver to every scenario."
 )
 out_option = click.option(
-    "--out", type=click.Path(path_type=Path), metavar="DIR", help="[default: a new folder under mountproof-results/]"
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Write the results into this folder.  [default: a new folder under mountproof-results/]",
 )
 fail_on_option = click.option(
-    "--fail-on", type=click.Choice(VERDICTS), metavar="VERDICT", multiple=True, help="Also exit 1 on this. Repeatable."
+    "--fail-on",
+    type=click.Choice(VERDICTS),
+    metavar="VERDICT",
+    multiple=True,
+    help="Also exit with 1 if a case gets this verdict. Repeatable.",
 )
 expect_fixed_option = click.option(
-    "--expect-fixed", metavar="ID", multiple=True, help="Set this known_bugs entry aside. Repeatable."
+    "--expect-fixed",
+    metavar="ID",
+    multiple=True,
+    help="Treat this known bug as fixed, so that a case which still shows it fails. Repeatable.",
 )
 shard_option = click.option(
-    "--shard", metavar="I/N", callback=_shard, help="Run only part I of N even parts. `report` merges them."
+    "--shard",
+    metavar="I/N",
+    callback=_shard,
+    help="Split the cases into N even parts, and run only part I. `mountproof report` merges the results.",
 )
 machine_options = together(
     backend_option,
-    click.option("--inventory", type=FILE, help="The machines, for --backend ssh."),
-    click.option("--image", metavar="IMAGE", help="The base of the node image, for --backend docker."),
+    click.option("--inventory", type=FILE, help="Read the machines for --backend ssh from this file."),
+    click.option("--image", metavar="IMAGE", help="Build the hosts' image on this base image, for --backend docker."),
     source_option,
-    click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Cases at once.  [default: what fits]"),
+    click.option(
+        "--jobs",
+        "-j",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Run this many cases at once.  [default: as many as the machine has room for]",
+    ),
     click.option(
         "--log-level",
         type=click.Choice(["trace", "debug", "info", "warn", "error"], case_sensitive=False),
         default="debug",
         show_default=True,
-        help="Of the agents.",
+        help="Set the log level of the Nomad agents.",
     ),
     click.option(
         "--time-scale",
@@ -108,7 +133,7 @@ machine_options = together(
         default=1.0,
         callback=_finite,
         metavar="X",
-        help="Multiply every deadline, for a slow machine.",
+        help="Multiply every deadline by X, for a slow machine.",
     ),
     click.option("--verbose", "-v", is_flag=True, help="Show each case's harness.log as it is written."),
 )
@@ -127,8 +152,9 @@ class VersionFlags:
     client: str | None = None
 
     def __post_init__(self) -> None:
-        upgrade, skewed = (self.old, self.new) != (None, None) or self.via, (self.server, self.client) != (None, None)
-        if sum(map(bool, (upgrade, self.nomad, skewed))) != 1:
+        upgrade = self.old is not None or self.new is not None or bool(self.via)
+        skewed = self.server is not None or self.client is not None
+        if [upgrade, bool(self.nomad), skewed].count(True) != 1:
             raise click.UsageError("name the builds in one way: --from and --to, or --nomad, or --server and --client")
         if upgrade and None in (self.old, self.new):
             raise click.UsageError("an upgrade needs both --from and --to")

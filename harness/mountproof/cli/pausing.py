@@ -17,7 +17,7 @@ from mountproof.runner.paused_case import PausedCase
 
 
 def serve_until_down(paused: PausedCase, display: Display, ready: Callable[[], None] = lambda: None) -> Channel:
-    """Say how things stand, and serve the cluster until `down`, whose connection is returned."""
+    """Show the cluster's state, and serve commands until `down`. Return the connection on which `down` waits."""
 
     def announce(entry: RegisteredCluster, served: Operations) -> None:
         state = paused.judge.state
@@ -36,12 +36,13 @@ def serve_until_down(paused: PausedCase, display: Display, ready: Callable[[], N
 
 
 def answer_down(channel: Channel, lines: Sequence[str]) -> None:
+    """Send the waiting `mountproof down` the lines that it should print."""
     with contextlib.closing(channel), contextlib.suppress(OSError):
         channel.send(result=lines)
 
 
 def pausing_on_failure(cases: Sequence[Case], display: Display) -> list[Case]:
-    """Cases that find something take turns, so the user has one cluster to think of."""
+    """Make each case pause at its first finding. The cases pause one at a time, so the user sees only one cluster."""
     turn = threading.Lock()
 
     def pause(paused: PausedCase) -> None:

@@ -27,7 +27,7 @@ def command(scenario: str, profile: Path | None, **flags: Any) -> None:
         if is_release(version := spec.removeprefix("v")):
             return Target(spec, version, version)
         if re.fullmatch(r"[0-9]+(\.[0-9]+)?", version) and not Path(spec).is_file():
-            # The resolver would ask the sources what they have.
+            # The resolver would ask the release sources for a suggestion, and `plan` uses no network.
             raise BadInput(f"{spec} is not a whole version: a release has three numbers")
         build = Releases().resolve(spec)
         return Target(spec, build.version, build.sha256)

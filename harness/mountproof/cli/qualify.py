@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     "origins",
     metavar="MINE",
     multiple=True,
-    help="The build that you run now. Repeatable.  [default: the latest release of each minor in the supported skew]",
+    help="Upgrade from this build, which you run now. Repeatable.  "
+    "[default: the latest release of each minor in the supported skew]",
 )
 @options.tag_option
 @options.profile_option
@@ -37,17 +38,17 @@ def command(
     out: Path | None,
     **flags: Any,
 ) -> int:
-    """Run the catalogue on CANDIDATE, on where you come from, and across the upgrade in both orders, and compare.
+    """Run the catalogue on MINE, on CANDIDATE and across the upgrade in both orders, and compare the results.
 
     CANDIDATE and MINE are each a release number, the path of a binary, or PATH@VERSION.
-    With SCENARIO arguments, only those run.
+    If you name scenarios, they run in place of the catalogue.
 
     \b
       mountproof qualify 1.9.7 --from 1.7.7
       mountproof qualify ./bin/nomad --tag upgrade
 
-    Exit status: 0; 1 for a new failure, a known bug that the upgrade brings, or an unsupported case;
-    2 for bad input or no case to run; 3 for an error; 130 when interrupted.
+    The exit status is 0 if the candidate qualifies. It is 1 for a new failure, a known bug that the upgrade brings,
+    or an unsupported case. It is 2 for bad input or no case to run, 3 for an error, and 130 when interrupted.
     """
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report.folder import results_folder
@@ -68,7 +69,7 @@ def command(
         question = make_question(new, old, [(case.dir, case.plan, case.builds) for case in cases], profile)
         session.display.note(f"qualifying {new.version} from {', '.join(b.version for b in old)}: {len(cases)} cases")
         with results_folder(out) as folder:
-            # Saved first too, so that even a killed run leaves a folder that says what it lacks.
+            # The qualification is also saved before the run, so that a killed run's folder says what is missing.
             write_qualification(folder.path, compare(question, folder.results))
             try:
                 session.run(cases, folder)
@@ -87,8 +88,9 @@ def _origins(session: "Session", candidate: "Build", named: tuple[str, ...]) -> 
         raise BadInput(
             f"no release before {candidate.version} and within Nomad's supported skew can be had; name one with --from"
         )
-    for minor in () if named else missing_minors(candidate.version, specs):
-        session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
+    if not named:
+        for minor in missing_minors(candidate.version, specs):
+            session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
     builds = {(build.sha256, build.version): build for build in map(session.build, specs)}
     for build in builds.values():
         if build.sha256 == candidate.sha256:

@@ -25,7 +25,7 @@ def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...
     from mountproof.report.merge import merge
     from mountproof.report.results import closing_status, read_results
 
-    # Resolved now, since a new run takes the link `latest`.
+    # The paths are resolved first, because making the new folder moves the link `latest`.
     runs = {source.resolve(): read_results(source) for source in folders}
     with results_folder(out, fail_on, sources=runs) as folder:
         merge(runs, folder)

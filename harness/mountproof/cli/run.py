@@ -11,7 +11,7 @@ from mountproof.errors import BadInput
 
 
 def _use_git_exit_statuses(context: click.Context, parameter: click.Parameter, wanted: bool) -> bool:
-    # git would take 2 and 3 for a bad commit. At 125 it tries another, and from 128 it stops.
+    # git would read 2 and 3 as a bad commit. The status 125 makes it skip the commit, and 128 makes it stop.
     if wanted:
         context.ensure_object(dict).update({2: 128, 3: 125})
     return wanted
@@ -57,15 +57,15 @@ def command(
 ) -> int:
     """Run scenarios on real Nomad, and give each case a verdict.
 
-    A SCENARIO is a name from `mountproof list`, a YAML file or a folder. With none, the whole catalogue runs.
+    A SCENARIO is a name from `mountproof list`, a YAML file or a folder. By default, the whole catalogue runs.
     A build is a release number, the path of a binary, or PATH@VERSION.
 
     \b
       mountproof run live-upgrade --from 1.7.7 --to 1.9.7
       mountproof run staging-collision --nomad 1.7.7 --nomad ./bin/nomad
 
-    Exit status: 0; 1 for a fail or a flaky case; 2 for bad input or no case to run; 3 for an error;
-    130 when interrupted.
+    The exit status is 1 if a case fails or is flaky, 2 for bad input or no case to run, 3 for an error, 130 when
+    interrupted, and otherwise 0.
     """
     from mountproof.cli.pausing import pausing_on_failure
     from mountproof.cli.session import MachineFlags, open_session
@@ -96,5 +96,5 @@ def command(
             finally:
                 session.display.show(terminal.repeats(folder.results.cases))
     if git_bisect and exit_status(folder.results.cases, fail_on) == 2:
-        return 125  # no case was meant for this commit
+        return 125  # No case was meant for this commit, so git should skip it.
     return closing_status(folder.results, fail_on)

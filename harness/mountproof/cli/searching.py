@@ -1,4 +1,4 @@
-"""What `explore` and `shrink` share."""
+"""The option and the trial runner that `explore` and `shrink` share."""
 
 import contextlib
 import math
@@ -23,12 +23,12 @@ def _duration(context: click.Context, parameter: click.Parameter, value: str | N
     except ValueError as error:
         raise click.BadParameter(str(error)) from None
     if not seconds:
-        raise click.BadParameter("must be more than nothing")
+        raise click.BadParameter("must be longer than 0s")
     return seconds
 
 
 def budget_option(default: str | None) -> Callable[[F], F]:
-    text = "When it is over, each case ends after its step."
+    text = "Stop after this much time, such as 30m. Each running case first finishes its current step."
     return click.option("--budget", metavar="TIME", default=default, show_default=True, callback=_duration, help=text)
 
 
@@ -36,7 +36,10 @@ def budget_option(default: str | None) -> Callable[[F], F]:
 def open_trial_runner(
     session: "Session", out: Path | None, profile: Path | None, budget: float
 ) -> "Iterator[TrialRunner]":
-    """The builds must have been named already, so that neither fetching nor preparing them eats into the budget."""
+    """Open the results folder and start the budget's clock.
+
+    Resolve the builds before calling this, so that fetching and preparing them does not use up the budget.
+    """
     from mountproof.plan.matrix import Selection
     from mountproof.report.folder import results_folder
     from mountproof.runner.case import Case
@@ -51,7 +54,10 @@ def open_trial_runner(
         return session.cases([Loaded(site.over(loaded.scenario), loaded.argument)], selection, profile)
 
     def progress(case: Case, text: str | None) -> None:
-        display.busy(case.dir, f"{case.plan.scenario.name}  {text}") if text else display.done(case.dir)
+        if text:
+            display.busy(case.dir, f"{case.plan.scenario.name}  {text}")
+        else:
+            display.done(case.dir)
 
     session.backend.prepare(session.builds)
     with results_folder(out) as folder, display.cases():

@@ -1,4 +1,4 @@
-"""What every command that runs cases needs: a backend, builds, and a way to run and show the cases."""
+"""A session holds what every command that runs cases needs, which is a backend, the builds and a display."""
 
 import contextlib
 import time
@@ -40,7 +40,7 @@ class MachineFlags:
     verbose: bool = False
 
     def again(self) -> list[str]:
-        """Those that a repeat of one case needs."""
+        """Return the flags that the command to repeat one case needs."""
         names = ("backend", "inventory", "image", "source", "time_scale")
         changed = [name for name in names if getattr(self, name) != getattr(MachineFlags, name)]
         return [word for name in changed for word in (f"--{name.replace('_', '-')}", str(getattr(self, name)))]
@@ -61,7 +61,7 @@ class Session:
 
     @property
     def builds(self) -> list[Build]:
-        """Those that have been named so far."""
+        """The builds that have been resolved so far."""
         return list({build.sha256: build for build in self._builds.values()}.values())
 
     def build(self, spec: str) -> Build:
@@ -85,14 +85,16 @@ class Session:
         return make_cases(scenarios, selection, self.build, flags + self._again)
 
     def run(self, cases: Sequence[Case], folder: ResultsFolder) -> Sequence[CaseResult]:
-        """Each result is shown and saved as it comes, so an interruption keeps those so far."""
+        """Run the cases.
+
+        Each result is shown and saved as soon as it is known, so an interruption keeps those so far.
+        """
         display, started = self.display, time.monotonic()
 
         def report(result: CaseResult, judge: Judge | None) -> None:
             display.done(result.dir)
-            lines = terminal.details(result, judge, folder.shown)
-            display.show([terminal.headline(result), *lines, *[""] * (result.verdict == "fail")])
-            folder.add(result)  # last, so that a full disk does not hide the verdict
+            display.show(terminal.case_lines(result, judge, folder.shown))
+            folder.add(result)  # This comes last, so that a full disk does not hide the verdict.
 
         def progress(case: Case, text: str) -> None:
             display.busy(case.dir, f"{case.plan.scenario.name}  {case.plan.describe_versions()}  {text}")

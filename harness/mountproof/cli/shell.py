@@ -14,7 +14,7 @@ from mountproof.cli.attached import cluster_option, run_on_host
 def command(node: str, argv: tuple[str, ...], cluster: str | None) -> int:
     """Open a root shell on a node, in the agent's view of the mounts, with the agent's `nomad` on the path.
 
-    With a COMMAND, or a script on standard input, run that instead and exit as it does.
+    With a COMMAND, or a script on standard input, run that instead and exit with its status.
 
     \b
       mountproof shell client-1

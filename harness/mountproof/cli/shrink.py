@@ -10,6 +10,7 @@ from mountproof.cli import options
 from mountproof.cli.completion import scenario_names
 from mountproof.cli.searching import budget_option, open_trial_runner
 from mountproof.errors import BadInput, HarnessError
+from mountproof.plural import counted
 
 if TYPE_CHECKING:
     from mountproof.checks.finding import Finding
@@ -20,8 +21,13 @@ if TYPE_CHECKING:
 @click.command("shrink", short_help="Cut a failing scenario down to a few steps.")
 @click.argument("scenario", shell_complete=scenario_names)
 @options.version_options
-@click.option("--output", type=options.FILE, metavar="FILE", help="[default: NAME-shrunk.yaml in the results]")
-@click.option("--finding", "wanted", metavar="CHECK[/RULE]", help="The one to keep.  [default: the first]")
+@click.option(
+    "--output",
+    type=options.FILE,
+    metavar="FILE",
+    help="Save the short scenario here.  [default: NAME-shrunk.yaml in the results]",
+)
+@click.option("--finding", "wanted", metavar="CHECK[/RULE]", help="Keep this finding.  [default: the first]")
 @budget_option(None)
 @options.profile_option
 @options.machine_options
@@ -40,8 +46,8 @@ def command(
     \b
       mountproof shrink long.yaml --nomad 1.7.7 --output short.yaml
 
-    Exit status: 0; 2 for bad input, or when there is no finding or it won't repeat; 3 for an error; 130 when
-    interrupted. The best result so far is always saved.
+    The exit status is 0 on success, 3 for an error, and 130 when interrupted. It is 2 for bad input, which includes
+    a scenario with no finding and a finding that won't repeat. The best result so far is always saved.
     """
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report.folder import chown_to_sudo_user
@@ -61,7 +67,8 @@ def command(
     source = Path(loaded.argument) if Path(loaded.argument).is_file() else catalogue()[loaded.argument]
     original = Original(Document.read(source).data, source)
     try:
-        wanted = wanted and check_or_rule(wanted)
+        if wanted:
+            wanted = check_or_rule(wanted)
     except ValueError as error:
         raise BadInput(f"--finding: {error}") from None
     if output and output.exists() and output.samefile(source):
@@ -103,7 +110,9 @@ def command(
                 show(
                     ["", f"{outcome}; {shrinker.describe_confidence()}", f"saved as {path}", f"again: {shrinker.again}"]
                 )
-    return 2 if shrinker.best.missed else 3 if shrinker.errors and not shrinker.best.reliable else 0
+    if shrinker.best.missed:
+        return 2
+    return 3 if shrinker.errors and not shrinker.best.reliable else 0
 
 
 _NO_CONTROL = (
@@ -113,7 +122,7 @@ _NO_CONTROL = (
 
 
 def _choose(trials: "list[Trial]", wanted: str | None, *, ran_out: bool) -> "tuple[Trial, Finding]":
-    """The first that is asked for, and one that nothing explains before one that is known."""
+    """Choose the first finding that matches `wanted`, preferring one that no known bug explains."""
     from mountproof.checks.verdict import conclude
     from mountproof.search.ranking import rank
 
@@ -130,9 +139,8 @@ def _choose(trials: "list[Trial]", wanted: str | None, *, ran_out: bool) -> "tup
     if ran_out:
         raise BadInput("nothing to shrink: the time ran out before the scenario showed the finding")
     others = ", ".join(dict.fromkeys(each.full_rule for _, each in every))
-    raise BadInput(
-        f"nothing to shrink: the scenario shows {f'only {others}' if others else 'no finding'} on these builds"
-    )
+    shown = f"only {others}" if others else "no finding"
+    raise BadInput(f"nothing to shrink: the scenario shows {shown} on these builds")
 
 
 def _describe_size(scenario: "Scenario") -> str:
@@ -142,4 +150,4 @@ def _describe_size(scenario: "Scenario") -> str:
         "volume": len(scenario.volumes),
         "node": len(scenario.cluster.nodes),
     }
-    return ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())
+    return ", ".join(counted(count, word) for word, count in counts.items())

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class _RecordsArguments(click.Command):
+    """Keeps the command's arguments, so that the background process can be started with the same ones."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = ["up", *args]
         return super().parse_args(ctx, args)
@@ -37,7 +39,9 @@ def step_number(plan: "Plan", until: str | None) -> int:
 @click.command("up", cls=_RecordsArguments, short_help="Run a scenario, and leave its cluster up.")
 @click.argument("scenario", shell_complete=scenario_names)
 @options.version_options
-@click.option("--until", metavar="STEP", help="Stop after the step with this number or id; 0 for before the first.")
+@click.option(
+    "--until", metavar="STEP", help="Stop after the step with this number or id. With 0, stop before the first step."
+)
 @options.profile_option
 @options.machine_options
 @options.out_option
@@ -48,7 +52,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
       mountproof up staging-collision --nomad 1.7.7
       mountproof up live-upgrade --from 1.7.7 --to 1.9.7 --order server-first --until 3
 
-    Exit status: 0 once it is up, whatever was found; 2 for bad input; 3 if it could not be brought up.
+    The exit status is 0 once the cluster is up, whatever was found, 2 for bad input, and 3 if it did not come up.
     """
     from mountproof.cli import background
 
@@ -62,7 +66,8 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
     from mountproof.report.folder import results_folder
     from mountproof.runner.case import Pause
 
-    loaded, display, downs = options.load([scenario], profile=profile), background.BackgroundDisplay(), list[Channel]()
+    loaded, display = options.load([scenario], profile=profile), background.BackgroundDisplay()
+    down_requests: list[Channel] = []
     if len(loaded) != 1:
         raise BadInput(f"{scenario}: `up` takes one scenario, and this folder has {len(loaded)}")
     try:
@@ -72,15 +77,15 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
             if case.skip:
                 raise BadInput(f"{case.plan.scenario.name} is not for {case.plan.describe_versions()}: {case.skip}")
             pause = Pause(
-                lambda paused: downs.append(pausing.serve_until_down(paused, display, display.detach)),
+                lambda paused: down_requests.append(pausing.serve_until_down(paused, display, display.detach)),
                 step_number(case.plan, until),
             )
             if len(cases) > 1:
                 display.note(f"these flags name {len(cases)} cases; taking {case.plan.describe_versions()}")
             with results_folder(out) as folder:
-                folder.shown = folder.path.absolute()  # By `down`, `latest` may be another run's.
+                folder.shown = folder.path.absolute()  # By the time of `down`, `latest` may lead to another run.
                 session.run([replace(case, pause=pause)], folder)
     finally:
-        for channel in downs:
+        for channel in down_requests:
             pausing.answer_down(channel, display.lines_since_detach or [])
-    return 0 if downs else 3
+    return 0 if down_requests else 3

@@ -20,7 +20,7 @@ def command(node: str, build: str, source: str, cluster: str | None) -> int:
       mountproof upgrade client-1 1.9.7
       mountproof upgrade client-1 ./bin/nomad
 
-    Exit status: 1 for a finding that no known bug explains.
+    The exit status is 1 for a finding that no known bug explains.
     """
     from mountproof.cli.display import Display
     from mountproof.live.channel import call

@@ -15,7 +15,7 @@ from mountproof.live.forward import Forward
 from mountproof.nomad import layout
 from mountproof.nomad.transport import HTTP_PORT
 from mountproof.releases.snapshots import snapshot
-from mountproof.report.tree import format_rows, tree_rows
+from mountproof.report.tree import format_rows, path_marks, tree_rows
 from mountproof.runner.paused_case import PausedCase
 from mountproof.scenario.csi_layout import plugin_folder
 
@@ -54,11 +54,7 @@ class Operations:
                 raise BadInput(message)
         problems, lines = self._paused.look(), []
         for node in nodes or self._cluster.scenario.cluster.names("client"):
-            marks = {
-                each.path: each.rule.name.replace("-", " ")
-                for each in problems[::-1]
-                if each.node == node and each.path
-            }
+            marks = path_marks(problems, node)
             lines += ["", f"{node}  {self._paused.build_of(node).version}  {plugin_folder(self._plugin_type)}"]
             lines += format_rows(tree_rows(self._cluster.state.now, node, marks))
         return lines[1:]

@@ -1,4 +1,6 @@
-"""The pytest plugin. pytest loads this module in every project, so it only declares the ways to ask for the rest."""
+"""The pytest plugin. pytest loads this module in every project, so the module only declares the options, and imports
+the rest of the plugin when a project uses one of them.
+"""
 
 import pytest
 
@@ -9,10 +11,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="append",
         default=[],
         metavar="FLAGS",
-        help='Flags of `mountproof run`, as in --mountproof="--from 1.7.7 --to 1.9.7".',
+        help='Pass these flags of `mountproof run`, as in --mountproof="--from 1.7.7 --to 1.9.7".',
     )
-    parser.addini("mountproof", "Flags of `mountproof run`. Those of --mountproof take their place.")
-    parser.addini("mountproof_scenarios", "The folders whose YAML files are scenarios.", type="paths")
+    parser.addini("mountproof", "Pass these flags of `mountproof run`. The flags in --mountproof override them.")
+    parser.addini("mountproof_scenarios", "Collect the YAML files in these folders as scenarios.", type="paths")
 
 
 def pytest_configure(config: pytest.Config) -> None:

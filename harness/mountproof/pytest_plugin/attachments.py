@@ -1,4 +1,4 @@
-"""Carries each case's result and files, on its test's report, to the process that owns the results folder."""
+"""Attaches each case's result and files to its test's report, which carries them to pytest's main process."""
 
 import base64
 import contextlib
@@ -17,7 +17,7 @@ from mountproof.report.results import CaseResult
 from mountproof.report.text import printable
 
 Attachment = dict[str, Any]
-"""Only text, since xdist and pytest-reportlog write reports out."""
+"""A case's result and files. They are encoded as text, because xdist and pytest-reportlog serialize reports."""
 
 ATTACHMENT = pytest.StashKey[Attachment]()
 REPORT_ATTRIBUTE = "mountproof_attachment"
@@ -32,7 +32,10 @@ def make_attachment(result: CaseResult, root: Path | None) -> Attachment:
 
 
 class ResultsCollector:
-    """Runs in pytest's main process only. It makes the default folder only once a case has a result."""
+    """Writes the attachments into the results folder, in pytest's main process.
+
+    Without `--out`, the folder is made only when the first case has a result.
+    """
 
     def __init__(self, flags: Flags) -> None:
         self._flags = flags

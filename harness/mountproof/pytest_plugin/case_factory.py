@@ -1,4 +1,4 @@
-"""What one pytest process plans and runs its cases with. Planning needs no backend, no root and no download."""
+"""Plans and prepares the cases of one pytest process. Planning needs no backend, no root and no download."""
 
 import contextlib
 import shlex
@@ -24,7 +24,7 @@ from mountproof.scenario.profile import load_profile
 
 
 class NotRun(MountproofError):
-    """The harness or the machine could not start or finish a case: for pytest an error, and not a failure."""
+    """The harness or the machine could not start or finish a case. pytest reports an error, and not a failure."""
 
 
 class CaseFactory:
@@ -35,30 +35,34 @@ class CaseFactory:
         self._bugs: set[str] = set()
 
     def place(self, scenario: Scenario) -> list[UnresolvedCase]:
+        """Plan the scenario's cases, and give each of them a folder in the results."""
         if self.flags.profile:
             scenario = load_profile(self.flags.profile).over(scenario)
         self._bugs |= {bug.name for bug in scenario.known_bugs}
-        return list(self._placer.place(scenario))
+        return list(self._case_folders.place(scenario))
 
     @cached_property
     def session(self) -> Session:
         return self._owned.enter_context(open_session(self.flags.machine, self.flags.expect_fixed))
 
-    def prepare(self, placed: UnresolvedCase, again: str) -> Case:
+    def prepare(self, unresolved: UnresolvedCase, again: str) -> Case:
+        """Fetch the case's builds and make the backend ready for them. `again` is the command that repeats the case."""
         try:
             for bug in self.flags.expect_fixed:
                 if bug not in self._bugs:
                     hint = suggest(bug, sorted(self._bugs))
                     raise BadInput(f"--expect-fixed: the collected tests have no known bug `{bug}`; {hint}")
-            case = placed.case(self.session.build, again)
+            case = unresolved.case(self.session.build, again)
             self.session.backend.prepare(case.builds)
         except (MountproofError, OSError) as error:
             raise NotRun(printable(str(error))) from None
         return case
 
-    def again(self, item: pytest.Item, placed: UnresolvedCase) -> str:
-        flags = [*placed.slot.flags(), *self.flags.machine.again()]
-        flags += ["--profile", str(self.flags.profile)] if self.flags.profile else []
+    def again(self, item: pytest.Item, unresolved: UnresolvedCase) -> str:
+        """Return the command that repeats only this case."""
+        flags = [*unresolved.slot.flags(), *self.flags.machine.again()]
+        if self.flags.profile:
+            flags += ["--profile", str(self.flags.profile)]
         flags += [word for bug in self.flags.expect_fixed for word in ("--expect-fixed", bug)]
         start = self._config.invocation_params.dir
         path = item.path.relative_to(start) if item.path.is_relative_to(start) else item.path
@@ -69,7 +73,10 @@ class CaseFactory:
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
-        """Where a case is recorded. Its files go on with its report, since the results may be on another machine."""
+        """Make a temporary folder to record a case in.
+
+        The results folder may be on another machine, so the case's files travel there with the test's report.
+        """
         with tempfile.TemporaryDirectory(prefix="mountproof-case-") as folder:
             yield Path(folder)
 
@@ -77,7 +84,7 @@ class CaseFactory:
         self._owned.close()
 
     @cached_property
-    def _placer(self) -> CaseFolders:
+    def _case_folders(self) -> CaseFolders:
         if self.flags.versions is None:
             raise BadInput('name the builds to test, as in --mountproof="--from 1.7.7 --to 1.9.7"')
         selection = self.flags.versions.select(self._target)
@@ -88,7 +95,7 @@ class CaseFactory:
     def _target(self, spec: str) -> Target:
         if is_release(version := spec.removeprefix("v")):
             return Target(spec, version, version)
-        if self.flags.machine.backend == "ssh":  # only its machines can say which architecture the binary must have
+        if self.flags.machine.backend == "ssh":  # Only the remote machines know which architecture they need.
             return self.session.target(spec)
         return target_of(Releases().resolve(spec))
 

@@ -1,4 +1,4 @@
-"""The flags of `mountproof run`, as pytest's configuration and command line give them."""
+"""Reads the flags of `mountproof run` from pytest's configuration and command line."""
 
 import shlex
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ _PYTEST_EQUIVALENTS = {
 @options.fail_on_option
 @options.expect_fixed_option
 def _flag_parser(**flags: Any) -> None:
-    """Only its parser is used."""
+    """This command never runs. It exists so that click parses the flags."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,10 @@ class Flags:
 
 
 def read_flags(config: pytest.Config) -> Flags:
-    """A flag on the command line replaces the configuration's, and any build there replaces all of its builds."""
+    """Merge the configured flags with those on the command line, which win.
+
+    If the command line names any build, all the builds in the configuration are ignored.
+    """
     defaults = _flag_parser.make_context("mountproof", []).params
     configured = _given("the setting `mountproof`", config.getini("mountproof"))
     typed = _given("--mountproof", " ".join(config.getoption("mountproof")))
@@ -69,6 +72,7 @@ def read_flags(config: pytest.Config) -> Flags:
 
 
 def _given(origin: str, text: str) -> dict[str, Any]:
+    """Parse `text`, and return only the flags that it sets. `origin` names its source in an error message."""
     try:
         words = shlex.split(text)
         for word in words:

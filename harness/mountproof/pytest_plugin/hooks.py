@@ -1,4 +1,4 @@
-"""The plugin proper, which is registered only in a project that asks for it."""
+"""The plugin's hooks, which are registered only in a project that uses the plugin."""
 
 import sys
 from collections.abc import Generator
@@ -33,17 +33,17 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
     return ScenarioFile.from_parent(parent, path=file_path) if is_scenario(file_path, parent.session) else None
 
 
-def _placed(item: pytest.Item) -> UnresolvedCase | None:
+def _case_of(item: pytest.Item) -> UnresolvedCase | None:
     if isinstance(item, ScenarioItem):
-        return item.placed
-    placed: UnresolvedCase | None = getattr(getattr(item, "callspec", None), "params", {}).get(python_tests.CASE)
-    return placed
+        return item.unresolved
+    unresolved: UnresolvedCase | None = getattr(getattr(item, "callspec", None), "params", {}).get(python_tests.CASE)
+    return unresolved
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
-        if _placed(item) and not item.get_closest_marker("mountproof"):
+        if _case_of(item) and not item.get_closest_marker("mountproof"):
             item.add_marker("mountproof")
 
 
@@ -53,16 +53,18 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
     if call.excinfo and isinstance(call.excinfo.value, NotRun):
-        # No xfail mark may hide it. And to pytest and its reports, an error is a failure outside the call.
+        # An xfail mark must not hide an error. pytest counts a failure as an error only outside the call phase.
         vars(report).pop("wasxfail", None)
         report.outcome, report.longrepr = "failed", str(call.excinfo.value)
         if report.when == "call":
             report.when = "setup"
-    if call.when == "teardown" and (placed := _placed(item)):
+    if call.when == "teardown" and (unresolved := _case_of(item)):
         if call.excinfo and vars(report).pop("wasxfail", None) is not None:
-            report.outcome = "failed"  # a known bug excuses the test, and not what is found after it
-        if placed.slot.skip:
-            item.stash[ATTACHMENT] = make_attachment(skipped(placed.slot.plan, (), placed.slot.skip, placed.dir), None)
+            report.outcome = "failed"  # A known bug excuses the test, but not a finding during teardown.
+        if unresolved.slot.skip:
+            item.stash[ATTACHMENT] = make_attachment(
+                skipped(unresolved.slot.plan, (), unresolved.slot.skip, unresolved.dir), None
+            )
         if ATTACHMENT in item.stash:
             setattr(report, REPORT_ATTRIBUTE, item.stash[ATTACHMENT])
             del item.stash[ATTACHMENT]

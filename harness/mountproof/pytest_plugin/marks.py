@@ -1,4 +1,4 @@
-"""A case's tags, and its reason to be skipped, as pytest marks."""
+"""Turns a case's tags, and its reason to be skipped, into pytest marks."""
 
 import pytest
 
@@ -6,11 +6,11 @@ from mountproof.report.text import printable
 from mountproof.runner.cases import UnresolvedCase
 
 
-def marks_of(placed: UnresolvedCase, config: pytest.Config) -> list[pytest.MarkDecorator]:
-    marks = [pytest.mark.skip(reason=printable(placed.slot.skip))] if placed.slot.skip else []
-    for tag in placed.slot.plan.scenario.tags:
+def marks_of(unresolved: UnresolvedCase, config: pytest.Config) -> list[pytest.MarkDecorator]:
+    marks = [pytest.mark.skip(reason=printable(unresolved.slot.skip))] if unresolved.slot.skip else []
+    for tag in unresolved.slot.plan.scenario.tags:
         declared = [line.partition(":")[0].strip() for line in config.getini("markers")]
-        # A mark that takes arguments does something, as `skip` and `timeout` do, and a tag is only a label.
+        # A tag is only a label, so it must not turn on a mark that takes arguments, such as `skip` or `timeout`.
         if any(name.startswith(f"{tag}(") for name in declared):
             continue
         if tag not in declared:

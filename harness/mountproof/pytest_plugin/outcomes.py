@@ -1,4 +1,4 @@
-"""From a case's verdict to a test's outcome."""
+"""Turns a case's verdict into a test's outcome."""
 
 import pytest
 
@@ -18,7 +18,7 @@ def describe(item: pytest.Item, result: CaseResult, judge: Judge) -> str:
 
 
 def give_outcome(item: pytest.Item, result: CaseResult, judge: Judge) -> None:
-    """Return for a pass, and raise for the rest."""
+    """Return if the test passes. For any other outcome, raise the exception that pytest expects."""
     verdict, short_reason = result.verdict, printable(terminal.short_reason(result))
     if verdict in item.config.stash[CASE_FACTORY].flags.fail_on:
         pytest.fail(f"--fail-on {verdict}: {describe(item, result, judge)}", pytrace=False)
@@ -27,7 +27,7 @@ def give_outcome(item: pytest.Item, result: CaseResult, judge: Judge) -> None:
     if verdict == "unsupported":
         pytest.skip(f"unsupported: {short_reason}")
     if verdict in ("known-bug", "unexpected-pass"):
-        # A mark, and not `pytest.xfail()`, so that --runxfail and xfail_strict have their usual effect.
+        # Unlike a call to `pytest.xfail()`, a mark lets --runxfail and xfail_strict have their usual effect.
         item.add_marker(pytest.mark.xfail(reason=short_reason))
     if verdict in ("fail", "known-bug"):
         pytest.fail(describe(item, result, judge), pytrace=False)

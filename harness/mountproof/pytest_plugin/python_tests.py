@@ -1,4 +1,4 @@
-"""Python tests that use the `cluster` fixture: their cases, and the life of each one's cluster."""
+"""Parametrizes the Python tests that use the `cluster` fixture, and starts and ends the cluster of each."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -25,16 +25,19 @@ from mountproof.scenario.own_files import with_files
 from mountproof.scenario.steps.nodes import Upgrade
 
 CASE = "_mountproof_case"
-"""The fixture that is parametrized. A project's own `cluster` does not ask for it, and so is left alone."""
+"""The name of the fixture that is parametrized.
+
+A project may have its own fixture called `cluster`, which does not request this one and so is left alone.
+"""
 
 
 @dataclass
 class _Running:
     live: LiveCase
     unfinished: MountproofError | None = None
-    """Why the test did not get to its end, which its case then can't pass."""
+    """Why the test did not reach its end. While this is set, the case can't pass."""
     reported_verdict: str | None = None
-    """The verdict that pytest has had."""
+    """The verdict that has already been reported to pytest."""
 
 
 _RUNNING = pytest.StashKey[_Running]()
@@ -44,13 +47,13 @@ _RUNNING = pytest.StashKey[_Running]()
 def case_fixture(request: pytest.FixtureRequest) -> UnresolvedCase:
     if not hasattr(request, "param"):
         pytest.fail("a test gets `cluster` by naming it as an argument, or through a fixture that does", pytrace=False)
-    placed: UnresolvedCase = request.param
-    return placed
+    unresolved: UnresolvedCase = request.param
+    return unresolved
 
 
 @pytest.fixture
 def cluster(request: pytest.FixtureRequest, _mountproof_case: UnresolvedCase) -> Iterator[Cluster]:
-    """A real Nomad cluster of this test's own, as its `mountproof` marks describe it."""
+    """Start a real Nomad cluster for this test alone, as the test's `mountproof` marks describe it."""
     item, factory = request.node, request.config.stash[CASE_FACTORY]
     case = factory.prepare(_mountproof_case, factory.again(item, _mountproof_case))
     with factory.scratch() as root:
@@ -63,7 +66,7 @@ def cluster(request: pytest.FixtureRequest, _mountproof_case: UnresolvedCase) ->
                 _report_verdict(item, running)
             yield Cluster(live)
             if running.unfinished is None:
-                live.observe()  # other fixtures may have taken steps as they ended
+                live.observe()  # Other fixtures may have taken steps during their teardown.
         finally:
             del item.stash[_RUNNING]
             live.close(running.unfinished)
@@ -84,7 +87,10 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 
 def _scenario(test: pytest.Item) -> Scenario:
-    """From the test's marks. Key by key, a function's replaces its class's, which replaces its module's."""
+    """Build a scenario from the test's marks.
+
+    For each key, a mark on the function overrides one on its class, which overrides one on its module.
+    """
     keys: dict[str, Any] = {"name": test.name[:100]}
     for mark in reversed(list(test.iter_markers("mountproof"))):
         if mark.args:
@@ -99,7 +105,7 @@ def _scenario(test: pytest.Item) -> Scenario:
     except ValidationError as error:
         problems = [explain(each) for each in error.errors(include_url=False)]
     else:
-        # The step that a known bug names is not there before the test takes it.
+        # The step that a known bug names in `at` does not exist until the test takes it.
         problems += [(path, text) for path, text in lint(scenario) if (path[0], path[-1]) != ("known_bugs", "at")]
     if problems:
         raise BadInput("\n".join(f"{'.'.join(map(str, path))}: {text}" for path, text in problems))
@@ -108,7 +114,7 @@ def _scenario(test: pytest.Item) -> Scenario:
 
 @pytest.hookimpl(wrapper=True, trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    """The verdict is given here and not as the fixture ends, where a finding could only be an error."""
+    """Give the verdict when the test's body ends. In the fixture's teardown, pytest would call a finding an error."""
     if (running := item.stash.get(_RUNNING, None)) is None:
         return (yield)
     live = running.live
@@ -137,7 +143,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 
 
 def _omission(live: LiveCase) -> str | None:
-    """What the marks promised and the test did not do. It would otherwise pass without proving that."""
+    """Say what the test's marks promised and the test did not do. Without this, it would pass and not prove that."""
     plan, steps = live.case.plan, live.planner.listing
     if plan.order and not any(isinstance(each.step, Upgrade) and each.number for each in steps):
         return "the test is marked `upgrade=True` and upgraded nothing; call `cluster.upgrade()`"

@@ -1,4 +1,4 @@
-"""Scenario files as tests, one for each case."""
+"""Collects scenario files as tests, with one test for each case."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,7 +19,7 @@ from mountproof.scenario.load import SUFFIXES, load_scenario
 
 
 def is_scenario(path: Path, session: pytest.Session) -> bool:
-    """It lies where the project says that its scenarios do, or the command line names it."""
+    """A YAML file is a scenario if it lies under `mountproof_scenarios`, or if the command line names it."""
     if path.suffix.lower() not in SUFFIXES:
         return False
     folders = [folder.resolve() for folder in session.config.getini("mountproof_scenarios")]
@@ -33,23 +33,23 @@ class ScenarioFile(pytest.File):
             cases = self.config.stash[CASE_FACTORY].place(load_scenario(self.path))
         except MountproofError as error:
             raise self.CollectError(printable(str(error))) from None
-        for placed in cases:
-            # With brackets in its name, an item that is no function is lost to --lf in pytest 9.2.
-            yield ScenarioItem.from_parent(self, name=placed.name, placed=placed)
+        for unresolved in cases:
+            # The name has no brackets, because --lf in pytest 9.2 loses such an item unless it is a function.
+            yield ScenarioItem.from_parent(self, name=unresolved.name, unresolved=unresolved)
 
 
 class ScenarioItem(pytest.Item):
-    def __init__(self, *, placed: UnresolvedCase, **arguments: Any) -> None:
+    def __init__(self, *, unresolved: UnresolvedCase, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.placed = placed
-        self.extra_keyword_matches.add(placed.slot.plan.scenario.name)
+        self.unresolved = unresolved
+        self.extra_keyword_matches.add(unresolved.slot.plan.scenario.name)
         self.add_marker("mountproof")
-        for mark in marks_of(placed, self.config):
+        for mark in marks_of(unresolved, self.config):
             self.add_marker(mark)
 
     def runtest(self) -> None:
         factory = self.config.stash[CASE_FACTORY]
-        case = factory.prepare(self.placed, factory.again(self, self.placed))
+        case = factory.prepare(self.unresolved, factory.again(self, self.unresolved))
         with factory.scratch() as root:
             judge = run_case(case, factory.session.backend, root, factory.session.settings)
             result = result_of(judge, case.dir)
@@ -57,4 +57,4 @@ class ScenarioItem(pytest.Item):
         give_outcome(self, result, judge)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, f"{self.placed.slot.plan.scenario.name}[{self.name}]"
+        return self.path, 0, f"{self.unresolved.slot.plan.scenario.name}[{self.name}]"

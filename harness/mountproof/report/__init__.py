@@ -1,1 +1,1 @@
-"""Shows verdicts to people and to programs. It reads judged histories, and never a live cluster."""
+"""Shows verdicts to people and to programs. Reports read saved histories, and never a live cluster."""

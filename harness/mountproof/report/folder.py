@@ -18,9 +18,9 @@ DEFAULT_PARENT = Path("mountproof-results")
 QUALIFICATION = "qualification.json"
 BISECTION = "bisect.json"
 _ALWAYS_SAVED = 100
-"""Up to so many cases, `results.json` is written after each one."""
+"""In a run with at most this many cases, `results.json` is written again after every case."""
 
-# Only these are ever removed, and by name. Whatever else someone keeps in the folder stays.
+# Only files with these names are ever removed. Whatever else the user keeps in the folder stays.
 RUN_FILES = (NAME, junit.NAME, markdown.NAME, "report.html", QUALIFICATION, BISECTION)
 CASE_FILES = (
     "plan.txt",
@@ -36,10 +36,12 @@ CASE_FILES = (
 
 
 class ResultsFolder:
+    """The results of one run, which are kept up to date on disk as its cases end."""
+
     def __init__(self, path: Path, shown: Path) -> None:
         self.path = path
         self.shown = shown
-        """The same folder, as a person is told of it."""
+        """The path of the folder as messages give it, which may go through the link `latest`."""
         self.cases: dict[str, CaseResult | None] = {}
         self.shard: Shard | None = None
         self._next_save = 0.0
@@ -47,7 +49,10 @@ class ResultsFolder:
         """The files that `write_scenario` made."""
 
     def expect(self, folders: Iterable[str]) -> None:
-        """Make room for these cases. The results list them in this order, whichever ends first."""
+        """Register the cases that will run, and clear their folders.
+
+        The results list the cases in this order, whichever of them ends first.
+        """
         for folder in folders:
             self.cases[folder] = None
             _clear_case(self.path, folder)
@@ -55,14 +60,14 @@ class ResultsFolder:
 
     def add(self, result: CaseResult) -> None:
         self.cases[result.dir] = result
-        # The file is written whole, so doing it for every case is quadratic. A long run gives it 1% of its time.
+        # Writing the whole file after every case takes quadratic time, so a long run spends only 1% of its time on it.
         if len(self.cases) <= _ALWAYS_SAVED or time.monotonic() >= self._next_save:
             spent = time.thread_time()
             self.save()
             self._next_save = time.monotonic() + 100 * (time.thread_time() - spent)
 
     def put(self, result: CaseResult, files: Mapping[str, bytes]) -> None:
-        """Add a case that ran elsewhere, with what `case_files` found there."""
+        """Add a case that ran in another folder, together with the files that `case_files` read there."""
         _clear_case(self.path, result.dir)
         for name, content in files.items():
             path = self.path.resolve() / result.dir / name
@@ -79,7 +84,7 @@ class ResultsFolder:
         self.save()
 
     def write_scenario(self, name: str, text: str) -> None:
-        """It is the user's from then on, and no later run removes it."""
+        """Save a generated scenario. The file belongs to the user from then on, and no later run removes it."""
         path = self.path / name
         path.parent.mkdir(exist_ok=True)
         write_atomically(path, text)
@@ -90,7 +95,7 @@ class ResultsFolder:
         (self.path / name).unlink(missing_ok=True)
 
     def keep_qualification(self, source: Path) -> None:
-        """If `qualify` made those results, these answer the same question."""
+        """Copy the `qualification.json` of the results in `source`, if they have one."""
         path = source / QUALIFICATION
         if path.is_file() and not path.is_symlink():
             (self.path / QUALIFICATION).write_bytes(path.read_bytes())
@@ -120,9 +125,10 @@ class ResultsFolder:
 def results_folder(
     out: Path | None, fail_on: Collection[str] = (), *, sources: Iterable[Path] = ()
 ) -> Iterator[ResultsFolder]:
-    """`out` must be new, empty or the results of an earlier run. With None, a new folder under the default one.
+    """Open and lock a results folder. The reports are written when the block ends, even after an interruption.
 
-    The reports are written on leaving it, even after an interruption. `sources` are folders that must survive.
+    `out` must be new, empty or the results of an earlier run. If it is None, a new folder is made under
+    `mountproof-results`. `sources` are folders that the caller reads, which `out` must not replace.
     """
     for source in sources:
         if out is not None and source.resolve().is_relative_to(out.resolve()):
@@ -139,7 +145,8 @@ def results_folder(
         except BlockingIOError:
             raise BadInput(f"{path}: another run is writing its results here") from None
         _take_over(path)
-        folder = ResultsFolder(path, out or (DEFAULT_PARENT / "latest" if _link_latest(path, made) else path))
+        is_latest = out is None and _link_latest(path, made)
+        folder = ResultsFolder(path, DEFAULT_PARENT / "latest" if is_latest else path)
         try:
             folder.save()
             yield folder
@@ -149,13 +156,13 @@ def results_folder(
                 folder.write_reports(fail_on)
             finally:
                 scenarios = {*folder.scenarios, *(each.parent for each in folder.scenarios)}
-                chown_to_sudo_user([*made, *scenarios, *_ours(path, folder.cases)])
+                chown_to_sudo_user([*made, *scenarios, *_written_paths(path, folder.cases)])
     finally:
         os.close(descriptor)
 
 
 def case_files(root: Path, folder: str) -> dict[str, bytes]:
-    """What a case saved, by its path in the case's folder. Nothing that a link leads to."""
+    """Read the files that a case saved, by their paths in the case's folder. Symbolic links are not followed."""
     case = root.resolve() / folder
     try:
         return {str(path.relative_to(case)): path.read_bytes() for path in _case_paths(root, folder) if path.is_file()}
@@ -164,6 +171,7 @@ def case_files(root: Path, folder: str) -> dict[str, bytes]:
 
 
 def _make(path: Path, made: list[Path]) -> Path:
+    """Make the folder, and add to `made` each folder that did not exist before."""
     made += [each for each in (path, *path.parents) if not each.exists()]
     path.mkdir(parents=True, exist_ok=True)
     return path
@@ -184,19 +192,25 @@ def _new_default(made: list[Path]) -> Path:
 
 
 def _link_latest(path: Path, made: list[Path]) -> bool:
+    """Point the link `latest` at this run, and return whether that was possible."""
     latest, fresh = path.with_name("latest"), path.with_name(f".latest-{path.name}")
     if latest.exists() and not latest.is_symlink():
         return False
     try:
         fresh.symlink_to(path.name)
-    except OSError:  # a filesystem with no links
+    except OSError:  # The filesystem has no symbolic links.
         return False
     made.append(fresh.replace(latest))
     return True
 
 
 def _take_over(path: Path) -> None:
-    (path / f".{NAME}.partial").unlink(missing_ok=True)  # a killed run's, and perhaps all that it had written
+    """Remove the results of an earlier run from the folder.
+
+    A folder that holds other files and no results is refused.
+    """
+    # A killed run can leave this file and nothing else.
+    (path / f".{NAME}.partial").unlink(missing_ok=True)
     if not any(path.iterdir()):
         return
     try:
@@ -210,7 +224,10 @@ def _take_over(path: Path) -> None:
 
 
 def _case_paths(root: Path, folder: str) -> list[Path]:
-    """A case's files, and then its folders from the deepest up. Nothing that a link or a mount leads to."""
+    """List a case's files, and then its folders from the deepest up.
+
+    Paths behind a symbolic link or a mount point are left out.
+    """
     root = root.resolve()
     mounts = _mount_points()
     case = Path(os.path.normpath(root / folder))
@@ -235,17 +252,21 @@ def _mount_points() -> set[Path]:
 
 def _clear_case(root: Path, folder: str) -> None:
     for path in _case_paths(root, folder):
-        with contextlib.suppress(OSError):  # a folder that has something else in it
-            path.rmdir() if path.is_dir() else path.unlink()
+        with contextlib.suppress(OSError):  # A folder that holds other files stays.
+            if path.is_dir():
+                path.rmdir()
+            else:
+                path.unlink()
 
 
-def _ours(root: Path, folders: Iterable[str]) -> Iterator[Path]:
+def _written_paths(root: Path, folders: Iterable[str]) -> Iterator[Path]:
     yield from (root / name for name in RUN_FILES)
     for folder in folders:
         yield from _case_paths(root, folder)
 
 
 def chown_to_sudo_user(paths: Iterable[Path]) -> None:
+    """Under sudo, give these files to the user who ran sudo, so that this user can remove them without root."""
     user, group = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
     if os.geteuid() == 0 and user.isdecimal() and group.isdecimal():
         for path in paths:

@@ -1,4 +1,4 @@
-"""`junit.xml`: a test for each case, with the outcomes that the pytest plugin gives."""
+"""Writes `junit.xml`, with one test for each case. The outcomes are the same as those of the pytest plugin."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -38,7 +38,7 @@ def write_junit(folder: Path, results: Results, fail_on: Collection[str] = ()) -
 
 
 def _add_case(suite: Element, folder: Path, case: CaseResult, outcome: str | None) -> None:
-    # The folder's name and not the label, since two builds can have one version and CI servers merge equal names.
+    # The test is named after the folder, since two builds can share a label and CI servers merge equal names.
     test = _add(suite, "testcase", classname=case.scenario, name=Path(case.dir).name, time=f"{case.seconds:.1f}")
     _add(_add(test, "properties"), "property", name="verdict", value=case.verdict)
     details = printable(saved_details(folder, case))
@@ -49,5 +49,5 @@ def _add_case(suite: Element, folder: Path, case: CaseResult, outcome: str | Non
 
 
 def _add(parent: Element, tag: str, **attributes: str) -> Element:
-    """XML has no way to hold most control characters, even escaped."""
+    """Add a child element. Control characters are spelt out, because XML can't hold most of them even when escaped."""
     return SubElement(parent, tag, {key: printable(value) for key, value in attributes.items()})

@@ -1,4 +1,4 @@
-"""`summary.md`: a run on one page, with what needs attention first. It is meant for GitHub's job summary."""
+"""Writes `summary.md` for GitHub's job summary. It shows a run on one page, with the worst verdicts first."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from mountproof.report import terminal
 from mountproof.report.results import NAME as RESULTS
-from mountproof.report.results import Bug, CaseResult, Results
+from mountproof.report.results import WORST_FIRST, Bug, CaseResult, Results
 from mountproof.report.saved import saved_details
 from mountproof.report.text import printable
 
@@ -17,9 +17,9 @@ MAX_BYTES = 900_000
 
 _MAX_DETAILS = 10_000
 _MAX_NOTE = 200
-_URGENCY = ("fail", "error", "unexpected-pass", "unsupported", "known-bug", "pass", "skip")
+
 _FOLDED = ("pass", "skip")
-# Markdown's own marks, and those of GitHub's mentions, references, mathematics, emoji and bare links.
+# These characters mean something to Markdown, or start GitHub's mentions, references, formulas, emoji and links.
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!$@]|:(?=\S)|(?<=www)\.")
 
 
@@ -44,7 +44,7 @@ def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterato
         yield f"\n**{variation_summary.capitalize()}.**\n\n"
         for each in results.varying:
             yield f"- {_text(each.scenario)}, {_text(each.label)}: {terminal.describe_variation(each)}\n"
-    cases = sorted(results.cases, key=lambda case: _URGENCY.index(case.verdict))
+    cases = sorted(results.cases, key=lambda case: WORST_FIRST.index(case.verdict))
     quiet = set(_FOLDED) - set(fail_on)
     folded = [case for case in cases if case.verdict in quiet]
     failing = {"fail", "error", *fail_on}
@@ -73,8 +73,8 @@ def _note(case: CaseResult) -> str:
         return ", ".join(map(_link, case.known_bugs))
     if case.verdict == "unexpected-pass":
         return "not seen: " + ", ".join(map(_link, case.not_seen))
-    short_reason = terminal.short_reason(case)
-    return _text(short_reason[:_MAX_NOTE]) + "…" * (len(short_reason) > _MAX_NOTE)
+    reason = terminal.short_reason(case)
+    return _text(reason) if len(reason) <= _MAX_NOTE else f"{_text(reason[:_MAX_NOTE])}…"
 
 
 def _link(bug: Bug) -> str:
@@ -88,6 +88,6 @@ def _text(text: str) -> str:
 
 
 def _code(text: str) -> str:
-    text = printable(text[:_MAX_DETAILS]) + "\n…" * (len(text) > _MAX_DETAILS)
+    text = printable(text if len(text) <= _MAX_DETAILS else f"{text[:_MAX_DETAILS]}\n…")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}\n"

@@ -8,7 +8,10 @@ from mountproof.report.results import Results
 
 
 def merge(runs: Mapping[Path, Results], into: ResultsFolder) -> None:
-    """Shards come out in their run's order, and a case that none of them has is missing. No result is dropped."""
+    """Copy every case into one folder. If two runs have the same case, the later one gets a numbered folder.
+
+    The cases of shards are listed in the order of their run, and a case that no shard has is listed as missing.
+    """
     wanted = dict.fromkeys(
         name for results in runs.values() for name in (*(results.shard.run if results.shard else ()), *results.folders)
     )

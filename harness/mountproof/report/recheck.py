@@ -1,4 +1,4 @@
-"""Judges what a run saved, with today's checks."""
+"""Judges the histories that a run saved, with the checks of this release."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,13 +15,13 @@ from mountproof.report.saved import judge_case
 class Rechecked:
     result: CaseResult
     folder: Path
-    """Where its files were read."""
+    """The folder from which the case's files were read."""
     lines: list[str]
-    """For the terminal."""
+    """What the terminal shows about the case."""
 
 
 def recheck(saved: Path) -> tuple[Results, list[Rechecked]]:
-    """`saved` is the folder of a run or of one case. Every history that can't be read is reported at once."""
+    """Judge the folder of a run or of one case. If several histories can't be read, one error names them all."""
     try:
         if not saved.is_dir():
             cause = "this is a file; name the folder that holds it" if saved.exists() else "there is no such folder"
@@ -56,5 +56,4 @@ def _run(saved: Path) -> tuple[Results, list[Rechecked]]:
 
 
 def _shown(result: CaseResult, judge: Judge | None, folder: Path) -> Rechecked:
-    details = terminal.details(result.model_copy(update={"dir": "."}), judge, folder)
-    return Rechecked(result, folder, [terminal.headline(result), *details, *[""] * (result.verdict == "fail")])
+    return Rechecked(result, folder, terminal.case_lines(result.model_copy(update={"dir": "."}), judge, folder))

@@ -1,4 +1,4 @@
-"""`results.json`."""
+"""The format of `results.json`, and the exit status that follows from the results."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,28 +17,34 @@ from mountproof.plan.model import Plan, Stored
 from mountproof.report.stored import read_json
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Order
-from mountproof.scenario.rules import Level, rule_id
+from mountproof.scenario.rules import RULES, Harm, Level, rule_id
 
 FORMAT = 1
 NAME = "results.json"
 
-# `case_folder` leaves no @ in a name. A merge adds the ending, where two runs have one case.
+WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "unexpected-pass", "unsupported", "known-bug", "pass", "skip")
+"""The reports list verdicts in this order, so that what needs attention comes first."""
+
+# Only `repeat_folder` puts an @ into a name. `merge` adds the ending when two runs have the same case.
 _REPEAT = re.compile(r"(?P<case>.+)@(?P<number>[0-9]{1,9})(?P<ending>-[0-9]+)?")
 
 
 def case_folder(scenario: str, builds: str) -> str:
-    # No dot in the first part, so it is never the name of one of the run's own files.
+    # The first part has no dot, so it is never the name of one of the run's own files.
     first = re.sub(r"[^\w+-]+", "-", scenario).strip("-")[:80].encode()[:240].decode(errors="ignore") or "scenario"
     return first + "/" + (re.sub(r"[^\w.+-]+", "-", builds).lstrip(".")[:200] or "case")
 
 
 def repeat_folder(folder: str, number: int, count: int) -> str:
-    """Where one of a case's runs goes. The name is all that ties them, so shards, merges and rechecks keep the tie."""
+    """Return the folder for one run of a repeated case.
+
+    Only this name ties the runs of a case together, so the tie survives sharding, merging and rechecking.
+    """
     return f"{folder}@{number:0{len(str(count))}}"
 
 
 def _inside(folder: str) -> str:
-    """Results may come from a stranger, and their folders are read, made and cleared."""
+    """Refuse a folder outside the results, which may come from a stranger and whose folders we read, make and clear."""
     if not folder.isprintable() or any(part in ("", ".", "..") for part in folder.split("/")):
         raise ValueError(f"{folder!r} is not a folder inside the results")
     return folder
@@ -48,7 +54,10 @@ Folder = Annotated[str, AfterValidator(_inside)]
 
 
 class SavedFinding(Stored):
-    """Its check, rule and subject identify it. Its message may be reworded."""
+    """A finding as `results.json` holds it.
+
+    Its check, rule and subject identify it, and its message may be reworded.
+    """
 
     check: str
     rule: str
@@ -63,8 +72,15 @@ class SavedFinding(Stored):
     def full_rule(self) -> str:
         return rule_id(self.check, self.rule)
 
+    @property
+    def harm(self) -> Harm:
+        # Results that a later release wrote may name a rule that this release lacks.
+        return RULES[self.full_rule].harm if self.full_rule in RULES else "state"
+
 
 class Bug(Stored):
+    """A known bug as `results.json` holds it."""
+
     id: str
     url: str | None = None
     description: str | None = None
@@ -89,26 +105,29 @@ class CaseResult(Stored):
     """The versions and the order, for a person to read."""
     again: str = ""
     known_bugs: tuple[Bug, ...] = ()
-    """The entries that explain its findings."""
+    """The known bugs that explain the case's findings."""
     not_seen: tuple[Bug, ...] = ()
-    """The entries that were due and explained nothing."""
+    """The known bugs that were due and explained nothing."""
     resembles: tuple[Resemblance, ...] = ()
     backend: str | None = None
     machine: str | None = None
 
     @property
     def repeat(self) -> int | None:
-        """Which of its case's runs this is, from 1, if the case was repeated."""
+        """The number of this run, counted from 1, or None if the case was not repeated."""
         return int(match["number"]) if (match := _REPEAT.fullmatch(self.dir)) else None
 
     @property
     def case(self) -> str:
-        """The same for every run of one case."""
+        """The folder without the number of the run, which is the same for every run of a repeated case."""
         return _REPEAT.sub(r"\g<case>\g<ending>", self.dir) if self.repeat else self.dir
 
     @property
     def title(self) -> str:
         return self.label + (f", run {self.repeat}" if self.repeat else "")
+
+
+VariationCause = Literal["flaky", "machine", "sometimes"]
 
 
 class Variation(Stored):
@@ -118,8 +137,8 @@ class Variation(Stored):
     scenario: str
     label: str
     verdicts: dict[Verdict, int]
-    """The commonest first."""
-    cause: Literal["flaky", "machine", "sometimes"]
+    """How many runs got each verdict, with the commonest verdict first."""
+    cause: VariationCause
 
     @classmethod
     def of(cls, runs: Sequence[CaseResult]) -> "Variation":
@@ -128,12 +147,17 @@ class Variation(Stored):
             "pass" if run.verdict == "known-bug" and all(bug.sometimes for bug in run.known_bugs) else run.verdict
             for run in judged
         }
+        cause: VariationCause = "sometimes"
+        if len(by_design) > 1:
+            cause = "flaky"
+        elif len(judged) < len(runs):
+            cause = "machine"
         return cls(
             case=runs[0].case,
             scenario=runs[0].scenario,
             label=runs[0].label,
             verdicts=dict(Counter(run.verdict for run in runs).most_common()),
-            cause="flaky" if len(by_design) > 1 else "machine" if len(judged) < len(runs) else "sometimes",
+            cause=cause,
         )
 
 
@@ -147,17 +171,17 @@ def variations(cases: Sequence[CaseResult]) -> list[Variation]:
 
 class Shard(Stored):
     index: int
-    """From 1."""
+    """The shard's number, counted from 1."""
     count: int
     run: tuple[Folder, ...]
-    """The cases of all the shards, so that a merge can tell what it lacks."""
+    """The folders of the cases in all the shards, so that a merge can tell which are missing."""
 
 
 class Results(Stored):
     format: int = FORMAT
     cases: tuple[CaseResult, ...]
     missing: tuple[Folder, ...] = ()
-    """The cases that were to run and have no result."""
+    """The folders of the cases that were to run and have no result."""
     shard: Shard | None = None
 
     @computed_field  # type: ignore[prop-decorator]
@@ -230,7 +254,7 @@ def exit_status(cases: Sequence[CaseResult], fail_on: Collection[str] = ()) -> i
 
 
 def closing_status(results: Results, fail_on: Collection[str] = ()) -> int:
-    """The exit status of a command that ends with these results."""
+    """Return the exit status of a command that ends with these results. Raise `BadInput` if no case ran."""
     status = exit_status(results.cases, fail_on)
     if results.missing and status != 1:
         return 3
@@ -238,7 +262,7 @@ def closing_status(results: Results, fail_on: Collection[str] = ()) -> int:
         return status
     shard = results.shard
     if shard and len(shard.run) > len(results.cases) and all(case.verdict == "skip" for case in results.cases):
-        return 0  # there are more shards than cases
+        return 0  # There are more shards than cases.
     raise BadInput("no case was left to run")
 
 
@@ -249,6 +273,5 @@ def read_results(folder: Path) -> Results:
     except ValidationError as error:
         detail = error.errors()[0]
         where = ".".join(map(str, detail["loc"]))
-        raise BadInput(
-            f"{path}: these are not mountproof's results: {where}{': ' * bool(where)}{detail['msg']}"
-        ) from None
+        cause = f"{where}: {detail['msg']}" if where else detail["msg"]
+        raise BadInput(f"{path}: these are not mountproof's results: {cause}") from None

@@ -1,4 +1,4 @@
-"""Reads a saved case back: judges its history again, with no Nomad and no root."""
+"""Reads a saved case and judges its history again, which needs neither Nomad nor root."""
 
 import os
 from pathlib import Path
@@ -22,11 +22,11 @@ def judge_case(folder: Path) -> Judge:
 
 
 def saved_details(root: Path, case: CaseResult) -> str:
-    """What the terminal says about a case, for a file that lies in `root` too."""
+    """Return what the terminal says about a case, with paths relative to `root`, where the report files lie."""
     try:
         judge = judge_case(root / case.dir) if case.verdict == "fail" else None
-    except BadInput:  # the findings are in the results too, and only the mount trees are lost
+    except BadInput:  # The results have the findings too, so only the mount trees are lost.
         judge = None
-    if judge and conclude(judge).verdict != case.verdict:  # saved by a release with other checks
+    if judge and conclude(judge).verdict != case.verdict:  # A release with other checks saved the case.
         judge = None
     return "\n".join(line.removeprefix("  ") for line in terminal.details(case, judge, Path()))

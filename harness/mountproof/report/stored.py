@@ -1,4 +1,4 @@
-"""What the files of a run have in common: each is written whole, and is read only in a format that we know."""
+"""Writes the files of a run atomically, and reads them only if this release knows their format."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,7 +16,7 @@ class _Format(Stored):
 
 
 def write_atomically(path: Path, text: str | Iterable[str]) -> None:
-    """A full disk or a kill leaves the file as it was."""
+    """Replace the file in one step, so that a full disk or a kill leaves its old content."""
     partial = path.with_name(f".{path.name}.partial")
     try:
         with writing(path), partial.open("w", encoding="utf-8", errors="replace") as file:
@@ -31,7 +31,7 @@ def write_json(path: Path, data: Stored) -> None:
 
 
 def read_json(path: Path, kind: type[D], *, newest: int) -> D:
-    """Raises pydantic's `ValidationError` if the file holds something else."""
+    """Read a file whose format is at most `newest`. Raise pydantic's `ValidationError` if it is not a `kind`."""
     try:
         data = path.read_bytes()
     except OSError as error:

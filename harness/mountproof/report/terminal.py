@@ -1,4 +1,4 @@
-"""What a person reads about a case and about a run, as lines of plain text."""
+"""Describes a case or a run for a person, as lines of plain text."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,9 @@ from typing import get_args
 from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import Verdict, conclude
+from mountproof.plural import counted
 from mountproof.report.results import Bug, CaseResult, Variation, variations
-from mountproof.report.tree import format_rows, tree_rows
+from mountproof.report.tree import format_rows, path_marks, tree_rows
 from mountproof.scenario.csi_layout import plugin_folder
 
 NO_RESULT = "no result: its run was cut short, or its shard is not here"
@@ -20,6 +21,12 @@ _CAUSES = {
     "machine": "since not every run could be judged",
     "sometimes": "as an entry marked `sometimes` allows",
 }
+
+
+def case_lines(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
+    """Return the headline and the details. The details of a failure are long, so an empty line follows them."""
+    lines = [headline(case), *details(case, judge, results)]
+    return [*lines, ""] if case.verdict == "fail" else lines
 
 
 def headline(case: CaseResult) -> str:
@@ -32,7 +39,7 @@ def _bug(bug: Bug) -> str:
 
 
 def short_reason(case: CaseResult) -> str:
-    """Why it has its verdict, in one line."""
+    """Say in one line why the case has its verdict."""
     if case.verdict == "fail":
         reasons = [f"{each.check}: {each.message}" for each in case.findings if each.explained_by is None][:1]
     elif case.verdict == "known-bug":
@@ -45,7 +52,7 @@ def short_reason(case: CaseResult) -> str:
 
 
 def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
-    """What stands under the headline. Mount trees are drawn only with the case's judge."""
+    """Return the lines that stand under the headline. Mount trees are drawn only if the case's judge is given."""
     lines = [f"{case.reason}"] if case.reason else []
     if case.verdict == "fail" and judge:
         lines += _failure(judge)
@@ -54,20 +61,23 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
     lines += [f"known: {_bug(bug)}" for bug in case.known_bugs]
     lines += [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
-    lines += ["", SEVERAL_FIT] * (len(case.resembles) > 1)
+    if len(case.resembles) > 1:
+        lines += ["", SEVERAL_FIT]
     for each in case.resembles:
         lines += ["", f"This resembles {each.url or each.id} (the scenario {each.scenario}). If it is that bug, add:"]
         lines += [f"  {line}" for line in each.entry.splitlines()]
+    if case.verdict == "fail":
+        lines.append("")
     if case.verdict in ("fail", "error", "unexpected-pass"):
-        lines += [""] * (case.verdict == "fail") + [f"again: {case.again}", f"files: {results / case.dir}"]
+        lines += [f"again: {case.again}", f"files: {results / case.dir}"]
     if case.verdict == "error" and (log := results / case.dir / "harness.log").is_file():
         lines += [f"log:   {log}"]
-    # A message of several lines is indented whole, so that none of them reads as a headline.
+    # Every line of a message is indented, so that none of them reads as a headline.
     return [f"  {part}" if part else "" for line in lines for part in line.split("\n")]
 
 
 def _failure(judge: Judge) -> Iterator[str]:
-    """Every finding that nothing explains, and the mounts as they stood at the first."""
+    """List every finding that no known bug explains, and draw the mounts as they stood at the first one."""
     findings = [each for each in conclude(judge).findings if each.bug is None]
     plan = judge.state.plan
     for index, (step, group) in enumerate(groupby(findings, lambda finding: finding.step)):
@@ -75,7 +85,10 @@ def _failure(judge: Judge) -> Iterator[str]:
         planned = together[0].planned
         if index:
             yield ""
-        yield f"step {step}, {plan.describe(planned)}" if planned else f"after step {step}" if step else "before step 1"
+        if planned:
+            yield f"step {step}, {plan.describe(planned)}"
+        else:
+            yield f"after step {step}" if step else "before step 1"
         yield from (f"{finding.check}: {finding.violation.message}  [{finding.full_rule}]" for finding in together)
         if not index:
             yield from _trees(together, plan.scenario.plugin.types[-1])
@@ -86,13 +99,7 @@ def _trees(findings: Sequence[Finding], plugin_type: str) -> Iterator[str]:
     concerned = {finding.violation.node for finding in findings}
     for node, host in moment.hosts.items():
         if node in concerned or host.mounts:
-            marks = {
-                finding.violation.path: "not expected"
-                if finding.check == "expectation"
-                else finding.rule.name.replace("-", " ")
-                for finding in reversed(findings)
-                if finding.violation.node == node and finding.violation.path
-            }
+            marks = path_marks([finding.violation for finding in findings], node)
             yield from ("", f"{node}  {plugin_folder(plugin_type)}", *format_rows(tree_rows(moment, node, marks)))
 
 
@@ -102,15 +109,15 @@ def describe_variation(variation: Variation) -> str:
 
 
 def variation_summary(cases: Sequence[CaseResult]) -> str:
-    """Empty unless cases were repeated."""
+    """Say in how many repeated cases the verdict varies. The text is empty if no case was repeated."""
     repeated = sum(count > 1 for count in Counter(case.case for case in cases if case.repeat).values())
     if not repeated:
         return ""
-    return f"the verdict varies in {len(variations(cases))} of {repeated} repeated case{'s' * (repeated != 1)}"
+    return f"the verdict varies in {len(variations(cases))} of {counted(repeated, 'repeated case')}"
 
 
 def repeats(cases: Sequence[CaseResult]) -> list[str]:
-    """What follows the summary."""
+    """Return the lines about repeated cases, which follow the summary."""
     lines = [f"VARIES  {each.scenario}  {each.label}: {describe_variation(each)}" for each in variations(cases)]
     return [line for line in (variation_summary(cases), *lines) if line]
 
@@ -126,4 +133,4 @@ def count_missing(folders: Sequence[str]) -> str:
 def summary(cases: Sequence[CaseResult]) -> str:
     counts = Counter(case.verdict for case in cases)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(get_args(Verdict)) if counts[verdict])
-    return f"{len(cases)} case{'s' * (len(cases) != 1)}" + (f": {tally}" if cases else "")
+    return f"{counted(len(cases), 'case')}: {tally}" if cases else "0 cases"

@@ -1,4 +1,4 @@
-"""Keeps text from a scenario, a log or an answer from acting on whatever shows it."""
+"""Keeps text from a scenario, a log or an API response from controlling the terminal or the page that shows it."""
 
 import re
 
@@ -6,5 +6,5 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u206
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out. Tabs and newlines stay."""
+    """Spell out control characters as escapes. Tabs and newlines stay as they are."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -1,9 +1,10 @@
-"""A client's mounts as a tree, with the volume behind each and the job that it is for."""
+"""Draws a client's mounts as a tree, with the volume behind each mount and the job that uses it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 
+from mountproof.checks.base import Violation
 from mountproof.history.moment import Moment
 from mountproof.scenario import csi_layout
 from mountproof.scenario.fields import short_name
@@ -12,15 +13,26 @@ from mountproof.scenario.fields import short_name
 @dataclass(frozen=True)
 class Row:
     branch: str
-    """The drawing and the name."""
+    """The lines of the tree, followed by the name of the folder."""
     path: str
     volume: str = ""
     job: str = ""
     mark: str = ""
 
 
+def path_marks(violations: Iterable[Violation], node: str) -> dict[str, str]:
+    """Say in a few words what is wrong at each path on a node. The first violation at a path gives its mark."""
+    marks: dict[str, str] = {}
+    for violation in violations:
+        if violation.node == node and violation.path:
+            rule = violation.rule
+            mark = "not expected" if rule.check == "expectation" else rule.name.replace("-", " ")
+            marks.setdefault(violation.path, mark)
+    return marks
+
+
 def tree_rows(moment: Moment, node: str, marks: Mapping[str, str] | None = None) -> list[Row]:
-    """`marks` says what is wrong at a path, which is drawn even if it is gone."""
+    """Return the rows of a client's tree. A path that has one of the `marks` is drawn even if it no longer exists."""
     host, marks = moment.hosts.get(node), marks or {}
     if host is None:
         return []

@@ -1,1 +1,4 @@
-"""Searches that run many cases: for a bug, for its shortest scenario, and for the release that brought it."""
+"""Searches that run many cases.
+
+`explore` looks for bugs, `shrink` shortens a scenario, and `bisect` finds a release.
+"""

@@ -1,4 +1,4 @@
-"""Which of several findings a search reports first."""
+"""Decides which of several findings a search reports first."""
 
 from mountproof.checks.finding import Finding
 from mountproof.scenario.rules import harm_rank

@@ -1,4 +1,4 @@
-"""Runs a search's trials side by side, for as long as it has some and there is time."""
+"""Runs the cases of a search side by side, until the search has no more of them or its time runs out."""
 
 import itertools
 import math
@@ -21,7 +21,7 @@ from mountproof.scenario.load import Loaded
 
 @dataclass(frozen=True)
 class Trial:
-    """A case that has run."""
+    """A case that a search has run, with the files that it saved."""
 
     case: Case
     judge: Judge
@@ -37,16 +37,18 @@ class Trial:
 
     @property
     def selection(self) -> Selection:
-        """What asks for this case and no other."""
+        """The selection of builds and order that gives this case and no other."""
         plan = self.case.plan
         targets = tuple(map(target_of, self.case.builds[: len(plan.versions)]))
         if plan.shape == "skewed":
             return Selection(skewed=(targets[0], targets[1]))
-        paths = (targets * 2 if plan.shape == "single" else targets,)
+        paths = ((targets[0], targets[0]) if plan.shape == "single" else targets,)
         return Selection(paths=paths, orders=(plan.order,)) if plan.order else Selection(paths=paths)
 
 
 class TrialRunner:
+    """Runs trials in temporary case folders. Only the trials that are passed to `keep` become results."""
+
     def __init__(
         self,
         pool: Pool,
@@ -56,7 +58,7 @@ class TrialRunner:
         budget: float = math.inf,
         on_step: Callable[[Case, str | None], None] = lambda case, text: None,
     ) -> None:
-        """The pool records into `folder`. `on_step` gets None when a case has ended."""
+        """`pool` must record into `folder`. `on_step` gets the text of each step, and None when the case has ended."""
         self.folder = folder
         self.budget = budget
         self._pool = pool
@@ -78,10 +80,12 @@ class TrialRunner:
         return [case for case in self._make_cases(loaded, selection) if not case.skip]
 
     def trial(self, case: Case, enough: Callable[[Judge], bool] = lambda judge: False) -> Trial:
-        """It ends after the step at which it has seen enough, or in which the time runs out."""
+        """Run one case. It stops early after a step in which `enough` becomes true or the time runs out."""
 
         def stop(judge: Judge) -> str | None:
-            return "it had shown enough" if enough(judge) else "the time ran out" if self.over else None
+            if enough(judge):
+                return "it had shown enough"
+            return "the time ran out" if self.over else None
 
         scratch = replace(case, dir=f"trials/{next(self._numbers)}")
         with self._saving:
@@ -96,17 +100,17 @@ class TrialRunner:
                 self.folder.drop(scratch.dir)
 
     def try_all(self, cases: list[Case]) -> list[Trial]:
-        """Each to its end."""
+        """Run each case to its end, and return the trials in the order of the cases."""
         trials: list[Trial] = []
         tasks = (PoolTask(partial(self.trial, case), trials.append) for case in cases)
         self.drive(lambda: next(tasks, None))
         return sorted(trials, key=lambda trial: [case.dir for case in cases].index(trial.case.dir))
 
     def keep(self, trial: Trial) -> None:
-        """Make it one of the results."""
+        """Add the trial to the results."""
         with self._saving:
             self.folder.put(trial.result, trial.files)
 
     def drive(self, next_task: Callable[[], PoolTask[Any] | None]) -> None:
-        """Until the tasks or the time run out. Only a task's `then` may change the search."""
+        """Run tasks until there are none or the time runs out. Only a task's `then` may change the search's state."""
         self._pool.drive(lambda: None if self.over else next_task())

@@ -2,7 +2,6 @@ from itertools import product
 
 import pytest
 
-from mountproof.report.qualification.harm import harm_of
 from mountproof.scenario.rules import rule_names
 from tests.report.made_up import NEW, OLD, case, found, qualify
 
@@ -181,4 +180,4 @@ def test_brought_bugs_are_ranked_by_harm_whatever_their_names():
 def test_only_expectations_have_the_least_harm():
     for check, rules in rule_names().items():
         for rule in rules:
-            assert (harm_of(found(rule=f"{check}/{rule}")) == "expectation") == (check == "expectation")
+            assert (found(rule=f"{check}/{rule}").harm == "expectation") == (check == "expectation")

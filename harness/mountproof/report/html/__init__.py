@@ -1,4 +1,4 @@
-"""`report.html`: one page, with no script and nothing to fetch."""
+"""Writes `report.html`, which is one page that has no script and fetches nothing."""
 
 from functools import cache
 from pathlib import Path
@@ -8,25 +8,29 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from mountproof.errors import BadInput
+from mountproof.plural import counted
 from mountproof.report import terminal
 from mountproof.report.html.case_details import CaseDetails, read_details
-from mountproof.report.html.grid import WORST_FIRST, group_repeats, make_grid, tally
+from mountproof.report.html.grid import group_repeats, make_grid, tally
 from mountproof.report.html.logs import log_budgets
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.model import Qualification, read_qualification
-from mountproof.report.results import Results
+from mountproof.report.results import WORST_FIRST, Results
 from mountproof.report.stored import write_atomically
 from mountproof.report.text import printable
 from mountproof.scenario.rules import HARM_MEANINGS
 
 NAME = "report.html"
 MOST_DETAILED_CASES = 300
-"""A browser must be able to open the page of a long run. The cases with the best verdicts go without."""
+"""At most this many cases get a timeline, so that a browser can open the page of a long run.
+
+The cases with the worst verdicts are chosen.
+"""
 
 
 def write_html(folder: Path, results: Results) -> None:
-    """Write the page into a results folder, from the cases' own folders there."""
+    """Write the page into a results folder. The details are read from the cases' folders inside it."""
     try:
         qualification, error_message = _qualification(folder, results), None
     except BadInput as error:
@@ -44,7 +48,7 @@ def write_html(folder: Path, results: Results) -> None:
             alike=alike,
             qualification=qualification,
             error_message=error_message,
-            # Told as the page is written, so only one case's history is in memory at a time.
+            # The template reads each case when it gets there, so only one history is in memory at a time.
             read_details=lambda case: (
                 read_details(folder, case, log_bytes[case.dir]) if case.dir in log_bytes else CaseDetails()
             ),
@@ -55,7 +59,7 @@ def write_html(folder: Path, results: Results) -> None:
 
 
 def _qualification(folder: Path, results: Results) -> Qualification | None:
-    """Compared afresh, so that the page can't disagree with itself after the cases are judged again."""
+    """Work the qualification out again from these results, so that the page agrees with itself after a `recheck`."""
     saved = read_qualification(folder)
     if saved is None or not {case.dir for case in results.cases} <= {case.dir for case in saved.question.cases}:
         return None
@@ -76,7 +80,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, terminal=terminal, harms=HARM_MEANINGS)
+    environment.globals.update(wording=wording, terminal=terminal, harms=HARM_MEANINGS, counted=counted)
     environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
     environment.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
     return environment

@@ -1,4 +1,4 @@
-"""One case, step by step, as its history and its logs tell it."""
+"""Reads what the page shows of one case, step by step, from the case's history and logs."""
 
 import contextlib
 from bisect import bisect_right
@@ -20,11 +20,12 @@ from mountproof.report.html.changes import Tree, changed_tree
 from mountproof.report.html.logs import LogExcerpt, slice_log
 from mountproof.report.html.timeline import Axis, Bar, Lane
 from mountproof.report.results import CaseResult, SavedFinding
+from mountproof.report.tree import path_marks
 
 _MOST_CALLS = 12
 _MOST_LOG_LINES = 40
 _LINE_BYTES = 170
-"""About the length of a line in Nomad's log."""
+"""A line in Nomad's log is about this many bytes long."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class CallRow:
 
 @dataclass
 class StepDetails:
-    """A step, the start of the cluster, or the last observation."""
+    """What happened during one step. The start of the cluster and the last observation count as steps here."""
 
     number: int | None
     title: str
@@ -65,7 +66,7 @@ class StepDetails:
 @dataclass(frozen=True)
 class CaseDetails:
     error_message: str | None = None
-    """Why it is not whole."""
+    """Says why the details are missing or incomplete."""
     description: str = ""
     steps: Sequence[StepDetails] = ()
     axis: Axis | None = None
@@ -103,7 +104,7 @@ def read_details(results: Path, case: CaseResult, log_bytes: int) -> CaseDetails
 
 
 class _Reader:
-    """Keeps what it has read when a history breaks off."""
+    """Reads a history, and keeps the records that it has read so far if the file turns out to be damaged."""
 
     def __init__(self, case: CaseResult) -> None:
         self.judge: Judge | None = None
@@ -121,8 +122,11 @@ class _Reader:
                     self.steps.append(self._step(record, self.judge))
                 elif isinstance(record, AgentChanged):
                     self.agents.append(record)
-                # The checks are run again only to learn which mounts the findings point at.
-                (self.judge if self._has_findings else state).take(record)
+                if self._has_findings:
+                    # The checks are run again only to learn which mounts the findings point at.
+                    self.judge.take(record)
+                else:
+                    state.take(record)
 
     def _step(self, record: StepBegan, judge: Judge) -> StepDetails:
         planned, state = record.planned, judge.state
@@ -137,11 +141,7 @@ def _add_trees(steps: list[StepDetails], state: State, findings: list[Finding]) 
     for step, (time, after, count) in zip(steps, [*ends, (state.time, state.now, len(findings))], strict=True):
         step.ended = time
         for node in state.scenario.cluster.names("client"):
-            marks = {
-                each.violation.path: "not expected" if each.check == "expectation" else each.rule.name.replace("-", " ")
-                for each in reversed(findings[step.findings_before : count])
-                if each.violation.node == node and each.violation.path
-            }
+            marks = path_marks([each.violation for each in findings[step.findings_before : count]], node)
             step.trees.append(changed_tree(step.before, after, node, marks))
 
 
@@ -159,7 +159,7 @@ def _add_calls(steps: list[StepDetails], calls: list[Call], state: State) -> Non
         groups.setdefault(max(bisect_right(starts, call.began) - 1, 0), []).append(call)
     for index, group in groups.items():
         step, shown = steps[index], group[:_MOST_CALLS]
-        # Calls take milliseconds, so each step's have an axis of their own, on which overlaps can be seen.
+        # Calls take milliseconds, so the calls of each step get their own axis, on which overlaps can be seen.
         axis = Axis(shown[0].began, max(call.ended or state.time for call in shown))
         step.call_count = len(group)
         for call in shown:

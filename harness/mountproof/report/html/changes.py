@@ -1,4 +1,4 @@
-"""A client's mount tree after a step, with what the step changed."""
+"""Builds a client's mount tree as it stood after a step, marked with what the step changed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -14,8 +14,9 @@ _MOST_ROWS = 60
 class Tree:
     node: str
     rows: list[tuple[Row, str]]
-    """Each with its change: `mounted`, `unmounted`, `remounted`, `created`, `removed` or nothing."""
+    """Each row comes with its change, which is `mounted`, `unmounted`, `remounted`, `created`, `removed` or empty."""
     left_out: int
+    """The number of rows that did not fit. Rows with a mark or a change are left out last."""
 
 
 def _mounts(host: HostSeen) -> dict[str, list[tuple[int, str]]]:
@@ -26,7 +27,7 @@ def _mounts(host: HostSeen) -> dict[str, list[tuple[int, str]]]:
 
 
 def changed_tree(before: Moment, after: Moment, node: str, marks: Mapping[str, str]) -> Tree:
-    """What has gone is still drawn, where it stood."""
+    """Compare a client's mounts at two moments. A mount or folder that is gone is still drawn where it stood."""
     old, new = (moment.hosts.get(node) or HostSeen(node=node) for moment in (before, after))
     was, now = _mounts(old), _mounts(new)
     mounts = sorted([*new.mounts, *(each for each in old.mounts if each.path not in now)], key=lambda each: each.path)
@@ -34,7 +35,9 @@ def changed_tree(before: Moment, after: Moment, node: str, marks: Mapping[str, s
 
     def change(path: str) -> str:
         if was.get(path) != now.get(path):
-            return "mounted" if path not in was else "unmounted" if path not in now else "remounted"
+            if path not in was:
+                return "mounted"
+            return "remounted" if path in now else "unmounted"
         if path in now or (path in old.folders) == (path in new.folders):
             return ""
         return "created" if path in new.folders else "removed"

@@ -1,4 +1,7 @@
-"""Scenarios by versions and order. Each cell leads to a panel, where its cases stand side by side."""
+"""Lays the results out as a grid, with a row for each scenario and a column for each set of versions.
+
+Each cell links to a panel that shows its cases side by side.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,27 +9,30 @@ from dataclasses import dataclass
 
 from mountproof.checks.verdict import Verdict
 from mountproof.report.qualification.model import Qualification
-from mountproof.report.results import CaseResult
+from mountproof.report.results import WORST_FIRST, CaseResult
 from mountproof.versions import Version, parse_version
-
-WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "unsupported", "unexpected-pass", "known-bug", "pass", "skip")
 
 
 @dataclass(frozen=True)
 class Column:
+    """One set of versions, with the upgrade orders that ran on it."""
+
     label: str
     orders: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Cell:
+    """The cases of one scenario on one set of versions."""
+
     id: str
+    """The HTML ID of the cell's panel."""
     column: Column
     cases: Sequence[CaseResult]
 
     @property
     def parts(self) -> list[list[CaseResult]]:
-        """Its cases under each of the column's orders, or all together if one has no order."""
+        """The cell's cases, split by the column's orders. If any case has no order, they all form one part."""
         if not self.cases or any(case.order is None for case in self.cases):
             return [list(self.cases)]
         return [[case for case in self.cases if case.order == order] for order in self.column.orders]
@@ -43,7 +49,7 @@ class Grid:
     columns: Sequence[Column]
     rows: Sequence[GridRow]
     panels: dict[str, str]
-    """The cell's ID for each case's folder."""
+    """Maps each case's folder to the ID of the cell that holds the case."""
 
 
 def tally(cases: Sequence[CaseResult]) -> list[tuple[Verdict, int]]:
@@ -52,7 +58,10 @@ def tally(cases: Sequence[CaseResult]) -> list[tuple[Verdict, int]]:
 
 
 def group_repeats(cases: Sequence[CaseResult]) -> dict[str, list[CaseResult]]:
-    """The runs of one case that came out alike, under the folder of the first, which the page shows for them all."""
+    """Group the runs of a repeated case that had the same outcome.
+
+    Each group is keyed by the folder of its first run, which is the only one that the page shows.
+    """
     alike: dict[object, list[CaseResult]] = defaultdict(list)
     for case in cases:
         found = frozenset((each.check, each.rule, each.subject, each.explained_by) for each in case.findings)
@@ -68,9 +77,14 @@ def _version(text: str) -> Version:
 
 
 def _heading(case: CaseResult, ambiguous: set[str]) -> tuple[int, tuple[Version, ...], str]:
-    """A column's label, after what it is sorted by."""
+    """Return the heading of the case's column, as two sort keys and then the label.
+
+    `ambiguous` holds the versions that more than one binary has, which are told apart by their hashes.
+    """
     builds = [build for build in case.builds if build.role != "cli"]
-    names = [b.version + f"_{b.sha256[:8]}" * (b.version in ambiguous) for b in builds] or list(case.versions)
+    names = [f"{each.version}_{each.sha256[:8]}" if each.version in ambiguous else each.version for each in builds]
+    if not names:
+        names = list(case.versions)
     versions = tuple(map(_version, case.versions))
     if len(set(names)) == 1:
         return 0, versions[:1], names[0]
@@ -80,7 +94,7 @@ def _heading(case: CaseResult, ambiguous: set[str]) -> tuple[int, tuple[Version,
 
 
 def make_grid(cases: Sequence[CaseResult], qualification: Qualification | None = None) -> Grid:
-    """The rows that need a look come first."""
+    """Build the grid. The scenarios that decide a qualification come first, and then those with the worst verdicts."""
     hashes = Counter(version for version, _ in {(b.version, b.sha256) for case in cases for b in case.builds})
     ambiguous = {version for version, count in hashes.items() if count > 1}
     headings = [_heading(case, ambiguous) for case in cases]
@@ -89,7 +103,8 @@ def make_grid(cases: Sequence[CaseResult], qualification: Qualification | None =
     urgency: dict[str, int] = {}
     for case, (_, _, label) in zip(cases, headings, strict=True):
         cells[case.scenario, label].append(case)
-        orders[label].update(filter(None, [case.order]))
+        if case.order:
+            orders[label].add(case.order)
         urgency[case.scenario] = min(WORST_FIRST.index(case.verdict), urgency.get(case.scenario, len(WORST_FIRST)))
     deciding = [*qualification.having("new-failure"), *qualification.having("brings")] if qualification else []
     leading = [scenario for item in deciding for scenario in item.scenarios if scenario in urgency]

@@ -1,4 +1,4 @@
-"""Each step's slice of an agent's log, cut to the lines that tell the most."""
+"""Splits an agent's log by step, and keeps the most important lines of each step."""
 
 import heapq
 import re
@@ -21,7 +21,10 @@ _STORAGE = ("csi", "CSI", "volume", "claim")
 
 
 def log_budgets(cases: Sequence[CaseResult]) -> dict[str, int]:
-    """How much log each case may show, so that the page stays small. Those that went wrong get the most."""
+    """Decide how many bytes of log each case may show, so that the page stays small.
+
+    The cases that went wrong get the most.
+    """
     shares = {case.dir: _SHARES.get(case.verdict, 1) for case in cases}
     total = sum(shares.values()) or 1
     return {folder: min(_CASE_BYTES, _PAGE_BYTES * share // total) for folder, share in shares.items()}
@@ -30,10 +33,10 @@ def log_budgets(cases: Sequence[CaseResult]) -> dict[str, int]:
 @dataclass
 class LogExcerpt:
     file: str
-    """Relative to the case's folder."""
+    """The log's path, relative to the case's folder."""
     first: int = 0
     last: int = 0
-    """Line numbers in the file."""
+    """`first` and `last` are the numbers of the step's first and last line in the file."""
     lines: list[str] = field(default_factory=list)
 
 
@@ -44,7 +47,10 @@ def _importance(line: str) -> int:
 
 
 def slice_log(path: Path, starts: Sequence[float], most: Sequence[int]) -> list[LogExcerpt]:
-    """One slice for each step, given when it starts and how many lines it may have."""
+    """Return one excerpt for each step.
+
+    `starts` has the time at which each step began, and `most` has the number of lines that each may keep.
+    """
     slices = [LogExcerpt(f"logs/{path.name}") for _ in starts]
     kept: list[list[tuple[int, int, str]]] = [[] for _ in starts]
     index = 0

@@ -19,7 +19,7 @@ _VOLUME_LIFECYCLE = (
     "ControllerUnpublishVolume",
     "DeleteVolume",
 )
-"""The lanes follow a volume's life, so a healthy run reads from top to bottom."""
+"""The lanes are in this order, so that a healthy run reads from top to bottom."""
 _ROUTINE = ("Probe", "GetPluginInfo", "NodeGetInfo", "NodeGetVolumeStats")
 
 
@@ -29,7 +29,7 @@ class Axis:
     end: float
 
     def place(self, began: float, ended: float) -> str:
-        """As CSS."""
+        """Return the CSS that places a span of time on the axis."""
         span = max(self.end - self.start, 0.001)
         left, right = (min(max((time - self.start) / span, 0), 1) * 100 for time in (began, ended))
         return f"left:{left:.1f}%;width:{max(right - left, 0):.1f}%"
@@ -43,7 +43,10 @@ class Axis:
 
 @dataclass(frozen=True)
 class Bar:
+    """A span of time in a lane, such as one call to the plugin."""
+
     place: str
+    """The CSS that `Axis.place` gave."""
     kind: str
     text: str
 
@@ -55,7 +58,7 @@ class Lane:
 
 
 def worth_showing(call: Call) -> bool:
-    """Nomad fingerprints a plugin all the time, and that tells nothing unless it goes wrong."""
+    """Nomad fingerprints a plugin all the time, so those calls are shown only if they fail or a fault hits them."""
     routine = call.rpc in _ROUTINE or (call.rpc.endswith("Capabilities") and not call.volume)
     return not routine or kind_of(call) == "failed" or call.disturbed
 
@@ -88,12 +91,12 @@ def call_lanes(axis: Axis, calls: Iterable[Call], state: State) -> list[Lane]:
 
 
 def _sampled(bars: list[Bar]) -> list[Bar]:
-    """So many that they would touch are drawn as a sample from end to end."""
+    """If there are so many bars that they would touch, return an even sample that includes the first and the last."""
     return bars if len(bars) <= _MOST_BARS else [*bars[: -1 : len(bars) // _MOST_BARS + 1], bars[-1]]
 
 
 def agent_lanes(axis: Axis, events: Sequence[AgentChanged], state: State) -> list[Lane]:
-    """Which build each agent ran, with a gap where it was down."""
+    """Return a lane for each agent that shows which build it ran, with a gap wherever it was down."""
     lanes = []
     for node in state.scenario.cluster.nodes:
         own = [event for event in events if event.node == node and event.event != "panicked"]

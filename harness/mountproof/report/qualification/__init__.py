@@ -1,1 +1,1 @@
-"""What an upgrade to a candidate build would change, worked out from the results of a run."""
+"""Works out from the results of a run what an upgrade to a candidate build would change."""

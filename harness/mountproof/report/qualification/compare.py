@@ -1,4 +1,7 @@
-"""From results to what decides a release. Pure. Nothing counts as absent unless its cases ran to their end."""
+"""Compares the results on the origins with those on the candidate, and does no I/O.
+
+A bug counts as absent only if the cases that could show it ran to their end.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +10,6 @@ from typing import Any, get_args
 
 from mountproof.plan.matrix import DEFAULT_ORDERS
 from mountproof.report.qualification.evidence import CaseFinding, Evidence, gap_of, identities, identity
-from mountproof.report.qualification.harm import harm_of, worst
 from mountproof.report.qualification.model import Change, Gap, Item, Orders, PlannedCase, Qualification, Question
 from mountproof.report.results import Bug, CaseResult, Results
 from mountproof.scenario.ranges import Order
@@ -16,7 +18,7 @@ from mountproof.scenario.rules import harm_rank
 
 @dataclass(frozen=True)
 class _Upgrade:
-    """One scenario, on the way from one origin to the candidate."""
+    """What one scenario showed on one origin, during the upgrade from that origin, and on the candidate."""
 
     scenario: str
     old: str
@@ -37,23 +39,25 @@ class _Upgrade:
                     yield self._item("not-seen", bug, [], [why], cases=tuple(each.dir for each in side.results))
 
     def _failures(self) -> Iterator[Item]:
+        """Classify the findings that no known bug explains."""
         earlier = self.before.of(None)
         old = identities(earlier)
         later = self.after.of(None) + self.across.of(None)
-        if new := [each for each in later if identity(each[1]) not in old]:
+        if new := [each for each in later if identity(each.finding) not in old]:
             found = identities(new)
             known = self.before.where(lambda finding: identity(finding) in found)
             notes = [f"on {self.old} this is {each.explained_by}, which should be gone" for _, each in known]
             lasting = bool(found & identities(self.after.of(None)))
             yield self._introduced("new-failure", None, new, notes, lasting)
-        # On the candidate, an entry may explain what none explains on the origin.
+        # On the candidate, a known bug may explain a finding that nothing explains on the origin.
         remaining = self.after.where(lambda finding: identity(finding) in old)
-        if same := [each for each in remaining if each[1].explained_by is None]:
+        if same := [each for each in remaining if each.finding.explained_by is None]:
             yield self._item("stays", None, same)
-        if gone := [each for each in earlier if identity(each[1]) not in identities(remaining)]:
+        if gone := [each for each in earlier if identity(each.finding) not in identities(remaining)]:
             yield self._removed(None, gone, self.across.where(lambda finding: identity(finding) in old))
 
     def _known(self, bug: Bug) -> Item:
+        """Classify one known bug by where it showed."""
         before, across, after = (side.of(bug.id) for side in (self.before, self.across, self.after))
         if before and after:
             return self._item("stays", bug, after + before)
@@ -68,7 +72,9 @@ class _Upgrade:
             return self._item("stays", bug, later, [f"{self.old} does the same, though the catalogue does not say so"])
         if self.before.gaps - {"skip"}:
             return self._item("undecided", bug, later, [f"the scenario {self.before.why_incomplete} on {self.old}"])
-        notes = [f"the catalogue lists it for {self.old} too, where it did not show"] * (bug.id in self.before.due)
+        notes = []
+        if bug.id in self.before.due:
+            notes.append(f"the catalogue lists it for {self.old} too, where it did not show")
         return self._introduced("brings", bug, later, notes, bool(after))
 
     def _introduced(
@@ -86,9 +92,9 @@ class _Upgrade:
         if self.after.of(None):
             return self._item("undecided", bug, before, [f"the scenario fails on {self.new}"])
         if others := self.after.where(lambda finding: identity(finding) in identities(before)):
-            note = f"{self.new} has the same finding, put down to {others[0][1].explained_by}"
+            note = f"{self.new} has the same finding, put down to {others[0].finding.explained_by}"
             return self._item("undecided", bug, before, [note])
-        notes = [f"it can still strike during the upgrade from {self.old}"] * bool(across)
+        notes = [f"it can still strike during the upgrade from {self.old}"] if across else []
         if bug and bug.id in self.after.due:
             notes.append(f"the catalogue expects it on {self.new}, so confirm the fix with a second run")
         return self._item("fixes", bug, before + across, notes)
@@ -96,14 +102,16 @@ class _Upgrade:
     def _item(
         self, change: Change, bug: Bug | None, seen: list[CaseFinding], notes: Sequence[str] = (), **fields: Any
     ) -> Item:
-        findings = sorted((finding for _, finding in seen), key=lambda finding: harm_rank(harm_of(finding)))
-        symptom = (bug and bug.description) or (findings[0].message if findings else "")
+        findings = sorted((finding for _, finding in seen), key=lambda finding: harm_rank(finding.harm))
+        symptom = findings[0].message if findings else ""
+        if bug and bug.description:
+            symptom = bug.description
         return Item(
             change=change,
             bug=bug.id if bug else None,
             url=bug.url if bug else None,
             symptoms=_distinct([" ".join(symptom.split())]),
-            harm=worst(findings),
+            harm=findings[0].harm if findings else None,
             rules=_distinct(finding.full_rule for finding in findings),
             origins=(self.old,),
             scenarios=(self.scenario,),
@@ -117,13 +125,17 @@ def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def _precedence(item: Item) -> tuple[object, ...]:
-    """What was measured on both sides, then the worst harm, what lasts, the most rules broken, and a public report."""
+    """Return the key by which items are sorted.
+
+    Within one kind of change, the items that were measured on both sides come first. Ties go to the worst harm, then to
+    what lasts after the upgrade, then to the most broken rules, and then to a bug with a public report.
+    """
     weight = (not item.measured, harm_rank(item.harm), not item.lasting, -len(item.rules), item.url is None)
     return (get_args(Change).index(item.change), *weight, item.name)
 
 
 def _merged(items: Iterable[Item]) -> tuple[Item, ...]:
-    """One item for a bug that several scenarios show, or that the upgrade from several origins treats alike."""
+    """Merge the items that report the same change to the same bug, across scenarios and origins."""
     groups: dict[tuple[Change, str | None, str], list[Item]] = defaultdict(list)
     for item in sorted(items, key=_precedence):
         groups[item.change, item.bug, item.name].append(item)
@@ -134,12 +146,14 @@ def _merged(items: Iterable[Item]) -> tuple[Item, ...]:
         if bug and change == "fixes":
             left = [item for kind in ("brings", "undecided", "stays") for item in groups.get((kind, bug, name), ())]
             scenarios = _distinct(item.scenarios[0] for item in left if item.origins[0] in joined["origins"])
-            joined["notes"] += (f"only in part: see also {', '.join(scenarios)}",) * bool(scenarios)
+            if scenarios:
+                joined["notes"] += (f"only in part: see also {', '.join(scenarios)}",)
         merged.append(group[0].model_copy(update=joined))
     return tuple(sorted(merged, key=_precedence))
 
 
 def _orders(origin: str, upgrades: Iterable[_Upgrade]) -> Orders:
+    """Compare the client-first and server-first upgrades from one origin."""
     only: dict[Order, list[str]] = {order: [] for order in DEFAULT_ORDERS}
     compared = unfinished = 0
     for upgrade in upgrades:
@@ -179,7 +193,7 @@ def _exit_status(question: Question, items: Sequence[Item], gaps: Sequence[Gap])
         return 3
     skipped = {gap.dir for gap in gaps}
     tried = [case for case in question.cases if question.candidate.label in case.builds and case.dir not in skipped]
-    # A driver that refuses every volume, as with a wrong parameter, still gets through the scenarios that have none.
+    # A CSI driver that refuses every volume still passes the scenarios that have no volume, which proves nothing.
     if any(question.plugins) and not any(case.mounts for case in tried):
         return 2
     return 0 if tried else 2

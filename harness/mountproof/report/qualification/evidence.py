@@ -1,15 +1,21 @@
-"""What a group of cases showed, and whether their silence means anything."""
+"""Collects what a group of cases found, and whether they ran far enough for the lack of a finding to count."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mountproof.report.qualification.model import Gap, PlannedCase
 from mountproof.report.results import Bug, CaseResult, SavedFinding
 from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
 
 Identity = tuple[str, str, str]
-CaseFinding = tuple[str, SavedFinding]
-"""A case's folder, and a finding in it."""
+
+
+class CaseFinding(NamedTuple):
+    """A finding, with the folder of the case that showed it."""
+
+    folder: str
+    finding: SavedFinding
 
 
 def identity(finding: SavedFinding) -> Identity:
@@ -17,10 +23,11 @@ def identity(finding: SavedFinding) -> Identity:
 
 
 def gap_of(planned: PlannedCase, result: CaseResult | None) -> Gap | None:
+    """Return why the case did not run to its end, or None if it did."""
     if result is None:
         return Gap(dir=planned.dir, verdict="missing", reason="it was not run")
     if result.verdict == "unsupported" and (result.reason or "").startswith(NOT_FOR_THE_DRIVER):
-        # What it found before that came to light still counts, as an item.
+        # The scenario does not suit the user's CSI driver. Any finding that it made before then still counts.
         return Gap(dir=planned.dir, verdict="skip", reason=result.reason or "")
     if result.verdict == "skip" or result.verdict == "unsupported" or result.verdict == "error":
         return Gap(dir=planned.dir, verdict=result.verdict, reason=result.reason or "")
@@ -44,7 +51,7 @@ class Evidence:
 
     @property
     def complete(self) -> bool:
-        """Every case ran all its steps, so what they did not show is not there."""
+        """Whether every case ran all its steps, so that the lack of a finding means something."""
         return bool(self.cases) and not self.gaps and not any(result.reason for result in self.results)
 
     @property
@@ -53,22 +60,32 @@ class Evidence:
 
     @property
     def shown(self) -> dict[str, Bug]:
+        """The known bugs that explain a finding, by ID."""
         return {bug.id: bug for result in self.results for bug in result.known_bugs}
 
     @property
     def due(self) -> dict[str, Bug]:
-        """The entries that should have shown, and did not."""
+        """The known bugs that should have shown and did not, by ID."""
         return {bug.id: bug for result in self.results for bug in result.not_seen}
 
     @property
     def sometimes(self) -> dict[str, Bug]:
+        """The known bugs that may or may not show on these versions, by ID."""
         return {bug.id: bug for planned, _ in self.cases for bug in planned.sometimes}
 
     def where(self, wanted: Callable[[SavedFinding], bool]) -> list[CaseFinding]:
-        return [(result.dir, finding) for result in self.results for finding in result.findings if wanted(finding)]
+        return [
+            CaseFinding(result.dir, finding)
+            for result in self.results
+            for finding in result.findings
+            if wanted(finding)
+        ]
 
     def of(self, bug: str | None) -> list[CaseFinding]:
-        """The findings that an entry explains or, with None, that none does."""
+        """Return the findings that this known bug explains.
+
+        With None, return the findings that no known bug explains.
+        """
         return self.where(lambda finding: finding.explained_by == bug)
 
 

@@ -1,4 +1,4 @@
-"""`qualification.json`: what was asked, and the answer."""
+"""The format of `qualification.json`, which holds what `qualify` was asked and what it answered."""
 
 from pathlib import Path
 from typing import Literal
@@ -16,12 +16,12 @@ FORMAT = 1
 NAME = "qualification.json"
 
 Change = Literal["new-failure", "brings", "undecided", "fixes", "stays", "not-seen"]
-"""In the order in which they are shown."""
+"""What an upgrade does to a bug. The reports show the changes in this order."""
 
 
 class Binary(Stored):
     label: str
-    """Unique: the version, with the start of the hash where two binaries have one version."""
+    """A unique name, which is the version. If two binaries have one version, the start of the hash is added."""
     version: str
     sha256: str
     source: str
@@ -34,25 +34,27 @@ class PlannedCase(Stored):
     dir: str
     scenario: str
     builds: tuple[str, ...]
-    """The label of the one build throughout, or those of an origin and the candidate."""
+    """The label of the case's only build, or the labels of an origin and the candidate."""
     order: Order | None = None
     sometimes: tuple[Bug, ...] = ()
-    """The entries that may or may not show on these versions."""
+    """The known bugs that may or may not show on these versions."""
     mounts: bool = True
-    """A job in it uses a volume."""
+    """Whether a job in the scenario uses a volume."""
 
 
 class Question(Stored):
+    """The builds that a qualification compares, and the cases that it runs on them."""
+
     candidate: Binary
     origins: tuple[Binary, ...]
     cases: tuple[PlannedCase, ...]
     profile: str | None = None
     plugins: tuple[str | None, ...] = (None,)
-    """The command of each driver that the cases run. None stands for the fake plugin."""
+    """The command of each CSI driver that the cases run. None stands for the fake plugin."""
 
 
 class Item(Stored):
-    """A known bug, or one scenario's findings that no entry explains."""
+    """One known bug, or the findings of one scenario that no known bug explains."""
 
     change: Change
     bug: str | None
@@ -61,14 +63,14 @@ class Item(Stored):
     harm: Harm | None
     rules: tuple[str, ...]
     origins: tuple[str, ...]
-    """Those from which the upgrade has this effect."""
+    """The labels of the origins from which the upgrade has this effect."""
     scenarios: tuple[str, ...]
     cases: tuple[str, ...]
-    """The folders that show it, the most telling first."""
+    """The folders of the cases that show the item. The best one to read comes first."""
     measured: bool = True
-    """False if the origin could not be tried."""
+    """This is false if the scenario did not run to its end on the origin."""
     lasting: bool = True
-    """False if only the cases that cross from one build to the other show it."""
+    """This is false if the item shows only in the cases that upgrade from one build to the other."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -77,19 +79,19 @@ class Item(Stored):
 
 
 class Orders(Stored):
-    """How the two orders compare, from one origin."""
+    """How the two upgrade orders compare, from one origin."""
 
     origin: str
     compared: int
-    """The scenarios that ran to the end in both orders."""
+    """The number of scenarios that ran to their end in both orders."""
     unfinished: int
     only: dict[Order, tuple[str, ...]]
-    """What shows in one order alone."""
+    """The bugs and broken rules that showed in only one of the orders."""
     safer: Order | None
 
 
 class Gap(Stored):
-    """A case that proves less than it should."""
+    """A case that was skipped or did not run to its end."""
 
     dir: str
     verdict: Literal["skip", "unsupported", "error", "missing"]
@@ -113,7 +115,7 @@ def write_qualification(folder: Path, qualification: Qualification) -> None:
 
 
 def read_qualification(folder: Path) -> Qualification | None:
-    """None if these results are not those of a qualification."""
+    """Read the folder's qualification, or return None if `qualify` did not make these results."""
     path = folder / NAME
     try:
         return read_json(path, Qualification, newest=FORMAT) if path.exists() else None

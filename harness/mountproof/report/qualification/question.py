@@ -1,4 +1,4 @@
-"""Which builds and cases a qualification compares."""
+"""Chooses the builds and the cases that a qualification compares."""
 
 import shlex
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,10 @@ from mountproof.versions import parse_version
 
 
 def default_origins(candidate: str, available: Iterable[str]) -> list[str]:
-    """The latest release before the candidate of each minor within the supported skew, its own minor included."""
+    """For each minor within Nomad's supported skew, return the latest release that is older than the candidate.
+
+    The candidate's own minor is included.
+    """
     version, edition = parse_version(candidate), candidate.partition("+")[2]
     latest: dict[tuple[int, int], str] = {}
     for release in sorted(available, key=parse_version):
@@ -23,13 +26,15 @@ def default_origins(candidate: str, available: Iterable[str]) -> list[str]:
         if parsed < version and "-" not in release and release.partition("+")[2] == edition:
             latest[parsed.major, parsed.minor] = release
     own = latest.pop((version.major, version.minor), None)
-    near = [*list(latest.values())[-SUPPORTED_SKEW:], *filter(None, [own])]
+    near = list(latest.values())[-SUPPORTED_SKEW:]
+    if own:
+        near.append(own)
     goal = Target(candidate, candidate, candidate)
     return [each for each in near if not skew_warnings(Selection(paths=((Target(each, each, each), goal),)))]
 
 
 def missing_minors(candidate: str, origins: Iterable[str]) -> list[str]:
-    """The earlier minors within the supported skew that have no origin."""
+    """Return the earlier minors within the supported skew that no origin belongs to."""
     version = parse_version(candidate)
     covered = {parse_version(origin).release[:2] for origin in origins}
     minors = range(max(version.minor - SUPPORTED_SKEW, 0), version.minor)
@@ -37,7 +42,10 @@ def missing_minors(candidate: str, origins: Iterable[str]) -> list[str]:
 
 
 def selection_for(candidate: Target, origins: Sequence[Target]) -> Selection:
-    """Upgrade scenarios also run on each build alone, which tells what the upgrade does from what a restart does."""
+    """Select each upgrade, and each build alone.
+
+    Running an upgrade scenario on one build separates the effects of the upgrade from those of a restart.
+    """
     alone = [(each, each) for each in (*origins, candidate)]
     return Selection(paths=(*alone, *((origin, candidate) for origin in origins)))
 
@@ -48,7 +56,7 @@ def make_question(
     cases: Iterable[tuple[str, Plan, Sequence[Build]]],
     profile: Path | None = None,
 ) -> Question:
-    """Each case is given as its folder, its plan and its builds."""
+    """Describe what a qualification will compare. Each of `cases` is a case's folder, its plan and its builds."""
     builds, cases = (candidate, *origins), list(cases)
     versions = [build.version for build in builds]
     binaries = {

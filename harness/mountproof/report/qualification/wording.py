@@ -1,10 +1,11 @@
-"""A qualification in words, for the terminal and the HTML report alike."""
+"""Puts a qualification into words, for both the terminal and the HTML report."""
 
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from mountproof.plural import counted
 from mountproof.report.qualification.model import Binary, Change, Gap, Item, Orders, Qualification
 from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
 from mountproof.scenario.rules import HARM_MEANINGS
@@ -23,10 +24,6 @@ _WIDTH = 116
 _MOST_GAPS = 8
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def title(qualification: Qualification) -> str:
     question = qualification.question
     return f"{question.candidate.label} from {', '.join(origin.label for origin in question.origins)}"
@@ -37,6 +34,7 @@ def outcome(qualification: Qualification) -> str:
 
 
 def grounds(qualification: Qualification) -> str:
+    """Give the reasons for the outcome."""
     gaps = Counter(gap.verdict for gap in qualification.gaps)
     counts = (
         (len(qualification.having("new-failure")), "new failure", ""),
@@ -49,15 +47,19 @@ def grounds(qualification: Qualification) -> str:
         if any(qualification.question.plugins):
             return "no scenario that mounts a volume is meant for the candidate and this driver"
         return "no scenario is meant for the candidate"
-    reasons = [_count(number, noun) + rest for number, noun, rest in counts if number]
+    reasons = [counted(number, noun) + rest for number, noun, rest in counts if number]
     return ", ".join(reasons) or "no new failure, and no known bug brought"
 
 
 def scope(qualification: Qualification) -> str:
+    """Say how many scenarios and cases the qualification rests on."""
     question = qualification.question
     skipped = sum(gap.verdict == "skip" for gap in qualification.gaps)
-    parts = [_count(len({case.scenario for case in question.cases}), "scenario"), _count(len(question.cases), "case")]
-    parts += [f"{skipped} skipped"] * bool(skipped) + [f"profile {question.profile}"] * bool(question.profile)
+    parts = [counted(len({case.scenario for case in question.cases}), "scenario"), counted(len(question.cases), "case")]
+    if skipped:
+        parts.append(f"{skipped} skipped")
+    if question.profile:
+        parts.append(f"profile {question.profile}")
     return ", ".join(parts)
 
 
@@ -66,11 +68,13 @@ def plugin(qualification: Qualification) -> str:
     if not any(plugins):
         return PLUGIN
     names = [f"`{command}`" if command else "mountproof's fake one" for command in plugins]
-    return f"The CSI plugin was {' or '.join(names)}{', as each scenario says' * (len(names) > 1)}."
+    if len(names) == 1:
+        return f"The CSI plugin was {names[0]}."
+    return f"The CSI plugin was {' or '.join(names)}, as each scenario says."
 
 
 def left_out(qualification: Qualification) -> dict[str, str]:
-    """Each scenario that is not for the driver, and why."""
+    """Map each scenario that does not suit the user's CSI driver to the reason."""
     scenarios = {case.dir: case.scenario for case in qualification.question.cases}
     gaps = [gap for gap in qualification.gaps if gap.reason.startswith(NOT_FOR_THE_DRIVER)]
     return {scenarios[gap.dir]: gap.reason.removeprefix(NOT_FOR_THE_DRIVER) for gap in gaps}
@@ -83,19 +87,21 @@ def provenance(binary: Binary) -> str:
 def remarks(item: Item, qualification: Qualification) -> list[str]:
     origins = [origin.label for origin in qualification.question.origins]
     some = [origin for origin in origins if origin in item.origins]
-    return [f"only from {', '.join(some)}"] * (some != origins) + list(item.notes)
+    if some == origins:
+        return list(item.notes)
+    return [f"only from {', '.join(some)}", *item.notes]
 
 
 def advice(orders: Orders) -> str:
     if orders.unfinished:
-        return f"can't tell, since {_count(orders.unfinished, 'upgrade scenario')} did not finish in both orders"
+        return f"can't tell, since {counted(orders.unfinished, 'upgrade scenario')} did not finish in both orders"
     if orders.safer:
         caveat = ", though Nomad supports only server-first" if orders.safer == "client-first" else ""
         return f"{orders.safer} is safer{caveat}"
     if orders.only:
         return "each order has trouble of its own"
     if orders.compared:
-        return f"neither order is safer, in {_count(orders.compared, 'upgrade scenario')}"
+        return f"neither order is safer, in {counted(orders.compared, 'upgrade scenario')}"
     return "can't tell, since no upgrade scenario ran"
 
 
@@ -114,14 +120,16 @@ def _item(item: Item, qualification: Qualification, folder: Path) -> Iterator[st
     yield from _wrapped(f"{name}: {' '.join(item.symptoms)}".removesuffix(": "), "  ", "    ")
     lines = remarks(item, qualification)
     if item.change in ("new-failure", "brings") and item.harm:
-        lines = [f"{HARM_MEANINGS[item.harm]}: {', '.join(item.rules)}", *lines, *filter(None, [item.url])]
+        lines = [f"{HARM_MEANINGS[item.harm]}: {', '.join(item.rules)}", *lines]
+        if item.url:
+            lines.append(item.url)
         lines.append(f"files: {folder / item.cases[0]}")
     for line in lines:
         yield from _wrapped(line, "      ", "        ")
 
 
 def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
-    """The lines that end the output of `qualify`."""
+    """Yield the lines that end the output of `qualify`."""
     yield f"Qualification of {title(qualification)}"
     for change, heading in HEADINGS.items():
         items = qualification.having(change)

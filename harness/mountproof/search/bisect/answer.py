@@ -1,4 +1,4 @@
-"""What a bisection has learned, as `bisect.json` and in words."""
+"""Reports what a bisection has learned, both as `bisect.json` and in words."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
@@ -21,9 +21,11 @@ _ROLE_SENTENCES: dict[Role, str] = {
 
 
 class Untested(Stored):
+    """A release between the two ends that the search has no answer for."""
+
     version: str
     cause: Obstacle | None
-    """None if the search ended before it."""
+    """Why the release could not be judged. None means that the search ended before trying it."""
     reason: str
 
 
@@ -33,19 +35,23 @@ class Answer(Stored):
     newer: str
     role: Role | None
     change: str
-    """`regression` or `fix`."""
+    """The kind of change, which is `regression` or `fix`."""
     complete: bool
     scenario: str
     findings: tuple[str, ...]
     untested: tuple[Untested, ...]
-    """The releases between the two that a source lists."""
+    """The releases between `older` and `newer` that a source lists."""
     unlisted: tuple[str, ...]
-    """The version numbers between the two that no source lists."""
+    """The version numbers between `older` and `newer` that no source lists."""
     notes: tuple[str, ...]
 
 
 def releases_between(bad: str, good: str, listed: Iterable[str]) -> list[str]:
-    """From the bad to the good. Pre-releases are left out, and so is any edition but the one that both ends have."""
+    """Return the releases to search, in order from `bad` to `good` and including both.
+
+    Pre-releases are left out. Releases of another edition, such as `+ent`, are used only if both ends have that
+    edition.
+    """
     low, high = sorted(map(parse_version, (bad, good)))
     editions = {each.partition("+")[2] for each in (bad, good)}
     edition = editions.pop() if len(editions) == 1 else ""
@@ -58,7 +64,7 @@ def releases_between(bad: str, good: str, listed: Iterable[str]) -> list[str]:
 
 
 def answer_of(search: Bisection, scenario: str, source_errors: Mapping[str, str], *, complete: bool) -> Answer:
-    """`silent` has the reason of each source that did not answer."""
+    """Sum up the search so far. `source_errors` maps each release source that did not answer to the reason."""
     bad, good = search.bounds
     older, newer = sorted((bad, good), key=parse_version)
     untested = [
@@ -85,11 +91,16 @@ def answer_of(search: Bisection, scenario: str, source_errors: Mapping[str, str]
 
 
 def _unlisted(listed: Iterable[str]) -> Iterator[str]:
-    """The numbers that these skip. Where a branch or a major release ends can't be told from them."""
+    """Yield the version numbers that the listed releases skip.
+
+    The list does not show where a minor or a major release ends, so no numbers are given for those ends.
+    """
     for low, high in pairwise(sorted(map(parse_version, listed))):
         first_minor = low.minor + 1 if low.major == high.major else 0
         yield from (f"{high.major}.{minor}.x" for minor in range(first_minor, min(high.minor, first_minor + 100)))
-        first = low.micro + (not low.pre) if low.release[:2] == high.release[:2] else 0
+        first = 0
+        if low.release[:2] == high.release[:2]:
+            first = low.micro if low.pre else low.micro + 1
         ends = dict.fromkeys(f"{high.major}.{high.minor}.{patch}" for patch in (first, high.micro - 1))
         if first < high.micro:
             yield " to ".join(ends)
@@ -122,13 +133,13 @@ def _notes(search: Bisection, complete: bool) -> Iterator[str]:
 def name_of(probe: Probe, search: Bisection) -> str:
     if probe.swap:
         return ", ".join(f"{_PART_NAMES[part]} {probe.version(part)}" for part in search.parts)
-    return probe.release + " again" * (probe.attempt > 1)
+    return f"{probe.release} again" if probe.attempt > 1 else probe.release
 
 
 def describe_probe(probe: Probe, search: Bisection) -> str:
     if result := search.inconclusive(probe):
         return f"unknown  {name_of(probe, search)}: {' '.join(result.reason.split())}"
-    # Ends that don't differ leave nothing to seek, and the user must see what each has.
+    # If the two ends don't differ, there are no target findings, and the user needs to see what each end has.
     findings = search.target_findings_in(probe) if search.target_findings else search.results[probe].findings
     rules = ", ".join(dict.fromkeys(each.full_rule for each in findings))
     return f"bad      {name_of(probe, search)}: {rules}" if rules else f"good     {name_of(probe, search)}"
@@ -142,7 +153,8 @@ def describe_answer(answer: Answer) -> list[str]:
     if answer.complete:
         lines.append(_ROLE_SENTENCES[answer.role] if answer.role else "whose version decides is not known")
     waiting = [each.version for each in answer.untested if each.cause is None]
-    lines += [f"not tried yet: {', '.join(waiting)}"] * bool(waiting)
+    if waiting:
+        lines.append(f"not tried yet: {', '.join(waiting)}")
     for each in answer.untested:
         if each.cause:
             verb = "get" if each.cause == "unavailable" else "judge"

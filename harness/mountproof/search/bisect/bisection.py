@@ -1,6 +1,6 @@
 """Finds the two neighbouring releases between which a finding comes or goes, and whose version decides.
 
-Pure: a `Bisection` says which probes it wants next, and is told how each came out.
+This module does no I/O. A `Bisection` says which probes to run next, and its caller puts their results into `results`.
 """
 
 import math
@@ -16,17 +16,14 @@ Part = Literal["server", "client", "cli"]
 Role = Literal["server", "client", "cli", "both", "either"]
 Obstacle = Literal["unavailable", "skip", "unsupported", "error", "masked"]
 
-_DERAILING = ("expectation", "agents")
-"""After a finding of these checks, the scenario may not be in the state that its next steps need."""
-
 
 @dataclass(frozen=True)
 class Probe:
-    """One run of the scenario."""
+    """One run of the scenario on one release."""
 
     release: str
     swap: tuple[Part, str] | None = None
-    """One part that runs another release."""
+    """If this is set, it names one part of Nomad and the other release that this part runs."""
     attempt: int = 1
 
     def version(self, part: Part) -> str:
@@ -39,20 +36,20 @@ class ProbeResult:
 
     findings: tuple[SavedFinding, ...] = ()
     obstacle: Obstacle | None = None
-    """What kept it from running to its end."""
+    """What kept the probe from running to its end, if anything did."""
     reason: str = ""
 
 
 class Bisection:
     def __init__(self, releases: Sequence[str], parts: Sequence[Part]) -> None:
-        """`releases` run from the bad one to the good one. `parts` can each be given a version of their own."""
+        """`releases` are in order from the bad one to the good one. Each of `parts` can be given its own version."""
         self.releases = releases
         self.parts = parts
         self.bad, self.good = releases[0], releases[-1]
         self.results: dict[Probe, ProbeResult] = {}
 
     def next_probes(self, width: int) -> list[Probe]:
-        """The next round, for `width` probes at once. Empty when the search is over."""
+        """Return the next round of probes, given that `width` can run at once. An empty list ends the search."""
         if ends := self._untried(Probe(self.bad), Probe(self.good)):
             return ends
         self._check_ends()
@@ -70,30 +67,36 @@ class Bisection:
 
     @property
     def target_findings(self) -> list[SavedFinding]:
-        """What the bad end has and the good end has not."""
+        """The findings that the bad end has and the good end does not."""
         return self._absent_from_good(Probe(self.bad))
 
     @property
     def common_findings(self) -> list[SavedFinding]:
-        """What both ends have, which says nothing about the releases between."""
+        """The findings that both ends have, which say nothing about the releases between them."""
         target_findings = self.target_findings
         return [
             each for each in self.results.get(Probe(self.bad), ProbeResult()).findings if each not in target_findings
         ]
 
     def target_findings_in(self, probe: Probe) -> list[SavedFinding]:
-        """Matched by rule, since a race can pick another volume or job on each run."""
+        """Return the target findings that a probe showed.
+
+        They are matched by rule alone, because a race can hit another volume or job in each run.
+        """
         rules = {each.full_rule for each in self.target_findings}
         return [each for each in self._absent_from_good(probe) if each.full_rule in rules]
 
     def has(self, probe: Probe) -> bool | None:
-        """None if the probe has not run, or could not tell."""
+        """Return whether the probe showed a target finding, or None if it has not run or was inconclusive."""
         if probe not in self.results or self.inconclusive(probe):
             return None
         return bool(self.target_findings_in(probe))
 
     def inconclusive(self, probe: Probe) -> ProbeResult | None:
-        """Why a probe that has run could not tell. A finding that showed counts, whatever happened after it."""
+        """If the probe ran and can't be called good or bad, return a result that says why.
+
+        A probe that showed a target finding is bad, whatever happened after the finding.
+        """
         result = self.results.get(probe)
         if result is None or self.target_findings_in(probe):
             return None
@@ -101,7 +104,7 @@ class Bisection:
             return result
         last = max((each.step for each in self.target_findings), default=-1)
         for each in self._absent_from_good(probe):
-            if each.check in _DERAILING and each.step <= last:
+            if _masks_later_steps(each) and each.step <= last:
                 return ProbeResult(
                     obstacle="masked", reason=f"step {each.step} went wrong in another way: {each.message}"
                 )
@@ -109,13 +112,16 @@ class Bisection:
 
     @property
     def changes(self) -> list[tuple[str, str]]:
-        """Each two releases that differ and have none between them that could tell, from the bad end on."""
+        """The pairs of releases that differ and have no judged release between them, starting from the bad end."""
         known = [(each, has) for each in self.releases if (has := self.has(Probe(each))) is not None]
         return [(one, other) for (one, first), (other, second) in pairwise(known) if first != second]
 
     @property
     def bounds(self) -> tuple[str, str]:
-        """The narrowest range so far, bad and then good. Of several changes, the one nearest the bad end."""
+        """The bad and the good release of the narrowest range so far.
+
+        If the findings change more than once, this is the change nearest to the bad end.
+        """
         return next(iter(self.changes), (self.bad, self.good))
 
     @property
@@ -125,12 +131,13 @@ class Bisection:
 
     @property
     def swaps(self) -> dict[Part, Probe]:
-        """For each part, the good release with only that part on the bad one."""
+        """For each part, the probe that runs this part on the bad release and the other parts on the good release."""
         bad, good = self.bounds
         return {part: Probe(good, (part, bad)) for part in self.parts}
 
     @property
     def role(self) -> Role | None:
+        """The part whose version decides, or None if that is not known."""
         answers = {part: self.has(probe) for part, probe in self.swaps.items()}
         enough = [part for part, has in answers.items() if has]
         unknown = [part for part, has in answers.items() if has is None]
@@ -140,7 +147,7 @@ class Bisection:
             return enough[0] if len(enough) == 1 else "either"
         if not unknown:
             return "both"
-        # Of two parts, the one probe that ran is also the bad release with only the other part on the good one.
+        # With two parts, the probe that ran shows that moving the unknown part alone to the good release is the fix.
         return unknown[0] if len(answers) == 2 and len(unknown) == 1 else None
 
     def _absent_from_good(self, probe: Probe) -> list[SavedFinding]:
@@ -152,7 +159,10 @@ class Bisection:
         return [probe for probe in dict.fromkeys(probes) if probe not in self.results]
 
     def _midpoints(self, width: int) -> list[Probe]:
-        """Evenly spaced, and no more of them than saves a round, since each may be a download."""
+        """Choose evenly spaced releases to try.
+
+        Each may need a download, so this takes the fewest that finish the search in as few rounds as `width` would.
+        """
         left = self._untried(*map(Probe, self.between))
         if not left or width < 1:
             return []
@@ -187,6 +197,11 @@ class Bisection:
             raise HarnessError(f"the second run on {release} could not be judged: {result.reason}")
         if self.has(first) != self.has(second):
             raise _wont_repeat(release, self.target_findings_in(first) or self.target_findings_in(second))
+
+
+def _masks_later_steps(finding: SavedFinding) -> bool:
+    """After an agent fails or a step is not carried out, the cluster may not be in the state that later steps need."""
+    return finding.harm in ("agent", "expectation")
 
 
 def _rounds(gaps: int, width: int) -> int:

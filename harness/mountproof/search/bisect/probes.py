@@ -1,4 +1,4 @@
-"""Turns a bisection's probes into cases, and the cases' results into trials."""
+"""Turns a bisection's probes into cases, and the cases' results into the probes' results."""
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
@@ -21,14 +21,14 @@ from mountproof.search.bisect.bisection import Obstacle, Part, Probe, ProbeResul
 class Prober:
     loaded: Loaded
     ends: Mapping[str, Build]
-    """By version. They need not be releases."""
+    """The good and the bad build, by version. They need not be releases."""
     resolve: Callable[[str], Build]
     flags: Sequence[str]
-    """Those that repeating a case needs, besides its builds."""
+    """The flags that the command to repeat a case needs, apart from its builds."""
     orders: tuple[Order, ...] = DEFAULT_ORDERS
     old: Target | None = None
     new: Target | None = None
-    """An end of the upgrade that is the same in every probe."""
+    """`old` or `new` fixes that end of the upgrade to one build in every probe."""
 
     @property
     def parts(self) -> list[Part]:
@@ -42,11 +42,14 @@ class Prober:
         return len(self.orders) if self.loaded.scenario.is_upgrade else 1
 
     def cases(self, probe: Probe) -> list[Case] | ProbeResult:
-        """A trial, if it is plain without a run that the probe can't tell. What is skipped is not downloaded."""
+        """Return the probe's cases, or its result if it can't run.
+
+        A release that would be skipped is not downloaded.
+        """
         scenario = self.loaded.scenario
         try:
             planned = list(slots(scenario, self._selection(probe, lambda version: Target(version, version, version))))
-        except BadInput as error:  # with the steps that these versions drop, the rest make no sense
+        except BadInput as error:  # The plan is invalid without the steps that these versions drop.
             return ProbeResult(obstacle="skip", reason=str(error))
         if all(slot.skip for slot in planned):
             return ProbeResult(obstacle="skip", reason=planned[0].skip or "")
@@ -58,20 +61,24 @@ class Prober:
             return [self._case_with_cli(probe.version("cli"), selection, good=probe.release, bad=probe.swap[1])]
         aside = [word for name in bug_names(self.loaded) for word in ("--expect-fixed", name)]
         cases = make_cases([self.loaded], selection, self.resolve, [*self.flags, *aside])
-        return [replace(case, dir=case.dir + "-again" * (probe.attempt > 1)) for case in cases if not case.skip]
+        suffix = "-again" if probe.attempt > 1 else ""
+        return [replace(case, dir=case.dir + suffix) for case in cases if not case.skip]
 
     def _build(self, version: str) -> Build:
         return self.ends.get(version) or self.resolve(version)
 
     def _case_with_cli(self, cli: str, selection: Selection, *, good: str, bad: str) -> Case:
-        """Left alone, the CLI is the server's, and its bugs would be put down to the server."""
+        """Pin the CLI's version.
+
+        By default the CLI is the server's binary, so its bugs would be blamed on the server.
+        """
         scenario = self.loaded.scenario
         steps = [
             step.model_copy(update={"version": cli}) if _uses_an_agents_cli(step) else step for step in scenario.steps
         ]
         pinned = replace(self.loaded, scenario=scenario.model_copy(update={"steps": tuple(steps)}))
         (case,) = make_cases([pinned], selection, self._build)
-        # `run` has no flag for the CLI's build.
+        # `run` has no flag for the CLI's build, so the command that repeats this case is a `bisect`.
         ends = ["--good", self._build(good).spec, "--bad", self._build(bad).spec]
         again = shlex.join(["mountproof", "bisect", self.loaded.argument, *ends, *self.flags])
         return replace(case, dir=f"{case.dir}-cli-{cli}", again=again)
@@ -84,14 +91,14 @@ class Prober:
 
 
 def bug_names(loaded: Loaded) -> list[str]:
-    """A bisection sets them all aside."""
+    """Return the IDs of the scenario's known bugs, all of which a bisection ignores."""
     return list(dict.fromkeys(bug.name for bug in loaded.scenario.known_bugs))
 
 
 def probe_result_of(results: Sequence[CaseResult]) -> ProbeResult:
     findings = tuple(finding for result in results for finding in result.findings)
     for result in results:
-        # A `fail` has a reason too, if it was cut short.
+        # A case has a reason whenever it did not run to its end, even if its verdict is `fail`.
         if result.reason:
             obstacle: Obstacle = "unsupported" if result.verdict == "unsupported" else "error"
             return ProbeResult(findings, obstacle, result.reason)
@@ -99,10 +106,10 @@ def probe_result_of(results: Sequence[CaseResult]) -> ProbeResult:
 
 
 def _cause(error: MountproofError) -> str:
-    """Without the list of the releases that can be had."""
+    """Return the error's message without its list of available releases."""
     return " ".join(line for line in str(error).splitlines() if not line.startswith("Available"))
 
 
 def _uses_an_agents_cli(step: Step) -> bool:
-    """Whether it runs a CLI whose version is that of an agent."""
+    """Return whether the step runs a CLI whose version follows that of an agent."""
     return isinstance(step, Cli) and step.version in (None, "old", "new")

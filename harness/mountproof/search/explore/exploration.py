@@ -1,4 +1,4 @@
-"""Takes walks, groups what they find, and shrinks one of each kind."""
+"""Runs walks, groups their findings by kind, and shrinks one finding of each kind to a reproducer."""
 
 import time
 from collections import Counter
@@ -16,11 +16,14 @@ from mountproof.search.shrink.shrinker import Shrinker
 from mountproof.search.trials import Trial, TrialRunner
 
 _WALKING_SHARE = 0.75
-"""Of the budget. After that, a new walk starts only if there is nothing to shrink."""
+"""After this share of the budget, a new walk starts only if there is nothing to shrink."""
 _PARALLEL_CANDIDATES = 3
-"""Candidates of one finding at once. Each success makes the others stale, so more would be wasted."""
+"""How many shorter scenarios are tried at once for one finding.
+
+A success makes the others out of date, so more would be wasted.
+"""
 _ASSUMED_TASK_SECONDS = 30.0
-"""Seconds that a task is counted as, until it ends."""
+"""While a task runs, it is counted as taking this long."""
 
 
 class Exploration:
@@ -42,27 +45,27 @@ class Exploration:
         self.steps = 0
 
     def run(self) -> None:
-        """However it ends, each finding is saved with the best scenario so far."""
+        """Explore until the budget is spent. Even after an interruption, each reproducer is saved as it stands."""
         try:
             self._runner.drive(self._next_task)
         finally:
             self._merge(every=True)
             for reproducer in self.reproducers:
                 self._save(reproducer)
-                self._runner.keep(reproducer.shrinker.best.trial)  # a walk, if nothing shorter has run yet
+                self._runner.keep(reproducer.shrinker.best.trial)  # This is the walk if nothing shorter has run.
 
     @property
     def reproducers(self) -> list[Reproducer]:
-        """Those that match no bug of the catalogue stand first."""
+        """The reproducers so far. Those that match no bug of the catalogue come first."""
         return sorted(self._reproducers, key=lambda reproducer: reproducer.known is not None)
 
     def _next_task(self) -> PoolTask[Any] | None:
-        """Walking and shrinking get the same time, so neither a rich seam nor a stubborn finding takes it all."""
+        """Give walking and shrinking equal time, so that neither of them can use up the whole budget."""
         late = self._runner.elapsed > _WALKING_SHARE * self._runner.budget
-        if (late or self._spent["shrinking"] <= self._spent["walking"]) and (task := self._shrinking()):
+        if (late or self._spent["shrinking"] <= self._spent["walking"]) and (task := self._next_shrink()):
             return self._timed("shrinking", task)
-        # Where no walk can get past its start, more of them would say nothing new.
-        return self._timed("walking", self._walking()) if self.steps or self._walks_not_run < 3 else None
+        # If three walks could not even take a step, more of them would fail in the same way.
+        return self._timed("walking", self._next_walk()) if self.steps or self._walks_not_run < 3 else None
 
     def _timed(self, activity: str, task: PoolTask[Any]) -> PoolTask[Any]:
         began = time.monotonic()
@@ -74,22 +77,22 @@ class Exploration:
 
         return PoolTask(task.work, then)
 
-    def _walking(self) -> PoolTask[Trial]:
+    def _next_walk(self) -> PoolTask[Trial]:
         number, data = next(self._walks)
         file = f"walks/walk-{number}.yaml"
         original = Original(data, self._runner.folder.path / file)
         self._runner.folder.write_scenario(file, scenario_text(data))
         case = self._runner.cases(Loaded(original.scenario, str(self._runner.folder.shown / file)), self._selection)[0]
-        return PoolTask(lambda: self._runner.trial(case, cluster_is_damaged), lambda t: self._walked(original, t))
+        return PoolTask(lambda: self._runner.trial(case, cluster_is_damaged), lambda t: self._record_walk(original, t))
 
-    def _walked(self, original: Original, trial: Trial) -> None:
+    def _record_walk(self, original: Original, trial: Trial) -> None:
         self.steps += trial.judge.state.number
         self._walks_not_run += trial.failed_to_run
         for finding in primary_findings(trial.judge):
             self._add(original, trial, finding)
         self._merge()
         self._runner.keep(trial)
-        self._on_walk(trial)  # last, so that Ctrl-C loses no finding that has been shown
+        self._on_walk(trial)  # This comes last, so that Ctrl-C loses no finding that has been shown.
 
     def _add(self, original: Original, trial: Trial, finding: Finding) -> None:
         walk = original.scenario.name
@@ -107,7 +110,7 @@ class Exploration:
         self._reproducers.append(reproducer)
         self._save(reproducer)
 
-    def _shrinking(self) -> PoolTask[Any] | None:
+    def _next_shrink(self) -> PoolTask[Any] | None:
         for reproducer in self._queue():
             if reproducer.shrinker.running < (_PARALLEL_CANDIDATES if reproducer.shrinker.trials else 1):
                 if task := reproducer.shrinker.next_task():
@@ -115,13 +118,15 @@ class Exploration:
                 if reproducer.shrinker.done:
                     self._save(reproducer)
                     self._merge()
-                    return self._shrinking()
+                    return self._next_shrink()
         return None
 
     def _queue(self) -> list[Reproducer]:
-        """One finding of a rule at a time, since the others may prove to be the same.
+        """Return the reproducers to work on next. Only one for each rule is chosen, since the others may be the same
+        bug.
 
-        The first few trials gain most, so the rules take turns. What looks new gets two turns for one.
+        The first few trials shorten a scenario the most, so the rules take turns. A finding that matches no bug of the
+        catalogue gets twice as many turns.
         """
         turns = Counter[str]()
         chosen: dict[str, Reproducer] = {}
@@ -134,7 +139,10 @@ class Exploration:
         return sorted(chosen.values(), key=lambda each: (turns[each.rule] + 1) * (2 if each.known else 1))
 
     def _merge(self, *, every: bool = False) -> None:
-        """A finding joins one that covers it. Until the end, only one that has been shrunk can be sure to."""
+        """Merge each reproducer into another one that covers it.
+
+        During the search, only a fully shrunk reproducer may absorb another. At the end, `every` lifts that limit.
+        """
         kept: list[Reproducer] = []
         for reproducer in sorted(
             self._reproducers, key=lambda each: (not each.shrinker.best.reliable, len(each.causes), each.size)

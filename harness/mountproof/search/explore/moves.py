@@ -1,4 +1,4 @@
-"""What a walk can do next. A move is a few steps that leave the cluster in a state that the model can tell."""
+"""The moves that a walk can make. A move is a few steps after which the model knows the cluster's state for certain."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -18,23 +18,23 @@ class Move:
     kind: str
     steps: tuple[Raw, ...]
     job: str | None = None
-    """The one that it is mainly about."""
+    """The job that the move is mainly about."""
     clients: tuple[str, ...] = ()
-    """Those whose mounts live through it."""
+    """The clients whose mounts must survive the move."""
 
 
 @dataclass
 class WalkState:
-    """Where a walk stands."""
+    """The state of the cluster after the moves that a walk has made so far."""
 
     scenario: Scenario
     intent: Intent
     same_build: bool
     not_upgraded: list[str]
     last: str = ""
-    """The kind of the move before."""
+    """The kind of the previous move."""
     lived_through: dict[str, str] = field(default_factory=dict)
-    """The kind of the last move that each running job lived through."""
+    """For each running job, the kind of the last move that its mounts had to survive."""
 
     @property
     def clients(self) -> tuple[str, ...]:
@@ -50,33 +50,44 @@ class WalkState:
         return [job for job in self.intent.jobs if self.node(job) == node]
 
     def sharing(self, job: str) -> list[str]:
-        """The other running jobs that have one of its volumes."""
+        """Return the other running jobs that use one of this job's volumes."""
         return [other for other in self.intent.jobs if other != job and self.volumes(other) & self.volumes(job)]
 
     def share_a_mount(self, jobs: Iterable[str]) -> bool:
-        """Two of their allocations have one volume on one client."""
-        uses = [(self.node(job), name) for job in jobs for name in [*self.volumes(job)] * self.intent.jobs.get(job, 0)]
+        """Return whether two allocations of these jobs use the same volume on the same client."""
+        uses = [
+            (self.node(job), name)
+            for job in jobs
+            for name in self.volumes(job)
+            for _ in range(self.intent.jobs.get(job, 0))
+        ]
         return len(set(uses)) < len(uses)
 
     def next_action(self, job: str) -> str:
         return "stop" if job in self.intent.jobs else "run"
 
     def calls(self, job: str) -> list[str]:
-        """Those that running or stopping the job is sure to bring."""
+        """Return the CSI calls that are certain to be made when the job is next run or stopped."""
         alone = not any(self.node(other) == self.node(job) for other in self.sharing(job))
         capabilities = self.scenario.plugin.capabilities
         sure = {PUBLISH, UNPUBLISH}
-        sure |= {STAGE, UNSTAGE} if alone and "staging" in capabilities else set()
-        sure |= {ATTACH, DETACH} if alone and "controller-publish" in capabilities else set()
+        if alone and "staging" in capabilities:
+            sure |= {STAGE, UNSTAGE}
+        if alone and "controller-publish" in capabilities:
+            sure |= {ATTACH, DETACH}
         return [rpc for rpc in CALLS[self.next_action(job)] if rpc in sure]
 
 
-def _about(node: str) -> tuple[str, ...]:
-    return (node,) if node.startswith("client-") else ()
+def _role(node: str) -> str:
+    return node.partition("-")[0]
+
+
+def _if_client(node: str) -> tuple[str, ...]:
+    return (node,) if _role(node) == "client" else ()
 
 
 def _with_delay(walk: WalkState, race: bool, *steps: Raw, mounting: bool = False) -> tuple[Raw, ...]:
-    """Where allocations come or go at once, a slow call makes their race go the same way in every run."""
+    """If the steps start a race between allocations, slow one call down, so that the race always ends the same way."""
     staged, plain = (STAGE, PUBLISH) if mounting else (UNSTAGE, UNPUBLISH)
     rpc = staged if "staging" in walk.scenario.plugin.capabilities else plain
     return ({"fault": {"rpc": rpc, "delay": "2s"}}, *steps, {"heal": "all"}) if race else steps
@@ -92,25 +103,27 @@ def run_or_stop(walk: WalkState) -> Iterator[Move]:
 
 
 def _unscaled(walk: WalkState, jobs: Iterable[str]) -> list[str]:
-    """A job that was scaled up is only ever stopped slowly."""
+    """Leave out the jobs that were scaled up, because their allocations race unless a delay goes with the stop."""
     return [job for job in jobs if not walk.share_a_mount([job])]
 
 
 def upgrade(walk: WalkState) -> Iterator[Move]:
     for node in walk.not_upgraded:
-        yield Move(f"upgrade {node[:6]}", ({"restart" if walk.same_build else "upgrade": node},), clients=_about(node))
+        yield Move(
+            f"upgrade {_role(node)}", ({"restart" if walk.same_build else "upgrade": node},), clients=_if_client(node)
+        )
 
 
 def _restart(walk: WalkState) -> Iterator[Move]:
     for node in walk.scenario.cluster.nodes:
-        yield Move(f"restart {node[:6]}", ({"restart": node},), clients=_about(node))
+        yield Move(f"restart {_role(node)}", ({"restart": node},), clients=_if_client(node))
 
 
 def _crash(walk: WalkState) -> Iterator[Move]:
-    """An agent is back at once, since a client that stays away for long is rightly given up."""
+    """Kill an agent and start it again at once, because Nomad rightly gives up on a client that stays away for long."""
     for node in walk.scenario.cluster.nodes:
         kill, start = {"kill": node}, {"start": node}
-        yield Move(f"crash {node[:6]}", (kill, start), clients=_about(node))
+        yield Move(f"crash {_role(node)}", (kill, start), clients=_if_client(node))
         for job in _unscaled(walk, walk.running_on(node)):
             stop = {"stop": short_name(job)}
             yield Move("stop during a crash", (kill, stop, start, _allocs({job: 0})), job, (node,))
@@ -124,7 +137,10 @@ def _reboot(walk: WalkState) -> Iterator[Move]:
 
 
 def _drain(walk: WalkState) -> Iterator[Move]:
-    """Its jobs can run nowhere else. They are stopped, or they would all come back at a time of Nomad's choosing."""
+    """Drain or undrain a client.
+
+    Its jobs can run nowhere else, so they are stopped, or Nomad would bring them back at an unknown time.
+    """
     for node in walk.clients:
         if node in walk.intent.drained:
             yield Move("undrain", ({"undrain": node},))
@@ -159,7 +175,7 @@ def _scale_or_restart(walk: WalkState) -> Iterator[Move]:
 def _with_fault(walk: WalkState, **fault: Any) -> Iterator[Move]:
     for job in _unscaled(walk, walk.scenario.jobs):
         for rpc in walk.calls(job):
-            # A failed unmount is tried again at once, beside what Nomad does next. That try is made to lose the race.
+            # Nomad retries a failed unmount at once, in a race with its next call. The retry is made to lose the race.
             failing = rpc if "error" in fault else None
             wrong = {"rpc": rpc, **fault, **({"times": 2} if failing == UNSTAGE else {})}
             steps: tuple[Raw, ...] = ({"fault": wrong}, {walk.next_action(job): short_name(job)})
@@ -168,7 +184,7 @@ def _with_fault(walk: WalkState, **fault: Any) -> Iterator[Move]:
 
 
 def _race(walk: WalkState) -> Iterator[Move]:
-    """One job's call is held while another job on the same volume starts or stops."""
+    """Hold one job's call while another job on the same volume starts or stops."""
     jobs = _unscaled(walk, walk.scenario.jobs)
     for job in jobs:
         for other in (each for each in jobs if each != job and walk.volumes(each) & walk.volumes(job)):
@@ -202,4 +218,4 @@ THEMES: dict[str, Callable[[WalkState], Iterator[Move]]] = {
     "delays": lambda walk: _with_fault(walk, delay="2s"),
     "races": _race,
 }
-"""Every walk runs, stops and upgrades, and has two of these."""
+"""Every walk runs jobs, stops jobs and upgrades nodes. It also makes the moves of two of these themes."""

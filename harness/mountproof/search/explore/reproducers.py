@@ -1,4 +1,4 @@
-"""What an exploration has found: one kind of finding, with the shortest scenario so far that shows it."""
+"""A reproducer is one kind of finding, together with the shortest scenario so far that shows it."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,12 +15,15 @@ FOLDER = "findings"
 
 
 def cluster_is_damaged(judge: Judge) -> bool:
-    """What shows from here on may only follow from what has. A call out of turn leaves the cluster as it was."""
+    """Return whether a walk should stop, because any later finding might only follow from an earlier one.
+
+    A protocol finding does not count, since a call out of order leaves the cluster as it was.
+    """
     return any(finding.check != "protocol" for finding in judge.findings)
 
 
 def primary_findings(judge: Judge) -> list[Finding]:
-    """The first of each step's findings, and each rule only once."""
+    """Return the worst finding of each step, leaving out any rule that an earlier step already gave."""
     by_rule: dict[str, Finding] = {}
     for _, together in groupby(sorted(judge.findings, key=rank), lambda finding: finding.step):
         first = next(together)
@@ -30,9 +33,11 @@ def primary_findings(judge: Judge) -> list[Finding]:
 
 @dataclass
 class Reproducer:
+    """A finding that is being reduced to a short scenario."""
+
     name: str
     walks: list[str]
-    """Those that showed it."""
+    """The names of the walks that showed the finding."""
     shrinker: Shrinker
 
     @property
@@ -45,7 +50,7 @@ class Reproducer:
 
     @property
     def findings(self) -> list[Finding]:
-        """One for each rule that broke in the same step."""
+        """One finding for each rule that broke in the same step as the finding that is being shrunk."""
         step = self.shrinker.finding.step
         together = [each for each in self.shrinker.best.trial.judge.findings if each.step == step]
         return sorted({each.full_rule: each for each in reversed(together)}.values(), key=rank)
@@ -60,10 +65,14 @@ class Reproducer:
 
     @property
     def known(self) -> Resemblance | None:
+        """The bug of the catalogue that this reproducer matches, if there is one."""
         return match(self.shrinker.best.variant.scenario, self.findings, minimal=self.shrinker.minimal)
 
     def covers(self, other: "Reproducer") -> bool:
-        """The other breaks the same rule, and does all that this one does or matches the same bug."""
+        """Return whether `other` is taken to be the same bug.
+
+        It must break the same rule, and either have all of this one's causes or match the same known bug.
+        """
         if self.rule != other.rule:
             return False
         ours, theirs = self.known, other.known
@@ -72,5 +81,6 @@ class Reproducer:
     def data(self) -> dict[str, Any]:
         known = self.known
         words = [f"{finding.violation.message} [{finding.full_rule}]." for finding in self.findings]
-        words += [f"It matches {known.url or known.id}, as in the scenario {known.scenario}."] if known else []
+        if known:
+            words.append(f"It matches {known.url or known.id}, as in the scenario {known.scenario}.")
         return {**self.shrinker.best.variant.data, "description": " ".join(words)}

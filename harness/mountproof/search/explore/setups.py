@@ -1,4 +1,4 @@
-"""The small clusters that walks take place in: few volumes and few clients, so that jobs keep meeting."""
+"""Generates the cluster, volumes and jobs of a walk. They are few, so that jobs often share a volume or a client."""
 
 from collections.abc import Collection
 from random import Random
@@ -7,9 +7,9 @@ from typing import Any, get_args
 from mountproof.scenario.vocabulary import Capability
 
 FEATURES = (
-    "twins",
-    "twins",
-    "twins",
+    "same IDs in two namespaces",
+    "same IDs in two namespaces",
+    "same IDs in two namespaces",
     "two clients",
     "two clients",
     "split plugin",
@@ -18,13 +18,13 @@ FEATURES = (
     "two volumes a job",
     "slow shutdown",
 )
-"""A world has two of these, or one twice."""
+"""Two of these are drawn for each setup. A feature that is listed several times is drawn more often."""
 
 _SHARED = "multi-node-multi-writer"
 
 
 def random_setup(features: Collection[str], random: Random) -> dict[str, Any]:
-    """A scenario's data, but for its steps."""
+    """Return the data of a scenario that has these features and no steps yet."""
     clients = 2 if "two clients" in features else 1
     access = {"shared": _SHARED, "own": "single-node-writer"}
     if "readers" in features:
@@ -32,13 +32,13 @@ def random_setup(features: Collection[str], random: Random) -> dict[str, Any]:
     volumes: dict[str, Any] = {}
     jobs: dict[str, Any] = {}
     # A second team deploys the same files, so every ID is there twice.
-    for prefix in ("team-a/", "team-b/") if "twins" in features else ("",):
+    for prefix in ("team-a/", "team-b/") if "same IDs in two namespaces" in features else ("",):
         volumes |= {prefix + name: {"access": mode} for name, mode in access.items()}
         for name, source in zip(("web", "api", "cron", "db", "backup"), ["shared"] * 3 + ["own"] * 2, strict=True):
             job: dict[str, Any] = {"volumes": [source]}
             if name == "backup" and "two volumes a job" in features:
                 job["volumes"].append("shared")
-            if clients > 1:  # where a job lands must not be left to chance
+            if clients > 1:  # A walk must know which client each job runs on.
                 job["node"] = "client-2" if name in ("cron", "backup") else "client-1"
             if "reader" in access[source] or (name == "backup" and "readers" in features):
                 job["read_only"] = True

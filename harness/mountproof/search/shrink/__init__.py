@@ -1,1 +1,1 @@
-"""Cuts a scenario down: its parts, which of them to try leaving out, and the loop that tries."""
+"""Shortens a failing scenario. `parts` says what can be removed, `removals` in which order, and `shrinker` tries it."""

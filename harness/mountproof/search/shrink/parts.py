@@ -1,4 +1,4 @@
-"""A scenario as parts that can be left out, and what remains valid without some of them."""
+"""Treats a scenario as a set of removable parts, and works out the valid scenario that remains without some of them."""
 
 import os
 import re
@@ -19,7 +19,10 @@ from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.plugin import Fault, Heal
 
 Part = Keys
-"""The keys that lead to it in the file, or one of these."""
+"""The path of keys to the part in the scenario's file.
+
+`UPGRADE` and `(CLIENT, node)` stand for parts that have no key.
+"""
 Parts = frozenset[Part]
 UPGRADE: Part = ("upgrade",)
 CLIENT = "client"
@@ -37,17 +40,17 @@ _REMOVED_CLIENT = "client-0"
 
 @dataclass(frozen=True)
 class Variant:
-    """What is left of a scenario."""
+    """A valid scenario that remains when some parts of the original are dropped."""
 
     dropped: Parts
     data: Mapping[str, Any]
     scenario: Scenario
     steps: Mapping[Part, Step]
-    """Those of `scenario`, by where they stood in the whole."""
+    """The steps of `scenario`, keyed by their places in the original."""
 
 
 class Original:
-    """Works on the file's own data, so what is left is spelt as its author spelt it."""
+    """The scenario that is being shrunk. Variants are made from the file's data, so they keep the author's spelling."""
 
     def __init__(self, data: Mapping[str, Any], origin: Path) -> None:
         self._data = data
@@ -62,7 +65,7 @@ class Original:
         self._original_problems = dict(_invalid_steps(scenario, steps, skip=False))
 
     def without(self, parts: Parts) -> Variant | None:
-        """Whatever depended on those parts goes too. None if no valid scenario is left."""
+        """Remove these parts and everything that depends on them. Return None if no valid scenario remains."""
         if parts.issuperset(self.clients.values()):
             return None
         dropped = set(parts) | set(self._dependants(parts))
@@ -88,7 +91,7 @@ class Original:
         )
 
     def moved(self, variant: Variant, folder: Path) -> dict[str, Any]:
-        """Its data, for a file in another folder: the paths in a scenario start at its own."""
+        """Return the variant's data for saving in another folder, with its relative paths adjusted to that folder."""
         data, plugin, here = dict(variant.data), variant.scenario.plugin, self._origin.parent
 
         def move(owner: Any) -> Any:
@@ -103,7 +106,7 @@ class Original:
         return data
 
     def _load(self, data: Mapping[str, Any]) -> Scenario:
-        """From its text, so that what is tried is just what will be saved."""
+        """Load the data by way of its YAML text, so that the scenario that runs is exactly the one that is saved."""
         return scenario_from(Document(scenario_text(data), str(self._origin)), name=self._origin.stem)
 
     def _options(self) -> Iterator[Part]:
@@ -121,7 +124,7 @@ class Original:
             yield UPGRADE
 
     def _dependants(self, parts: Parts) -> Iterator[Part]:
-        """The jobs of a client that has gone, and the uses of a volume that has."""
+        """Yield the jobs that run on a removed client, and the uses of a removed volume."""
         gone = {name for name, part in self.volumes.items() if part in parts}
         for name, part in self.jobs.items():
             job = self.scenario.jobs[name]
@@ -133,7 +136,10 @@ class Original:
                 yield from ((*part, "volumes", key) for (key, _), out in zip(mounts, lost, strict=True) if out)
 
     def _orphaned_waits(self, dropped: set[Part]) -> Iterator[Part]:
-        """The `wait: false` of each step whose hold has gone. Left in, it would make a race of what was sure."""
+        """Yield the `wait: false` of each step whose held call was removed.
+
+        If it stayed, the step would become a race.
+        """
         intent, holds = Intent.initial(self.scenario), {}
         for part, step in self.variant.steps.items():
             intent.take(step, self.scenario)
@@ -164,7 +170,7 @@ def _items(value: Any) -> list[tuple[Any, Any]]:
 
 
 def _copy(value: Any, place: Part, dropped: set[Part], names: Mapping[str, str] | None) -> Any:
-    """Without the dropped parts, and with the clients that are left numbered from 1."""
+    """Copy the data without the dropped parts. `names` renumbers the remaining clients from 1."""
     if isinstance(value, str) and names is not None:
         return re.sub(r"\bclient-\d+\b", lambda node: names.get(node[0], _REMOVED_CLIENT), value)
     if not isinstance(value, dict | list):
@@ -180,7 +186,11 @@ def _copy(value: Any, place: Part, dropped: set[Part], names: Mapping[str, str] 
 def _invalid_steps(
     scenario: Scenario, steps: Mapping[Part, Step], tolerated: Mapping[Part, str] | None = None, *, skip: bool = True
 ) -> Iterator[tuple[Part, str]]:
-    """The steps that can't be taken, or that a faultless Nomad might fail, but for those that were so in the whole."""
+    """Yield each step that can't be taken, or that a faultless Nomad might fail, with the reason.
+
+    `tolerated` has the problems that the original already had. With `skip`, an invalid step has no effect on later
+    ones.
+    """
     intent = Intent.initial(scenario)
     for part, step in steps.items():
         problem = next((message for _, message in step_problems(scenario, step)), None)

@@ -1,4 +1,4 @@
-"""What to try leaving out of a scenario, with the cuts that promise most first."""
+"""Proposes sets of parts to remove from a scenario, with the most promising sets first."""
 
 import re
 from collections import defaultdict
@@ -15,16 +15,22 @@ from mountproof.search.shrink.parts import UPGRADE, Original, Part, Parts, Varia
 
 
 def likely_removals(original: Original, best: Variant, violation: Violation) -> Iterator[Parts]:
-    """From the boldest down. Most of a long scenario is about other volumes, or was over before the finding began."""
+    """Propose large removals based on the finding, starting with the largest.
+
+    Most of a long scenario concerns other volumes, or was over before the finding began.
+    """
     scenario = best.scenario
     words = {violation.subject, *re.split(r"[\s,:]+", violation.message), *_volumes_of(violation.subject, scenario)}
     ids = {split_name(name)[1] for name in words & scenario.volumes.keys()}
     if ids:
-        yield from _about(words & scenario.volumes.keys(), original, best, violation)
-        yield from _about({name for name in scenario.volumes if split_name(name)[1] in ids}, original, best, violation)
+        yield from _unrelated_to(words & scenario.volumes.keys(), original, best, violation)
+        yield from _unrelated_to(
+            {name for name in scenario.volumes if split_name(name)[1] in ids}, original, best, violation
+        )
 
 
-def _about(volumes: set[str], original: Original, best: Variant, violation: Violation) -> Iterator[Parts]:
+def _unrelated_to(volumes: set[str], original: Original, best: Variant, violation: Violation) -> Iterator[Parts]:
+    """Yield ever smaller sets of the parts that seem to have nothing to do with these volumes."""
     scenario = best.scenario
     near = {name for name in scenario.jobs if volumes & _volumes_of(name, scenario)}
     others = {part for name, part in original.volumes.items() if name not in volumes}
@@ -42,7 +48,7 @@ def _about(volumes: set[str], original: Original, best: Variant, violation: Viol
 
 
 def removals(original: Original, best: Variant) -> Iterator[Parts]:
-    """Every step, job, volume, client and option is among them, so what none of them shrinks is minimal."""
+    """Propose groups of parts, and then each part alone. If none of them can be removed, the scenario is minimal."""
     scenario, steps = best.scenario, list(best.steps)
     used = {volume for job in scenario.jobs for volume in _volumes_of(job, scenario)}
     used |= {each.name for step in best.steps.values() for each in step.references()}
@@ -52,6 +58,7 @@ def removals(original: Original, best: Variant) -> Iterator[Parts]:
     for part, step in best.steps.items():
         if not isinstance(step, jobs.Run | jobs.Stop):
             kinds[step.key].append(part)
+    # Runs of steps are tried by halves, then by quarters, and so on, while a run has at least four steps.
     sizes = [len(steps) >> shift for shift in range(1, len(steps).bit_length() - 2)]
     groups: list[Iterable[Part]] = [
         unused,
@@ -65,7 +72,10 @@ def removals(original: Original, best: Variant) -> Iterator[Parts]:
 
 
 def active_faults(variant: Variant) -> Parts:
-    """The faults that are at work in the last step. One may be all that makes a race go the same way every time."""
+    """Return the fault steps that are in force at the last step.
+
+    One of them may be all that makes a race repeatable.
+    """
     intent = Intent.initial(variant.scenario)
     for step in list(variant.steps.values())[:-1]:
         intent.take(step, variant.scenario)
@@ -73,7 +83,10 @@ def active_faults(variant: Variant) -> Parts:
 
 
 def removes_a_needed_delay(best: Variant, variant: Variant) -> bool:
-    """A race that goes wrong three times in a row without its delay may well go right the fourth."""
+    """Return whether `variant` keeps a race and drops its delay.
+
+    Without the delay, the finding might show three times in a row and still not show the fourth time.
+    """
     faults = {part: step.fault for part in active_faults(best) if isinstance(step := best.steps[part], plugin.Fault)}
     retries = any(fault.error for part, fault in faults.items() if part not in variant.dropped)
     races = retries or CONCURRENCY in causes(variant.scenario)
@@ -81,7 +94,7 @@ def removes_a_needed_delay(best: Variant, variant: Variant) -> bool:
 
 
 def _faults(variant: Variant, intent: Intent) -> Parts:
-    """The steps that set those which are at work."""
+    """Return the steps that set the faults which are in force in `intent`."""
     return _steps(variant, lambda step: isinstance(step, plugin.Fault) and any(step.fault is f for f in intent.faults))
 
 
@@ -97,7 +110,10 @@ def _volumes_of(job: str, scenario: Scenario) -> set[str]:
 
 
 def _past(variant: Variant, near: set[str]) -> Parts:
-    """The steps before these jobs last started from nothing, but for those whose effect lasts."""
+    """Return the steps before the last time that one of these jobs started while none of them ran.
+
+    Steps with a lasting effect, such as upgrades and faults still in force, are left out.
+    """
     intent, before, past = Intent.initial(variant.scenario), set[Part](), frozenset[Part]()
     for part, step in variant.steps.items():
         if isinstance(step, jobs.Run) and step.job in near and not near & intent.jobs.keys() and not intent.gates:

@@ -17,29 +17,39 @@ from mountproof.search.shrink.removals import active_faults, likely_removals, re
 from mountproof.search.trials import Trial, TrialRunner
 
 REQUIRED_REPRODUCTIONS = 3
-"""How often in a row a result must show the finding, for `run` to be trusted to reproduce it."""
+"""A result must show the finding this many times in a row before `run` can be trusted to reproduce it."""
 _MISSES_BEFORE_REPEAT = 4
+"""After this many candidates in a row miss the finding, the best scenario is run again to see if it is flaky."""
 
 
 def identity(finding: Finding) -> tuple[str, ...]:
-    """Leaving a step out can break any expectation, so one of those must go wrong in the same words."""
+    """Return what two findings must share to count as the same one.
+
+    Removing a step can break any expectation, so a failed expectation must also keep its message, apart from IDs and
+    the numbers of clients.
+    """
     violation = finding.violation
     words = re.sub(r"\b[0-9a-f]{8}[0-9a-f-]*|client-\d+|\d+ of \d+ answers", "", violation.message)
     subject = re.sub(r"^client-\d+$", "client", violation.subject)
-    return (finding.check, finding.rule.name, subject, *[words] * (finding.check == "expectation"))
+    if finding.check == "expectation":
+        return finding.check, finding.rule.name, subject, words
+    return finding.check, finding.rule.name, subject
 
 
 @dataclass
 class Reduction:
-    """A scenario that has shown the finding."""
+    """A variant of the scenario that has shown the finding."""
 
     variant: Variant
     trial: Trial
-    """The latest that showed it. Until `shown` is 1, that had further steps after the finding."""
+    """The latest trial that showed the finding.
+
+    While `reproduced` is 0, that trial's plan had more steps at its end.
+    """
     reproduced: int = 1
     missed: int = 0
     repeats_started: int = 0
-    """How many repeats have been started."""
+    """How many times this variant has been started again, to confirm the finding."""
 
     @property
     def reliable(self) -> bool:
@@ -49,15 +59,15 @@ class Reduction:
 @dataclass(frozen=True)
 class _Outcome:
     trial: Trial | None
-    """If it showed the finding."""
+    """The trial that showed the finding, if one did."""
     missed: bool = False
-    """It ran to its end without."""
+    """Whether the scenario ran to its end without the finding."""
     error: str | None = None
-    """Why it could not be run."""
+    """Why the scenario could not be run, if it could not."""
 
 
 class Shrinker:
-    """Hands out tasks, and learns from each. `best` is a valid answer at every moment."""
+    """Hands out tasks that try shorter scenarios, and learns from each. `best` is a valid answer at every moment."""
 
     def __init__(
         self,
@@ -70,7 +80,10 @@ class Shrinker:
         control: Selection | None = None,
         on_better: Callable[[], None] = lambda: None,
     ) -> None:
-        """`argument` is where the result is saved. On `control`, a candidate must still not show the finding."""
+        """`argument` is the path at which the result is saved.
+
+        `control` selects builds that lack the finding, and a shorter scenario is accepted only if they still lack it.
+        """
         self._runner = runner
         self._original = original
         self._wanted = identity(finding)
@@ -81,7 +94,7 @@ class Shrinker:
         self._reductions += self._truncated(self._reductions[0])
         self._likely_removals = list(likely_removals(original, self.best.variant, finding.violation))
         self._promising: list[Parts] = []
-        """Cuts that worked on an earlier version, while a better one was being found."""
+        """Removals that worked on an earlier reduction, and lost to a better one that was tried at the same time."""
         self._tried: set[Parts] = set()
         self._seen: set[Parts] = set()
         self._flaky: list[Reduction] = []
@@ -109,11 +122,11 @@ class Shrinker:
 
     @property
     def minimal(self) -> bool:
-        """No part is left that can go, and it repeats."""
+        """Whether no further part can be removed, and the finding shows reliably."""
         return self.done and self.best.reliable and not self._flaky
 
     def describe_confidence(self) -> str:
-        """How far the result can be trusted."""
+        """Say how far the result can be trusted."""
         best = self.best
         if best.missed:
             reproduced = max(best.reproduced, 1)
@@ -123,18 +136,21 @@ class Shrinker:
             if best.reproduced > 1
             else "it has been seen once"
         ]
-        notes += ["anything shorter showed it only at times"] * bool(self._flaky)
-        notes += ["there was no time to finish shrinking it"] * (not self.done)
-        notes += [f"{len(self.errors)} of its trials could not be run ({last})" for last in self.errors[-1:]]
+        if self._flaky:
+            notes.append("anything shorter showed it only at times")
+        if not self.done:
+            notes.append("there was no time to finish shrinking it")
+        if self.errors:
+            notes.append(f"{len(self.errors)} of its trials could not be run ({self.errors[-1]})")
         return "; ".join(notes)
 
     def next_task(self) -> PoolTask[_Outcome] | None:
-        """None while it must wait for those that are running, and when it is done."""
+        """Return the next task, or None if the shrinker is done or must wait for the tasks that are running."""
         if self._reductions:
-            doubtful = self._flaky or (self._misses >= _MISSES_BEFORE_REPEAT and self.best.reproduced < 2)
-            if not doubtful and (found := next(self._candidates(), None)):
+            maybe_flaky = self._flaky or (self._misses >= _MISSES_BEFORE_REPEAT and self.best.reproduced < 2)
+            if not maybe_flaky and (found := next(self._candidates(), None)):
                 return self._try(*found)
-            if (doubtful or not self.running or self.best.repeats_started) and self._repeats_due():
+            if (maybe_flaky or not self.running or self.best.repeats_started) and self._repeats_due():
                 return self._repeat(self.best)
         self.done = not self.running
         return None
@@ -168,17 +184,18 @@ class Shrinker:
     def _cases(self, variant: Variant, selection: Selection) -> list[Case]:
         try:
             return self._runner.cases(Loaded(variant.scenario, self._argument), selection)
-        except BadInput:  # the planner objects, on these versions
+        except BadInput:  # The variant has no valid plan on these versions.
             return []
 
     def _run(self, cases: list[Case]) -> _Outcome:
-        """A scenario that no longer upgrades has a case on each build, and either will do."""
+        """Run the cases until one shows the finding. A variant that no longer upgrades has one case for each build."""
         error = None
         for case in cases:
             trial = self._runner.trial(case, lambda judge: bool(self._matching_findings(judge)))
             if self._matching_findings(trial.judge):
                 return _Outcome(trial)
-            error = error or (trial.result.reason if trial.failed_to_run else None)
+            if trial.failed_to_run and not error:
+                error = trial.result.reason
         return _Outcome(None, missed=not error and not self._runner.over, error=error)
 
     def _try(self, removal: Parts, variant: Variant, cases: list[Case]) -> PoolTask[_Outcome]:
@@ -189,7 +206,8 @@ class Shrinker:
         def work() -> _Outcome:
             outcome = self._run(cases)
             for _ in range(times - 1):
-                outcome = self._run([outcome.trial.case]) if outcome.trial else outcome
+                if outcome.trial:
+                    outcome = self._run([outcome.trial.case])
             if outcome.trial and controls and not (control := self._run(controls)).missed:
                 return _Outcome(None, missed=control.trial is not None, error=control.error)
             return outcome
@@ -216,13 +234,16 @@ class Shrinker:
         self._on_better()
 
     def _truncated(self, reduction: Reduction) -> list[Reduction]:
-        """Without the steps after the finding, which had not been taken."""
+        """Return the reduction without the steps after the finding, which never ran.
+
+        The list is empty if none can go.
+        """
         variant, number = reduction.variant, self._matching_findings(reduction.trial.judge)[0].step
         plan, parts = reduction.trial.case.plan, list(variant.steps)
         taken = {id(planned.step) for planned in plan.steps[:number]}
         last = max((n for n, (_, _, step) in enumerate(plan.scenario.all_steps()) if id(step) in taken), default=0)
         for end in range(last + 1, len(parts)):
-            # A hold must still be released, so some may have to stay.
+            # A held call must still be released, so some of the later steps may have to stay.
             if shorter := self._original.without(variant.dropped | frozenset(parts[end:])):
                 return [Reduction(shorter, reduction.trial, reproduced=0)]
         return []
@@ -246,7 +267,8 @@ class Shrinker:
     def _ended(self, outcome: _Outcome) -> None:
         self.running -= 1
         self.trials += 1
-        self.errors += [outcome.error] if outcome.error else []
+        if outcome.error:
+            self.errors.append(outcome.error)
 
 
 def _size(variant: Variant) -> tuple[int, int]:
