@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, WrapVa
 
 from mountproof.scenario.bugs import bug_parts, catalogue_bugs
 from mountproof.scenario.fields import OneOrMany, Text, Word, as_text, bad_key, suggest
-from mountproof.scenario.ranges import Condition, Range, Running, in_range
+from mountproof.scenario.ranges import Condition, PlainRange, Range, Running, in_range
 from mountproof.scenario.rules import Rule, rule_names
 
 
@@ -78,6 +78,9 @@ class KnownBug(Condition):
     def name(self) -> str:
         """The name that `explained_by` and `--expect-fixed` use for the entry."""
         return self.id or re.sub(r"\W+", "-", (self.description or self.url or "").lower())[:40].strip("-")
+
+    def ranges(self) -> dict[str, PlainRange]:
+        return super().ranges() | ({} if self.cli is None else {"cli": self.cli})
 
     def covers(self, rule: Rule) -> bool:
         return rule.check in self.checks or rule.id in self.checks

@@ -11,6 +11,7 @@ from mountproof.scenario.fields import suggest
 from mountproof.scenario.lint import lint
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.own_files import with_files
+from mountproof.scenario.range_lint import range_problems
 
 SUFFIXES = (".yaml", ".yml")
 
@@ -28,7 +29,7 @@ def load_scenario(path: Path) -> Scenario:
 
 def scenario_from(document: Document, *, name: str) -> Scenario:
     scenario, problems = with_files(document.validate(Scenario, name=name), Path(document.origin).parent)
-    problems += lint(scenario)
+    problems += lint(scenario) + range_problems(scenario)
     if not scenario.steps and not scenario.is_upgrade:
         problems.append((("steps",), "the scenario has no steps, so it would prove nothing"))
     if problems:

@@ -150,6 +150,26 @@ def _edges(ranges: Iterable[PlainRange]) -> list[Version]:
     return sorted(edges)
 
 
+def is_empty(wanted: PlainRange) -> bool:
+    """Whether no version, released or not, is in the range."""
+    if isinstance(wanted, Affected):
+        return False  # Its own validation puts `since` before every fix.
+    return not any(_contains(text, edge) for text in _alternatives(wanted) for edge in _edges([text]))
+
+
+def range_warning(wanted: PlainRange) -> str | None:
+    """Why a valid range probably does not mean what its author meant, as with `==1.9`, which matches only 1.9.0."""
+    for text in () if isinstance(wanted, Affected) else _alternatives(wanted):
+        if is_empty(text):
+            return f"no version is in `{text}`"
+        for each in sorted(_specifiers(text), key=str):
+            if each.operator in ("==", "!=") and re.fullmatch(r"v?\d+(\.\d+)?", each.version):
+                verb = "matches" if each.operator == "==" else "leaves out"
+                exact = each.version + ".0" * (2 - each.version.count("."))
+                return f"`{each}` {verb} only {exact}; write `{each}.*` for every {each.version}.x release"
+    return None
+
+
 def _interval(start: Version, end: Version | None) -> str:
     """The specifier for the versions from `start` up to, and not including, `end`."""
     if end is None:
@@ -201,7 +221,7 @@ class RangeByBug(Model):
     without_bug: Annotated[tuple[_BugReference, ...], OneOrMany] = ()
     """The build has none of these bugs."""
     since: VersionText | None = None
-    fixed_in: Annotated[tuple[VersionText, ...], OneOrMany] = ()
+    fixed_in: Annotated[tuple[VersionText, ...], Field(max_length=100), OneOrMany] = ()
 
     def written_out(self) -> PlainRange:
         if not self.with_bug and not self.without_bug:
@@ -270,7 +290,11 @@ class Condition(Model):
             for wanted, versions in pairs
         )
 
-    def describe(self) -> str:
+    def ranges(self) -> dict[str, PlainRange]:
+        """The ranges that are given, by their keys in a scenario."""
         ranges = {"client": self.client, "server": self.server, "from": self.from_, "to": self.to}
-        parts = [f"{key} {describe_range(wanted)}" for key, wanted in ranges.items() if wanted is not None]
+        return {key: wanted for key, wanted in ranges.items() if wanted is not None}
+
+    def describe(self) -> str:
+        parts = [f"{key} {describe_range(wanted)}" for key, wanted in self.ranges().items()]
         return " and ".join([*parts, self.order] if self.order else parts)
