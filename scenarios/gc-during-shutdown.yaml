@@ -2,6 +2,8 @@ description: >
   Garbage collection is forced while a stopped job waits out its shutdown delay. The job's volume must stay mounted
   until the task has ended.
 tags: [claims, race]
+# On a server with bug 24456, forced garbage collection skips records as recent as this scenario's.
+requires: {server: {without_bug: 24456}}
 
 known_bugs:
   - id: 24130

@@ -2,6 +2,8 @@ description: >
   A plugin's job is changed to give the plugin another ID. Garbage collection must then remove the record of the old
   ID.
 tags: [plugin]
+# On a server with bug 24456, forced garbage collection skips records as recent as this scenario's.
+requires: {server: {without_bug: 24456}}
 
 known_bugs:
   - id: 20225

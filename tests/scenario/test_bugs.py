@@ -48,7 +48,29 @@ def test_the_scenarios_only_name_bugs_and_show_every_check_of_every_part():
         for entry in Document.read(path).data.get("known_bugs", ()):
             assert entry.keys() <= {"id", "checks", "at", "sometimes"}, path
             shown[str(entry["id"])] |= set(entry.get("checks", defined[str(entry["id"])]))
-    assert shown == defined
+    # No release that has 24456 has been run, so scenarios only keep away from it.
+    assert shown == defined | {"24456": set()}
+
+
+@pytest.mark.parametrize("name", ["plugin-renamed", "gc-during-shutdown"])
+def test_a_scenario_that_forces_garbage_collection_skips_the_releases_that_ignore_the_force(name):
+    (loaded,) = find_scenarios([name])
+    wanted = loaded.scenario.requires.server
+    assert [each for each in ("1.9.1", "1.9.2", "1.9.3", "1.9.4") if not in_range(each, wanted)] == ["1.9.2", "1.9.3"]
+
+
+@pytest.mark.parametrize(
+    ("name", "affected", "fixed"),
+    [
+        ("24130", "1.8.17 1.9.13 1.10.5", "1.8.18 1.10.6 1.11.0-beta.1"),
+        ("26832", "1.8.17 1.9.13 1.10.5", "1.8.18 1.10.6 1.11.0-beta.1 1.11.0-rc.1"),
+        ("27717", "1.7.2 1.11.0-beta.1 1.11.4 2.0.0-rc.1 2.0.0", "1.7.0-rc.1 1.7.1 1.10.11 1.11.5 2.0.1"),
+        ("25253", "1.7.8 1.8.0-rc.1 1.9.0-beta.1 1.10.0-beta.1", "1.7.7 1.8.0-beta.1 1.8.12 1.10.0-rc.1"),
+    ],
+)
+def test_a_range_follows_backports_and_pre_releases(name, affected, fixed):
+    wanted = required(f"{{with_bug: {name}}}")
+    assert [each for each in f"{affected} {fixed}".split() if in_range(each, wanted)] == affected.split()
 
 
 def test_the_file_of_bugs_is_not_taken_for_a_scenario():
