@@ -66,6 +66,7 @@ def test_the_published_page_gives_the_symptoms_that_the_catalogue_defines():
     shown = [bug for bug in bugs if f"\n| {bug.id} |" in published or f"\n| [{bug.id}](" in published]
     assert "\n\n".join(symptoms(shown)) in published
     assert "/17923)/cli | Nomad does not do as asked | `node status -verbose` has no row" in published
+    assert "volume limit. | [15442](https://github.com/hashicorp/nomad/issues/15442) |" in published
 
 
 def test_a_folder_with_no_results_is_refused(tmp_path):
