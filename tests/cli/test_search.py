@@ -1,7 +1,5 @@
 """What `explore` and `shrink` refuse, and which finding `shrink` keeps."""
 
-import subprocess
-import sys
 from textwrap import dedent
 from types import SimpleNamespace
 
@@ -11,6 +9,7 @@ from mountproof.cli.shrink import _choose
 from mountproof.errors import BadInput, HarnessError
 from mountproof.search.trials import Trial
 from tests.histories import COLLISION, History, collision
+from tests.saved_runs import mountproof
 
 
 @pytest.mark.parametrize(
@@ -27,13 +26,13 @@ from tests.histories import COLLISION, History, collision
         ("shrink . --nomad 1.7.7", "this folder has 2 scenarios"),
     ],
 )
-def test_bad_input_is_refused_before_anything_starts(tmp_path, words, message):
+def test_bad_input_is_refused_before_anything_starts(tmp_path, monkeypatch, capsys, words, message):
     (tmp_path / "earlier/findings").mkdir(parents=True)
     for name in ("mine.yaml", "earlier/findings/one.yaml"):
         (tmp_path / name).write_text(dedent(COLLISION))
-    command = [sys.executable, "-m", "mountproof", *words.split()]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    monkeypatch.chdir(tmp_path)
+    assert mountproof(*words.split()) == 2
+    assert message in capsys.readouterr().err
 
 
 def trial(history):

@@ -12,6 +12,7 @@ from tests.hosts.docker.engines import GROUP, any_engine
 pytestmark = [pytest.mark.cluster, pytest.mark.downloads]
 
 NOBODY = 65534
+ORDERS = ("client-first", "server-first")
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,8 @@ def run(engine, tmp_path_factory):
         return result.stdout + result.stderr
 
     def run(*arguments):
-        output = mountproof("run", *arguments, "--jobs", "4", address=engine.address)
+        flags = ["--from", "1.7.7", "--to", "1.9.7", "--backend", "docker", "--jobs", "2"]
+        output = mountproof("run", *arguments, *flags, address=engine.address)
         assert "conda-forge" not in output
         if engine.host:  # Others may be using an engine that is not our own.
             assert engine.resources() == []
@@ -49,15 +51,27 @@ def run(engine, tmp_path_factory):
     return run
 
 
-def test_the_collision_is_found_only_where_it_is(run):
-    assert run("staging-collision", "--nomad", "1.7.7", "--nomad", "1.9.7", "--backend", "docker") == {
-        ("staging-collision", "1.7.7"): "known-bug",
-        ("staging-collision", "1.9.7"): "pass",
-    }
+@pytest.fixture(scope="module")
+def verdicts(run):
+    return run("staging-collision", "live-upgrade", "docker-driver")
 
 
-def test_upgrades_pass_in_both_orders_and_the_docker_driver_is_unsupported_without_an_engine(run):
-    verdicts = {"live-upgrade": "pass", "claim-handover": "pass", "docker-driver": "unsupported"}
-    assert run(*verdicts, "--from", "1.7.7", "--to", "1.9.7", "--backend", "docker") == {
-        (name, order): verdict for name, verdict in verdicts.items() for order in ("client-first", "server-first")
-    }
+def verdicts_of(scenario, verdicts):
+    return {variant: verdict for (name, variant), verdict in verdicts.items() if name == scenario}
+
+
+def test_the_collision_is_found_only_where_it_is(verdicts):
+    assert verdicts_of("staging-collision", verdicts) == {"1.7.7": "known-bug", "1.9.7": "pass"}
+
+
+def test_an_upgrade_passes_in_both_orders(verdicts):
+    assert verdicts_of("live-upgrade", verdicts) == dict.fromkeys(ORDERS, "pass")
+
+
+def test_the_docker_driver_is_unsupported_without_an_engine(verdicts):
+    assert verdicts_of("docker-driver", verdicts) == dict.fromkeys(ORDERS, "unsupported")
+
+
+@pytest.mark.slow
+def test_a_claim_is_handed_over_during_an_upgrade_in_both_orders(run):
+    assert run("claim-handover") == {("claim-handover", order): "pass" for order in ORDERS}

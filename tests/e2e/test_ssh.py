@@ -85,9 +85,10 @@ def assert_nothing_is_left(servers, clusters):
     assert cgroups_of(clusters) == []
 
 
-def test_the_verdicts_are_right_on_both_machines_and_they_are_left_as_they_were(servers, tmp_path):
+@pytest.mark.parametrize("upgrade", ["live-upgrade", pytest.param("claim-handover", marks=pytest.mark.slow)])
+def test_the_verdicts_are_right_on_both_machines_and_they_are_left_as_they_were(servers, tmp_path, upgrade):
     mounts = [machine.mounts() for machine in servers.machines]
-    scenarios = ("staging-collision", "live-upgrade", "claim-handover")
+    scenarios = ("staging-collision", upgrade)
     alone = ["[]", "[]", '["127.0.0.1:4647"]']
     with resident_nomad(servers.front, tmp_path) as ask:
         with mountproof(servers, "run", *scenarios, "--from", "1.7.7", "--to", "1.9.7", "--jobs", "4") as run:
@@ -100,7 +101,7 @@ def test_the_verdicts_are_right_on_both_machines_and_they_are_left_as_they_were(
     assert {(case["scenario"], case["order"] or case["versions"][0]): case["verdict"] for case in cases} == {
         ("staging-collision", "1.7.7"): "known-bug",
         ("staging-collision", "1.9.7"): "pass",
-        **{(name, order): "pass" for name in scenarios[1:] for order in ("client-first", "server-first")},
+        **{(upgrade, order): "pass" for order in ("client-first", "server-first")},
     }, output
     assert {case["machine"] for case in cases} == {"front", "back"}
     assert_nothing_is_left(servers, clusters)

@@ -1,5 +1,7 @@
 import pytest
 
+# pytester forgets the modules that a run imports, so the plugin is imported once, ahead of every run.
+import mountproof.pytest_plugin.hooks  # noqa: F401
 from tests.pytest_plugin.projects import INI, REPO, run_pytest, write
 
 SCENARIO = "volumes: {data: {}}\njobs: {web: {volumes: [data]}}\nsteps: [run: web]\n"
@@ -27,10 +29,27 @@ PROJECT = {
 }
 
 
-def collected(folder, *arguments):
-    done = run_pytest(folder, "--collect-only", "-q", "--strict-markers", *arguments, MOUNTPROOF_CACHE="cache")
-    assert done.returncode == 0, done.stdout
-    return [line for line in done.stdout.splitlines() if "::" in line]
+@pytest.fixture
+def run_here(pytester, monkeypatch):
+    """Runs pytest on a folder in this process, which saves the second that a new one spends on imports."""
+    monkeypatch.setenv("MOUNTPROOF_CACHE", "cache")
+
+    def run(folder, *arguments):
+        monkeypatch.chdir(folder)
+        result = pytester.runpytest_inprocess("-p", "no:hypothesispytest", *arguments)
+        return result.ret, "\n".join(result.outlines + result.errlines)
+
+    return run
+
+
+@pytest.fixture
+def collected(run_here):
+    def collect(folder, *arguments):
+        status, output = run_here(folder, "--collect-only", "-q", "--strict-markers", *arguments)
+        assert status == 0, output
+        return [line for line in output.splitlines() if "::" in line]
+
+    return collect
 
 
 def test_a_project_that_does_not_ask_gets_nothing(tmp_path):
@@ -52,7 +71,7 @@ def test_a_project_that_does_not_ask_gets_nothing(tmp_path):
     assert not (tmp_path / "mountproof-results").exists()
 
 
-def test_each_case_is_a_test_and_collecting_fetches_and_writes_nothing(tmp_path):
+def test_each_case_is_a_test_and_collecting_fetches_and_writes_nothing(tmp_path, collected):
     write(tmp_path, PROJECT)
     assert collected(tmp_path, "--mountproof=--out results") == [
         "scenarios/deep/moving.yml::1.7.7-to-1.9.7-client-first",
@@ -81,17 +100,17 @@ def test_each_case_is_a_test_and_collecting_fetches_and_writes_nothing(tmp_path)
         (["scenarios/deep", "--mountproof=--order interleaved"], ["1.7.7-to-1.9.7-interleaved"]),
     ],
 )
-def test_selection(tmp_path, arguments, names):
+def test_selection(tmp_path, collected, arguments, names):
     write(tmp_path, PROJECT)
     assert [line.rpartition("::")[2] for line in collected(tmp_path, *arguments)] == names
 
 
-def test_a_file_on_the_command_line_needs_no_configuration(tmp_path):
+def test_a_file_on_the_command_line_needs_no_configuration(tmp_path, collected):
     write(tmp_path, {"one.yaml": SCENARIO, "other.yaml": SCENARIO})
     assert collected(tmp_path, "one.yaml", "--mountproof=--nomad 1.9.7") == ["one.yaml::1.9.7"]
 
 
-def test_the_example_project_collects():
+def test_the_example_project_collects(collected):
     assert len(collected(REPO / "examples/project", "-p", "no:cacheprovider")) == 4
 
 
@@ -117,9 +136,9 @@ def test_a_bad_scenario_or_mark_is_named_without_a_traceback(tmp_path):
         ("", "--nomad 1.9.7 --out scenarios", "not mountproof's results"),
     ],
 )
-def test_bad_flags(tmp_path, ini, flags, message):
+def test_bad_flags(tmp_path, run_here, ini, flags, message):
     write(tmp_path, {"pytest.ini": f"[pytest]\n{ini}", "scenarios/plain.yaml": SCENARIO})
-    done = run_pytest(tmp_path, f"--mountproof={flags}")
-    assert done.returncode in (2, 4)
-    assert message in done.stdout
-    assert "Traceback" not in done.stdout
+    status, output = run_here(tmp_path, f"--mountproof={flags}")
+    assert status in (2, 4)
+    assert message in output
+    assert "Traceback" not in output

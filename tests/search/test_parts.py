@@ -76,10 +76,15 @@ def test_every_cut_of_a_catalogue_scenario_leaves_a_smaller_one_or_none(name):
         assert variant is None or (variant.dropped >= removal and variant.data != each.variant.data)
 
 
-@given(st.data())
-def test_what_is_left_has_no_step_that_a_faultless_nomad_would_fail(data):
+@pytest.fixture(scope="module")
+def buried():
     each = original(BURIED.read_text())
-    parts = sorted({part for removal in removals(each, each.variant) for part in removal}, key=str)
+    return each, sorted({part for removal in removals(each, each.variant) for part in removal}, key=str)
+
+
+@given(data=st.data())
+def test_what_is_left_has_no_step_that_a_faultless_nomad_would_fail(buried, data):
+    each, parts = buried
     if variant := each.without(data.draw(st.frozensets(st.sampled_from(parts), max_size=6))):
         again = Original(variant.data, BURIED)
         assert again._original_problems == {}

@@ -24,12 +24,13 @@ def some(seed, count=6, same_build=False):
 
 def test_a_seed_gives_the_same_walks_in_every_process_and_another_seed_others():
     program = "from tests.search.test_walks import some; print(some(1))"
+    ours, others = some(1), some(2)
     for hashes in "12":
         env = os.environ | {"PYTHONHASHSEED": hashes}
         assert subprocess.check_output(
             [sys.executable, "-c", program], env=env, cwd=Path(__file__).parents[2], text=True
-        ).strip() == str(some(1))
-    assert not any(walk["steps"] == other["steps"] for walk in some(1) for other in some(2))
+        ).strip() == str(ours)
+    assert not any(walk["steps"] == other["steps"] for walk in ours for other in others)
 
 
 @pytest.mark.parametrize("seed", range(5))
