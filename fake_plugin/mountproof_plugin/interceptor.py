@@ -71,6 +71,8 @@ class Interceptor(grpc.ServerInterceptor):
         return context.abort(grpc.StatusCode[failure.code], str(failure))
 
     def _inject(self, call: str, faults: list[Fault]) -> None:
+        if faults:
+            self._journal.record("faulted", call=call, faults=[str(fault.id) for fault in faults])
         # A caller that gives up changes nothing here: slow storage also finishes what it was asked to do.
         for fault in faults:
             if fault.delay:

@@ -115,6 +115,7 @@ def test_a_held_call_excuses_a_leak_until_it_is_released_but_not_a_stacked_mount
     history.play(2).begin().stop("web", unstage=False)
     call = history.open_call("NodeUnstageVolume", staging_target_path=STAGING)
     history.journal("held", call=call, gate="g")
+    history.journal("faulted", call=call, faults=("2",))
     assert history.settle().play(1).wait(5 * CLEANUP).found() == set()
     history.mount(STAGING)
     assert history.look().found() == {("mounts", "stacked", "default/data")}

@@ -79,6 +79,20 @@ def test_two_errors_for_one_call_take_turns(plugin, store):
     assert [plugin.code("Probe") for _ in range(3)] == ["ABORTED", "INTERNAL", "OK"]
 
 
+def test_a_call_names_the_faults_that_act_on_it_and_no_others(plugin, store):
+    store.set_faults(
+        fault(id="delays", times=1, delay=0.01),
+        fault(id="fails", times=1, error="ABORTED"),
+        fault(id="waits-its-turn", times=1, error="INTERNAL"),
+        fault(id="skips", skip=5, delay=0.01),
+        fault("NodeGetInfo", id="other-call", error="ABORTED"),
+    )
+    assert [plugin.code("Probe") for _ in range(3)] == ["ABORTED", "INTERNAL", "OK"]
+    first, second, _ = (event["call"] for event in store.events("start"))
+    named = [(event["call"], event["faults"]) for event in store.events("faulted")]
+    assert named == [(first, ["delays", "fails"]), (second, ["waits-its-turn"])]
+
+
 def test_node_is_the_requests_or_else_the_serving_one(start, store):
     a, b = start(node="a"), start(node="b")
     detach = "ControllerUnpublishVolume"
@@ -96,7 +110,7 @@ def test_create_is_matched_by_the_id_that_it_would_give(plugin, store):
 def test_a_delay_lies_between_start_and_end(plugin, store):
     store.set_faults(fault(delay=0.2))
     plugin.call("Probe")
-    _, start, end = store.events()
+    _, start, _, end = store.events()
     assert end["time"] - start["time"] >= 0.2
 
 
@@ -119,7 +133,8 @@ def test_the_error_follows_the_hold(plugin, store):
     eventually(lambda: store.events("held"), "the call to be held")
     (store.path / "faults.json").unlink()
     assert call.code().name == "ABORTED"
-    _, start, held, resumed, end = store.events()
+    _, start, faulted, held, resumed, end = store.events()
+    assert faulted == {"format": 1, "event": "faulted", "call": start["call"], "time": ANY, "faults": ["1"]}
     assert held == {"format": 1, "event": "held", "call": start["call"], "time": ANY, "gate": "gate"}
     assert resumed == {"format": 1, "event": "resumed", "call": start["call"], "time": ANY}
     assert end["injected"]

@@ -82,6 +82,7 @@ def test_a_fault_keeps_a_call_from_the_driver_and_the_drivers_own_error_comes_th
     store.set_faults({"id": "1", "rpc": "ListVolumes", "error": "INTERNAL"})
     assert proxy.code("ListVolumes") == "INTERNAL"
     assert storage.events("start") == []
+    assert [each["faults"] for each in store.events("faulted")] == [["1"]]
     assert proxy.code("ControllerPublishVolume", volume_id="none", node_id="n") == "NOT_FOUND"
     assert [(each["injected"], each["message"]) for each in store.events("end")] == [
         (True, "injected by fault 1"),

@@ -98,6 +98,8 @@ class PluginEvent(Stored):
     response: dict[str, Any] | None = None
     injected: bool = False
     gate: str = ""
+    faults: tuple[str, ...] = ()
+    """For the event `faulted`, the IDs of the faults that fail, delay or hold the call."""
 
 
 class Answered(Stored):

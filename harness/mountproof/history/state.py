@@ -96,7 +96,7 @@ class State:
             call = Call(event.call, event.rpc, (event.node, event.type), request, event.time, delay=delay)
             self.calls[call.id] = self.open_calls[call.id] = call
             self.storage.note_call(call, event)
-        elif known := self.calls.get(event.call):
+        elif event.event != "faulted" and (known := self.calls.get(event.call)):
             known.gate = event.gate if event.event == "held" else None
             if event.event == "resumed":
                 known.resumed = event.time
