@@ -298,7 +298,7 @@ class History:
     # What came of it
 
     def found(self):
-        """The check, rule and subject of each breach."""
+        """The check, rule and subject of each violation."""
         return {(each.check, each.rule.name, each.violation.subject) for each in self.judge.findings}
 
     @property

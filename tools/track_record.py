@@ -42,7 +42,7 @@ changing their version."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class BugInScenario:
     """One bug in one scenario."""
 
     bug: Bug
@@ -109,13 +109,13 @@ def _bug_order(bug: Bug) -> tuple[bool, str]:
     return not bug.url, bug.id.zfill(8) if bug.url else bug.id
 
 
-def _entries(rows: Sequence[GridRow], listed: dict[str, list[Bug]]) -> list[Entry]:
+def _entries(rows: Sequence[GridRow], listed: dict[str, list[Bug]]) -> list[BugInScenario]:
     """The catalogue's entries are added to those in the results, so that one which never shows is not hidden."""
     entries = []
     for row in rows:
         met = [bug for cell in row.cells for case in cell.cases for bug in (*case.known_bugs, *case.not_seen)]
         bugs = {bug.id: bug for bug in [*met, *reversed(listed.get(row.scenario, []))]}
-        entries += [Entry(bug, row) for bug in bugs.values()]
+        entries += [BugInScenario(bug, row) for bug in bugs.values()]
     return sorted(entries, key=lambda each: _bug_order(each.bug))
 
 

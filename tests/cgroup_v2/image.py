@@ -30,10 +30,10 @@ def debian(suite):
         root, draft = Path(work, "root"), Path(work, "draft")
         draft.mkdir()
         # In namespaces of their own, the installers' mounts and services end with them.
-        apart = ["unshare", "--mount", "--pid", "--fork", "--kill-child"]
+        unshare = ["unshare", "--mount", "--pid", "--fork", "--kill-child"]
         include = f"--include={PACKAGES.replace(' ', ',')}"
         built = subprocess.run(
-            [*apart, "debootstrap", "--variant=minbase", include, suite, root], capture_output=True, text=True
+            [*unshare, "debootstrap", "--variant=minbase", include, suite, root], capture_output=True, text=True
         )
         if built.returncode:
             sys.exit(f"debootstrap failed:\n{built.stdout[-2000:]}{built.stderr}")

@@ -48,9 +48,9 @@ def host(tmp_path):
     for folder in folders:
         folder.mkdir()
     command = ["unshare", "--mount", "--propagation", "private", "sh", "-ec", SET_UP, "sh", *folders]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as keeper:
-        assert keeper.stdout.readline() == b"ready\n"
-        yield Host(keeper.pid, tmp_path)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout.readline() == b"ready\n"
+        yield Host(holder.pid, tmp_path)
 
 
 class Node:

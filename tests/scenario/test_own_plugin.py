@@ -22,7 +22,7 @@ def profile(tmp_path):
     return profile
 
 
-def test_paths_start_at_the_file_and_what_the_command_names_is_lent(profile, tmp_path):
+def test_paths_start_at_the_file_and_what_the_command_names_is_shared_with_the_clients(profile, tmp_path):
     (tmp_path / "lib").mkdir()
     for name in ("driver", "my config", "lib/inner"):
         (tmp_path / name).touch()

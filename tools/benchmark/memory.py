@@ -22,8 +22,8 @@ def descendants(root: int) -> list[tuple[int, str]]:
     for folder in Path("/proc").iterdir():
         if folder.name.isdigit():
             with suppress(OSError, IndexError):  # It ended meanwhile.
-                head, _, tail = (folder / "stat").read_text(errors="replace").rpartition(")")
-                children[int(tail.split()[1])].append((int(folder.name), head.partition("(")[2]))
+                name, _, fields = (folder / "stat").read_text(errors="replace").rpartition(")")
+                children[int(fields.split()[1])].append((int(folder.name), name.partition("(")[2]))
     found = list(children[root])
     for pid, _ in found:
         found += children[pid]

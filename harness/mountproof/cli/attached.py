@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def _cluster_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     from mountproof.live.registry import clusters
 
-    return [entry.name for entry in clusters() if entry.name.startswith(typed)]
+    return [registered.name for registered in clusters() if registered.name.startswith(typed)]
 
 
 cluster_option = click.option(
@@ -20,7 +20,7 @@ cluster_option = click.option(
 )
 
 
-def run_on_host(entry: "RegisteredCluster", node: str, argv: list[str], *, feed: bool) -> int:
+def run_on_host(registered: "RegisteredCluster", node: str, argv: list[str], *, feed: bool) -> int:
     """Run a program on a node without a terminal, and return its exit status.
 
     With `feed`, it gets our standard input.
@@ -28,7 +28,7 @@ def run_on_host(entry: "RegisteredCluster", node: str, argv: list[str], *, feed:
     from mountproof.live.channel import call
 
     stdin = sys.stdin.buffer.read().decode(errors="surrogateescape") if feed else ""
-    done = call(entry, "run", node=node, argv=argv, stdin=stdin)
+    done = call(registered, "run", node=node, argv=argv, stdin=stdin)
     sys.stdout.write(done["stdout"])
     sys.stderr.write(done["stderr"])
     return int(done["status"] if done["status"] >= 0 else 128 - done["status"])

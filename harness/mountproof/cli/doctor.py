@@ -60,7 +60,7 @@ def _backend(name: str, inventory: Path | None, say: Callable[[str], None]) -> s
 def _clusters() -> str:
     from mountproof.live.registry import clusters
 
-    names = [entry.name for entry in clusters()]
+    names = [registered.name for registered in clusters()]
     return f"{', '.join(names)} (`mountproof down` ends one)" if names else "none is up"
 
 

@@ -38,9 +38,9 @@ def command(nodes: tuple[str, ...], follow: bool, cluster: str | None) -> None:
     from mountproof.live.channel import call
     from mountproof.live.registry import find
 
-    entry, offsets = find(cluster), dict.fromkeys(nodes, 0)
+    registered, offsets = find(cluster), dict.fromkeys(nodes, 0)
     while True:
-        found = call(entry, "logs", offsets=offsets)
+        found = call(registered, "logs", offsets=offsets)
         offsets = {name: offset for name, (_, offset) in found.items()}
         if lines := merged({name: text for name, (text, _) in found.items()}):
             click.echo(printable("\n".join(lines)))

@@ -30,13 +30,13 @@ def command(arguments: tuple[str, ...], cluster: str | None) -> int:
     from mountproof.live.channel import call
     from mountproof.live.registry import find
 
-    entry = find(cluster)
-    about = call(entry, "describe")
+    registered = find(cluster)
+    about = call(registered, "describe")
     if sys.platform != "linux" or about["architecture"] != this_architecture():
-        return run_on_host(entry, about["server"], ["nomad", *arguments], feed="-" in arguments)
+        return run_on_host(registered, about["server"], ["nomad", *arguments], feed="-" in arguments)
     env = {name: value for name, value in os.environ.items() if name not in CONNECTION_VARIABLES}
     if os.environ.get("NO_COLOR"):
         env["NOMAD_CLI_NO_COLOR"] = "1"
-    env |= call(entry, "env", user=os.geteuid())
+    env |= call(registered, "env", user=os.geteuid())
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores SIGPIPE, and `nomad` would inherit that.
     return os.execve(about["binary"], ["nomad", *arguments], env)

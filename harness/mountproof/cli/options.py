@@ -118,7 +118,7 @@ machine_options = together(
         "-j",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Run this many cases at once.  [default: as many as the machine has room for]",
+        help="Run this many cases at once.  [default: as many as fit the cores and memory]",
     ),
     click.option(
         "--log-level",

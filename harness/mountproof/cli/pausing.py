@@ -19,17 +19,17 @@ from mountproof.runner.paused_case import PausedCase
 def serve_until_down(paused: PausedCase, display: Display, ready: Callable[[], None] = lambda: None) -> Channel:
     """Show the cluster's state, and serve commands until `down`. Return the connection on which `down` waits."""
 
-    def announce(entry: RegisteredCluster, served: Operations) -> None:
+    def announce(cluster: RegisteredCluster, served: Operations) -> None:
         state = paused.judge.state
         lines = [served.versions()]
         for step, found in groupby(paused.judge.findings, lambda finding: finding.step):
             lines += ["", f"step {step}, {state.plan.describe(state.plan.steps[step - 1])}" if step else "at the start"]
             lines += served.findings(list(found))
-        flag = f" --cluster {entry.name}" if len(clusters()) > 1 else ""
+        flag = f" --cluster {cluster.name}" if len(clusters()) > 1 else ""
         lines += ["", *served.tree(), "", "look: mountproof tree | logs | shell NODE | nomad -- ARGS | env"]
         lines += [f"end:  mountproof down{flag}"]
         where = f"after step {state.number}" if state.number else "before step 1"
-        display.show([f"UP  {entry.name}  {where}", *(f"  {line}".rstrip() for line in lines)])
+        display.show([f"UP  {cluster.name}  {where}", *(f"  {line}".rstrip() for line in lines)])
         ready()
 
     return serve(paused, announce)

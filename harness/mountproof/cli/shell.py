@@ -23,8 +23,8 @@ def command(node: str, argv: tuple[str, ...], cluster: str | None) -> int:
     from mountproof.live.registry import find
     from mountproof.live.terminal import attach
 
-    entry = find(cluster)
+    registered = find(cluster)
     if argv or not sys.stdin.isatty():
-        return run_on_host(entry, node, list(argv or ["sh"]), feed=not argv)
-    attach(entry, node)
+        return run_on_host(registered, node, list(argv or ["sh"]), feed=not argv)
+    attach(registered, node)
     return 0

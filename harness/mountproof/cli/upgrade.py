@@ -27,12 +27,12 @@ def command(node: str, build: str, source: str, cluster: str | None) -> int:
     from mountproof.live.registry import find
     from mountproof.releases import Releases
 
-    entry, display = find(cluster), Display()
-    architecture = call(entry, "describe", node=node)["architecture"]
+    registered, display = find(cluster), Display()
+    architecture = call(registered, "describe", node=node)["architecture"]
     with display.downloads():
         chosen = Releases(source=source, architecture=architecture, progress=display.download).resolve(build)
     with display.cases():
         display.busy(node, f"upgrade {node} to {chosen.version}")
-        outcome = call(entry, "upgrade", node=node, build=asdict(chosen) | {"path": str(chosen.path.absolute())})
+        outcome = call(registered, "upgrade", node=node, build=asdict(chosen) | {"path": str(chosen.path.absolute())})
     display.show(outcome["lines"])
     return int(outcome["failed"])

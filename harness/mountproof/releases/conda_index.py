@@ -1,4 +1,4 @@
-"""Lists conda-forge's builds of Nomad, in a process `apart`."""
+"""Lists conda-forge's builds of Nomad, in a separate process."""
 
 from pathlib import Path
 from typing import Any
