@@ -34,11 +34,11 @@ class Mount:
     """One mount under the plugin's folder on a client, as the kernel has it."""
 
     path: str
-    """Below the plugin's folder, as in `staging/default/data/rw-file-system-single-node-writer`."""
+    """The path below the plugin's folder, as in `staging/default/data/rw-file-system-single-node-writer`."""
     volume: str | None
-    """The one that is really behind it, as `ID` or `NAMESPACE/ID`. None if what is mounted is no volume."""
+    """The volume that is really mounted, as `ID` or `NAMESPACE/ID`. It is None if what is mounted is no volume."""
     job: str | None
-    """The one that it is published for. None for a staging mount."""
+    """The job that the volume is published for. It is None for a staging mount."""
     read_only: bool
 
 
@@ -58,7 +58,7 @@ class Cluster:
 
     @property
     def order(self) -> str | None:
-        """`client-first`, `server-first` or `interleaved`. None outside an upgrade test."""
+        """The order of the upgrade: `client-first`, `server-first` or `interleaved`, or None in any other test."""
         return self._plan.order
 
     def version(self, node: str) -> str:
@@ -92,7 +92,7 @@ class Cluster:
         if problems:
             raise BadInput(printable("\n".join(problems)))
         self._live.planner.add(self._phase, step)
-        self._catch_up()
+        self._apply_new_steps()
 
     def run(self, job: str) -> None:
         """Submit a job, and wait until it runs."""
@@ -129,14 +129,14 @@ class Cluster:
 
         def halfway() -> None:
             __tracebackhide__ = True
-            self._catch_up()
+            self._apply_new_steps()
             if mixed:
                 mixed()
 
         self._phase = "mixed"
         planner.add_hops(order, halfway)
         self._phase = "upgraded"
-        self._catch_up()
+        self._apply_new_steps()
 
     def _ask(self, **keys: object) -> str:
         __tracebackhide__ = True
@@ -158,9 +158,9 @@ class Cluster:
         if problem := self._plan.scenario.why_undefined(kind, name):
             raise BadInput(printable(problem))
 
-    def _catch_up(self) -> None:
+    def _apply_new_steps(self) -> None:
         __tracebackhide__ = True
-        self._live.catch_up()
+        self._live.apply_new_steps()
         judge = self._live.judge
         found = [each for each in conclude(judge).findings if each.bug is None]
         fresh, self._raised = found[self._raised :], len(found)

@@ -1,6 +1,7 @@
 """Nomad's docker task driver, with an engine inside the client's host."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -66,7 +67,7 @@ def test_an_engine_that_will_not_start_is_an_error_with_its_own_words():
         host = backend.start([HostSpec("client-1", "client", engine=True)], []).hosts["client-1"]
         host.write(f"{paths.DISK}/engine", b"a file where its folder should be")
         with pytest.raises(HarnessError, match=r"engine on client-1 would not start: .*disk/engine"):
-            start_engine(host, 1)
+            start_engine(host, 1, logging.getLogger())
 
 
 def test_the_engine_of_the_users_image_runs_tasks_even_after_a_reboot(tmp_path):

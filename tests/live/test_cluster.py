@@ -1,6 +1,7 @@
 """The commands, as a user runs them, on real Nomad. Three clusters in all."""
 
 import json
+import logging
 import os
 import pty
 import re
@@ -99,7 +100,7 @@ def test_own_files_stay_up_take_a_new_binary_and_leave_no_secret(user):
     assert [node["Version"] for node in get("/v1/nodes")] == ["1.11.3"]
     # What a person stops after an upgrade is not damage that the upgrade did.
     user("nomad", "--", "job", "stop", "-detach", "-namespace", "team", "db")
-    wait_until("the mounts to go", lambda: "←" not in user("tree"), 60)
+    wait_until("the mounts to go", lambda: "←" not in user("tree"), 60, logging.getLogger())
 
     assert user("down").startswith("PASS  own")
     assert not list(user.registry.iterdir())
@@ -124,7 +125,9 @@ def test_a_paused_run_beside_a_cluster_whose_owner_is_killed(user):
             assert "--cluster staging-collision-2" in user("tree", status=2)
             assert "←" not in user("tree", "--cluster", "staging-collision-2")
             os.kill(_owner(user.registry / "staging-collision-2" / "socket"), signal.SIGKILL)
-            wait_until("its entry to go", lambda: "✗ wrong volume" in user("tree", status=None), 60)
+            wait_until(
+                "its entry to go", lambda: "✗ wrong volume" in user("tree", status=None), 60, logging.getLogger()
+            )
             assert [entry.name for entry in user.registry.iterdir()] == ["staging-collision"]
 
             user("down")

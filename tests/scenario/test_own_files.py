@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mountproof.errors import BadInput
-from mountproof.runner.volume_files import volume_hcl
+from mountproof.nomad.volumes import volume_hcl
 from mountproof.scenario.load import load_scenario
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline

@@ -9,20 +9,20 @@ from mountproof.errors import BadInput, HarnessError
 from mountproof.live.registry import RegisteredCluster
 
 FORMAT = 1
-"""A cluster can outlast an upgrade of mountproof."""
+"""The version of this protocol. It is checked, because a cluster can outlast an upgrade of mountproof."""
 
 
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self.socket = connection
         self.unread = b""
-        """What came after the last line."""
+        """The bytes that were received after the last line."""
 
     def send(self, **message: Any) -> None:
         self.socket.sendall(json.dumps(message).encode() + b"\n")
 
     def receive(self) -> dict[str, Any] | None:
-        """None if the other side has gone."""
+        """Return the next message, or None if the other side has gone."""
         parts = [self.unread]
         while b"\n" not in parts[-1]:
             parts.append(b"")
@@ -38,9 +38,9 @@ class Channel:
 
 
 def open_call(entry: RegisteredCluster, operation: str, **arguments: Any) -> tuple[Any, Channel]:
-    """The answer, and the connection for whatever follows it."""
-    with contextlib.ExitStack() as owned:
-        channel = Channel(owned.enter_context(socket.socket(socket.AF_UNIX)))
+    """Call an operation, and return its result with the connection, which stays open."""
+    with contextlib.ExitStack() as cleanup:
+        channel = Channel(cleanup.enter_context(socket.socket(socket.AF_UNIX)))
         answer = None
         with contextlib.suppress(ConnectionError, FileNotFoundError):
             channel.socket.connect(str(entry.socket))
@@ -50,7 +50,7 @@ def open_call(entry: RegisteredCluster, operation: str, **arguments: Any) -> tup
             raise HarnessError(f"the cluster {entry.name} has gone")
         if "error" in answer:
             raise (BadInput if answer["bad_input"] else HarnessError)(answer["error"])
-        owned.pop_all()
+        cleanup.pop_all()
         return answer["result"], channel
 
 

@@ -13,7 +13,7 @@ from mountproof.errors import HarnessError
 
 
 def splice(one: socket.socket, other: socket.socket) -> None:
-    """Carry bytes both ways, until `other` has no more to say."""
+    """Carry bytes both ways, until `other` closes its side."""
 
     def carry(source: socket.socket, sink: socket.socket) -> None:
         with contextlib.suppress(OSError):
@@ -32,16 +32,20 @@ def splice(one: socket.socket, other: socket.socket) -> None:
 
 
 def _owner(peer: tuple[str, int], port: int) -> int | None:
-    """The user who has the other end of a loopback connection, by Linux's tables."""
+    """Return the ID of the user who owns the other end of a loopback connection, from /proc/net."""
 
-    def ending(address: str, number: int) -> str:
+    def hex_address(address: str, number: int) -> str:
         return f"{int.from_bytes(socket.inet_aton(address), sys.byteorder):08X}:{number:04X}"
 
     for table in ("tcp", "tcp6"):
         with contextlib.suppress(FileNotFoundError):
             for row in map(str.split, Path("/proc/net", table).read_text().splitlines()[1:]):
                 # A socket that was closed has no inode, and is listed as root's whoever had it.
-                if row[1].endswith(ending(*peer)) and row[2].endswith(ending("127.0.0.1", port)) and row[9] != "0":
+                if (
+                    row[1].endswith(hex_address(*peer))
+                    and row[2].endswith(hex_address("127.0.0.1", port))
+                    and row[9] != "0"
+                ):
                     return int(row[7])
     return None
 

@@ -1,4 +1,4 @@
-"""What the commands can ask of a cluster that is up. Each takes and gives JSON."""
+"""The operations that commands can ask of a cluster that is up. Each takes and returns JSON."""
 
 import contextlib
 import socket
@@ -35,7 +35,7 @@ class Operations:
         self._opening = threading.Lock()
 
     def describe(self, node: str | None = None) -> dict[str, Any]:
-        """`node` only has to exist."""
+        """Describe the cluster. If `node` is given, raise `BadInput` unless the cluster has such a node."""
         if node is not None:
             self._paused.agent(node)
         server = self._server()
@@ -52,7 +52,7 @@ class Operations:
         for node in nodes:
             if message := self._cluster.scenario.why_undefined("client", node):
                 raise BadInput(message)
-        problems, lines = self._paused.look(), []
+        problems, lines = self._paused.current_violations(), []
         for node in nodes or self._cluster.scenario.cluster.names("client"):
             marks = path_marks(problems, node)
             lines += ["", f"{node}  {self._paused.build_of(node).version}  {plugin_folder(self._plugin_type)}"]
@@ -60,7 +60,7 @@ class Operations:
         return lines[1:]
 
     def logs(self, offsets: dict[str, int]) -> dict[str, tuple[str, int]]:
-        """The whole lines from each offset on, and the offset after them. With none, every agent's."""
+        """Return each log's whole lines from its offset on, and its next offset. By default, read every agent's."""
         found = {}
         for name, offset in (offsets or dict.fromkeys(self._cluster.agents, 0)).items():
             if name == "plugin":
@@ -107,7 +107,7 @@ class Operations:
         ]
 
     def env(self, user: int) -> dict[str, str]:
-        """Opens the port, and lets that user in."""
+        """Open a port to the API for the user with this ID, and return the environment that reaches it."""
         env = self._cluster.cli_environment()
         with self._opening:
             if self._forward is None:

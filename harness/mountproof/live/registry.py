@@ -55,8 +55,8 @@ def _locked(folder: Path, flags: int = 0) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _swept() -> Iterator[list[RegisteredCluster]]:
-    """The live entries, while no other process can add or remove one. What a dead owner left goes."""
+def _live_clusters() -> Iterator[list[RegisteredCluster]]:
+    """Lock the registry, remove the entries whose owner has died, and yield the others."""
     home = _home()
     with contextlib.suppress(FileExistsError):
         home.mkdir(0o700)
@@ -79,15 +79,15 @@ def _swept() -> Iterator[list[RegisteredCluster]]:
 @contextlib.contextmanager
 def registered(scenario: str, about: str) -> Iterator[RegisteredCluster]:
     base = re.sub(r"[^\w.]+", "-", scenario, flags=re.ASCII).strip("-.")[:30] or "cluster"
-    with contextlib.ExitStack() as owned:
-        with _swept():
+    with contextlib.ExitStack() as cleanup:
+        with _live_clusters():
             entry, number = RegisteredCluster(_home() / base), 1
             while os.path.lexists(entry.folder):
                 number += 1
                 entry = RegisteredCluster(_home() / f"{base}-{number}")
             entry.folder.mkdir(0o700)
-            owned.enter_context(_locked(entry.folder))
-            owned.callback(entry.remove)
+            cleanup.enter_context(_locked(entry.folder))
+            cleanup.callback(entry.remove)
             (entry.folder / "about").write_text(about, encoding="utf-8", errors="replace")
         yield entry
 
@@ -95,12 +95,12 @@ def registered(scenario: str, about: str) -> Iterator[RegisteredCluster]:
 def clusters() -> list[RegisteredCluster]:
     if not os.path.lexists(_home()):
         return []
-    with _swept() as live:
+    with _live_clusters() as live:
         return live
 
 
 def find(name: str | None) -> RegisteredCluster:
-    """With no name, the only one."""
+    """Return the cluster with this name or, given None, the only cluster that is up."""
     live = clusters()
     chosen = [entry for entry in live if name in (None, entry.name)]
     if len(chosen) == 1:

@@ -15,13 +15,13 @@ from mountproof.live.operations import Operations
 from mountproof.live.registry import RegisteredCluster, registered
 from mountproof.runner.paused_case import PausedCase
 
-_PULSE = 0.2
-"""Seconds between looks at whether the run was interrupted."""
+_POLL_INTERVAL = 0.2
+"""Seconds between checks of whether the run was interrupted."""
 
 
 def serve(paused: PausedCase, announce: Callable[[RegisteredCluster, Operations], None]) -> Channel:
     """Returns the connection that asked for the end, to be answered once the cluster is gone."""
-    plan, downs = paused.judge.state.plan, SimpleQueue[Channel]()
+    plan, down_requests = paused.judge.state.plan, SimpleQueue[Channel]()
     with (
         registered(
             plan.scenario.name, f"{plan.describe_versions()}; {paused.cluster.recorder.folder.absolute()}"
@@ -36,25 +36,25 @@ def serve(paused: PausedCase, announce: Callable[[RegisteredCluster, Operations]
             raise HarnessError(f"{entry.socket}: {error}; set TMPDIR to a shorter path") from None
         entry.socket.chmod(0o600)
         listener.listen()
-        listener.settimeout(_PULSE)
+        listener.settimeout(_POLL_INTERVAL)
         announce(entry, served)
         while not paused.interrupted():
             with contextlib.suppress(Empty):
-                return downs.get_nowait()
+                return down_requests.get_nowait()
             with contextlib.suppress(TimeoutError):
                 channel = Channel(listener.accept()[0])
-                threading.Thread(target=_answer, args=(channel, served, downs), daemon=True).start()
+                threading.Thread(target=_answer, args=(channel, served, down_requests), daemon=True).start()
     raise HarnessError("interrupted")
 
 
-def _answer(channel: Channel, served: Operations, downs: "SimpleQueue[Channel]") -> None:
-    with contextlib.ExitStack() as owned, contextlib.suppress(OSError):
-        owned.callback(channel.close)
+def _answer(channel: Channel, served: Operations, down_requests: "SimpleQueue[Channel]") -> None:
+    with contextlib.ExitStack() as cleanup, contextlib.suppress(OSError):
+        cleanup.callback(channel.close)
         try:
             request = channel.receive() or {}
-            if request.get("operation") == "down":  # in any format, so that a cluster can always be taken down
-                owned.pop_all()
-                downs.put(channel)
+            if request.get("operation") == "down":  # Any format will do, so a cluster can always be taken down.
+                cleanup.pop_all()
+                down_requests.put(channel)
                 return
             result = _perform(request, served)
         except Exception as error:  # The caller is waiting, and the cluster must outlive a mistake.

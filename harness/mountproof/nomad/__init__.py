@@ -1,1 +1,1 @@
-"""All that knows Nomad's own formats and how they differ between versions. Raw JSON stops here."""
+"""Knows Nomad's API and file formats, and how they differ between versions. No other package reads Nomad's JSON."""

@@ -12,7 +12,7 @@ from mountproof.scenario.fields import format_duration
 
 
 def literal(value: Any) -> str:
-    """An HCL value, with nothing in it that HCL would interpolate."""
+    """Write a value as HCL, with nothing in it that HCL would interpolate."""
     # HCL has every escape of JSON's but these two.
     escapes = {r"\b": r"\u0008", r"\f": r"\u000c"}
     text = re.sub(r"\\.", lambda match: escapes.get(match[0], match[0]), json.dumps(value, ensure_ascii=False))

@@ -4,19 +4,14 @@ import re
 import shlex
 from typing import Any
 
-from mountproof.errors import HarnessError
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import MARK_SUFFIX, Request
 from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.hcl import render
-from mountproof.nomad.transport import Api, Unanswered
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Plugin, Scenario
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
-
-FAKE = ("-m", "mountproof_plugin")
-PROXY = ("-m", "mountproof_plugin.proxy")
 
 
 def job_hcl(scenario: Scenario, name: str) -> str:
@@ -49,16 +44,17 @@ def job_hcl(scenario: Scenario, name: str) -> str:
 
 
 def plugin_flags(node: str, plugin_type: str) -> list[str]:
-    """Those that the fake plugin and the proxy both take."""
+    """Return the flags that the fake plugin and the proxy both take."""
     flags = ["--store", paths.STORE, "--node", node, "--type", plugin_type]
     if plugin_type != "controller":
         flags += ["--host-dir", layout.plugin_folder(plugin_type), "--view", layout.PLUGIN_VIEW]
     return flags
 
 
-def plugin_hcl(plugin: Plugin, plugin_type: str, deployment: int) -> str:
+def plugin_hcl(plugin: Plugin, module: str, plugin_type: str, deployment: int) -> str:
+    """Return the job that runs the Python `module` as the CSI plugin."""
     # Nomad, not HCL, fills in the node's name.
-    serve = [*(PROXY if plugin.command else FAKE), "serve", *plugin_flags("${node.unique.name}", plugin_type)]
+    serve = ["-m", module, "serve", *plugin_flags("${node.unique.name}", plugin_type)]
     return render(
         "plugin",
         id=split_name(PLUGIN_JOBS[plugin_type])[1],
@@ -73,16 +69,13 @@ def plugin_hcl(plugin: Plugin, plugin_type: str, deployment: int) -> str:
 
 
 class ParsedJob:
-    """A job as the server read its HCL."""
+    """A job as a server parsed it from HCL."""
 
-    def __init__(self, api: Api, hcl: str) -> None:
-        self._job: dict[str, Any] = api.call("POST", "/v1/jobs/parse", {"JobHCL": hcl, "Canonicalize": True})
-
-    def registration(self) -> tuple[str, str, Any]:
-        return "POST", f"/v1/jobs?namespace={self._job['Namespace']}", {"Job": self._job}
+    def __init__(self, spec: dict[str, Any]) -> None:
+        self.spec = spec
 
     def record(self) -> JobSubmitted:
-        groups = self._job["TaskGroups"]
+        groups = self.spec["TaskGroups"]
         requests = []
         for group in groups:
             mounts = {each["Volume"]: each for task in group["Tasks"] for each in task.get("VolumeMounts") or ()}
@@ -97,33 +90,29 @@ class ParsedJob:
                 for label, volume in (group.get("Volumes") or {}).items()
                 if volume["Type"] == "csi"
             ]
-        name = f"{self._job['Namespace']}/{self._job['ID']}"
+        name = f"{self.spec['Namespace']}/{self.spec['ID']}"
         return JobSubmitted(job=name, count=sum(group["Count"] for group in groups), requests=tuple(requests))
 
 
 class OwnJob(ParsedJob):
-    """The user's own job, moved into this cluster's region and datacenter. Its tasks write nothing that we know of."""
+    """The user's own job, moved into this cluster's region and datacenter. Its tasks write no marks."""
 
-    def __init__(self, api: Api, scenario: Scenario, name: str) -> None:
+    def __init__(self, spec: dict[str, Any], scenario: Scenario, name: str) -> None:
+        super().__init__(spec)
         self._declared = scenario.jobs[name]
-        assert self._declared.file is not None
-        try:
-            super().__init__(api, self._declared.file.contents())
-        except Unanswered as error:
-            raise HarnessError(f"{self._declared.file.path}: {error}") from None
         namespace, identifier = split_name(name)
-        datacenters = list(dict.fromkeys([*(self._job.get("Datacenters") or ()), "dc1"]))
-        self._job |= {"ID": identifier, "Namespace": namespace, "Region": "global", "Datacenters": datacenters}
+        datacenters = list(dict.fromkeys([*(self.spec.get("Datacenters") or ()), "dc1"]))
+        self.spec |= {"ID": identifier, "Namespace": namespace, "Region": "global", "Datacenters": datacenters}
 
     def record(self) -> JobSubmitted:
         parsed = super().record()
         # Volumes are read through an allocation's oldest task, which among several may not be the one with the mount.
-        alone = {group["Name"] for group in self._job["TaskGroups"] if len(group["Tasks"]) == 1}
+        alone = {group["Name"] for group in self.spec["TaskGroups"] if len(group["Tasks"]) == 1}
         requests = tuple(
             each
             if each.group in alone and re.fullmatch(r"/[^$]*", each.destination or "")
             else each.model_copy(update={"destination": None})
             for each in parsed.requests
         )
-        count = self._declared.count if self._job["Type"] == "system" else parsed.count
+        count = self._declared.count if self.spec["Type"] == "system" else parsed.count
         return parsed.model_copy(update={"requests": requests, "count": count, "writes": False})

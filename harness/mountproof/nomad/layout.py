@@ -4,17 +4,17 @@ from mountproof.hosts import paths
 from mountproof.scenario import csi_layout
 
 DATA = f"{paths.DISK}/data"
-"""Short, because the path of the plugin's socket is built on it."""
+"""This path must be short, because the path of the plugin's socket is built on it."""
 CONFIG = f"{paths.DISK}/config"
 TLS = f"{paths.DISK}/tls"
 LOG = f"{paths.DISK}/agent.log"
 CLIENT = f"{DATA}/client"
 PLUGIN_SOCKET = f"{CLIENT}/{csi_layout.plugin_socket('%s')}"
-"""With `%s` in place of the ID of the plugin's allocation."""
+"""The path has `%s` in place of the ID of the plugin's allocation."""
 
 ENGINE_SOCKET = f"{paths.ROOT}/engine.sock"
 TASK_IMAGE = "mountproof-task:local"
-"""Not `latest`, which Nomad would try to pull."""
+"""The tag is not `latest`, because Nomad would try to pull that."""
 
 PLUGIN_VIEW = f"{paths.ROOT}/csi"
 """Where the plugin sees its folder. If that were the host's own path, a confusion of the two would go unseen."""

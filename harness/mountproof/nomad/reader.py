@@ -7,7 +7,7 @@ from typing import Any
 
 from mountproof.errors import HarnessError
 from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, Volume
-from mountproof.nomad.transport import Api, named
+from mountproof.nomad.transport import Transport, object_path
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 _REASONS = ("ConstraintFiltered", "DimensionExhausted", "ClassFiltered")
@@ -16,11 +16,11 @@ _ALLOCS = "/v1/allocations?namespace=*"
 _BRIEF_ALLOCS = f"{_ALLOCS}&task_states=false"
 _NODES = "/v1/nodes"
 _PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}?namespace=none.such"
-"""It lists the plugin's allocations in the namespace that is named, which would be most of the answer."""
+"""The answer lists the plugin's allocations in the given namespace. Naming none that exists keeps it short."""
 
 
 class StateReader:
-    """Asks everything at every look, since not every release moves its indexes for CSI, and parses only news."""
+    """Fetches every list each time, since some releases do not move their indexes for CSI. Only changes are parsed."""
 
     def __init__(self) -> None:
         self._volumes: dict[str, tuple[int, Volume]] = {}
@@ -31,31 +31,34 @@ class StateReader:
         self.unconfirmed: set[str] = set()
         """The clients that no request has reached since a server started."""
 
-    def read(self, api: Api, jobs: Collection[str], reachable: Collection[str]) -> NomadView:
-        """`jobs` are the ones that may be blocked. While nothing changes, the view is the same object."""
-        evaluations = {job: named("/v1/job", job, "/evaluations") for job in jobs}
+    def read(self, transport: Transport, jobs: Collection[str], reachable: Collection[str]) -> NomadView:
+        """Return the servers' view, which is the same object for as long as nothing changes.
+
+        `jobs` are the jobs that may be blocked, and `reachable` are the clients that the servers should reach.
+        """
+        evaluations = {job: object_path("/v1/job", job, "/evaluations") for job in jobs}
         # Claims come first: an allocation is older than its claim, so each claim's allocation is then listed.
         later = [_BRIEF_ALLOCS, _NODES, _PLUGIN, *evaluations.values()]
-        answers = _ask(api, [_VOLUMES, *later])
+        answers = _get_all(transport, [_VOLUMES, *later])
         if self._last and self._last[0] == answers and not self.unconfirmed:
             return self._last[1]
         self._last = None
 
         def found(path: str, *, optional: bool = False) -> Any:
-            return api.json_of(answers[path], f"GET {path}", optional=optional)
+            return transport.json_of(answers[path], f"GET {path}", optional=optional)
 
         indexes = {f"{stub['Namespace']}/{stub['ID']}": stub["ModifyIndex"] for stub in found(_VOLUMES) or ()}
         known = {name: each for name, each in self._volumes.items() if each[0] == indexes.get(name)}
-        if changed := {name: named("/v1/volume/csi", name) for name in indexes if name not in known}:
-            answers |= _ask(api, [*changed.values(), *later])
+        if changed := {name: object_path("/v1/volume/csi", name) for name in indexes if name not in known}:
+            answers |= _get_all(transport, [*changed.values(), *later])
         for name, path in changed.items():
             if volume := found(path, optional=True):
                 known[name] = indexes[name], _volume(volume)
         self._volumes = known
-        nodes = {stub["Name"]: self._node(api, stub, reachable) for stub in found(_NODES)}
+        nodes = {stub["Name"]: self._node(transport, stub, reachable) for stub in found(_NODES)}
         plugin = found(_PLUGIN, optional=True) or {}
         view = NomadView(
-            allocs=self._read_allocs(api, found(_BRIEF_ALLOCS)),
+            allocs=self._read_allocs(transport, found(_BRIEF_ALLOCS)),
             volumes={name: known[name][1] for name in indexes if name in known},
             nodes=nodes,
             node_plugins=self._instances(plugin.get("Nodes")),
@@ -68,26 +71,26 @@ class StateReader:
             self._last = {path: answers[path] for path in (_VOLUMES, *later)}, view
         return view
 
-    def await_nodes(self, api: Api, seconds: float) -> None:
-        """Returns once a node has changed since this last returned, or after that long."""
-        self._nodes_index = api.await_change(_NODES, self._nodes_index, seconds)
+    def await_nodes(self, transport: Transport, seconds: float) -> None:
+        """Block until a node has changed since the last call, or for `seconds`."""
+        self._nodes_index = transport.await_change(_NODES, self._nodes_index, seconds)
 
-    def _read_allocs(self, api: Api, stubs: list[dict[str, Any]]) -> tuple[Alloc, ...]:
-        """Oldest first. Task events are most of an allocation, so they are asked for only when it has changed."""
+    def _read_allocs(self, transport: Transport, stubs: list[dict[str, Any]]) -> tuple[Alloc, ...]:
+        """Return the allocations, oldest first. Task events are large, so they are fetched only after a change."""
         stubs.sort(key=lambda stub: (stub["CreateIndex"], stub["ID"]))
         indexes = {stub["ID"]: stub["ModifyIndex"] for stub in stubs}
         known = {key: each for key, each in self._allocs.items() if each[0] == indexes.get(key)}
         if changed := {f"{_ALLOCS}&prefix={stub['ID']}": stub for stub in stubs if stub["ID"] not in known}:
-            for path, answer in _ask(api, [*changed]).items():
-                stub, whole = changed[path], api.json_of(answer, f"GET {path}") or [{}]
+            for path, answer in _get_all(transport, [*changed]).items():
+                stub, whole = changed[path], transport.json_of(answer, f"GET {path}") or [{}]
                 known[stub["ID"]] = stub["ModifyIndex"], _alloc(stub, whole[0].get("TaskStates") or {})
         self._allocs = known
         return tuple(known[key][1] for key in indexes)
 
-    def _node(self, api: Api, stub: dict[str, Any], reachable: Collection[str]) -> Node:
+    def _node(self, transport: Transport, stub: dict[str, Any], reachable: Collection[str]) -> Node:
         name = self._names[stub["ID"]] = stub["Name"]
         through_servers = f"/v1/client/stats?node_id={stub['ID']}"
-        if name in self.unconfirmed and name in reachable and api.request("GET", through_servers).status == 200:
+        if name in self.unconfirmed and name in reachable and transport.request("GET", through_servers).status == 200:
             self.unconfirmed.discard(name)
         return Node(
             id=stub["ID"],
@@ -109,8 +112,8 @@ class StateReader:
         }
 
 
-def _ask(api: Api, paths: Sequence[str]) -> dict[str, Sample]:
-    return dict(zip(paths, api.get_all(paths), strict=True))
+def _get_all(transport: Transport, paths: Sequence[str]) -> dict[str, Sample]:
+    return dict(zip(paths, transport.get_all(paths), strict=True))
 
 
 def _volume(volume: dict[str, Any]) -> Volume:

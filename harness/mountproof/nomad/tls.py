@@ -24,7 +24,7 @@ class Authority:
         self.certificate = builder.add_extension(usage, True).sign(self._key, hashes.SHA256()).public_bytes(_PEM)
 
     def _builder(self, subject: str, key: ec.EllipticCurvePrivateKey) -> x509.CertificateBuilder:
-        # Generous at both ends, since the hosts' clock may not be this machine's.
+        # The validity is generous at both ends, since the hosts' clock may not be this machine's.
         now, margin = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=365)
         return (
             x509.CertificateBuilder(
@@ -40,7 +40,7 @@ class Authority:
         )
 
     def files(self, role: str, address: str) -> dict[str, bytes]:
-        """What one agent needs, by file name."""
+        """Issue one agent's certificate, and return the files that the agent needs, by name."""
         key, subject = ec.generate_private_key(ec.SECP256R1()), f"{role}.global.nomad"
         names: list[x509.GeneralName] = [x509.DNSName(subject), x509.DNSName("localhost")]
         names += [x509.IPAddress(ipaddress.ip_address(each)) for each in ("127.0.0.1", address)]

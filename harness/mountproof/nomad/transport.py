@@ -1,23 +1,23 @@
-"""A thin client of one agent's HTTP API, reached through its host."""
+"""Carries HTTP requests to one agent, through its host. `client.py` and `reader.py` say what the requests are."""
 
-import http.client
 import json
+import socket
 import ssl
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
+import h11
 from pydantic_core import from_json
 
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.hosts.interface import Host
-from mountproof.nomad.responses import split_responses
 from mountproof.scenario.fields import split_name
 
 HTTP_PORT = 4646
-_SAFE = "/?&=%*:,+@"
+_UNQUOTED = "/?&=%*:,+@"
 
 
 class Unanswered(HarnessError):
@@ -26,79 +26,67 @@ class Unanswered(HarnessError):
 
 @dataclass
 class Credentials:
-    """How to be let in. Never saved."""
+    """The ACL token and the TLS context that the agents of one cluster ask for. They are never saved."""
 
     token: str | None = None
     tls: ssl.SSLContext | None = None
 
 
-def named(prefix: str, name: str, suffix: str = "", **query: str) -> str:
-    """The path of a job or a volume, from its `NAMESPACE/ID`."""
+def object_path(prefix: str, name: str, suffix: str = "", **query: str) -> str:
+    """Return the API path of a job or a volume, from its `NAMESPACE/ID`."""
     namespace, identifier = split_name(name)
     return f"{prefix}/{quote(identifier, safe='')}{suffix}?{urlencode({'namespace': namespace, **query})}"
 
 
-class Api:
+class Transport:
+    """Every method may be called from several threads at once."""
+
     def __init__(self, host: Host, credentials: Credentials, timeout: float) -> None:
+        self.name = host.name
         self._host = host
         self._credentials = credentials
         self._timeout = timeout
-        self._idle: list[http.client.HTTPConnection] = []
+        self._idle: list[socket.socket] = []
 
-    def request(self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None) -> Sample:
-        """Any status is an answer. Safe to call from several threads."""
-        return self._send(method, path, body, dict(headers or {}))[0]
+    def request(self, method: str, path: str, body: Any = None) -> Sample:
+        """Return the agent's answer, whatever its status. A body that is not text is sent as JSON."""
+        return self._exchange(method, path, body)[0]
 
     def await_change(self, path: str, index: int, seconds: float) -> int:
-        """A blocking query: returns the index of a list once it is past that one, or after that long."""
-        headers = self._send("GET", f"{path}?index={index}&wait={seconds:g}s", None, {})[1]
-        return int(headers.get("X-Nomad-Index", index))
-
-    def _send(
-        self, method: str, path: str, body: Any, headers: dict[str, str]
-    ) -> tuple[Sample, http.client.HTTPMessage]:
-        if self._credentials.token:
-            headers["X-Nomad-Token"] = self._credentials.token
-        payload = None if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
-        connection = None
-        try:
-            connection = self._connection()
-            connection.request(method, quote(path, safe=_SAFE), payload, headers)
-            response = connection.getresponse()
-            answer = Sample(status=response.status, text=response.read().decode(errors="replace"))
-        except (OSError, http.client.HTTPException) as error:
-            if connection:
-                connection.close()
-            raise Unanswered(f"{self._host.name} did not answer {method} {path}: {error}") from None
-        if not response.will_close:
-            self._idle.append(connection)
-        return answer, response.headers
+        """Make a blocking query, and return the list's index once it is past `index`, or after `seconds`."""
+        response = self._exchange("GET", f"{path}?index={index}&wait={seconds:g}s", None)[1]
+        return int(dict(response.headers).get(b"x-nomad-index", index))
 
     def get_all(self, paths: Sequence[str]) -> list[Sample]:
-        """In one round trip to the host. The agent answers them one after the other, in this order."""
+        """Pipeline the requests, so that they take one round trip to the host. The agent answers them in order."""
         if self._credentials.tls:
             return [self.request("GET", path) for path in paths]
-        token = f"\r\nX-Nomad-Token: {self._credentials.token}" if self._credentials.token else ""
-        heads = [f"GET {quote(path, safe=_SAFE)} HTTP/1.1\r\nHost: localhost:{HTTP_PORT}{token}" for path in paths]
-        requests = "\r\n\r\n".join(heads) + "\r\nConnection: close\r\n\r\n"
+        # h11 does not pipeline, so each request gets a state machine of its own, which hands on the bytes it left.
+        parsers = [h11.Connection(h11.CLIENT) for _ in paths]
+        requests = b"".join(
+            self._encode(parser, "GET", path, None, close=parser is parsers[-1])
+            for parser, path in zip(parsers, paths, strict=True)
+        )
+        answers = []
         try:
-            return split_responses(self._host.exchange(HTTP_PORT, requests.encode(), self._timeout), len(paths))
-        except (OSError, ValueError) as error:
-            raise Unanswered(f"{self._host.name} did not answer GET {paths[0]}: {error}") from None
+            unread = self._host.exchange(HTTP_PORT, requests, self._timeout)
+            for parser in parsers:
+                parser.receive_data(unread)
+                answers.append(_read_answer(parser, lambda: b"")[0])
+                unread = parser.trailing_data[0]
+        except (OSError, h11.RemoteProtocolError) as error:
+            raise Unanswered(f"{self.name} did not answer GET {paths[len(answers)]}: {error}") from None
+        return answers
 
-    def call(self, method: str, path: str, body: Any = None) -> Any:
-        """The JSON of an answer that has to be a success."""
-        return self.json_of(self.request(method, path, body), f"{method} {path}")
-
-    def find(self, path: str) -> Any:
-        """The JSON of something that may not exist, or None."""
-        return self.json_of(self.request("GET", path), f"GET {path}", optional=True)
+    def get_json(self, path: str) -> Any:
+        return self.json_of(self.request("GET", path), f"GET {path}")
 
     def json_of(self, answer: Sample, request: str, *, optional: bool = False) -> Any:
+        """Decode an answer that has to be a success. With `optional`, a 404 gives None."""
         if optional and answer.status == 404:
             return None
         if answer.status != 200:
-            raise Unanswered(f"{self._host.name} answered {request} with {answer.status}: {answer.text[:300]}")
+            raise Unanswered(f"{self.name} answered {request} with {answer.status}: {answer.text[:300]}")
         return from_json(answer.text or "null")
 
     def disconnect(self) -> None:
@@ -106,15 +94,55 @@ class Api:
         for connection in idle:
             connection.close()
 
-    def _connection(self) -> http.client.HTTPConnection:
+    def _exchange(self, method: str, path: str, body: Any) -> tuple[Sample, h11.Response]:
+        parser = h11.Connection(h11.CLIENT)
+        connection, reusable = None, False
+        try:
+            connection = self._connect()
+            connection.sendall(self._encode(parser, method, path, body))
+            answer = _read_answer(parser, lambda: connection.recv(1 << 16))
+            reusable = parser.their_state is h11.DONE
+        except (OSError, h11.RemoteProtocolError) as error:
+            raise Unanswered(f"{self.name} did not answer {method} {path}: {error}") from None
+        finally:
+            if connection and reusable:
+                self._idle.append(connection)
+            elif connection:
+                connection.close()
+        return answer
+
+    def _encode(self, parser: h11.Connection, method: str, path: str, body: Any, *, close: bool = False) -> bytes:
+        payload = b"" if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
+        headers = [("Host", f"localhost:{HTTP_PORT}"), ("Content-Length", str(len(payload)))]
+        if self._credentials.token:
+            headers.append(("X-Nomad-Token", self._credentials.token))
+        if close:
+            headers.append(("Connection", "close"))
+        request = h11.Request(method=method, target=quote(path, safe=_UNQUOTED), headers=headers)
+        return parser.send(request) + parser.send(h11.Data(payload)) + parser.send(h11.EndOfMessage())
+
+    def _connect(self) -> socket.socket:
         try:
             return self._idle.pop()
         except IndexError:
-            stream = self._host.dial(HTTP_PORT)
-        stream.settimeout(self._timeout)
+            connection = self._host.dial(HTTP_PORT)
+        connection.settimeout(self._timeout)
         tls = self._credentials.tls
-        connection = http.client.HTTPConnection("localhost", HTTP_PORT)
-        # Left to itself, it would reconnect to this machine's own port, where the user's Nomad may be.
-        connection.auto_open = 0
-        connection.sock = tls.wrap_socket(stream, server_hostname="localhost") if tls else stream
-        return connection
+        return tls.wrap_socket(connection, server_hostname="localhost") if tls else connection
+
+
+def _read_answer(parser: h11.Connection, receive: Callable[[], bytes]) -> tuple[Sample, h11.Response]:
+    """Read one whole response. `receive` returns further bytes, or none once the connection has ended."""
+    response, body = None, bytearray()
+    while not isinstance(event := parser.next_event(), h11.EndOfMessage):
+        if event is h11.NEED_DATA:
+            data = receive()
+            if not data and response is None:
+                raise ConnectionError("the connection ended before the answer")
+            parser.receive_data(data)
+        elif isinstance(event, h11.Response):
+            response = event
+        elif isinstance(event, h11.Data):
+            body += event.data
+    assert response is not None
+    return Sample(status=response.status_code, text=body.decode(errors="replace")), response

@@ -1,18 +1,14 @@
-"""A scenario's volume, as Nomad's API wants it."""
+"""A scenario's volume, as Nomad's API or its command line takes it."""
 
+import json
 from typing import Any
 
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Volume, storage_name
+from mountproof.scenario.outline import outline
 from mountproof.scenario.vocabulary import PLUGIN_ID
-from mountproof_plugin.names import id_for
 
 _NO_MAXIMUM = 2**50
-
-
-def premade_id(name: str, volume: Volume) -> str:
-    """The external ID of storage that is made without the plugin. It is the one that the plugin would give."""
-    return id_for(storage_name(name, volume))
 
 
 def secrets_of(volume: Volume) -> dict[str, str]:
@@ -20,7 +16,7 @@ def secrets_of(volume: Volume) -> dict[str, str]:
 
 
 def volume_request(name: str, volume: Volume, *, capacity: int | None = None, external_id: str = "") -> dict[str, Any]:
-    """The body that creates a volume or, with `external_id`, registers it."""
+    """Return the body that creates a volume or, with `external_id`, registers it."""
     namespace, identifier = split_name(name)
     spec: dict[str, Any] = {
         "ID": identifier,
@@ -41,3 +37,30 @@ def volume_request(name: str, volume: Volume, *, capacity: int | None = None, ex
     if volume.topology:
         spec["RequestedTopologies"] = {"Required": [{"Segments": volume.topology}]}
     return {"Volumes": [spec]}
+
+
+def names_external_id(volume: Volume) -> bool:
+    """Whether the volume comes from a file that is written for `nomad volume register`."""
+    return volume.file is not None and bool(outline(volume.file.contents()).get("external_id"))
+
+
+def volume_hcl(name: str, volume: Volume, *, capacity: int | None = None, external_id: str = "") -> str:
+    """Return the user's file, pointed at this cluster's plugin. Lines keep their numbers, for Nomad's messages."""
+    assert volume.file is not None
+    text, (namespace, identifier) = volume.file.contents(), split_name(name)
+    ours = {"id": identifier, "namespace": namespace, "name": storage_name(name, volume), "plugin_id": PLUGIN_ID}
+    if external_id or names_external_id(volume):
+        ours["external_id"] = external_id
+    if capacity:
+        ours |= {"capacity_min": f"{capacity}B", "capacity_max": f"{capacity}B"}
+    for key, value in ours.items():
+        entry, literal = outline(text).first(key), json.dumps(value, ensure_ascii=False)
+        if entry and entry.value is not None:
+            text = text[: entry.value_span[0]] + literal + text[entry.value_span[1] :]
+        else:
+            text = f"{text.rstrip()}\n{key} = {literal}\n"
+    for key, pairs in (("parameters", volume.parameters), ("secrets", secrets_of(volume))):
+        if pairs and not outline(text).first(key):  # These are the CSI driver's, and the file's own come first.
+            lines = "".join(f"  {json.dumps(name)} = {json.dumps(value)}\n" for name, value in pairs.items())
+            text = f"{text.rstrip()}\n{key} {{\n{lines}}}\n"
+    return text

@@ -61,7 +61,7 @@ def cluster(request: pytest.FixtureRequest, _mountproof_case: UnresolvedCase) ->
         running = item.stash[_RUNNING] = _Running(live, HarnessError("the test did not get to its end"))
         try:
             live.start()
-            live.catch_up()
+            live.apply_new_steps()
             if live.over:
                 _report_verdict(item, running)
             yield Cluster(live)

@@ -22,22 +22,23 @@ from mountproof.runner.step_runner import StepRunner
 
 @dataclass(frozen=True)
 class Pause:
-    """Where a case stops, to be handed to a person. It does not go on afterwards."""
+    """Says where a case stops and is handed to a person. The case does not go on afterwards."""
 
     hold: Callable[[PausedCase], None]
-    """Returns when they have done."""
+    """Gets the paused case, and returns when the person has finished with it."""
     after: int | None = None
-    """The number of a step, or 0 for before the first. With None, at the first finding, if there is one."""
+    """The number of the step to pause after, where 0 is the start. With None, the case pauses at its first finding."""
 
 
 @dataclass(frozen=True)
 class Case:
     plan: Plan
     builds: tuple[Build, ...]
-    """In the order of the plan's indexes."""
+    """The builds, in the order in which the plan numbers them."""
     dir: str
-    """Relative to the results."""
+    """The case's folder, relative to the results folder."""
     again: str = ""
+    """The command that repeats the case."""
     skip: str | None = None
     pause: Pause | None = None
 
@@ -51,32 +52,32 @@ class Case:
         )
 
 
-class _Paused(Exception):
+class _EndedEarly(Exception):
     """The case was ended, or handed to a person, before its last step."""
 
 
-def begin_case(case: Case, backend: Backend, results: Path, settings: RunOptions) -> Recorder:
+def begin_case(case: Case, backend: Backend, results: Path, options: RunOptions) -> Recorder:
     header = CaseBegan(
         plan=case.plan,
         builds=case.build_infos,
         backend=backend.name,
-        expect_fixed=settings.expect_fixed,
-        time_scale=settings.time_scale,
+        expect_fixed=options.expect_fixed,
+        time_scale=options.time_scale,
         again=case.again,
     )
-    show = settings.show_log
+    show = options.show_log
     return Recorder(header, results / case.dir, (lambda line: show(f"{case.dir}  {line}")) if show else None)
 
 
 @contextlib.contextmanager
-def recording_outcome(recorder: Recorder, interrupted: Callable[[], bool] = bool) -> Iterator[None]:
-    """Ends the history, with whatever went wrong inside as its outcome. Only an interruption gets past it."""
+def recording_outcome(recorder: Recorder, interrupted: Callable[[], bool] = lambda: False) -> Iterator[None]:
+    """End the history, with any exception from the block as its outcome. Only an interruption is raised again."""
     outcome: Outcome = "error"
     reason = "interrupted"
     try:
         yield
         outcome, reason = "finished", ""
-    except (AgentDied, _Paused) as error:
+    except (AgentDied, _EndedEarly) as error:
         outcome, reason = "finished", str(error)
     except Unsupported as error:
         outcome, reason = "unsupported", str(error)
@@ -84,10 +85,11 @@ def recording_outcome(recorder: Recorder, interrupted: Callable[[], bool] = bool
         reason = reason if interrupted() else str(error)
     except Exception as error:
         if not interrupted():
+            recorder.log.info("%s", traceback.format_exc())
             recorder.save("crash.txt", traceback.format_exc())
             reason = f"mountproof crashed ({error!r}); please report it with the case's crash.txt"
     finally:
-        with contextlib.suppress(OSError):  # a full disk: the judge has the end all the same
+        with contextlib.suppress(OSError):  # On a full disk, the judge has been told of the end all the same.
             recorder.end(outcome, reason or None)
 
 
@@ -95,36 +97,36 @@ def run_case(
     case: Case,
     backend: Backend,
     results: Path,
-    settings: RunOptions,
+    options: RunOptions,
     *,
     on_step: Callable[[str], None] = lambda text: None,
-    interrupted: Callable[[], bool] = bool,
+    interrupted: Callable[[], bool] = lambda: False,
     stop: Callable[[Judge], str | None] = lambda judge: None,
 ) -> Judge:
-    """`stop` is asked before each step, and ends the case there by giving a reason."""
-    recorder = begin_case(case, backend, results, settings)
+    """Run a case, and return its judge. `stop` is called before each step, and ends the case by returning a reason."""
+    recorder = begin_case(case, backend, results, options)
     steps, judge, pause = case.plan.steps, recorder.judge, case.pause
 
-    def due() -> bool:
+    def pause_due() -> bool:
         return pause is not None and (
             bool(judge.findings) if pause.after is None else judge.state.number >= pause.after
         )
 
     on_step("starting the cluster")
-    with recording_outcome(recorder, interrupted), StepRunner(backend, case.builds, recorder, settings) as runner:
+    with recording_outcome(recorder, interrupted), StepRunner(backend, case.builds, recorder, options) as runner:
         stopped: Exception | None = None
         try:
             for planned in steps:
                 if why := stop(judge):
-                    raise _Paused(f"it ended after step {judge.state.number} of {len(steps)}: {why}")
-                if due():
-                    raise _Paused(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
+                    raise _EndedEarly(f"it ended after step {judge.state.number} of {len(steps)}: {why}")
+                if pause_due():
+                    raise _EndedEarly(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
                 on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))
                 runner.apply(planned)
             runner.apply(None)
-        except (AgentDied, _Paused) as error:
+        except (AgentDied, _EndedEarly) as error:
             stopped = error
-        if pause and (stopped or due()):
+        if pause and (stopped or pause_due()):
             on_step(f"paused after step {judge.state.number}")
             pause.hold(PausedCase(runner, backend, interrupted))
         if stopped:

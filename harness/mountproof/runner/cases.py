@@ -18,11 +18,11 @@ def target_of(build: Build) -> Target:
 
 @dataclass(frozen=True)
 class UnresolvedCase:
-    """A case with its folder, before its binaries are at hand."""
+    """A case that has its folder, but whose binaries have not been fetched yet."""
 
     slot: Slot
     name: str
-    """Its builds and its order, which tell it from the scenario's other cases."""
+    """Names the builds and the order, which tell this case from the scenario's others."""
     dir: str
 
     def case(self, resolve: Callable[[str], Build], again: str) -> Case:
@@ -55,7 +55,7 @@ class CaseFolders:
 def make_cases(
     scenarios: Sequence[Loaded], selection: Selection, resolve: Callable[[str], Build], flags: Sequence[str] = ()
 ) -> list[Case]:
-    """`flags` are the further ones that the repeating command needs."""
+    """Return every case of the scenarios. `flags` are added to the command that repeats each case."""
     placer = CaseFolders(selection)
     return [
         placed.case(resolve, shlex.join(["mountproof", "run", loaded.argument, *placed.slot.flags(), *flags]))
@@ -65,7 +65,7 @@ def make_cases(
 
 
 def repeated(cases: Sequence[Case], count: int) -> list[Case]:
-    """Each case so many times, with a folder for each. One that is skipped has nothing to repeat."""
+    """Return each case `count` times, with a folder for each time. A case that is skipped is returned once."""
     runs: list[Case] = []
     for case in cases:
         if case.skip or count == 1:
@@ -76,7 +76,7 @@ def repeated(cases: Sequence[Case], count: int) -> list[Case]:
 
 
 def _labels(targets: Sequence[Target]) -> Mapping[Target, str]:
-    """The version, and the start of the hash too where two builds have one version."""
+    """Label each build with its version, and with the start of its hash too if another build has that version."""
     return {
         target: target.version
         + (

@@ -7,18 +7,18 @@ from mountproof.errors import HarnessError
 from mountproof.hosts.interface import HostLost
 
 MINIMUM_FREE_BYTES = 10**9
-"""Bytes. Well before the disk is full, Nomad stops placing groups, which ask for 300 MB each by default."""
+"""Well before the disk is full, Nomad stops placing groups, which ask for 300 MB each by default."""
 
 
 class DiskSpaceGuard:
-    """An agent with no room refuses requests or dies, and can't even log why. So nothing is judged without room."""
+    """On a full disk an agent refuses requests or dies, and can't even log why. So nothing is judged then."""
 
     def __init__(self, free: Callable[[], int]) -> None:
         self._free = free
         self._least = MINIMUM_FREE_BYTES
 
     def require(self) -> None:
-        """Once it has raised it always does, since what was seen meanwhile can't be believed."""
+        """Raise if the disk is nearly full or has been, since what was seen meanwhile can't be believed."""
         with suppress(HostLost):  # Whoever needs that host next reports it.
             self._least = min(self._least, self._free())
         if self._least < MINIMUM_FREE_BYTES:

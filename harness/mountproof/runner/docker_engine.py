@@ -1,5 +1,6 @@
 """The Docker engine inside a client's host, for Nomad's docker task driver. The machine's own is never used."""
 
+import logging
 import os
 
 from mountproof.errors import HarnessError, Unsupported
@@ -13,7 +14,7 @@ from mountproof.scenario.vocabulary import role_of
 
 _LOG = f"{paths.DISK}/engine.log"
 _SETTINGS = f"{paths.DISK}/engine.json"
-_START = 60.0
+_START_TIMEOUT = 60.0
 
 _FLAGS = (
     f"--host=unix://{layout.ENGINE_SOCKET}",
@@ -36,26 +37,27 @@ def needs_engine(scenario: Scenario, node: str) -> bool:
     return role_of(node) == "client" and any(scenario.driver_of(job) == "docker" for job in scenario.jobs)
 
 
-def start_engine(host: Host, time_scale: float) -> None:
-    """Returns once it answers and has the tasks' image. It ends with its host, and outlives the agent."""
+def start_engine(host: Host, time_scale: float, log: logging.Logger) -> None:
+    """Start the engine, and wait until it has the tasks' image. It outlives the agent, and ends with its host."""
     if host.run(["sh", "-c", "command -v dockerd"]).status != 0:
         raise Unsupported(
             f"the docker task driver needs a Docker engine on the clients, and {host.name} has no dockerd. "
             "Install one on the machine or, with --backend docker, name an --image that has one"
         )
-    host.write(_SETTINGS, b"{}")  # In place of the one that the user's image may have.
+    host.write(_SETTINGS, b"{}")  # This keeps out any daemon.json that the user's image has.
     logged = len(host.read(_LOG))
     pid = host.spawn(["dockerd", *_FLAGS], log=_LOG)
+    log.info("started a Docker engine on %s as pid %d", host.name, pid)
 
     def has_image() -> bool:
         if host.wait(pid, 0) is not None:
             last_lines = host.read(_LOG, offset=logged).decode(errors="replace").splitlines()[-3:]
             raise HarnessError(f"the Docker engine on {host.name} would not start: {' | '.join(last_lines)}")
         argv = [*command("task_image"), layout.ENGINE_SOCKET, layout.TASK_IMAGE]
-        result = host.run(argv, timeout=_START * time_scale)
+        result = host.run(argv, timeout=_START_TIMEOUT * time_scale)
         if result.status not in (0, os.EX_TEMPFAIL):
             cause = result.stderr.strip() or "it did not answer in time"
             raise HarnessError(f"the Docker engine on {host.name} did not take the tasks' image: {cause}")
         return result.status == 0
 
-    wait_until(f"the Docker engine on {host.name}", has_image, _START * time_scale)
+    wait_until(f"the Docker engine on {host.name}", has_image, _START_TIMEOUT * time_scale, log)

@@ -9,7 +9,7 @@ class FileFollower:
         self._offset = 0
 
     def read(self, host: Host) -> str:
-        """The whole lines that are new."""
+        """Return the whole lines that were added since the last call."""
         data = host.read(self._path, offset=self._offset)
         data = data[: data.rfind(b"\n") + 1]
         self._offset += len(data)

@@ -1,46 +1,53 @@
-"""A live cluster's parts, as the actions and the observer reach them."""
+"""The parts of a running cluster, as the actions and the observer reach them."""
 
+import shlex
+import time
 from collections.abc import Sequence
 
 from mountproof.build import Build
 from mountproof.errors import HarnessError
-from mountproof.hosts.interface import Host, Network
+from mountproof.history.views import Sample
+from mountproof.hosts import paths
+from mountproof.hosts.interface import Network
 from mountproof.nomad import layout
+from mountproof.nomad.client import NomadClient
 from mountproof.nomad.reader import StateReader
-from mountproof.nomad.transport import HTTP_PORT, Api, Credentials
-from mountproof.runner.agent import Agent
+from mountproof.nomad.transport import HTTP_PORT, Credentials
+from mountproof.runner.agent import REQUEST_TIMEOUT, Agent
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
-from mountproof.runner.storage.csi_driver import ProxiedCsiDriver
+from mountproof.runner.storage import storage_class
 from mountproof.scenario.steps.plugin import Misbehaviour
 from mountproof.scenario.vocabulary import Role
 
 
 class LiveCluster:
-    def __init__(self, network: Network, builds: Sequence[Build], recorder: Recorder, settings: RunOptions) -> None:
-        self.builds = builds = list(builds)
+    def __init__(self, network: Network, builds: Sequence[Build], recorder: Recorder, options: RunOptions) -> None:
+        self.builds = list(builds)
         self.recorder = recorder
-        self.settings = settings
+        self.log = recorder.log
+        self.options = options
+        self.request_timeout = REQUEST_TIMEOUT * options.time_scale
         self.state = recorder.judge.state
         self.scenario = recorder.scenario
         self.credentials = Credentials()
         self.reader = StateReader()
-        self.driver = ProxiedCsiDriver(network, recorder, settings.time_scale) if self.scenario.plugin.command else None
-        """The user's own, if there is one."""
-        hosts = self.driver.hosts if self.driver else network.hosts
+        self.storage = storage_class(self.scenario)(network, recorder, options.time_scale)
+        self.store = self.storage.store
         self.agents = {
-            node: Agent(hosts[node], builds, self.credentials, recorder, settings.time_scale)
+            node: Agent(self.storage.hosts[node], self.builds, self.credentials, recorder, options.time_scale)
             for node in self.scenario.cluster.nodes
         }
         self.snapshots: dict[str, str] = {}
-        """The latest of each volume."""
+        """The ID of each volume's latest snapshot."""
         self.capacities: dict[str, int] = {}
-        """Of the volumes that were expanded."""
+        """The size of each volume that was expanded."""
         self.contexts: dict[str, dict[str, str]] = {}
-        """What the user's own driver gave the volumes that were made without Nomad."""
+        """The volume context that the storage gave each volume that was made without Nomad."""
         self.faults: dict[int, Misbehaviour] = {}
-        """By the number of the step that set each, which the plugin counts its calls under."""
-        self.unplugged: set[str] = set()
+        """The faults, by the number of the step that set each. The plugin counts a fault's calls under that number."""
+        self.disconnected: set[str] = set()
+        """The nodes whose network link is down."""
 
     def of_role(self, role: Role) -> list[Agent]:
         return [agent for agent in self.agents.values() if agent.role == role]
@@ -52,20 +59,15 @@ class LiveCluster:
 
     @property
     def server(self) -> Agent:
-        """One that can be asked."""
+        """A server that is running and, if there is one, is not cut off from the others."""
         servers = self.reachable("server") or [agent for agent in self.of_role("server") if agent.pid is not None]
         if not servers:
             raise HarnessError("the step needs a server, and every one has been killed")
         return servers[0]
 
     @property
-    def api(self) -> Api:
-        return self.server.api
-
-    @property
-    def store(self) -> Host:
-        """Any host will do, since they all see the store."""
-        return self.agents["server-1"].host
+    def nomad(self) -> NomadClient:
+        return self.server.nomad
 
     def node_id(self, node: str) -> str:
         for moment in (self.state.now, self.state.before):
@@ -74,10 +76,28 @@ class LiveCluster:
         raise HarnessError(f"the servers do not know {node}")
 
     def cli_environment(self) -> dict[str, str]:
-        """For `nomad` on one of the hosts."""
+        """Return the variables with which `nomad`, run on any host, reaches that host's agent."""
         env = {"NOMAD_ADDR": f"{'https' if self.credentials.tls else 'http'}://127.0.0.1:{HTTP_PORT}"}
         if self.credentials.tls:
             env["NOMAD_CACERT"] = f"{layout.TLS}/ca.pem"
         if self.credentials.token:
             env["NOMAD_TOKEN"] = self.credentials.token
         return env
+
+    def run_cli(
+        self, arguments: Sequence[str], *, stdin: str = "", build: int | None = None, namespace: str | None = None
+    ) -> Sample:
+        """Run `nomad` on a server's host. `build` is an index into `builds`, and defaults to that server's own."""
+        server, began = self.server, time.monotonic()
+        binary = self.builds[self.state.builds[server.name] if build is None else build]
+        env = self.cli_environment() | ({"NOMAD_NAMESPACE": namespace} if namespace else {})
+        # The arguments are redacted first, because quoting could change how a secret is spelled.
+        command = shlex.join(["nomad", *map(self.recorder.redact, arguments)])
+        self.log.info("running `%s` of %s on %s", command, binary.version, server.name)
+        done = server.host.run(
+            [paths.nomad(binary.sha256), *arguments], env=env, stdin=stdin.encode(), timeout=self.request_timeout
+        )
+        outcome = "was stopped at its deadline" if done.status is None else f"exited with {done.status}"
+        cause = f": {done.stderr}" if done.status != 0 and done.stderr else ""
+        self.log.info("after %.2f s, `%s` %s%s", time.monotonic() - began, command, outcome, cause)
+        return Sample(status=done.status, text=done.stdout + done.stderr)

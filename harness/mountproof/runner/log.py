@@ -6,7 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from mountproof.checks.judge import Judge
+from mountproof.history.records import AgentChanged, DriverSeen, Observation, Record, StepBegan
+
 NAME = "harness.log"
+_LONGEST_MESSAGE = 4000
 
 
 def open_log(folder: Path, redact: Callable[[str], str], echo: Callable[[str], None] | None = None) -> logging.Logger:
@@ -27,6 +31,51 @@ def close_log(log: logging.Logger) -> None:
             handler.close()
 
 
+class ProgressLog:
+    """Logs what the history's records mean for the case: its steps, what each one waits for, and the findings."""
+
+    def __init__(self, log: logging.Logger, judge: Judge) -> None:
+        self._log = log
+        self._judge = judge
+        self._waiting: list[str] = []
+        self._slow = ""
+        self._findings = 0
+        self._started = False
+        log.info("case %s, %s", judge.state.scenario.name, judge.state.plan.describe_versions())
+
+    def note(self, record: Record) -> None:
+        """Take a record that the judge has just taken."""
+        match record:
+            case StepBegan():
+                self._waiting = []
+                self._log.info("%s", self._describe_step(record))
+                self._started = True
+            case AgentChanged(event="stopped" | "rebooted" | "died" | "panicked"):
+                detail = f": {record.detail}" if record.detail else ""
+                self._log.info("the agent on %s %s%s", record.node, record.event, detail)
+            case DriverSeen():
+                capabilities = ", ".join(record.capabilities) or "no optional capability"
+                self._log.info("the CSI driver is %s %s, with %s", record.name, record.version, capabilities)
+            case Observation():
+                self._note_observation(record)
+
+    def _describe_step(self, record: StepBegan) -> str:
+        if record.planned:
+            return f"step {record.planned.number}: {self._judge.state.plan.describe(record.planned)}"
+        if record.by_hand:
+            return "paused, until a command takes the cluster down"
+        return "making the last observation" if self._started else "starting the agents, the plugin and the volumes"
+
+    def _note_observation(self, record: Observation) -> None:
+        if record.slow and record.slow != self._slow:
+            self._log.info("deadlines are not judged at this observation: %s", record.slow)
+        for finding in self._judge.findings[self._findings :]:
+            self._log.info("found %s: %s", finding.full_rule, finding.violation.message)
+        if self._judge.waiting and self._judge.waiting != self._waiting:
+            self._log.info("waiting, because %s", "; ".join(self._judge.waiting))
+        self._slow, self._findings, self._waiting = record.slow, len(self._judge.findings), self._judge.waiting
+
+
 class _RedactingFormatter(logging.Formatter):
     """Starts each message with its time in UTC, in the format of Nomad's own logs."""
 
@@ -39,8 +88,10 @@ class _RedactingFormatter(logging.Formatter):
         self._redact = redact
 
     def format(self, record: logging.LogRecord) -> str:
+        # A long message is cut only after it is redacted, since half of a secret would not be recognized.
+        text = self._redact(record.getMessage())[:_LONGEST_MESSAGE]
         # Further lines are indented, so that text from Nomad or from a user cannot pass for a message of its own.
-        message = "\n    ".join(self._redact(record.getMessage()).splitlines())
+        message = "\n    ".join(text.splitlines())
         return f"{self.formatTime(record)} {message}"
 
 

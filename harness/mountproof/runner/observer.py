@@ -1,6 +1,5 @@
-"""Asks the three witnesses, and records what has changed."""
+"""Reads the plugin's journal, each client's kernel and Nomad's API, and records what has changed."""
 
-import json
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,20 +19,20 @@ from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.waiting import SHORTEST_PAUSE
 
 ALLOC_ID = "NOMAD_ALLOC_ID"
-_ROUNDS = 1.0
-"""Seconds between the rounds in which logs are fetched and every agent is asked whether it answers."""
-_BLOCKING = 2.0
+_LOG_INTERVAL = 1.0
+"""Every so many seconds, the logs are fetched and each client is asked whether it answers."""
+_BLOCKING_QUERY = 2.0
 
-_Identity = tuple[int, int]
+_ProcessKey = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class _Reading:
-    """One host's last answer, and what was made of it."""
+    """One host's latest snapshot, and the record that was made from it."""
 
     snapshot: HostSnapshot
-    wanted: dict[_Identity, dict[str, str]]
-    tasks: dict[_Identity, Process]
+    wanted: dict[_ProcessKey, dict[str, str]]
+    tasks: dict[_ProcessKey, Process]
     seen: HostSeen
 
 
@@ -44,50 +43,53 @@ class Observer:
         self._journal = FileFollower(layout.JOURNAL)
         self._folder = layout.plugin_folder(cluster.scenario.plugin.types[-1])
         self._last: dict[str, _Reading] = {}
-        self._last_round = 0.0
-        self._last_look = time.monotonic()
+        self._logs_fetched_at = 0.0
+        self._observed_at = time.monotonic()
 
-    def begin(self) -> None:
-        """A step's action may take as long as it needs without counting as slow."""
-        self._last_look = time.monotonic()
+    def reset_timer(self) -> None:
+        """Start timing afresh, so that the time that a step's action took does not count as a slow observation."""
+        self._observed_at = time.monotonic()
 
-    def look(self) -> bool:
-        """True if anything changed. Nomad is asked last, so it knows every allocation that the others name."""
+    def observe(self) -> bool:
+        """Make one observation, and return whether anything changed.
+
+        Nomad is asked last, so that it knows every allocation that the journal and the hosts name.
+        """
         cluster, state, slow = self._cluster, self._cluster.state, ""
         before = state.now
         calls = self._read_journal()
         self._read_hosts()
-        round_due = time.monotonic() - self._last_round > _ROUNDS
+        logs_due = time.monotonic() - self._logs_fetched_at > _LOG_INTERVAL
         try:
             self._read_nomad()
-            if round_due:
-                self._last_round = time.monotonic()
+            if logs_due:
+                self._logs_fetched_at = time.monotonic()
                 self.collect_logs()
                 for agent in cluster.reachable("client"):
-                    agent.answers()
+                    agent.nomad.ping()
         except Unanswered as error:
             slow = cluster.recorder.redact(str(error))
         for agent in cluster.agents.values():
             agent.check_alive()
-        # Only a look that finds a wait as the last one left it can do without this, and then not for long.
-        if round_due or slow or cluster.recorder.has_news or not cluster.recorder.judge.waiting:
+        # The disk is checked before anything new is judged. Only an observation that changes nothing may skip that.
+        if logs_due or slow or cluster.recorder.has_unjudged or not cluster.recorder.judge.waiting:
             self.disk_space.require()
-        took, self._last_look = time.monotonic() - self._last_look, time.monotonic()
-        if took > PROMPT * cluster.settings.time_scale:
+        took, self._observed_at = time.monotonic() - self._observed_at, time.monotonic()
+        if took > PROMPT * cluster.options.time_scale:
             slow = slow or f"one look at the cluster took {took:.1f} s"
         cluster.recorder.record(Observation(time=cluster.recorder.now(), slow=slow))
         return calls or state.now is not before
 
     def await_nodes(self) -> None:
-        """Block until the servers have news of a node, or for a while. That time does not count as slow."""
+        """Block until the servers report a change to a node, or for a while. That time does not count as slow."""
         time.sleep(SHORTEST_PAUSE)  # A server that refuses the query does so at once.
         began = time.monotonic()
-        with suppress(Unanswered):  # The next look meets it too.
-            self._cluster.reader.await_nodes(self._cluster.api, _BLOCKING)
-        self._last_look += min(time.monotonic() - began, _BLOCKING)
+        with suppress(Unanswered):  # The next observation meets the same failure.
+            self._cluster.reader.await_nodes(self._cluster.nomad.transport, _BLOCKING_QUERY)
+        self._observed_at += min(time.monotonic() - began, _BLOCKING_QUERY)
 
-    def glance(self) -> None:
-        """Record what has changed, and have none of it judged: a person may be in the middle of something."""
+    def refresh(self) -> None:
+        """Record what has changed without having it judged, because a person may be in the middle of something."""
         self._read_journal()
         self._read_hosts()
         self.collect_logs()
@@ -104,7 +106,7 @@ class Observer:
             recorder.save("journal.jsonl", text, append=True)
         for line in text.split("\n")[:-1]:
             try:
-                recorder.record(PluginEvent.model_validate(json.loads(line)))
+                recorder.record(PluginEvent.model_validate_json(line))
             except ValueError:
                 raise HarnessError(f"the plugin's journal is damaged, perhaps by a full disk: {line[:200]}") from None
         return bool(text)
@@ -115,16 +117,18 @@ class Observer:
             return
         wanted = [alloc.job for alloc in state.now.allocs.values() if alloc.wanted]
         short = [job for job, count in state.intent.jobs.items() if wanted.count(job) < count]
-        view = cluster.reader.read(cluster.api, short, [agent.name for agent in cluster.reachable("client")])
+        view = cluster.reader.read(
+            cluster.nomad.transport, short, [agent.name for agent in cluster.reachable("client")]
+        )
         if view is not state.now.nomad and view != state.now.nomad:
             cluster.recorder.record(NomadSeen(view=view))
 
     def _read_hosts(self) -> None:
         cluster = self._cluster
         for agent in cluster.of_role("client"):
-            seen, known = self._read_host(agent.host), cluster.state.now.hosts.get(agent.name)
-            if cluster.driver:  # At every look, since a label can come a look after its mount.
-                seen = seen.model_copy(update={"mounts": cluster.driver.labels.put_on(agent.name, seen.mounts)})
+            # This is done even if the host is unchanged, because the call behind a mount may be read after the mount.
+            seen = cluster.storage.attribute_mounts(self._read_host(agent.host))
+            known = cluster.state.now.hosts.get(agent.name)
             if seen is not known and seen != known:
                 cluster.recorder.record(seen)
 
@@ -159,15 +163,15 @@ class Observer:
         return seen
 
     def _volumes_of(self, process: Process) -> dict[str, str]:
-        """Each with a path through the task's own root: that is what the task reads, whatever the host has mounted."""
+        """Map each of a task's volume folders to a path through the task's root, which shows what the task reads."""
         env = process.env
         job = self._cluster.state.now.jobs.get(f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}")
         folders = [request.destination for request in job.requests if request.destination] if job else []
         return {folder: f"/proc/{process.pid}/root{folder}" for folder in folders}
 
 
-def _tasks_among(processes: Iterable[Process]) -> dict[_Identity, Process]:
-    """The oldest process of each task."""
+def _tasks_among(processes: Iterable[Process]) -> dict[_ProcessKey, Process]:
+    """Return the oldest process of each task."""
     oldest: dict[tuple[str, str], Process] = {}
     for process in sorted(processes, key=lambda each: (each.started, each.pid)):
         oldest.setdefault((process.env[ALLOC_ID], process.env.get("NOMAD_TASK_NAME", "")), process)

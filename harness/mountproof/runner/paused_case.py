@@ -1,4 +1,4 @@
-"""A live cluster in a person's hands. Its history goes on, and stays one that can be judged again."""
+"""A case that is paused so that a person can use its cluster. Its history goes on, and can still be rechecked."""
 
 import contextlib
 import re
@@ -25,7 +25,7 @@ from mountproof.scenario.steps.nodes import Upgrade
 
 
 class PausedCase:
-    """Safe to use from several threads."""
+    """Every method may be called from several threads at once."""
 
     def __init__(self, runner: StepRunner, backend: Backend, interrupted: Callable[[], bool]) -> None:
         self.cluster = runner.cluster
@@ -34,10 +34,10 @@ class PausedCase:
         self.interrupted = interrupted
         self._runner = runner
         self._backend = backend
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._closed = False
         self._drop_remaining_steps()
-        self._let_go()
+        self._hand_back()
 
     def agent(self, node: str) -> Agent:
         if message := self.cluster.scenario.why_undefined("node", node):
@@ -48,14 +48,14 @@ class PausedCase:
         return self.cluster.builds[self.cluster.state.builds[node]]
 
     def environment(self, node: str) -> dict[str, str]:
-        """For a program on that host, where `nomad` is the agent's own build and talks to that agent."""
+        """Return an environment for that host, in which `nomad` is the agent's own build and talks to that agent."""
         folder = PurePosixPath(paths.nomad(self.build_of(node).sha256)).parent
         return {**self.cluster.cli_environment(), "PATH": f"{folder}:{paths.PATH}", "HOME": "/root"}
 
-    def look(self) -> list[Violation]:
-        """Bring the state up to date. Returns what is wrong with the mounts that are there now."""
-        with self._turn:
-            self._glance()
+    def current_violations(self) -> list[Violation]:
+        """Bring the state up to date, and return what is wrong with the mounts that are there now."""
+        with self._lock:
+            self._refresh()
             state = self.cluster.state
             present = set(state.now.mounts())
             lasting = [
@@ -67,13 +67,13 @@ class PausedCase:
             return [*Isolation().violations(state), *lasting]
 
     def upgrade(self, node: str, build: Build) -> list[Finding]:
-        """One more step of the case, with every standing check. Returns what they found."""
+        """Upgrade a node as one more step of the case, and return what the checks found."""
         agent = self.agent(node)
-        with self._turn:
-            self._glance()
+        with self._lock:
+            self._refresh()
             if agent.pid is not None and agent.host.wait(agent.pid, 0) in (0, 1, -signal.SIGKILL):
                 agent.pid = None  # The person ended it, which is no finding.
-            self._supply(agent.host, build)
+            self._install(agent.host, build)
             planned, found = self._add_step(node, build), len(self.judge.findings)
             try:
                 with contextlib.suppress(AgentDied):  # It is among the findings, and another build may start.
@@ -81,28 +81,28 @@ class PausedCase:
             finally:
                 self.cluster.recorder.record(Observation(time=self.cluster.recorder.now(), slow="the step is over"))
                 self.judge.inconclusive = None
-                self._let_go()
+                self._hand_back()
             return self.judge.findings[found:]
 
     def close(self) -> None:
-        """Waits for an upgrade that is under way."""
-        with self._turn:
+        """Wait for an upgrade that is under way, and refuse any further one."""
+        with self._lock:
             self._closed = True
 
     def take_down(self) -> None:
         self._runner.__exit__(None, None, None)
 
-    def _glance(self) -> None:
+    def _refresh(self) -> None:
         if self._closed:
             raise HarnessError("the cluster has been taken down")
-        with contextlib.suppress(Unanswered):  # The kernel's word is worth having with no server to ask.
-            self._runner.glance()
+        with contextlib.suppress(Unanswered):  # The mounts are worth showing even if no server answers.
+            self._runner.refresh()
 
-    def _let_go(self) -> None:
+    def _hand_back(self) -> None:
         self.cluster.recorder.record(StepBegan(time=self.cluster.recorder.now(), planned=None, by_hand=True))
 
     def _drop_remaining_steps(self) -> None:
-        """A known bug that one of them would have brought on is then no longer due."""
+        """Cut the plan at this step. A known bug that a later step would have brought on is then no longer due."""
         state = self.cluster.state
         numbers = [planned.number or 0 for planned in state.plan.listing]
         if state.number + 1 in numbers:
@@ -113,7 +113,7 @@ class PausedCase:
             }
             self.cluster.recorder.amend(state.case.model_copy(update={"plan": state.plan.model_copy(update=changes)}))
 
-    def _supply(self, host: Host, build: Build) -> None:
+    def _install(self, host: Host, build: Build) -> None:
         """On some backends a host sees only the builds that it started with, so any other is copied in."""
         self._backend.prepare([build])
         binary = paths.nomad(build.sha256)

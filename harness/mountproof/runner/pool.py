@@ -22,7 +22,7 @@ _STAGGER = 0.4
 
 
 def weight(case: Case) -> int:
-    """Roughly the seconds that it takes. Most are Nomad's timers, and a bug tends to show at a deadline."""
+    """Estimate the seconds that a case takes. Most go to Nomad's timers, and a bug tends to show at a deadline."""
     plan = case.plan
     buggy = any(bug.holds(plan.running(plan.first_builds)) for bug in plan.scenario.known_bugs)
     return round(12 + 8 * buggy + sum(planned.step.seconds(plan.scenario) for planned in plan.steps))
@@ -31,18 +31,18 @@ def weight(case: Case) -> int:
 @dataclass(frozen=True)
 class PoolTask(Generic[T]):
     work: Callable[[], T]
-    """Runs beside other tasks."""
+    """This is called on a thread of its own, beside other tasks."""
     then: Callable[[T], None] = lambda outcome: None
-    """Is called for one task at a time, and not after an interruption."""
+    """This gets the result of `work`. It is called for one task at a time, and not after an interruption."""
 
 
 class Pool:
     """On an interruption the backend is closed, and the cases that had begun end as errors."""
 
-    def __init__(self, backend: Backend, results: Path, settings: RunOptions, *, jobs: int) -> None:
+    def __init__(self, backend: Backend, results: Path, options: RunOptions, *, jobs: int) -> None:
         self._backend = backend
         self._results = results
-        self._settings = settings
+        self._options = options
         self._jobs = jobs
         self._stopping = threading.Event()
         self._starting = threading.Lock()
@@ -53,7 +53,7 @@ class Pool:
         return self._stopping.is_set()
 
     def drive(self, next_task: Callable[[], PoolTask[Any] | None]) -> None:
-        """Until there is no task and none is running."""
+        """Run tasks until `next_task` has none to give and none is running."""
         running: dict[Future[Any], PoolTask[Any]] = {}
         with ThreadPoolExecutor(max_workers=self._jobs) as threads:
             try:
@@ -72,7 +72,7 @@ class Pool:
     def run(
         self, case: Case, on_step: Callable[[Case, str], None], stop: Callable[[Judge], str | None] = lambda judge: None
     ) -> Judge:
-        """For a task's work to call. An interruption before the case's turn raises, and leaves no record."""
+        """Run a case from a task's `work`. If the run is interrupted before the case starts, this raises."""
         with self._starting:
             if self._stopping.wait(max(self._next_start - time.monotonic(), 0)):
                 raise HarnessError("interrupted")
@@ -81,7 +81,7 @@ class Pool:
             case,
             self._backend,
             self._results,
-            self._settings,
+            self._options,
             on_step=partial(on_step, case),
             interrupted=self._stopping.is_set,
             stop=stop,
@@ -92,14 +92,14 @@ def run_cases(
     cases: Sequence[Case],
     backend: Backend,
     results: Path,
-    settings: RunOptions,
+    options: RunOptions,
     *,
     jobs: int,
     on_step: Callable[[Case, str], None] = lambda case, text: None,
     on_end: Callable[[Case, Judge], None],
 ) -> None:
-    """The longest go first. `on_end` gets one case at a time, and those that an interruption cut short too."""
-    pool, reporting = Pool(backend, results, settings, jobs=jobs), threading.Lock()
+    """Run the cases, the longest first. `on_end` gets one case at a time, even one that an interruption cut short."""
+    pool, reporting = Pool(backend, results, options, jobs=jobs), threading.Lock()
 
     def run(case: Case) -> None:
         judge = pool.run(case, on_step)

@@ -11,24 +11,24 @@ from mountproof.checks.judge import Judge
 from mountproof.history import file
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Outcome, Record, StepBegan
 from mountproof.plan.listing import format_plan
-from mountproof.runner.log import close_log, open_log
+from mountproof.runner.log import ProgressLog, close_log, open_log
 from mountproof.runner.secrets import Secrets
 from mountproof.writing import writing
 
 
 class Recorder:
-    """The judge sees each record as it is saved, with its secrets out of sight, so a recheck sees the same."""
+    """The judge sees each record as it is saved, with its secrets redacted, so that a recheck sees the same."""
 
     def __init__(self, case: CaseBegan, folder: Path, echo_log: Callable[[str], None] | None = None) -> None:
         self.scenario = case.plan.scenario
-        """With its secrets, for what is sent to Nomad."""
+        """The scenario with its secrets in it, for what is sent to Nomad."""
         self._secrets = Secrets(case.plan)
         case = self._secrets.conceal(case)
         self.judge = Judge(case)
         self.folder = folder
         self.machine: str | None = None
-        self.has_news = False
-        """Something was recorded that no look has judged."""
+        self.has_unjudged = False
+        """Whether anything has been recorded since the last observation."""
         self.left_behind = ""
         """What could not be deleted from real storage. It makes the case an error, however it ended."""
         self._started = time.monotonic()
@@ -36,12 +36,13 @@ class Recorder:
         self._lock = threading.Lock()
         self.save("plan.txt", format_plan(case.plan))
         self.log = open_log(folder, self.redact, echo_log)
+        self._progress = ProgressLog(self.log, self.judge)
         self._history = (folder / file.NAME).open("w", encoding="utf-8", errors="replace", buffering=1)
         with writing(folder / file.NAME):
             file.append(self._history, case)
 
     def set_clock(self, now: float) -> None:
-        """From here on, times are the hosts', as those of the plugin's journal and of Nomad are."""
+        """Take further times from the hosts' clock, which the plugin's journal and Nomad also use."""
         self._epoch = now - time.monotonic()
 
     def now(self) -> float:
@@ -52,7 +53,8 @@ class Recorder:
         with self._lock, writing(self.folder / file.NAME):
             file.append(self._history, record)
             self.judge.take(record)
-            self.has_news = not isinstance(record, Observation)
+            self._progress.note(record)
+            self.has_unjudged = not isinstance(record, Observation)
 
     def amend(self, case: CaseBegan) -> None:
         """Replace the first record, when a person has changed the plan. The builds and steps so far must stay."""
@@ -83,7 +85,7 @@ class Recorder:
         if isinstance(record, Observation) and not record.slow:
             return record  # Most records are these, and they hold no text.
         if isinstance(record, StepBegan) and record.planned:
-            self._secrets.find_in_step(record.planned.step)  # a test in Python has steps that no plan has
+            self._secrets.find_in_step(record.planned.step)  # A test in Python takes steps that are not in its plan.
         if isinstance(record, Answered):
             for sample in record.samples:
                 self._secrets.find_in_answer(sample.text)

@@ -1,4 +1,4 @@
-"""Knows a case's tokens and volume secrets by where they stand, and puts them out of sight."""
+"""Recognizes a case's tokens and volume secrets by where they are written, and redacts them."""
 
 import contextlib
 import json
@@ -63,7 +63,7 @@ _FREE_TEXT = {
 
 class Secrets:
     def __init__(self, plan: Plan) -> None:
-        self._stand_ins = {REDACTED: REDACTED}
+        self._replacements = {REDACTED: REDACTED}
         self._pattern = re.compile(REDACTED)
         self._lock = threading.Lock()
         scenario = plan.scenario
@@ -107,12 +107,12 @@ class Secrets:
     def redact(self, text: str) -> str:
         self.find_in_answer(text)
         with self._lock:
-            return self._pattern.sub(lambda match: self._stand_ins[match[0]], text)
+            return self._pattern.sub(lambda match: self._replacements[match[0]], text)
 
     def conceal(self, model: M) -> M:
         """A copy with no secret in its free text, or the same object if it had none."""
         data = model.model_dump(mode="json")
-        if len(self._stand_ins) == 1 and "'body'" not in (text := repr(data)) and not _may_hold_issued(text):
+        if len(self._replacements) == 1 and "'body'" not in (text := repr(data)) and not _may_hold_issued(text):
             return model  # Most cases have no secret, and need no walk through each record.
         concealed = self._conceal(data, "")
         return model if concealed == data else type(model).model_validate(concealed)
@@ -122,7 +122,7 @@ class Secrets:
         if isinstance(value, list):
             return [self._conceal(each, under) for each in value]
         if isinstance(value, str) and under:
-            head = len(value.partition("/v1/")[0]) + 4 if under == "api" else 0
+            head = _request_prefix(value) if under == "api" else 0
             text = value[:head] + self.redact(value[head:])
             return re.escape(text) if under == "matches" and text != value and not _is_pattern(text) else text
         if not isinstance(value, dict):
@@ -145,11 +145,11 @@ class Secrets:
     def _conceal_literal(self, match: re.Match[str]) -> str:
         return match[0] if self.redact(match[2]) == match[2] else f"'{REDACTED}'"
 
-    def _add(self, stand_ins: dict[str, str]) -> None:
+    def _add(self, replacements: dict[str, str]) -> None:
         with self._lock:
-            if stand_ins.keys() - self._stand_ins.keys():
-                self._stand_ins = stand_ins | self._stand_ins
-                self._pattern = re.compile("|".join(map(re.escape, sorted(self._stand_ins, key=len, reverse=True))))
+            if replacements.keys() - self._replacements.keys():
+                self._replacements = replacements | self._replacements
+                self._pattern = re.compile("|".join(map(re.escape, sorted(self._replacements, key=len, reverse=True))))
 
     def _find_pair(self, match: re.Match[str], plain: str) -> None:
         """The match has a flag or a parameter, and then its value as it was written."""
@@ -194,6 +194,11 @@ def _split_pair(flag: str, text: str) -> tuple[str, str]:
     """`KEY=` and the value of a volume's secret. A token has no key."""
     key, sign, value = text.partition("=")
     return (key + sign, value) if sign and flag.startswith("secret") else ("", text)
+
+
+def _request_prefix(request: str) -> int:
+    """Return the length of the method and the API's version, without which the step would no longer load."""
+    return len("/".join(request.split("/")[:2])) + 1
 
 
 def _is_pattern(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Deals a run's cases out to several machines."""
+"""Splits a run's cases among several machines."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from mountproof.runner.pool import weight
 
 
 def split_into_shards(cases: Sequence[Case], count: int) -> list[list[Case]]:
-    """The heaviest first, each to the shard that has least so far.
+    """Give each case, the longest first, to the shard that has the least work so far.
 
     Every machine must come to the same answer, so nothing here depends on a path, a hash or a measured time.
     """

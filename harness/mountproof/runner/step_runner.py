@@ -1,4 +1,4 @@
-"""A live cluster: applies one step, lets it settle, and records what it sees."""
+"""Applies one step to a live cluster, lets it settle, and records what it sees."""
 
 import contextlib
 from collections.abc import Sequence
@@ -17,78 +17,84 @@ from mountproof.history.views import Sample
 from mountproof.hosts.interface import Backend, HostSpec
 from mountproof.plan.model import PlannedStep
 from mountproof.runner import startup
-from mountproof.runner.actions import Ask, act
+from mountproof.runner.actions import Deferred, act
 from mountproof.runner.actions.requests import with_expect_filled
 from mountproof.runner.docker_engine import needs_engine
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.observer import Observer
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
-from mountproof.runner.storage.csi_driver import lent_files
+from mountproof.runner.storage import storage_class
 from mountproof.runner.waiting import LONGEST_PAUSE, SHORTEST_PAUSE, pauses
 from mountproof.scenario.steps.requests import Api, Cli
 from mountproof.scenario.vocabulary import role_of
 
 
 @dataclass(frozen=True)
-class _Question:
+class _OpenRequest:
     planned: PlannedStep
-    ask: Ask
+    send: Deferred
 
 
 class StepRunner:
     """Entering it starts the hosts, the agents and the plugin, and makes the volumes. Leaving it removes them."""
 
-    def __init__(self, backend: Backend, builds: Sequence[Build], recorder: Recorder, settings: RunOptions) -> None:
+    def __init__(self, backend: Backend, builds: Sequence[Build], recorder: Recorder, options: RunOptions) -> None:
         self._backend = backend
         self._builds = builds
         self._recorder = recorder
-        self._settings = settings
+        self._options = options
         self._judge = recorder.judge
-        self._owned = contextlib.ExitStack()
-        self._asker = ThreadPoolExecutor(max_workers=32)
-        self._open: dict[Future[Sequence[Sample]], _Question] = {}
+        self._log = recorder.log
+        self._cleanup = contextlib.ExitStack()
+        self._senders = ThreadPoolExecutor(max_workers=32)
+        self._open_requests: dict[Future[Sequence[Sample]], _OpenRequest] = {}
 
     def __enter__(self) -> Self:
-        with self._owned as owned:
-            owned.callback(self._asker.shutdown, cancel_futures=True)
+        with self._cleanup as cleanup:
+            cleanup.callback(self._senders.shutdown, cancel_futures=True)
             scenario = self._judge.state.scenario
+            bind_mounts = storage_class(scenario).bind_mounts
             specs = [
                 HostSpec(
-                    node, role_of(node), needs_engine(scenario, node), lent_files(scenario, node, self._backend.name)
+                    node, role_of(node), needs_engine(scenario, node), bind_mounts(scenario, node, self._backend.name)
                 )
                 for node in scenario.cluster.nodes
             ]
+            self._log.info("starting %d hosts with the %s backend", len(specs), self._backend.name)
             network = self._backend.start(specs, self._builds)
-            owned.callback(network.close)
+            cleanup.callback(network.close)
+            cleanup.callback(self._log.info, "removing the cluster")
+            addresses = ", ".join(f"{name} at {host.address}" for name, host in network.hosts.items())
+            self._log.info("started the hosts (%s): %s", network.machine, addresses)
             self._recorder.machine = network.machine
-            self.cluster = LiveCluster(network, self._builds, self._recorder, self._settings)
+            self.cluster = LiveCluster(network, self._builds, self._recorder, self._options)
             self._observer = Observer(self.cluster)
-            owned.callback(self._leave)
+            cleanup.callback(self._finish)
             self._start()
-            self._owned = owned.pop_all()
+            self._cleanup = cleanup.pop_all()
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        self._owned.close()
+        self._cleanup.close()
 
     def apply(self, planned: PlannedStep | None) -> list[Finding]:
-        """Take one step, or with None the last observation. Returns what was found meanwhile."""
+        """Take one step or, given None, make the last observation. Returns what was found meanwhile."""
         found = len(self._judge.findings)
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=planned))
-        if planned and (ask := act(planned.step, self.cluster)):
+        if planned and (send := act(planned.step, self.cluster)):
             if isinstance(planned.step, Api | Cli):
                 planned = planned.model_copy(update={"step": with_expect_filled(planned.step, self.cluster)})
-            asked = self._asker.submit(ask)
-            self._open[asked] = _Question(planned, ask)
-            wait([asked], timeout=SHORTEST_PAUSE)  # A look before Nomad has the request would see nothing.
+            future = self._senders.submit(send)
+            self._open_requests[future] = _OpenRequest(planned, send)
+            wait([future], timeout=SHORTEST_PAUSE)  # Until Nomad has the request, nothing can change.
         self._settle()
         return self._judge.findings[found:]
 
-    def glance(self) -> None:
-        self._observer.glance()
+    def refresh(self) -> None:
+        self._observer.refresh()
 
     def _start(self) -> None:
         self._recorder.set_clock(self.cluster.store.clock())
@@ -97,30 +103,31 @@ class StepRunner:
         startup.start_agents(self.cluster)
         self._settle()
         startup.make_volumes(self.cluster)
-        self._observer.look()
+        self._observer.observe()
 
-    def _leave(self) -> None:
-        """Keep the logs, and let the checks see what was recorded since the last look, such as an agent's death."""
+    def _finish(self) -> None:
+        """Save the logs, and have the checks judge whatever they have not yet seen, such as an agent's death."""
         with contextlib.suppress(HarnessError):
             self._observer.collect_logs()
         for agent in self.cluster.agents.values():
-            agent.api.disconnect()
-        self._observer.disk_space.require()  # Whatever else went wrong, that is then the cause.
+            agent.nomad.disconnect()
+        self._observer.disk_space.require()  # A full disk is the cause of whatever else went wrong.
         self._recorder.record(Observation(time=self._recorder.now(), slow="the case is over"))
 
     def _settle(self) -> None:
         judge, intervals = self._judge, pauses()
-        self._observer.begin()
+        self._observer.reset_timer()
         while True:
             self._take_answers()
-            if self._observer.look():
+            if self._observer.observe():
                 intervals = pauses()
             if judge.inconclusive:
                 raise HarnessError(judge.inconclusive)
             if judge.settled and not self._awaits_answer():
+                self._log.info("settled")
                 return
-            if self._open:
-                wait(self._open, timeout=next(intervals), return_when=FIRST_COMPLETED)
+            if self._open_requests:
+                wait(self._open_requests, timeout=next(intervals), return_when=FIRST_COMPLETED)
             elif judge.state.number == 0 and judge.waiting and not judge.state.now.jobs:
                 self._observer.await_nodes()  # No job runs yet, and the plugin's health comes with a node's update.
             else:
@@ -132,22 +139,22 @@ class StepRunner:
         held_up = any(state.time < call.free_from for call in state.open_calls.values())
         return any(
             state.planned is None or not held_up or (each.planned.number == state.number and each.planned.step.waits)
-            for each in self._open.values()
+            for each in self._open_requests.values()
         )
 
     def _take_answers(self) -> None:
-        for future in [future for future in self._open if future.done()]:
-            question = self._open.pop(future)
-            answer = Answered(planned=question.planned, samples=tuple(future.result()))
+        for future in [future for future in self._open_requests if future.done()]:
+            request = self._open_requests.pop(future)
+            answer = Answered(planned=request.planned, samples=tuple(future.result()))
             given_up = any(
-                finding.check == "expectation" and finding.step == question.planned.number
+                finding.check == "expectation" and finding.step == request.planned.number
                 for finding in self._judge.findings
             )
             self._recorder.record(answer)
-            if question.planned.step.repeats_until_met and any(judge_answer(answer)) and not given_up:
-                self._open[self._asker.submit(_after_a_pause, question.ask)] = question
+            if request.planned.step.repeats_until_met and any(judge_answer(answer)) and not given_up:
+                self._open_requests[self._senders.submit(_after_a_pause, request.send)] = request
 
 
-def _after_a_pause(ask: Ask) -> Sequence[Sample]:
+def _after_a_pause(send: Deferred) -> Sequence[Sample]:
     sleep(LONGEST_PAUSE)
-    return ask()
+    return send()

@@ -1,14 +1,12 @@
 """Actions on the plugin: its faults and its jobs."""
 
-import json
-
 from mountproof.history.views import Sample
-from mountproof.nomad import layout
-from mountproof.nomad.jobs import ParsedJob, plugin_hcl
+from mountproof.nomad.jobs import plugin_hcl
 from mountproof.runner.actions.nodes import await_leader
-from mountproof.runner.actions.registry import Ask, act
+from mountproof.runner.actions.registry import Deferred, act
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.observer import ALLOC_ID
+from mountproof.runner.storage.messages import PluginFault
 from mountproof.scenario.model import storage_name
 from mountproof.scenario.steps import plugin
 from mountproof.scenario.vocabulary import PLUGIN_JOBS, role_of
@@ -16,13 +14,14 @@ from mountproof.scenario.vocabulary import PLUGIN_JOBS, role_of
 
 def deploy(cluster: LiveCluster, plugin_type: str) -> Sample:
     """The step's number is in the job, so each deployment replaces the allocations of the last."""
-    hcl = plugin_hcl(cluster.scenario.plugin, plugin_type, cluster.state.number)
+    hcl = plugin_hcl(cluster.scenario.plugin, cluster.storage.plugin_module, plugin_type, cluster.state.number)
     cluster.recorder.save(f"jobs/{PLUGIN_JOBS[plugin_type]}.nomad.hcl", hcl)
-    return cluster.api.request(*ParsedJob(cluster.api, hcl).registration())
+    cluster.log.info("submitting the plugin's %s job", plugin_type)
+    return cluster.nomad.register_job(cluster.nomad.parse_job(hcl))
 
 
 @act.register
-def _redeploy(step: plugin.RedeployPlugin, cluster: LiveCluster) -> Ask:
+def _redeploy(step: plugin.RedeployPlugin, cluster: LiveCluster) -> Deferred:
     types = [each for each in cluster.scenario.plugin.types if step.replaces(each)]
     return lambda: [deploy(cluster, each) for each in types]
 
@@ -34,6 +33,7 @@ def _kill(step: plugin.KillPlugin, cluster: LiveCluster) -> None:
         alloc = cluster.state.now.allocs.get(process.env[ALLOC_ID])
         if alloc and alloc.job in PLUGIN_JOBS.values():
             host.signal(process.pid, "SIGKILL")
+            cluster.log.info("killed the plugin's process %d on %s", process.pid, host.name)
 
 
 def _volume_in_calls(cluster: LiveCluster, fault: plugin.Misbehaviour) -> str | None:
@@ -43,25 +43,28 @@ def _volume_in_calls(cluster: LiveCluster, fault: plugin.Misbehaviour) -> str | 
 
 
 def _node_in_calls(cluster: LiveCluster, fault: plugin.Misbehaviour) -> str | None:
-    """These two calls name a node, by the ID that the driver gave it."""
-    if cluster.driver and fault.node and fault.rpc in ("ControllerPublishVolume", "ControllerUnpublishVolume"):
-        return cluster.driver.node_ids[fault.node]
+    """The calls that attach and detach name a node by the ID that the plugin gave it."""
+    if fault.node and fault.rpc in ("ControllerPublishVolume", "ControllerUnpublishVolume"):
+        return cluster.storage.csi_node_id(fault.node)
     return fault.node
 
 
 def _publish_faults(cluster: LiveCluster) -> None:
     faults = [
-        {
+        PluginFault(
             **fault.model_dump(include={"rpc", "times", "skip", "error", "hold"}),
-            "id": str(number),
-            "delay": fault.delay,
-            "volume": _volume_in_calls(cluster, fault),
-            "node": _node_in_calls(cluster, fault),
-        }
+            id=str(number),
+            delay=fault.delay,
+            volume=_volume_in_calls(cluster, fault),
+            node=_node_in_calls(cluster, fault),
+        )
         for number, fault in cluster.faults.items()
         if any(fault is active for active in cluster.state.intent.faults)
     ]
-    cluster.store.write(layout.FAULTS, json.dumps({"faults": faults}).encode())
+    cluster.storage.set_faults(faults)
+    cluster.log.info(
+        "the plugin now has the faults of these steps: %s", ", ".join(each.id for each in faults) or "none"
+    )
 
 
 @act.register
@@ -78,10 +81,11 @@ def _release(step: plugin.Release, cluster: LiveCluster) -> None:
 @act.register
 def _heal(step: plugin.Heal, cluster: LiveCluster) -> None:
     _publish_faults(cluster)
-    healed = cluster.unplugged - cluster.state.intent.cut
+    healed = cluster.disconnected - cluster.state.intent.cut
     for node in healed:
         cluster.agents[node].host.set_link(up=True)
-    cluster.unplugged -= healed
+        cluster.log.info("connected %s to the network again", node)
+    cluster.disconnected -= healed
     cluster.reader.unconfirmed |= healed
     if "server" in map(role_of, healed):
         await_leader(cluster)

@@ -6,17 +6,15 @@ from typing import Any
 
 from mountproof.errors import HarnessError
 from mountproof.history.views import Alloc, Sample
-from mountproof.hosts import paths
 from mountproof.nomad.volumes import secrets_of
-from mountproof.runner.actions.registry import Ask, act
-from mountproof.runner.agent import REQUEST_TIMEOUT
+from mountproof.runner.actions.registry import Deferred, act
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.scenario.steps.requests import Api, Cli
 from mountproof.scenario.templates import by_either_name, fill
 
 
 def _in_order(oldest_first: Sequence[Alloc]) -> list[Alloc]:
-    """The running ones first, by their index, and then those that have ended, the latest first."""
+    """Put the running allocations first, by their index, and then those that have ended, the latest first."""
     running = sorted((alloc for alloc in oldest_first if alloc.wanted), key=lambda alloc: alloc.index)
     return running + [alloc for alloc in reversed(oldest_first) if not alloc.wanted]
 
@@ -48,25 +46,22 @@ def with_expect_filled(step: Api | Cli, cluster: LiveCluster) -> Api | Cli:
 
 
 @act.register
-def _api(step: Api, cluster: LiveCluster) -> Ask:
+def _api(step: Api, cluster: LiveCluster) -> Deferred:
     method, path = _filled(step.api, cluster).split(maxsplit=1)
-    api, body = cluster.api, _filled(step.body, cluster)
-    return lambda: [api.request(method, path, body) for _ in range(step.samples)]
+    nomad, body = cluster.nomad, _filled(step.body, cluster)
+    return lambda: [nomad.request(method, path, body) for _ in range(step.samples)]
 
 
 @act.register
-def _cli(step: Cli, cluster: LiveCluster) -> Ask:
+def _cli(step: Cli, cluster: LiveCluster) -> Deferred:
     planned = cluster.state.planned
     assert planned is not None
-    assert planned.build is not None
-    argv = [paths.nomad(cluster.builds[planned.build].sha256), *shlex.split(_filled(step.cli, cluster))]
-    host, env, stdin = cluster.server.host, cluster.cli_environment(), _filled(step.stdin, cluster).encode()
-    timeout = REQUEST_TIMEOUT * cluster.settings.time_scale
+    arguments, stdin = shlex.split(_filled(step.cli, cluster)), _filled(step.stdin, cluster)
 
     def run() -> Sample:
-        done = host.run(argv, env=env, stdin=stdin, timeout=timeout)
-        if done.status is None:
-            raise HarnessError(f"`nomad {step.cli}` did not end within {timeout:g} s")
-        return Sample(status=done.status, text=done.stdout + done.stderr)
+        answer = cluster.run_cli(arguments, stdin=stdin, build=planned.build)
+        if answer.status is None:
+            raise HarnessError(f"`nomad {step.cli}` did not end within {cluster.request_timeout:g} s")
+        return answer
 
     return lambda: [run() for _ in range(step.samples)]

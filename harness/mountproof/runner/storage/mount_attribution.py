@@ -1,4 +1,4 @@
-"""Says which volume each of a real driver's mounts was made for. The mount table alone can't."""
+"""Says which volume each of a real driver's mounts was made for. The mount table alone does not show that."""
 
 from collections.abc import Sequence
 
@@ -16,21 +16,21 @@ class MountAttribution:
         self._known: dict[str, dict[MountView, str]] = {}
         self._stages_in_place = False
 
-    def put_on(self, node: str, mounts: Sequence[MountView]) -> tuple[MountView, ...]:
-        """A mount keeps its label for as long as it lasts."""
+    def attribute(self, node: str, mounts: Sequence[MountView]) -> tuple[MountView, ...]:
+        """Set the `backing` of each mount. A mount keeps the volume that it was first given for as long as it lasts."""
         earlier = self._known.get(node, {})
         known = self._known[node] = {mount: earlier[mount] for mount in mounts if mount in earlier}
         for mount in sorted(set(mounts) - known.keys(), key=lambda mount: (mount.alloc is not None, mount.id)):
             if call := self._cause(node, mount):
                 staging = _below_view(call, "staging_target_path")
-                # A bind of what is staged is that volume, whichever one the call named.
+                # A bind mount of a staging mount shows the staged volume, whichever volume the call named.
                 bound = [known[each] for each in known if (each.path, each.source) == (staging, mount.source)]
                 known[mount] = bound[-1] if bound and mount.alloc else call.volume
                 self._note_staging(mount, staging)
         return tuple(mount.model_copy(update={"backing": known.get(mount)}) for mount in mounts)
 
     def _cause(self, node: str, mount: MountView) -> Call | None:
-        """The first call to make it since its path was last cleared."""
+        """Return the first call that asked for a mount at this path since the path was last unmounted."""
         make, clear, key = (
             (PUBLISH, UNPUBLISH, "target_path") if mount.alloc else (STAGE, UNSTAGE, "staging_target_path")
         )

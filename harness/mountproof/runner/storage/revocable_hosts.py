@@ -1,4 +1,4 @@
-"""Takes the hosts away from a case while they are still running."""
+"""Cuts a case off from its hosts while they still run."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -7,23 +7,24 @@ from mountproof.hosts.interface import Host, HostLost
 
 
 class RevocableHosts:
-    """After an interruption the case's thread is still looking, and would blame Nomad for what the cleaning does."""
+    """After an interruption the case's thread is still observing, and would blame Nomad for what the cleanup does."""
 
     def __init__(self) -> None:
-        self._withdrawn = False
+        self._revoked = False
 
-    def lend(self, host: Host) -> Host:
-        return cast(Host, _Lent(host, self._check))
+    def wrap(self, host: Host) -> Host:
+        """Return a host whose methods raise `HostLost` after `revoke`, even in a call that had begun before it."""
+        return cast(Host, _GuardedHost(host, self._check))
 
-    def withdraw(self) -> None:
-        self._withdrawn = True
+    def revoke(self) -> None:
+        self._revoked = True
 
     def _check(self, host: Host) -> None:
-        if self._withdrawn:
+        if self._revoked:
             raise HostLost(f"{host.name} is gone: its cluster was closed")
 
 
-class _Lent:
+class _GuardedHost:
     def __init__(self, host: Host, check: Callable[[Host], None]) -> None:
         self._host = host
         self._check = check

@@ -1,0 +1,161 @@
+"""A typed client of one agent's HTTP API. The state that the observer polls is read by `reader.py`."""
+
+import logging
+import time
+from typing import Any
+
+from mountproof.errors import HarnessError
+from mountproof.history.views import Alloc, Sample
+from mountproof.nomad.jobs import OwnJob, ParsedJob, job_hcl
+from mountproof.nomad.transport import Transport, Unanswered, object_path
+from mountproof.nomad.volumes import secrets_of, volume_request
+from mountproof.scenario.fields import split_name
+from mountproof.scenario.model import Scenario, Volume
+from mountproof.scenario.vocabulary import PLUGIN_ID
+
+_DRAIN_DEADLINE_NANOSECONDS = 3600 * 10**9
+
+
+class NomadClient:
+    """Jobs and volumes are named as `NAMESPACE/ID`.
+
+    A method that returns a `Sample` returns Nomad's refusal too, since a step may expect one. Any other method raises
+    `Unanswered` for a refusal. Requests are logged, except for the questions that are asked over and over in a wait.
+    """
+
+    def __init__(self, transport: Transport, log: logging.Logger) -> None:
+        self.transport = transport
+        self._log = log
+
+    def request(self, method: str, path: str, body: Any = None) -> Sample:
+        """Send any request, such as the one that an `api` step spells out."""
+        name, began = self.transport.name, time.monotonic()
+        self._log.info("asking %s: %s %s", name, method, path)
+        answer = self.transport.request(method, path, body)
+        cause = "" if answer.status == 200 else f": {answer.text}"
+        seconds = time.monotonic() - began
+        self._log.info("%s answered %s %s in %.2f s with %s%s", name, method, path, seconds, answer.status, cause)
+        return answer
+
+    def disconnect(self) -> None:
+        self.transport.disconnect()
+
+    # The cluster
+
+    def ping(self) -> bool:
+        """Return True if the agent answers at all, healthy or not, and raise `Unanswered` if it does not."""
+        return bool(self.transport.get_all(["/v1/agent/health"]))
+
+    def leader_address(self) -> str:
+        """Return the IP address of the leader that this server knows of, which is empty if it knows of none."""
+        return _without_port(self.transport.get_json("/v1/status/leader"))
+
+    def voter_addresses(self) -> set[str]:
+        peers = self.transport.get_json("/v1/operator/raft/configuration")["Servers"]
+        return {_without_port(peer["Address"]) for peer in peers if peer["Voter"]}
+
+    def can_sign_allocs(self) -> bool:
+        """From 1.4 the servers sign each allocation, and need a key first. Older servers have no keyring."""
+        answer = self.transport.request("GET", "/v1/operator/keyring/keys")
+        return answer.status != 200 or "KeyID" in answer.text
+
+    def bootstrap_acl(self) -> str:
+        """Return the secret ID of the new management token."""
+        return str(self._call("POST", "/v1/acl/bootstrap")["SecretID"])
+
+    def create_namespace(self, name: str) -> None:
+        self._call("POST", f"/v1/namespace/{name}", {"Name": name})
+
+    def collect_garbage(self) -> Sample:
+        return self.request("PUT", "/v1/system/gc")
+
+    # Nodes
+
+    def is_node_ready(self, name: str) -> bool:
+        return any(node["Name"] == name and node["Status"] == "ready" for node in self.transport.get_json("/v1/nodes"))
+
+    def drain_node(self, node_id: str, *, ignore_system_jobs: bool) -> Sample:
+        spec = {"Deadline": _DRAIN_DEADLINE_NANOSECONDS, "IgnoreSystemJobs": ignore_system_jobs}
+        return self.request("POST", f"/v1/node/{node_id}/drain", {"DrainSpec": spec})
+
+    def undrain_node(self, node_id: str) -> Sample:
+        return self.request("POST", f"/v1/node/{node_id}/drain", {"DrainSpec": None, "MarkEligible": True})
+
+    def purge_node(self, node_id: str) -> Sample:
+        return self.request("POST", f"/v1/node/{node_id}/purge")
+
+    # Jobs and allocations
+
+    def parse_job(self, hcl: str) -> ParsedJob:
+        return ParsedJob(self._parse(hcl))
+
+    def parse_scenario_job(self, scenario: Scenario, name: str) -> ParsedJob:
+        """Parse one of a scenario's jobs, whether it is generated or comes from the user's own file."""
+        hcl, file = job_hcl(scenario, name), scenario.jobs[name].file
+        if file is None:
+            return self.parse_job(hcl)
+        try:
+            return OwnJob(self._parse(hcl), scenario, name)
+        except Unanswered as error:
+            raise HarnessError(f"{file.path}: {error}") from None
+
+    def register_job(self, job: ParsedJob) -> Sample:
+        return self.request("POST", f"/v1/jobs?namespace={job.spec['Namespace']}", {"Job": job.spec})
+
+    def stop_job(self, job: str, *, purge: bool) -> Sample:
+        return self.request("DELETE", object_path("/v1/job", job, purge=str(purge).lower()))
+
+    def scale_job(self, job: str, group: str, count: int) -> Sample:
+        return self.request("POST", object_path("/v1/job", job, "/scale"), {"Count": count, "Target": {"Group": group}})
+
+    def stop_alloc(self, alloc: Alloc) -> Sample:
+        return self.request("POST", f"/v1/allocation/{alloc.id}/stop?namespace={split_name(alloc.job)[0]}", {})
+
+    def restart_alloc(self, alloc: Alloc) -> Sample:
+        namespace = split_name(alloc.job)[0]
+        return self.request("POST", f"/v1/client/allocation/{alloc.id}/restart?namespace={namespace}", {})
+
+    # Volumes
+
+    def create_volume(self, name: str, volume: Volume, *, capacity: int | None = None) -> Sample:
+        """Create a volume. Nomad expands one that exists already, if `capacity` is larger than it was."""
+        body = volume_request(name, volume, capacity=capacity)
+        return self.request("PUT", object_path("/v1/volume/csi", name, "/create"), body)
+
+    def register_volume(self, name: str, volume: Volume, external_id: str, *, capacity: int | None = None) -> Sample:
+        body = volume_request(name, volume, capacity=capacity, external_id=external_id)
+        return self.request("PUT", object_path("/v1/volume/csi", name), body)
+
+    def delete_volume(self, name: str) -> Sample:
+        return self.request("DELETE", object_path("/v1/volume/csi", name, "/delete"))
+
+    def deregister_volume(self, name: str) -> Sample:
+        return self.request("DELETE", object_path("/v1/volume/csi", name))
+
+    def detach_volume(self, name: str, node_id: str) -> Sample:
+        return self.request("DELETE", object_path("/v1/volume/csi", name, "/detach", node=node_id))
+
+    def snapshot_volume(self, name: str, volume: Volume, snapshot_name: str) -> tuple[Sample, str | None]:
+        """Return Nomad's answer, and the ID of the snapshot unless it was refused."""
+        namespace, identifier = split_name(name)
+        snapshot = {
+            "SourceVolumeID": identifier,
+            "PluginID": PLUGIN_ID,
+            "Name": snapshot_name,
+            "Secrets": secrets_of(volume),
+        }
+        path = f"/v1/volumes/snapshot?namespace={namespace}"
+        answer = self.request("PUT", path, {"Snapshots": [snapshot]})
+        if answer.status != 200:
+            return answer, None
+        return answer, self.transport.json_of(answer, f"PUT {path}")["Snapshots"][0]["ID"]
+
+    def _parse(self, hcl: str) -> dict[str, Any]:
+        return dict(self._call("POST", "/v1/jobs/parse", {"JobHCL": hcl, "Canonicalize": True}))
+
+    def _call(self, method: str, path: str, body: Any = None) -> Any:
+        return self.transport.json_of(self.request(method, path, body), f"{method} {path}")
+
+
+def _without_port(address: str) -> str:
+    return address.rpartition(":")[0]

@@ -1,0 +1,41 @@
+"""The fake plugin as a cluster's storage. Its volumes are folders of the store, and go when the cluster does."""
+
+from mountproof.errors import HarnessError
+from mountproof.history.records import HostSeen
+from mountproof.hosts import paths
+from mountproof.nomad import layout
+from mountproof.runner.storage.interface import ProvisionedVolume, Storage
+from mountproof.scenario.model import Scenario, storage_name
+from mountproof_plugin.names import id_for
+
+_SETTINGS = {"capabilities", "topology", "volume_context", "volume_limit"}
+_MAKE_FOLDER = "import os, sys; os.makedirs(sys.argv[1], exist_ok=True); os.chmod(sys.argv[1], 0o777)"
+
+
+class FakePlugin(Storage):
+    plugin_module = "mountproof_plugin"
+
+    @staticmethod
+    def bind_mounts(scenario: Scenario, node: str, backend: str) -> tuple[str, ...]:
+        return ()  # The fake plugin is part of the bundle, which every host has.
+
+    def prepare(self) -> None:
+        self.store.write(layout.PLUGIN_SETTINGS, self._scenario.plugin.model_dump_json(include=_SETTINGS).encode())
+
+    def provision(self, name: str) -> ProvisionedVolume:
+        """The volume gets the ID that the plugin itself would have given it."""
+        external_id = id_for(storage_name(name, self._scenario.volumes[name]))
+        made = self.store.run([paths.PYTHON, "-c", _MAKE_FOLDER, f"{layout.VOLUMES}/{external_id}"])
+        if made.status != 0:
+            raise HarnessError(f"the storage of {name} could not be made: {made.stderr.strip()[-300:]}")
+        self._recorder.log.info("made the storage of %s without Nomad, as %s", name, external_id)
+        return ProvisionedVolume(external_id, {})
+
+    def raise_if_unsupported(self, name: str, refusal: str) -> None:
+        """The fake plugin has every kind of volume, so a refusal is always for the checks to judge."""
+
+    def csi_node_id(self, node: str) -> str:
+        return node
+
+    def attribute_mounts(self, seen: HostSeen) -> HostSeen:
+        return seen  # The mount table already names the volume's folder.
