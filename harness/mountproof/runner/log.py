@@ -68,7 +68,7 @@ class ProgressLog:
 
     def _note_observation(self, record: Observation) -> None:
         if record.slow and record.slow != self._slow:
-            self._log.info("deadlines are not judged at this observation: %s", record.slow)
+            self._log.info("not judging deadlines, because %s", record.slow)
         for finding in self._judge.findings[self._findings :]:
             self._log.info("found %s: %s", finding.full_rule, finding.violation.message)
         if self._judge.waiting and self._judge.waiting != self._waiting:
