@@ -8,7 +8,7 @@ from mountproof.plan.model import Plan, Shape
 from mountproof.plan.planner import make_plan
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.ranges import Order, Running
-from mountproof.versions import parse_version
+from mountproof.versions import Version, minors_apart, parse_version
 
 DEFAULT_ORDERS: tuple[Order, ...] = ("client-first", "server-first")
 SUPPORTED_SKEW = 2
@@ -86,15 +86,17 @@ def _slot(
     return Slot(make_plan(scenario, shape, versions, order), tuple(targets))
 
 
+def within_skew(one: Version, other: Version) -> bool:
+    return abs(one.major - other.major) <= 1 and minors_apart(one, other) <= SUPPORTED_SKEW
+
+
 def skew_warnings(selection: Selection) -> list[str]:
     """A warning for each pair of versions that Nomad does not support. Those cases still run."""
     warnings = []
     pairs = [pair for path in selection.paths for pair in pairwise(path)]
     for first, second in [selection.skewed] if selection.skewed else pairs:
         one, other = parse_version(first.version), parse_version(second.version)
-        # How many minors a major release ends on is not in its number, so a step to the next one's start passes.
-        next_major = abs(one.major - other.major) == 1 and max(one, other).minor < SUPPORTED_SKEW
-        if not next_major and (one.major != other.major or abs(one.minor - other.minor) > SUPPORTED_SKEW):
+        if not within_skew(one, other):
             warnings.append(
                 f"{first.version} and {second.version} are more than {SUPPORTED_SKEW} minor releases apart, "
                 "which is beyond the skew that Nomad supports"

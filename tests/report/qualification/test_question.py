@@ -21,12 +21,21 @@ AVAILABLE = ["1.7.7", "1.7.8+ent", "1.9.10", "1.9.7", "1.10.0-rc.1", "1.10.5", "
         ("1.9.7", ["1.7.7"], ["1.8"]),
         ("1.9.7+ent", ["1.7.8+ent"], ["1.8"]),
         ("2.0.0", ["1.10.5", "1.11.3"], []),
+        ("2.0.5+fips1403", ["1.10.5", "1.11.3"], []),
+        ("1.9.7+ent.fips1403", ["1.7.8+ent"], ["1.8"]),
+        ("2.1.0", ["1.11.3"], ["2.0"]),
+        ("2.2.0", [], ["2.0", "2.1"]),
         ("1.7.7", [], ["1.5", "1.6"]),
     ],
 )
 def test_default_origins(candidate, origins, missing):
     assert default_origins(candidate, AVAILABLE) == origins
     assert missing_minors(candidate, origins) == missing
+
+
+def test_a_minor_that_cannot_be_had_is_not_replaced_by_an_older_one():
+    origins = default_origins("2.0.5", ["1.7.7", "1.9.7", "1.11.3"])
+    assert (origins, missing_minors("2.0.5", origins)) == (["1.11.3"], ["1.10"])
 
 
 def question(new, old, *parts):

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mountproof.build import Build
-from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, skew_warnings
+from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, within_skew
 from mountproof.plan.model import Plan
 from mountproof.report.qualification.model import Binary, PlannedCase, Question
 from mountproof.report.results import Bug
 from mountproof.scenario.model import Plugin
 from mountproof.scenario.ranges import Running
-from mountproof.versions import parse_version
+from mountproof.versions import earlier_minors, edition, parse_version
 
 
 def default_origins(candidate: str, available: Iterable[str]) -> list[str]:
@@ -19,26 +19,24 @@ def default_origins(candidate: str, available: Iterable[str]) -> list[str]:
 
     The candidate's own minor is included.
     """
-    version, edition = parse_version(candidate), candidate.partition("+")[2]
+    version = parse_version(candidate)
     latest: dict[tuple[int, int], str] = {}
-    for release in sorted(available, key=parse_version):
+    # Of two builds of one release, the one with the candidate's very suffix comes last, and so is taken.
+    suffix = candidate.partition("+")[2]
+    for release in sorted(available, key=lambda each: (parse_version(each), each.partition("+")[2] == suffix)):
         parsed = parse_version(release)
-        if parsed < version and "-" not in release and release.partition("+")[2] == edition:
+        if parsed < version and "-" not in release and edition(release) == edition(candidate):
             latest[parsed.major, parsed.minor] = release
     own = latest.pop((version.major, version.minor), None)
-    near = list(latest.values())[-SUPPORTED_SKEW:]
-    if own:
-        near.append(own)
-    goal = Target(candidate, candidate, candidate)
-    return [each for each in near if not skew_warnings(Selection(paths=((Target(each, each, each), goal),)))]
+    near = [each for each in latest.values() if within_skew(parse_version(each), version)]
+    return [*near[-SUPPORTED_SKEW:], own] if own else near[-SUPPORTED_SKEW:]
 
 
 def missing_minors(candidate: str, origins: Iterable[str]) -> list[str]:
     """Return the earlier minors within the supported skew that no origin belongs to."""
-    version = parse_version(candidate)
-    covered = {parse_version(origin).release[:2] for origin in origins}
-    minors = range(max(version.minor - SUPPORTED_SKEW, 0), version.minor)
-    return [f"{version.major}.{minor}" for minor in minors if (version.major, minor) not in covered]
+    covered = {(version.major, version.minor) for version in map(parse_version, origins)}
+    minors = earlier_minors(parse_version(candidate), SUPPORTED_SKEW)
+    return [f"{major}.{minor}" for major, minor in minors if (major, minor) not in covered]
 
 
 def selection_for(candidate: Target, origins: Sequence[Target]) -> Selection:

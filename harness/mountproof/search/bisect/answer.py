@@ -6,7 +6,7 @@ from itertools import pairwise
 from mountproof.plan.matrix import Selection, Target, skew_warnings
 from mountproof.plan.model import Stored
 from mountproof.search.bisect.bisection import Bisection, Obstacle, Probe, Role
-from mountproof.versions import parse_version
+from mountproof.versions import edition, parse_version
 
 FORMAT = 1
 
@@ -53,12 +53,9 @@ def releases_between(bad: str, good: str, listed: Iterable[str]) -> list[str]:
     edition.
     """
     low, high = sorted(map(parse_version, (bad, good)))
-    editions = {each.partition("+")[2] for each in (bad, good)}
-    edition = editions.pop() if len(editions) == 1 else ""
+    wanted = edition(bad) if edition(bad) == edition(good) else ""
     inside = [
-        each
-        for each in listed
-        if "-" not in each and each.partition("+")[2] == edition and low < parse_version(each) < high
+        each for each in listed if "-" not in each and edition(each) == wanted and low < parse_version(each) < high
     ]
     return [bad, *sorted(inside, key=parse_version, reverse=parse_version(bad) == high), good]
 
