@@ -9,6 +9,7 @@ from typing import TextIO
 from pydantic import TypeAdapter, ValidationError
 
 from mountproof.errors import BadInput
+from mountproof.history.cuts import CutDetector
 from mountproof.history.records import FORMAT, CaseBegan, CaseEnded, Record
 
 NAME = "history.jsonl"
@@ -28,11 +29,16 @@ def read_history(path: Path) -> Iterator[Record]:
     """The records of a whole case, from `CaseBegan` to `CaseEnded`."""
     record = None
     number = 0
+    cuts = None
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             for number, line in enumerate(file, 1):
                 if line.strip():
                     record = _parse(line, f"{path}:{number}", first=record is None)
+                    if isinstance(record, CaseBegan):
+                        cuts = CutDetector(record)
+                    elif cuts and (cut := cuts.take(record, number)):
+                        raise BadInput(f"{path}:{cut[0]}: the history is not whole up to here: {cut[1]}")
                     yield record
     except OSError as error:
         raise BadInput(f"{path}: can't be read: {error.strerror}") from None

@@ -129,6 +129,8 @@ class CaseEnded(Stored):
     reason: str | None = None
     machine: str | None = None
     """Where the hosts ran."""
+    records: int | None = None
+    """How many records come before this one, so that a reader can tell that none is missing."""
 
 
 Record = Annotated[

@@ -7,6 +7,7 @@ from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import conclude, judge_history
 from mountproof.errors import BadInput
 from mountproof.history import file
+from mountproof.history.records import PluginEvent
 from mountproof.report import terminal
 from mountproof.report.results import CaseResult
 
@@ -16,9 +17,28 @@ def judge_case(folder: Path) -> Judge:
     if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113 (these never raise)
         raise BadInput(f"{path}: this is not a file")
     try:
-        return judge_history(file.read_history(path))
+        judge = judge_history(file.read_history(path))
     except LookupError as error:
         raise BadInput(f"{path}: this history refers to something that its own plan lacks: {error!r}") from None
+    if judge.ended and judge.ended.records is None and judge.ended.outcome == "finished":
+        _require_calls(folder, judge)
+    return judge
+
+
+def _require_calls(folder: Path, judge: Judge) -> None:
+    """Hold a history that does not count its own records against the journal that was saved beside it."""
+    journal = folder / "journal.jsonl"
+    try:
+        lines = journal.read_bytes().splitlines() if journal.is_file() else []
+        events = list(map(PluginEvent.model_validate_json, lines))
+    except (OSError, ValueError):  # A history can be judged without its journal.
+        return
+    for event in events:
+        call = judge.state.calls.get(event.call)
+        if event.event in ("start", "end") and (call is None or (event.event == "end" and call.ended is None)):
+            raise BadInput(
+                f"{folder / file.NAME}: the history is not whole: it lacks a {event.rpc} call that journal.jsonl has"
+            )
 
 
 def saved_details(root: Path, case: CaseResult) -> str:

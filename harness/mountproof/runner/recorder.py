@@ -40,6 +40,7 @@ class Recorder:
         self._history = (folder / file.NAME).open("w", encoding="utf-8", errors="replace", buffering=1)
         with writing(folder / file.NAME):
             file.append(self._history, case)
+        self._written = 1
 
     def set_clock(self, now: float) -> None:
         """Take further times from the hosts' clock, which the plugin's journal and Nomad also use."""
@@ -52,6 +53,7 @@ class Recorder:
         record = self._concealed(record)
         with self._lock, writing(self.folder / file.NAME):
             file.append(self._history, record)
+            self._written += 1
             self.judge.take(record)
             self._progress.note(record)
             self.has_unjudged = not isinstance(record, Observation)
@@ -106,7 +108,13 @@ class Recorder:
         if self.left_behind:
             outcome, reason = "error", "; ".join(filter(None, (reason, self.left_behind)))
         seconds = round(time.monotonic() - self._started, 1)
-        ended = CaseEnded(seconds=seconds, outcome=outcome, reason=reason and self.redact(reason), machine=self.machine)
+        ended = CaseEnded(
+            seconds=seconds,
+            outcome=outcome,
+            reason=reason and self.redact(reason),
+            machine=self.machine,
+            records=self._written,
+        )
         self.judge.take(ended)
         self.log.info("the case ended after %.1f s as %s%s", seconds, outcome, f": {reason}" if reason else "")
         close_log(self.log)
