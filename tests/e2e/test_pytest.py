@@ -1,4 +1,4 @@
-"""The plugin and the Python API on real clusters: one run of a small project, with four cases."""
+"""The plugin and the Python API on real clusters: one run of a small project, with five cases."""
 
 import pytest
 
@@ -55,6 +55,12 @@ TESTS = """
         with pytest.raises(CheckFailed, match="isolation/wrong-volume"):
             cluster.run("team-b/app")
 
+    def test_caught_and_skipped(cluster):
+        cluster.run("team-a/app")
+        with pytest.raises(CheckFailed):
+            cluster.run("team-b/app")
+        pytest.skip("not today")
+
     @pytest.mark.mountproof(upgrade=True)
     def test_forgets(cluster): ...
 """
@@ -76,6 +82,7 @@ def test_outcomes(project):
         "collision": "xfail",
         "test_upgrade[1.7.7-to-1.9.7-server-first]": "passed",
         "test_caught[1.7.7]": "failure",
+        "test_caught_and_skipped[1.7.7]": "failure",
         "test_forgets[1.7.7-to-1.9.7-server-first]": "failure",
     }, (project / "output").read_text()
 
@@ -94,6 +101,7 @@ def test_the_results_are_those_of_any_run(project, tmp_path):
         "collision": "known-bug",
         "test_upgrade": "pass",
         "test_caught": "fail",
+        "test_caught_and_skipped": "fail",
         "test_forgets": "error",
     }
     assert "stop team-a/app" in next((project / "results").glob("test_upgrade/*/plan.txt")).read_text()

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
+from unittest import SkipTest
 
 import pytest
 from pydantic import ValidationError
@@ -71,7 +72,9 @@ def cluster(request: pytest.FixtureRequest, _mountproof_case: UnresolvedCase) ->
             del item.stash[_RUNNING]
             live.close(running.unfinished)
             item.stash[ATTACHMENT] = make_attachment(result_of(live.judge, case.dir), root)
-    if running.unfinished is None and conclude(live.judge).verdict in {"fail", "error"} - {running.reported_verdict}:
+    # A finding fails the test even if a fixture caught it and then skipped the test.
+    failing = {"fail"} if running.unfinished else {"fail", "error"}
+    if conclude(live.judge).verdict in failing - {running.reported_verdict}:
         _report_verdict(item, running)
 
 
@@ -122,16 +125,20 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         yield
     except CaseOver:
         pass
-    except pytest.skip.Exception as skip:
-        running.unfinished = Unsupported(f"the test skipped itself: {skip.msg}")
+    except (pytest.skip.Exception, SkipTest) as skip:
+        reason = f"the test skipped itself: {skip}"
         if conclude(live.judge).verdict != "fail":
+            running.unfinished = Unsupported(reason)
             raise
+        running.unfinished = HarnessError(reason)  # As a verdict, `unsupported` would outrank the findings.
     except BaseException as error:
         cause = str(error).partition("\n")[0]
         running.unfinished = HarnessError(f"the test stopped early, at {type(error).__name__}: {cause}")
         if conclude(live.judge).verdict == "fail":
             details = describe(item, result_of(live.judge, live.case.dir), live.judge)
             item.add_report_section("call", "mountproof", details)
+            if not isinstance(error, pytest.xfail.Exception):
+                running.reported_verdict = "fail"
         raise
     else:
         live.observe()
