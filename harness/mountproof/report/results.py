@@ -75,7 +75,9 @@ class SavedFinding(Stored):
     @property
     def harm(self) -> Harm:
         # Results that a later release wrote may name a rule that this release lacks.
-        return RULES[self.full_rule].harm if self.full_rule in RULES else "state"
+        if self.full_rule not in RULES:
+            return "expectation" if self.check == "expectation" else "state"
+        return RULES[self.full_rule].harm
 
 
 class Bug(Stored):
