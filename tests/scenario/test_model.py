@@ -1,7 +1,8 @@
 import pytest
 
 from mountproof.errors import BadInput
-from mountproof.scenario.model import Scenario
+from mountproof.scenario.document import Document
+from mountproof.scenario.model import Scenario, Volume
 from mountproof.scenario.steps import STEPS
 from tests.histories import scenario
 
@@ -112,7 +113,9 @@ def test_the_name_of_a_known_bug(entry, name):
         ("plugin: {layout: splitt}", "did you mean `split`?"),
         ("volumes: [data]", "expected a mapping"),
         ("volumes: {data: {access: single-node-write}}", "did you mean `single-node-writer`?"),
-        ("volumes: {data: {capacity: 10}}", "not a size"),
+        ("volumes: {data: {capacity: '1,5GiB'}}", "not a size"),
+        ("volumes: {data: {capacity: 10 gigs}}", "not a size"),
+        ("volumes: {data: {capacity: -1G}}", "not a size"),
         ("volumes: {data: {capacity: 9999999TB}}", "exabyte"),
         ("volumes: {data: {}, default/data: {}}", "the same name"),
         ("volumes: {../data: {}}", "namespace"),
@@ -184,3 +187,21 @@ def test_every_error_is_given_at_the_line_of_its_own_key():
                   delay: long
         """)
     assert [line.split(":")[1] for line in str(refusal.value).splitlines()] == ["4", "11", "14"]
+
+
+SIZES = {
+    "10G": 10**10,
+    "10gb": 10**10,
+    "10Gi": 10 * 2**30,
+    "1.5 GiB": 3 * 2**29,
+    ".5t": 5 * 10**11,
+    "1,024 MiB": 2**30,
+    "1PiB": 2**50,
+    "4096": 4096,
+    "0.1KiB": 102,
+}
+
+
+@pytest.mark.parametrize("text", SIZES)
+def test_a_size_is_read_as_nomad_reads_it(text):
+    assert Volume.model_validate(Document(f"capacity: {text}", "mine.yaml").data).capacity == SIZES[text]

@@ -6,6 +6,7 @@ from mountproof.scenario.load import find_scenarios, scenario_from
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.range_lint import range_warnings
 from mountproof.scenario.ranges import is_empty, range_warning
+from tests.saved_runs import mountproof
 
 
 def load(text):
@@ -86,3 +87,9 @@ def test_a_warning_leads_to_its_range_and_the_catalogue_has_none():
     ((keys, message),) = range_warnings(load("steps: [{gc: force, when: {client: '==1.9'}}]"))
     assert (keys, message[:15]) == (("steps", 0, "when", "client"), "client: `==1.9`")
     assert not [each for loaded in find_scenarios([]) for each in range_warnings(loaded.scenario)]
+
+
+def test_lint_prints_a_warning_with_its_line_and_still_passes(tmp_path, capsys):
+    (tmp_path / "mine.yaml").write_text("steps:\n  - gc: force\n    when: {client: '==1.9'}")
+    assert mountproof("lint", tmp_path / "mine.yaml") == 0
+    assert "mine.yaml:3: warning: client: `==1.9` matches only 1.9.0" in capsys.readouterr().err

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -180,11 +180,14 @@ def take(kind: Callable[..., Any], options: dict[str, Any]) -> Any:
 
 
 def load(arguments: Sequence[str], tags: Sequence[str] = (), profile: Path | None = None) -> "list[Loaded]":
-    from mountproof.scenario.load import Loaded, find_scenarios
+    from mountproof.report.text import printable
+    from mountproof.scenario.load import find_scenarios
     from mountproof.scenario.profile import load_profile
 
     scenarios = find_scenarios(arguments, tags)
+    for warning in (warning for each in scenarios for warning in each.warnings):
+        click.echo(printable(warning), err=True)
     if profile is None:
         return scenarios
     site = load_profile(profile)
-    return [Loaded(site.over(each.scenario), each.argument) for each in scenarios]
+    return [replace(each, scenario=site.over(each.scenario)) for each in scenarios]

@@ -101,9 +101,13 @@ class Document:
             raise self.errors([explain(each) for each in error.errors(include_url=False)]) from None
 
     def errors(self, problems: Sequence[tuple[Keys, str]]) -> BadInput:
+        return BadInput("\n".join(self.located(problems)))
+
+    def located(self, problems: Sequence[tuple[Keys, str]]) -> list[str]:
+        """Put the file and the line before each of the first 20 messages."""
         lines = sorted({(self.line(keys), message) for keys, message in problems})
         shown = [f"{self.origin}:{line}: {_cut(message)}{self._lookalike(line)}" for line, message in lines[:20]]
-        return BadInput("\n".join(shown + ["and more"] * (len(lines) > 20)))
+        return [*shown, "and more"] if len(lines) > len(shown) else shown
 
     def line(self, keys: Keys) -> int:
         """The line of the value that these keys lead to, or of the nearest one above it."""

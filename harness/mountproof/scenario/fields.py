@@ -155,15 +155,20 @@ Duration = Annotated[
     WithJsonSchema({"type": "string", "pattern": f"^({_PART})+$"}),
 ]
 
-_SIZE = r"(\d{1,18}) ?(?:([KMGT])(i?))?B"
+_SIZE = r"((?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{0,18})?|\.\d{1,18})\s*(?:([KMGTPEkmgtpe])([Ii]?))?[Bb]?"
 
 
 def _parse_size(value: Any) -> int:
+    """Read a size as Nomad reads `capacity_min`, where `10G` is 10 GB, `10Gi` is 10 GiB and case does not matter.
+
+    Nomad drops every comma, so that `1,5GiB` is 15 GiB to it. Here a comma may only separate thousands.
+    """
     match = re.fullmatch(_SIZE, str(as_text(value)).strip())
     if not match:
-        raise ValueError(f"{as_text(value)!r} is not a size; write a whole number and a unit, as in 512MiB or 2GiB")
-    power = "KMGT".index(match[2]) + 1 if match[2] else 0
-    size = int(int(match[1]) * (1024 if match[3] else 1000) ** power)
+        raise ValueError(f"{as_text(value)!r} is not a size; write a number and a unit, as in 512MiB, 1.5GiB or 10G")
+    power = "KMGTPE".index(match[2].upper()) + 1 if match[2] else 0
+    digits = match[1].replace(",", "")
+    size = int((float(digits) if "." in digits else int(digits)) * (1024 if match[3] else 1000) ** power)
     if size >= 10**18:
         raise ValueError(f"{match[0]} is an exabyte or more")
     return size
@@ -180,5 +185,5 @@ Size = Annotated[
     int,
     BeforeValidator(_parse_size),
     PlainSerializer(format_size),
-    WithJsonSchema({"type": "string", "pattern": f"^{_SIZE}$"}),
+    WithJsonSchema({"type": ["string", "integer"], "pattern": f"^{_SIZE}$"}),
 ]

@@ -1,6 +1,7 @@
 """A pure model of the cluster as the steps so far have asked for it. Each step says how it changes the model."""
 
 import math
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 from mountproof.scenario.model import Scenario
@@ -38,7 +39,11 @@ class Intent:
     cut: set[str] = field(default_factory=set)
     drained: set[str] = field(default_factory=set)
     purged: set[str] = field(default_factory=set)
-    faults: list[Misbehaviour] = field(default_factory=list)
+    _faults: dict[int, Misbehaviour] = field(default_factory=dict)
+    """The faults in force, each by its place among all the faults that were set."""
+    _faults_set: int = 0
+    _holds: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The keys in `_faults` of the holds at each gate, so that a release need not search for them."""
 
     @classmethod
     def initial(cls, scenario: Scenario) -> "Intent":
@@ -58,8 +63,25 @@ class Intent:
         return None
 
     @property
-    def gates(self) -> set[str]:
-        return {fault.hold for fault in self.faults if fault.hold}
+    def faults(self) -> list[Misbehaviour]:
+        return list(self._faults.values())
+
+    @property
+    def gates(self) -> Set[str]:
+        return self._holds.keys()
+
+    def add_fault(self, fault: Misbehaviour) -> None:
+        self._faults_set += 1
+        self._faults[self._faults_set] = fault
+        if fault.hold:
+            self._holds[fault.hold] = (*self._holds.get(fault.hold, ()), self._faults_set)
+
+    def release(self, gate: str) -> None:
+        for key in self._holds.pop(gate, ()):
+            del self._faults[key]
+
+    def end_faults(self) -> None:
+        self._faults, self._holds = {}, {}
 
     def reachable(self, node: str) -> bool:
         return node not in self.killed and node not in self.cut

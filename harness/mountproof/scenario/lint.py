@@ -1,13 +1,18 @@
 """What is wrong with a scenario beyond its shape: names that are not defined, and steps out of order."""
 
+from collections import defaultdict
 from itertools import chain, islice
 
 from mountproof.scenario.document import Keys
 from mountproof.scenario.fields import split_name, suggest
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.ranges import Condition
 from mountproof.scenario.steps.base import Expectation, Mistakes, Step
 from mountproof.scenario.steps.plugin import Fault, Heal, Release
+
+_Conditions = tuple[Condition | None, Condition | None]
+"""A step's `when` and `unless`."""
 
 _MOST = 50
 """Each problem costs a search for the nearest word, so lint stops after this many."""
@@ -52,7 +57,7 @@ def _step_names(scenario: Scenario) -> Mistakes:
 
 
 def _known_bugs(scenario: Scenario) -> Mistakes:
-    ids = [step.id for _, _, step in scenario.all_steps() if step.id]
+    ids = dict.fromkeys(step.id for _, _, step in scenario.all_steps() if step.id)
     for index, bug in enumerate(scenario.known_bugs):
         if bug.at and bug.at not in ids:
             yield ("known_bugs", index, "at"), f"no step has the id `{bug.at}`; {suggest(bug.at, ids)}"
@@ -73,16 +78,24 @@ def _sequence(scenario: Scenario) -> Mistakes:
 
 
 def _holds(scenario: Scenario) -> Mistakes:
-    steps = list(scenario.all_steps())
-    for position, (phase, index, step) in enumerate(steps):
-        if not isinstance(step, Fault) or not step.fault.hold:
-            continue
-        opens = [
-            (later.when, later.unless)
-            for _, _, later in steps[position + 1 :]
-            if (isinstance(later, Release) and later.release == step.fault.hold)
-            or (isinstance(later, Heal) and later.heal == "all")
-        ]
-        either_way = any(when and not unless and (None, when) in opens for when, unless in opens)
-        if not either_way and (None, None) not in opens and (step.when, step.unless) not in opens:
-            yield (phase, index, "fault", "hold"), f"the hold is never released; add `release: {step.fault.hold}`"
+    """Find the holds that no later step is sure to release. The steps are read backwards, so that each is read once."""
+    # These are the conditions of the later steps that open each gate. `heal: all` opens all, and is kept under None.
+    conditions: dict[str | None, set[_Conditions]] = defaultdict(set)
+    certain: set[str | None] = set()
+    for phase, index, step in reversed(list(scenario.all_steps())):
+        own = (step.when, step.unless)
+        if isinstance(step, Release) or (isinstance(step, Heal) and step.heal == "all"):
+            gate = step.release if isinstance(step, Release) else None
+            conditions[gate].add(own)
+            # Two steps with opposite conditions leave no way round them. A step with no condition is its own opposite.
+            if None in own and own[::-1] in conditions[gate]:
+                certain.add(gate)
+        elif isinstance(step, Fault) and (hold := step.fault.hold):
+            if certain & {hold, None} or own in conditions[hold] or own in conditions[None]:
+                continue
+            # The opposite of a `release` may also be a `heal: all`.
+            fewer, more = sorted((conditions[hold], conditions[None]), key=len)
+            if any(None in each and each[::-1] in more for each in fewer):
+                certain.add(hold)
+            else:
+                yield (phase, index, "fault", "hold"), f"the hold is never released; add `release: {hold}`"

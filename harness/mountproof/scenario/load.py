@@ -11,7 +11,7 @@ from mountproof.scenario.fields import suggest
 from mountproof.scenario.lint import lint
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.own_files import with_files
-from mountproof.scenario.range_lint import range_problems
+from mountproof.scenario.range_lint import range_problems, range_warnings
 
 SUFFIXES = (".yaml", ".yml")
 
@@ -21,10 +21,19 @@ class Loaded:
     scenario: Scenario
     argument: str
     """The argument that names the scenario on a command line."""
+    warnings: tuple[str, ...] = ()
+    """What is valid in the file and is probably a mistake, each with its file and line."""
 
 
 def load_scenario(path: Path) -> Scenario:
     return scenario_from(Document.read(path), name=path.stem)
+
+
+def _load(path: Path, argument: str) -> Loaded:
+    document = Document.read(path)
+    scenario = scenario_from(document, name=path.stem)
+    warnings = [(keys, f"warning: {message}") for keys, message in range_warnings(scenario)]
+    return Loaded(scenario, argument, tuple(document.located(warnings)))
 
 
 def scenario_from(document: Document, *, name: str) -> Scenario:
@@ -75,7 +84,7 @@ def find_scenarios(arguments: Sequence[str], tags: Sequence[str] = ()) -> list[L
     loaded, errors = [], []
     for path, argument in {path.resolve(): (path, argument) for path, argument in located}.values():
         try:
-            loaded.append(Loaded(load_scenario(path), argument))
+            loaded.append(_load(path, argument))
         except BadInput as error:
             errors.append(str(error))
     if errors:

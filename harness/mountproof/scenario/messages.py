@@ -48,5 +48,7 @@ def explain(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:
     if kind == "too_short":
         return keys, f"{name}: must not be empty"
     if kind == "too_long":
-        return keys, f"{name}: there are {context['actual_length']}, and the limit is {context['max_length']}"
+        # Pydantic stops counting at the limit when it validates item by item.
+        count = context["actual_length"] or len(error["input"])
+        return keys, f"{name}: there are {count}, and the limit is {context['max_length']}"
     return keys, f"{name}: {error['msg'].replace('Input should', 'must')}"

@@ -1,13 +1,13 @@
 """Fills in the `{{ ... }}` of `api` and `cli` steps. A scenario is data, so a template can only look values up."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from jinja2 import Environment, TemplateError, nodes
 
-from mountproof.scenario.fields import short_name, suggest
+from mountproof.scenario.fields import DEFAULT_NAMESPACE, short_name, suggest
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps import jobs
 
@@ -15,6 +15,8 @@ MAX_TEMPLATE = 500
 """The most characters that one template may have, from `{{` to `}}`."""
 MAX_FILLED = 1_000_000
 """Characters that the templates of one value may add up to, since each can name the same long secret."""
+
+_JINJA = Environment()
 
 
 def fill(value: Any, context: Mapping[str, Any]) -> Any:
@@ -53,7 +55,7 @@ def _look_up(text: str, context: Mapping[str, Any]) -> str:
 
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> nodes.Node:
-    match Environment().parse(text).body:
+    match _JINJA.parse(text).body:
         case [nodes.Output(nodes=[expression])]:
             return expression
     raise ValueError("it is not one expression")
@@ -85,18 +87,35 @@ def _item(within: Any, key: Any) -> Any:
         raise ValueError(f"there is no `{key}`{hint}") from None
 
 
+class _Examples(Mapping[str, Any]):
+    """An example value for each name, with or without `default/`. Only those that a template names are made."""
+
+    def __init__(self, defined: Mapping[str, Any], example: Callable[[Any], Any]) -> None:
+        self._defined = defined
+        self._example = example
+
+    def __getitem__(self, name: str) -> Any:
+        if not isinstance(name, str):
+            raise KeyError(name)
+        return self._example(self._defined[name if name in self._defined else f"{DEFAULT_NAMESPACE}/{name}"])
+
+    def __iter__(self) -> Iterator[str]:
+        return map(short_name, self._defined)
+
+    def __len__(self) -> int:
+        return len(self._defined)
+
+
 def example_context(scenario: Scenario) -> dict[str, Any]:
     """The shape of what `mountproof.runner.actions.requests` offers to templates."""
-    alloc = {"id": "x", "node": "x"}
-    volumes = {
-        name: {"external_id": "x", "secrets": dict.fromkeys(volume.secrets, "x")}
-        for name, volume in scenario.volumes.items()
-    }
     return {
         "nodes": {node: {"id": "x", "address": "x"} for node in scenario.cluster.nodes},
-        "allocs": by_either_name({job: [alloc] * jobs.MAX_COUNT for job in scenario.jobs}),
-        "volumes": by_either_name(volumes),
-        "snapshots": by_either_name({name: {"id": "x"} for name in scenario.volumes}),
+        "allocs": _Examples(scenario.jobs, lambda job: [{"id": "x", "node": "x"}] * jobs.MAX_COUNT),
+        "volumes": _Examples(
+            scenario.volumes,
+            lambda volume: {"external_id": "x", "secrets": _Examples(volume.secrets, lambda secret: "x")},
+        ),
+        "snapshots": _Examples(scenario.volumes, lambda volume: {"id": "x"}),
     }
 
 

@@ -96,7 +96,7 @@ class Fault(Step):
         return None
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
-        intent.faults.append(self.fault)
+        intent.add_fault(self.fault)
 
     def plugin_needs(self) -> Iterator[str]:
         return self.fault.plugin_needs()
@@ -124,7 +124,7 @@ class Release(Action):
         return why_no_gate(self.release, intent)
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
-        intent.faults = [fault for fault in intent.faults if fault.hold != self.release]
+        intent.release(self.release)
 
     def waits_for(self) -> Sequence[Wait]:
         return []  # No step settles while a call is open, and that covers the calls that were held.
@@ -148,7 +148,8 @@ class Heal(Action):
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
         if self.heal == "all":
-            intent.faults, intent.cut = [], set()
+            intent.end_faults()
+            intent.cut = set()
         else:
             intent.cut.discard(self.heal)
 
