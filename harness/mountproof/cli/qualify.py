@@ -48,13 +48,14 @@ def command(
       mountproof qualify ./bin/nomad --tag upgrade
 
     The exit status is 0 if the candidate qualifies. It is 1 for a new failure, a known bug that the upgrade brings,
-    or an unsupported case. It is 2 for bad input or no case to run, 3 for an error, and 130 when interrupted.
+    damage to a job of your own scenario, a scenario that fails on both builds, a job that never ran, or an unsupported
+    case. It is 2 for bad input or no case to run, 3 for an error, and 130 when interrupted.
     """
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report.folder import results_folder
     from mountproof.report.qualification.compare import compare
     from mountproof.report.qualification.model import write_qualification
-    from mountproof.report.qualification.question import make_question, selection_for
+    from mountproof.report.qualification.question import make_question, missing_minors, selection_for
     from mountproof.report.qualification.wording import summary
     from mountproof.runner.cases import target_of
 
@@ -65,8 +66,13 @@ def command(
     with open_session(options.take(MachineFlags, flags)) as session:
         new = session.build(candidate)
         old = _origins(session, new, origins)
+        untried = [] if origins else missing_minors(new.version, [build.version for build in old])
+        for minor in untried:
+            session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
         cases = session.cases(loaded, selection_for(target_of(new), list(map(target_of, old))), profile)
-        question = make_question(new, old, [(case.dir, case.plan, case.builds) for case in cases], profile)
+        planned = [(case.dir, case.plan, case.builds) for case in cases]
+        own = {each.scenario.name for each in loaded if each.own}
+        question = make_question(new, old, planned, profile, own=own, untried=untried)
         session.display.note(f"qualifying {new.version} from {', '.join(b.version for b in old)}: {len(cases)} cases")
         with results_folder(out) as folder:
             # The qualification is also saved before the run, so that a killed run's folder says what is missing.
@@ -81,16 +87,13 @@ def command(
 
 
 def _origins(session: "Session", candidate: "Build", named: tuple[str, ...]) -> "list[Build]":
-    from mountproof.report.qualification.question import default_origins, missing_minors
+    from mountproof.report.qualification.question import default_origins
 
     specs = named or default_origins(candidate.version, session.releases.available())
     if not specs:
         raise BadInput(
             f"no release before {candidate.version} and within Nomad's supported skew can be had; name one with --from"
         )
-    if not named:
-        for minor in missing_minors(candidate.version, specs):
-            session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
     builds = {(build.sha256, build.version): build for build in map(session.build, specs)}
     for build in builds.values():
         if build.sha256 == candidate.sha256:

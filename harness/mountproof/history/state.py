@@ -31,6 +31,8 @@ class State:
         self.now = Moment()
         self.before = self.now
         """The cluster as it stood when the current step began."""
+        self.jobs_ran: set[str] = set()
+        """The jobs of which an allocation has run, or has completed without being stopped."""
         self.calls: dict[str, Call] = {}
         self.open_calls: dict[str, Call] = {}
         self.agent_started: dict[str, float] = {}
@@ -73,6 +75,11 @@ class State:
 
     def _take_view(self, view: NomadView) -> None:
         allocs = {alloc.id: alloc for alloc in view.allocs}
+        self.jobs_ran |= {
+            alloc.job
+            for alloc in view.allocs
+            if alloc.status == "running" or (alloc.status, alloc.desired) == ("complete", "run")
+        }
         forgotten = {
             key: alloc if alloc.ended else alloc.model_copy(update={"desired": "stop", "status": "complete"})
             for key, alloc in self.now.allocs.items()

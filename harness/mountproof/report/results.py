@@ -113,6 +113,8 @@ class CaseResult(Stored):
     resembles: tuple[Resemblance, ...] = ()
     backend: str | None = None
     machine: str | None = None
+    jobs_ran: tuple[str, ...] | None = None
+    """The scenario's jobs of which an allocation ran. It is None for a skipped case, and in older results."""
 
     @property
     def repeat(self) -> int | None:
@@ -243,6 +245,7 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
         resembles=tuple(resemblances(case.plan.scenario, [each for each in judgement.findings if not each.bug])),
         backend=case.backend,
         machine=judge.ended.machine if judge.ended else None,
+        jobs_ran=tuple(job for job in case.plan.scenario.jobs if job in judge.state.jobs_ran),
     )
 
 

@@ -23,6 +23,8 @@ class Loaded:
     """The argument that names the scenario on a command line."""
     warnings: tuple[str, ...] = ()
     """What is valid in the file and is probably a mistake, each with its file and line."""
+    own: bool = False
+    """Whether the scenario is the user's own, and not the catalogue's."""
 
 
 def load_scenario(path: Path) -> Scenario:
@@ -33,7 +35,8 @@ def _load(path: Path, argument: str) -> Loaded:
     document = Document.read(path)
     scenario = scenario_from(document, name=path.stem)
     warnings = [(keys, f"warning: {message}") for keys, message in range_warnings(scenario)]
-    return Loaded(scenario, argument, tuple(document.located(warnings)))
+    own = not path.resolve().is_relative_to(catalogue_folder().resolve())
+    return Loaded(scenario, argument, tuple(document.located(warnings)), own)
 
 
 def scenario_from(document: Document, *, name: str) -> Scenario:

@@ -9,7 +9,7 @@ ORDERS = ("client-first", "server-first")
 
 
 def changes(qualification):
-    return [(item.change, item.name) for item in qualification.items]
+    return [(item.section, item.name) for item in qualification.items]
 
 
 def upgrade(*, old=(), new=(), client_first=(), server_first=(), scenario="example"):
@@ -30,13 +30,13 @@ def upgrade(*, old=(), new=(), client_first=(), server_first=(), scenario="examp
         (case(OLD, "1"), case(NEW), [("fixes", "1")], 0),
         (case(OLD, "1"), case(NEW, "1"), [("stays", "1")], 0),
         (case(OLD), case(NEW, found()), [("new-failure", "example")], 1),
-        (case(OLD, found()), case(NEW, found()), [("stays", "example")], 0),
+        (case(OLD, found()), case(NEW, found()), [("fails-on-both", "example")], 1),
         (case(OLD, found()), case(NEW), [("fixes", "example")], 0),
         (case(OLD, found()), case(NEW, "1"), [("stays", "1")], 0),
         (
             case(OLD, found()),
             case(NEW, found(), found(subject="b")),
-            [("new-failure", "example"), ("stays", "example")],
+            [("new-failure", "example"), ("fails-on-both", "example")],
             1,
         ),
         (case(OLD, "1"), case(NEW, found()), [("new-failure", "example"), ("undecided", "1")], 1),
@@ -47,7 +47,8 @@ def upgrade(*, old=(), new=(), client_first=(), server_first=(), scenario="examp
         (case(OLD, verdict="error"), case(NEW), [], 3),
         (case(OLD, verdict="error"), case(NEW, found()), [("new-failure", "example")], 1),
         (case(OLD), case(NEW, "1", verdict="error"), [("brings", "1")], 1),
-        (case(OLD, found()), case(NEW, found(), reason="the disk is full"), [("stays", "example")], 3),
+        (case(OLD, found()), case(NEW, found(), reason="the disk is full"), [("fails-on-both", "example")], 1),
+        (case(OLD, "1"), case(NEW, "1", reason="the disk is full"), [("stays", "1")], 3),
         (case(OLD, "1"), case(NEW, verdict="unsupported"), [("undecided", "1")], 1),
         (case(OLD, verdict="unsupported"), case(NEW), [], 1),
         (case(OLD, verdict="skip"), case(NEW, "1"), [("brings", "1")], 1),

@@ -8,10 +8,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from mountproof.checks.recognition import Resemblance
 from mountproof.plan.matrix import DEFAULT_ORDERS
 from mountproof.report.qualification.evidence import CaseFinding, Evidence, gap_of, identities, identity
-from mountproof.report.qualification.model import Change, Gap, Item, Orders, PlannedCase, Qualification, Question
+from mountproof.report.qualification.model import (
+    Change,
+    Gap,
+    Item,
+    Orders,
+    PlannedCase,
+    Qualification,
+    Question,
+    Section,
+)
+from mountproof.report.qualification.own_scenarios import damage, never_ran, ran_no_job
 from mountproof.report.results import Bug, CaseResult, Results
+from mountproof.scenario.bugs import catalogue_bugs
+from mountproof.scenario.fields import short_name
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import harm_rank
 
@@ -32,6 +45,7 @@ class _Upgrade:
         shown = {key: bug for side in sides for key, bug in side.shown.items()}
         yield from self._failures()
         yield from map(self._known, shown.values())
+        yield from self._idle()
         for side in (self.after, self.across):
             for bug in (side.due | side.sometimes).values():
                 if bug.id not in shown and not side.gaps:
@@ -51,12 +65,52 @@ class _Upgrade:
             yield self._introduced("new-failure", None, new, notes, lasting)
         # On the candidate, a known bug may explain a finding that nothing explains on the origin.
         remaining = self.after.where(lambda finding: identity(finding) in old)
-        if same := [each for each in remaining if each.finding.explained_by is None]:
-            yield self._item("stays", None, same)
-        if gone := [each for each in earlier if identity(each.finding) not in identities(remaining)]:
+        same = [each for each in remaining if each.finding.explained_by is None]
+        damaged = [each for each in damage(self.across) if each in later and each not in new]
+        if damaged:
+            yield self._damage(None, damaged)
+        # A case's other findings on the damaged job or volume are the same trouble, and are not listed again.
+        subjects = {each.finding.subject for each in damaged}
+        if same := [each for each in same if each.finding.subject not in subjects]:
+            note = f"it fails in the same way on {self.old} and on {self.new}"
+            yield self._item("undecided", None, same, [note], obstacle="fails-on-both")
+        compared = [each for each in earlier if each.finding.subject not in subjects]
+        if gone := [each for each in compared if identity(each.finding) not in identities(remaining)]:
             yield self._removed(None, gone, self.across.where(lambda finding: identity(finding) in old))
 
     def _known(self, bug: Bug) -> Item:
+        """Classify one known bug. Damage to a user's job is excused only by a catalogue bug that both builds have."""
+        item = self._compared(bug)
+        damaged = [each for each in damage(self.across) if each.finding.explained_by == bug.id]
+        if not damaged or item.change == "brings":
+            return item
+        if item.change == "fixes" or bug.id not in catalogue_bugs():
+            return self._damage(bug, damaged)
+        note = f"in {self.scenario}, it harms a job that runs through the upgrade"
+        return item.model_copy(update={"notes": (*item.notes, note)})
+
+    def _damage(self, bug: Bug | None, damaged: list[CaseFinding]) -> Item:
+        notes = []
+        for label, side in ((self.old, self.before), (self.new, self.after)):
+            if side.where(lambda finding: identity(finding) in identities(damaged)):
+                notes.append(f"the same steps do it on {label} alone, where the agents only restart")
+        return self._item("brings", bug, damaged, notes, obstacle="damage")
+
+    def _idle(self) -> Iterator[Item]:
+        """Report a scenario of the user's own whose jobs did not run, since it then tried nothing."""
+        if missing := never_ran(self.after, self.across):
+            jobs = _distinct(short_name(job) for jobs in missing.values() for job in jobs)
+            symptoms = tuple(f"The job {job} never ran." for job in jobs)
+            sides = (self.after, self.across)
+            causes = [each for side in sides for _, each in side.where(lambda each: each.check == "expectation")]
+            notes = [each.message for each in causes if short_name(each.subject) in jobs][:1]
+            yield self._item("undecided", None, [], notes, obstacle="never-ran", symptoms=symptoms, cases=(*missing,))
+        elif ran_no_job(self.after):
+            cases = tuple(each.dir for each in self.after.results)
+            symptoms = ("None of its jobs ran, so it does not count for the candidate.",)
+            yield self._item("undecided", None, [], obstacle="no-job", symptoms=symptoms, cases=cases)
+
+    def _compared(self, bug: Bug) -> Item:
         """Classify one known bug by where it showed."""
         before, across, after = (side.of(bug.id) for side in (self.before, self.across, self.after))
         if before and after:
@@ -106,22 +160,29 @@ class _Upgrade:
         symptom = findings[0].message if findings else ""
         if bug and bug.description:
             symptom = bug.description
+        cases = _distinct(folder for folder, _ in seen)
+        results = (*self.across.results, *self.after.results, *self.before.results)
+        showing = [result for result in results if result.dir in cases]
         return Item(
             change=change,
             bug=bug.id if bug else None,
             url=bug.url if bug else None,
-            symptoms=_distinct([" ".join(symptom.split())]),
             harm=findings[0].harm if findings else None,
             rules=_distinct(finding.full_rule for finding in findings),
             origins=(self.old,),
             scenarios=(self.scenario,),
             notes=_distinct(notes),
-            **{"cases": _distinct(folder for folder, _ in seen), **fields},
+            resembles=() if bug else _distinct_bugs(each for result in showing for each in result.resembles),
+            **{"symptoms": _distinct([" ".join(symptom.split())]), "cases": cases, **fields},
         )
 
 
 def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, texts)))
+
+
+def _distinct_bugs(resembled: Iterable[Resemblance]) -> tuple[Resemblance, ...]:
+    return tuple({each.id: each for each in resembled}.values())
 
 
 def _precedence(item: Item) -> tuple[object, ...]:
@@ -136,15 +197,16 @@ def _precedence(item: Item) -> tuple[object, ...]:
 
 def _merged(items: Iterable[Item]) -> tuple[Item, ...]:
     """Merge the items that report the same change to the same bug, across scenarios and origins."""
-    groups: dict[tuple[Change, str | None, str], list[Item]] = defaultdict(list)
+    groups: dict[tuple[Section, str | None, str], list[Item]] = defaultdict(list)
     for item in sorted(items, key=_precedence):
-        groups[item.change, item.bug, item.name].append(item)
+        groups[item.section, item.bug, item.name].append(item)
     merged = []
-    for (change, bug, name), group in groups.items():
+    for (section, bug, name), group in groups.items():
         fields = ("symptoms", "rules", "origins", "scenarios", "cases", "notes")
         joined = {field: _distinct(text for item in group for text in getattr(item, field)) for field in fields}
-        if bug and change == "fixes":
-            left = [item for kind in ("brings", "undecided", "stays") for item in groups.get((kind, bug, name), ())]
+        if bug and section == "fixes":
+            kinds: tuple[Section, ...] = ("brings", "damage", "undecided", "stays")
+            left = [item for kind in kinds for item in groups.get((kind, bug, name), ())]
             scenarios = _distinct(item.scenarios[0] for item in left if item.origins[0] in joined["origins"])
             if scenarios:
                 joined["notes"] += (f"only in part: see also {', '.join(scenarios)}",)
@@ -187,12 +249,17 @@ def _orders(origin: str, upgrades: Iterable[_Upgrade]) -> Orders:
 
 def _exit_status(question: Question, items: Sequence[Item], gaps: Sequence[Gap]) -> int:
     verdicts = {gap.verdict for gap in gaps}
-    if "unsupported" in verdicts or any(item.change in ("new-failure", "brings") for item in items):
+    if "unsupported" in verdicts or any(item.blocks for item in items):
         return 1
     if verdicts & {"error", "missing"}:
         return 3
     skipped = {gap.dir for gap in gaps}
-    tried = [case for case in question.cases if question.candidate.label in case.builds and case.dir not in skipped]
+    idle = {item.name for item in items if item.obstacle == "no-job"}
+    tried = [
+        case
+        for case in question.cases
+        if question.candidate.label in case.builds and case.dir not in skipped and case.scenario not in idle
+    ]
     # A CSI driver that refuses every volume still passes the scenarios that have no volume, which proves nothing.
     if any(question.plugins) and not any(case.mounts for case in tried):
         return 2

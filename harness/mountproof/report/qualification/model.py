@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from mountproof.checks.recognition import Resemblance
 from mountproof.errors import BadInput
 from mountproof.plan.model import Stored
 from mountproof.report.results import Bug
@@ -18,6 +19,11 @@ NAME = "qualification.json"
 Change = Literal["new-failure", "brings", "undecided", "fixes", "stays", "not-seen"]
 """What an upgrade does to a bug. The reports show the changes in this order."""
 
+Obstacle = Literal["damage", "fails-on-both", "never-ran", "no-job"]
+"""Why a scenario can't qualify the candidate, although the candidate may be no worse than the origin."""
+
+Section = Change | Obstacle
+
 
 class Binary(Stored):
     label: str
@@ -26,6 +32,15 @@ class Binary(Stored):
     sha256: str
     source: str
     spec: str
+
+
+class PlannedUpgrade(Stored):
+    """A step that moves one node to another build."""
+
+    step: int
+    node: str
+    in_use: tuple[str, ...]
+    """The jobs that should be running at that step, and their volumes."""
 
 
 class PlannedCase(Stored):
@@ -40,6 +55,13 @@ class PlannedCase(Stored):
     """The known bugs that may or may not show on these versions."""
     mounts: bool = True
     """Whether a job in the scenario uses a volume."""
+    own: bool = False
+    """Whether the scenario is the user's own. The keys below are filled in only if it is."""
+    jobs: tuple[str, ...] = ()
+    """The jobs that the scenario declares."""
+    must_run: tuple[str, ...] = ()
+    """The jobs that the steps expect to run."""
+    upgrades: tuple[PlannedUpgrade, ...] = ()
 
 
 class Question(Stored):
@@ -51,6 +73,8 @@ class Question(Stored):
     profile: str | None = None
     plugins: tuple[str | None, ...] = (None,)
     """The command of each CSI driver that the cases run. None stands for the fake plugin."""
+    untried: tuple[str, ...] = ()
+    """The minor releases within the supported skew that would have been origins, and of which no build could be had."""
 
 
 class Item(Stored):
@@ -72,6 +96,18 @@ class Item(Stored):
     lasting: bool = True
     """This is false if the item shows only in the cases that upgrade from one build to the other."""
     notes: tuple[str, ...] = ()
+    obstacle: Obstacle | None = None
+    resembles: tuple[Resemblance, ...] = ()
+    """The bugs of the catalogue that may account for findings which no known bug explains."""
+
+    @property
+    def section(self) -> Section:
+        return self.obstacle or self.change
+
+    @property
+    def blocks(self) -> bool:
+        """Whether the item keeps the candidate from qualifying."""
+        return self.section in ("new-failure", "brings", "damage", "fails-on-both", "never-ran")
 
     @property
     def name(self) -> str:
@@ -106,8 +142,8 @@ class Qualification(Stored):
     orders: tuple[Orders, ...]
     gaps: tuple[Gap, ...]
 
-    def having(self, change: Change) -> list[Item]:
-        return [item for item in self.items if item.change == change]
+    def having(self, section: Section) -> list[Item]:
+        return [item for item in self.items if item.section == section]
 
 
 def write_qualification(folder: Path, qualification: Qualification) -> None:

@@ -1,13 +1,14 @@
 """Chooses the builds and the cases that a qualification compares."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from mountproof.build import Build
 from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, within_skew
 from mountproof.plan.model import Plan
 from mountproof.report.qualification.model import Binary, PlannedCase, Question
+from mountproof.report.qualification.own_scenarios import workload
 from mountproof.report.results import Bug
 from mountproof.scenario.model import Plugin
 from mountproof.scenario.ranges import Running
@@ -53,8 +54,14 @@ def make_question(
     origins: Sequence[Build],
     cases: Iterable[tuple[str, Plan, Sequence[Build]]],
     profile: Path | None = None,
+    *,
+    own: Collection[str] = (),
+    untried: Sequence[str] = (),
 ) -> Question:
-    """Describe what a qualification will compare. Each of `cases` is a case's folder, its plan and its builds."""
+    """Describe what a qualification will compare.
+
+    Each of `cases` is a case's folder, its plan and its builds. `own` names the user's own scenarios.
+    """
     builds, cases = (candidate, *origins), list(cases)
     versions = [build.version for build in builds]
     binaries = {
@@ -75,6 +82,7 @@ def make_question(
             order=plan.order,
             sometimes=_sometimes(plan),
             mounts=bool(plan.scenario.jobs and plan.scenario.volumes),
+            **(workload(plan) if plan.scenario.name in own else {}),
         )
         for folder, plan, used in cases
     ]
@@ -85,6 +93,7 @@ def make_question(
         cases=tuple(planned),
         profile=profile.name if profile else None,
         plugins=tuple(dict.fromkeys(_command(plan.scenario.plugin) for _, plan, _ in cases)),
+        untried=tuple(untried),
     )
 
 

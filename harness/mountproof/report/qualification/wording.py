@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mountproof.plural import counted
-from mountproof.report.qualification.model import Binary, Change, Gap, Item, Orders, Qualification
+from mountproof.report.qualification.model import Binary, Gap, Item, Orders, Qualification, Section
 from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
 from mountproof.scenario.rules import HARM_MEANINGS
 
-HEADINGS: dict[Change, str] = {
+HEADINGS: dict[Section, str] = {
     "new-failure": "New failures",
     "brings": "Known bugs that this upgrade brings",
+    "damage": "Damage that upgrading does to running jobs",
+    "fails-on-both": "Scenarios that fail on both sides with no known bug, and so can't qualify anything",
+    "never-ran": "Scenarios whose job never ran, and so can't qualify anything",
+    "no-job": "Scenarios in which no job ran",
     "undecided": "Could not be compared",
     "fixes": "Bugs that it fixes",
     "stays": "Bugs that stay",
@@ -39,11 +43,16 @@ def grounds(qualification: Qualification) -> str:
     counts = (
         (len(qualification.having("new-failure")), "new failure", ""),
         (len(qualification.having("brings")), "known bug", " brought"),
+        (len(qualification.having("damage")), "kind", " of damage to running jobs"),
+        (len(qualification.having("fails-on-both")), "scenario", " failed on both sides"),
+        (len(qualification.having("never-ran")), "scenario", " whose job never ran"),
         (gaps["unsupported"], "case", " unsupported here"),
         (gaps["error"], "case", " ended in an error"),
         (gaps["missing"], "case", " not run"),
     )
     if qualification.exit_status == 2:
+        if qualification.having("no-job"):
+            return "no job ran on the candidate"
         if any(qualification.question.plugins):
             return "no scenario that mounts a volume is meant for the candidate and this driver"
         return "no scenario is meant for the candidate"
@@ -58,6 +67,8 @@ def scope(qualification: Qualification) -> str:
     parts = [counted(len({case.scenario for case in question.cases}), "scenario"), counted(len(question.cases), "case")]
     if skipped:
         parts.append(f"{skipped} skipped")
+    if question.untried:
+        parts.append(f"not tried from {' or '.join(question.untried)}")
     if question.profile:
         parts.append(f"profile {question.profile}")
     return ", ".join(parts)
@@ -87,9 +98,14 @@ def provenance(binary: Binary) -> str:
 def remarks(item: Item, qualification: Qualification) -> list[str]:
     origins = [origin.label for origin in qualification.question.origins]
     some = [origin for origin in origins if origin in item.origins]
-    if some == origins:
-        return list(item.notes)
-    return [f"only from {', '.join(some)}", *item.notes]
+    lines = [*item.notes, *(f"this resembles the known bug {each.url or each.id}" for each in item.resembles)]
+    if item.obstacle == "fails-on-both":
+        lines.append("mend the scenario, or list the bug under its `known_bugs` to accept it")
+    return lines if some == origins else [f"only from {', '.join(some)}", *lines]
+
+
+def untried(qualification: Qualification) -> list[str]:
+    return [f"from {minor}: not tried, since no release of it can be had" for minor in qualification.question.untried]
 
 
 def advice(orders: Orders) -> str:
@@ -116,11 +132,12 @@ def _wrapped(text: str, first: str, rest: str) -> list[str]:
 
 
 def _item(item: Item, qualification: Qualification, folder: Path) -> Iterator[str]:
-    name = item.name if item.bug else f"{item.name} (no known bug)"
+    name = item.name if item.bug or not item.harm else f"{item.name} (no known bug)"
     yield from _wrapped(f"{name}: {' '.join(item.symptoms)}".removesuffix(": "), "  ", "    ")
     lines = remarks(item, qualification)
-    if item.change in ("new-failure", "brings") and item.harm:
-        lines = [f"{HARM_MEANINGS[item.harm]}: {', '.join(item.rules)}", *lines]
+    if item.blocks:
+        if item.harm:
+            lines = [f"{HARM_MEANINGS[item.harm]}: {', '.join(item.rules)}", *lines]
         if item.url:
             lines.append(item.url)
         lines.append(f"files: {folder / item.cases[0]}")
@@ -131,9 +148,9 @@ def _item(item: Item, qualification: Qualification, folder: Path) -> Iterator[st
 def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
     """Yield the lines that end the output of `qualify`."""
     yield f"Qualification of {title(qualification)}"
-    for change, heading in HEADINGS.items():
-        items = qualification.having(change)
-        if items or change in ALWAYS_SHOWN:
+    for section, heading in HEADINGS.items():
+        items = qualification.having(section)
+        if items or section in ALWAYS_SHOWN:
             yield from ("", f"{heading}: {len(items) or 'none'}")
             for item in items:
                 yield from _item(item, qualification, folder)
@@ -142,6 +159,7 @@ def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
         yield f"  from {orders.origin}: {advice(orders)}"
         for order, found in orders.only.items():
             yield from _wrapped(f"only {order}: {'; '.join(found)}", "      ", "        ")
+    yield from (f"  {line}" for line in untried(qualification))
     if gaps := unfinished(qualification):
         yield from ("", f"Cases that did not finish: {len(gaps)}")
         yield from (f"  {gap.verdict}  {gap.dir}: {gap.reason}" for gap in gaps[:_MOST_GAPS])
