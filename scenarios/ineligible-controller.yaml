@@ -6,6 +6,8 @@ known_bugs:
   - id: 17996
     at: create
 
+# A monolith would also run a controller on each client that a profile adds.
+plugin: {layout: split}
 volumes:
   data: {later: true}
 

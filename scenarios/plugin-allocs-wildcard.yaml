@@ -11,4 +11,4 @@ steps:
     id: read
     expect:
       json:
-        Allocations[].NodeName: [client-1]
+        Allocations[?NodeName == 'client-1'].NodeName: [client-1]

@@ -20,6 +20,10 @@ steps:
       job "renamed" {
         datacenters = ["dc1"]
         type        = "system"
+        constraint {
+          attribute = "${node.unique.name}"
+          value     = "client-1"
+        }
 
         group "plugin" {
           task "plugin" {

@@ -10,7 +10,7 @@ plugin: {layout: node-only, health_timeout: 9s}
 
 steps:
   # Nomad probes every 5 s, so two failures outlast the timeout.
-  - fault: {rpc: Probe, error: INTERNAL, times: 2}
+  - fault: {rpc: Probe, node: client-1, error: INTERNAL, times: 2}
   - redeploy_plugin: all
     id: redeploy
     within: 30s

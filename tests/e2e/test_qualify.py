@@ -40,6 +40,54 @@ def test_a_binary_is_qualified_from_the_releases_before_it(tmp_path):
     assert "1.7.7  from conda-forge" in done.stdout
 
 
+SHARED = """
+volumes: {shared: {access: multi-node-multi-writer}}
+jobs: {a: {volumes: [shared]}, b: {file: b.hcl}}
+steps: [run: a, run: b]
+upgraded: [stop: a]
+"""
+JOB_FILE = """
+job "b" {
+  group "b" {
+    volume "shared" {
+      type            = "csi"
+      source          = "shared"
+      access_mode     = "multi-node-multi-writer"
+      attachment_mode = "file-system"
+    }
+    task "b" {
+      driver = "exec"
+      config {
+        command = "/bin/sleep"
+        args    = ["1000"]
+      }
+      volume_mount {
+        volume      = "shared"
+        destination = "/data"
+      }
+    }
+  }
+}
+"""
+
+
+@pytest.mark.cluster
+@pytest.mark.slow
+def test_damage_to_a_users_job_counts_against_the_upgrade_on_a_larger_cluster_too(tmp_path):
+    for name, text in {"shared.yaml": SHARED, "b.hcl": JOB_FILE, "site.yaml": "cluster: {clients: 2}"}.items():
+        (tmp_path / name).write_text(text)
+
+    done = qualify(tmp_path, "1.11.3", "--from", "1.9.7", "shared.yaml", "--profile", "site.yaml", "--jobs", "2")
+
+    assert done.returncode == 1, done.stdout + done.stderr
+    saved = json.loads((tmp_path / "out/qualification.json").read_text())
+    assert [(item["obstacle"], [bug["id"] for bug in item["resembles"]]) for item in saved["items"]] == [
+        ("damage", ["25813"])
+    ]
+    assert "6 cases: 6 fail" in done.stdout
+    assert "Damage that upgrading does to running jobs" in (tmp_path / "out/report.html").read_text()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

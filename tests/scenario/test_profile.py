@@ -1,6 +1,10 @@
 import pytest
 
 from mountproof.errors import BadInput
+from mountproof.nomad.jobs import job_hcl, plugin_hcl
+from mountproof.scenario.load import load_scenario
+from mountproof.scenario.outline import outline
+from mountproof.scenario.placement import clients_of
 from mountproof.scenario.profile import load_profile
 from tests.histories import scenario
 
@@ -40,3 +44,65 @@ def test_a_profile_takes_nothing_away_that_a_scenario_needs(profile):
 def test_a_bad_profile_is_refused_with_its_line(profile, text, said):
     with pytest.raises(BadInput, match=f"site.yaml:{said}"):
         profile(text)
+
+
+THREE = "cluster: {clients: 3}"
+JOBS = "jobs: {web: {}, pinned: {node: client-1}}\nsteps: [run: web]"
+
+
+@pytest.mark.parametrize(
+    ("site", "cluster", "clients"),
+    [
+        (THREE, "{}", ["client-1"]),
+        (THREE, "{clients: 2}", ["client-1", "client-2"]),
+        (THREE, "{clients: 3}", []),
+        (THREE, "{clients: 4, job_clients: 1}", ["client-1"]),
+        ("cluster: {clients: 3, job_clients: 2}", "{}", ["client-1", "client-2"]),
+        ("cluster: {clients: 3, job_clients: 3}", "{}", []),
+    ],
+)
+def test_jobs_and_controllers_stay_on_the_clients_that_the_scenario_was_written_for(profile, site, cluster, clients):
+    shaped = profile(site).over(scenario(f"cluster: {cluster}", JOBS))
+    assert shaped.cluster.clients >= 3
+    assert constrained_to(job_hcl(shaped, "default/web")) == clients
+    assert constrained_to(job_hcl(shaped, "default/pinned")) == ["client-1"]
+    assert constrained_to(plugin_hcl(shaped, "fake", "controller", 0)) == clients
+    assert constrained_to(plugin_hcl(shaped, "fake", "node", 0)) == []
+
+
+def constrained_to(hcl):
+    constraints = [each for each in outline(hcl).walk() if each.get("attribute") == "${node.unique.name}"]
+    return [client for each in constraints for client in each.get("value").split(",")]
+
+
+def with_job_file(folder, body):
+    (folder / "web.hcl").write_text(f'job "web" {{\n{body}\ngroup "web" {{}}\n}}')
+    (folder / "mine.yaml").write_text("jobs: {web: {file: web.hcl}}\nsteps: [run: web]")
+    return load_scenario(folder / "mine.yaml")
+
+
+@pytest.mark.parametrize(
+    ("body", "clients"),
+    [
+        ("", ["client-1"]),
+        ('type = "system"', ["client-1"]),
+        ('constraint {\nattribute = "${attr.kernel.name}"\nvalue = "linux"\n}', ["client-1"]),
+        ("constraint { distinct_hosts = true }", []),
+        ('constraint {\noperator = "distinct_hosts"\nvalue = "true"\n}', []),
+        ('constraint {\nattribute = "${node.unique.name}"\nvalue = "client-3"\n}', []),
+        ('spread { attribute = "${node.datacenter}" }', []),
+    ],
+)
+def test_a_job_file_stays_there_too_unless_it_places_itself(profile, tmp_path, body, clients):
+    shaped = profile(THREE).over(with_job_file(tmp_path, body))
+    assert (clients_of(shaped, "default/web"), shaped.jobs["default/web"].count) == (clients, 1)
+
+
+def test_a_system_job_is_awaited_on_every_client_that_the_profile_opens_to_it(profile, tmp_path):
+    shaped = profile("cluster: {clients: 3, job_clients: 3}").over(with_job_file(tmp_path, 'type = "system"'))
+    assert shaped.jobs["default/web"].count == 3
+
+
+def test_jobs_cannot_be_given_more_clients_than_there_are():
+    with pytest.raises(BadInput, match="job_clients: the cluster has only 1 client"):
+        scenario("cluster: {job_clients: 2}", JOBS)

@@ -10,7 +10,8 @@ from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.hcl import render
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.model import Plugin, Scenario
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.placement import clients_of, job_clients
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
 
 
@@ -32,6 +33,7 @@ def job_hcl(scenario: Scenario, name: str) -> str:
         id=identifier,
         namespace=namespace,
         job=job,
+        clients=clients_of(scenario, name),
         driver=scenario.driver_of(name),
         image=layout.TASK_IMAGE,
         access={
@@ -51,7 +53,7 @@ def plugin_flags(node: str, plugin_type: str) -> list[str]:
     return flags
 
 
-def plugin_hcl(plugin: Plugin, module: str, plugin_type: str, deployment: int) -> str:
+def plugin_hcl(scenario: Scenario, module: str, plugin_type: str, deployment: int) -> str:
     """Return the job that runs the Python `module` as the CSI plugin."""
     # Nomad, not HCL, fills in the node's name.
     serve = ["-m", module, "serve", *plugin_flags("${node.unique.name}", plugin_type)]
@@ -59,7 +61,8 @@ def plugin_hcl(plugin: Plugin, module: str, plugin_type: str, deployment: int) -
         "plugin",
         id=split_name(PLUGIN_JOBS[plugin_type])[1],
         type=plugin_type,
-        plugin=plugin,
+        plugin=scenario.plugin,
+        clients=job_clients(scenario.cluster),
         plugin_id=PLUGIN_ID,
         deployment=deployment,
         layout=layout,
@@ -103,6 +106,9 @@ class OwnJob(ParsedJob):
         namespace, identifier = split_name(name)
         datacenters = list(dict.fromkeys([*(self.spec.get("Datacenters") or ()), "dc1"]))
         self.spec |= {"ID": identifier, "Namespace": namespace, "Region": "global", "Datacenters": datacenters}
+        if clients := clients_of(scenario, name):
+            constraint = {"LTarget": "${node.unique.name}", "Operand": "set_contains_any", "RTarget": ",".join(clients)}
+            self.spec["Constraints"] = [*(self.spec.get("Constraints") or ()), constraint]
 
     def record(self) -> JobSubmitted:
         parsed = super().record()

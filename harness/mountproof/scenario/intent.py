@@ -5,6 +5,7 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.placement import clients_of
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.plugin import Misbehaviour
 from mountproof.scenario.vocabulary import Access
@@ -105,7 +106,7 @@ class Intent:
     def why_unplaceable(self, job: str, count: int, scenario: Scenario) -> str | None:
         """What keeps this many allocations of a job from running, or None if nothing does."""
         clients, wanted = self.eligible_clients(scenario), _volumes(job, count, scenario)
-        if not clients or scenario.jobs[job].node not in (None, *clients):
+        if not set(clients).intersection(clients_of(scenario, job) or clients):
             return "the job has no client to run on"
         for volume in wanted:
             if volume not in self.volumes:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from itertools import chain, islice
 
+from mountproof.plural import counted
 from mountproof.scenario.document import Keys
 from mountproof.scenario.fields import split_name, suggest
 from mountproof.scenario.intent import Intent
@@ -34,7 +35,12 @@ def _definitions(scenario: Scenario) -> Mistakes:
     for node in scenario.plugin.topology:
         if message := scenario.why_undefined("client", node):
             yield ("plugin", "topology", node), message
-    if scenario.plugin.controllers > scenario.cluster.clients:
+    if (scenario.cluster.job_clients or 0) > scenario.cluster.clients:
+        yield (
+            ("cluster", "job_clients"),
+            f"job_clients: the cluster has only {counted(scenario.cluster.clients, 'client')}",
+        )
+    if scenario.plugin.controllers > len(scenario.cluster.clients_for_jobs):
         yield ("plugin", "controllers"), "each controller needs a client of its own"
 
 

@@ -70,6 +70,8 @@ class AgentConfig(Model):
 class ClusterSpec(Model):
     servers: int = Field(default=1, ge=1, le=7)
     clients: int = Field(default=1, ge=1, le=50)
+    job_clients: int | None = Field(default=None, ge=1, le=50)
+    """Jobs that name no `node`, and the plugin's controllers, run on this many clients, counted from `client-1`."""
     acl: bool = False
     tls: bool = False
     driver: TaskDriver = "exec"
@@ -80,6 +82,10 @@ class ClusterSpec(Model):
     def names(self, role: Role) -> list[str]:
         count = self.servers if role == "server" else self.clients
         return [f"{role}-{number}" for number in range(1, count + 1)]
+
+    @property
+    def clients_for_jobs(self) -> list[str]:
+        return self.names("client")[: self.job_clients]
 
     @property
     def nodes(self) -> list[str]:

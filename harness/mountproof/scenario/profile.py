@@ -6,6 +6,8 @@ from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, Text
 from mountproof.scenario.model import FORMAT, AgentConfig, ClusterSpec, Format, OwnPlugin, Scenario
 from mountproof.scenario.own_plugin import located
+from mountproof.scenario.placement import runs_on_every_client
+from mountproof.scenario.steps.jobs import MAX_COUNT
 
 
 class Profile(Model):
@@ -15,11 +17,17 @@ class Profile(Model):
     plugin: OwnPlugin = OwnPlugin.model_construct()
 
     def over(self, scenario: Scenario) -> Scenario:
-        """A scenario keeps its nodes, ACLs and TLS, and its own agent configuration comes last."""
+        """Apply the profile. The scenario keeps its nodes, ACLs and TLS, and its agent configuration comes last.
+
+        Its jobs stay on the clients that it was written for, unless the profile's `job_clients` allows more.
+        """
         ours, theirs = self.cluster, scenario.cluster
+        clients = max(ours.clients, theirs.clients)
+        job_clients = max(ours.job_clients or 1, len(theirs.clients_for_jobs))
         shape = {key: getattr(ours, key) for key in ours.model_fields_set} | {
             "servers": max(ours.servers, theirs.servers),
-            "clients": max(ours.clients, theirs.clients),
+            "clients": clients,
+            "job_clients": job_clients if job_clients < clients else None,
             "acl": ours.acl or theirs.acl,
             "tls": ours.tls or theirs.tls,
             "config": AgentConfig(
@@ -27,7 +35,14 @@ class Profile(Model):
             ),
         }
         plugin = scenario.plugin.model_copy(update=dict(self.plugin)) if self.plugin.command else scenario.plugin
-        return scenario.model_copy(update={"cluster": theirs.model_copy(update=shape), "plugin": plugin})
+        cluster = theirs.model_copy(update=shape)
+        before, after = len(theirs.clients_for_jobs), len(cluster.clients_for_jobs)
+        jobs = {
+            name: job.model_copy(update={"count": min(job.count * after // before, MAX_COUNT)})
+            for name, job in scenario.jobs.items()
+            if after > before and runs_on_every_client(job)
+        }
+        return scenario.model_copy(update={"cluster": cluster, "plugin": plugin, "jobs": scenario.jobs | jobs})
 
 
 def load_profile(path: Path) -> Profile:

@@ -1,0 +1,41 @@
+"""Says on which clients a job may run.
+
+A scenario is written for its own number of clients. Two jobs that it runs on its only client must still meet there when
+a profile adds more, or a step such as `restart: client-1` would hit them only by chance.
+"""
+
+from mountproof.scenario.model import ClusterSpec, Job, Scenario
+from mountproof.scenario.outline import outline
+
+
+def job_clients(cluster: ClusterSpec) -> list[str]:
+    """Return the clients to which the cluster keeps its jobs, or an empty list if they may run on any."""
+    return cluster.clients_for_jobs if len(cluster.clients_for_jobs) < cluster.clients else []
+
+
+def clients_of(scenario: Scenario, name: str) -> list[str]:
+    """Return the clients to which the job is constrained, or an empty list if the scheduler has a free choice."""
+    job = scenario.jobs[name]
+    if job.node:
+        return [job.node]
+    if job.file and _places_itself(job.file.contents()):
+        return []
+    return job_clients(scenario.cluster)
+
+
+def runs_on_every_client(job: Job) -> bool:
+    jobs = outline(job.file.contents()).all("job") if job.file else []
+    return any(each.get("type") in ("system", "sysbatch") for each in jobs)
+
+
+def _places_itself(hcl: str) -> bool:
+    """Whether a job file asks for particular clients, or for several, which another constraint could deny it."""
+    for block in outline(hcl).walk():
+        if block.name == "spread":
+            return True
+        words = (word for entry in block.entries for word in (entry.name, entry.value or ""))
+        if block.name in ("constraint", "affinity") and any(
+            "distinct_" in each or ".unique." in each for each in words
+        ):
+            return True
+    return False
