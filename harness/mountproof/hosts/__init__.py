@@ -13,13 +13,11 @@ BACKENDS = {
     "docker": "mountproof.hosts.docker.backend",
     "ssh": "mountproof.hosts.ssh.backend",
 }
-"""Each backend's module, which is imported only when it is chosen."""
+"""The module of each backend. A module is imported only when its backend is chosen."""
 
 
 class _BackendModule(Protocol):
     def open_backend(self, *, inventory: Path | None, image: str | None, say: Callable[[str], None]) -> Backend: ...
-
-    def fetch_backend(self, *, architecture: str, say: Callable[[str], None]) -> None: ...
 
 
 def _say_nothing(line: str) -> None:
@@ -33,7 +31,10 @@ def open_backend(
     image: str | None = None,
     say: Callable[[str], None] = _say_nothing,
 ) -> Backend:
-    """The backend of that name. Raises `BadInput` if it can't make hosts here. `say` gets lines of progress."""
+    """Open the backend of that name, or raise `BadInput` if it can't make hosts here.
+
+    `say` is called with lines of progress.
+    """
     if name != "auto":
         return _module(name).open_backend(inventory=inventory, image=image, say=say)
     if inventory is not None or image is not None:
@@ -45,9 +46,14 @@ def open_backend(
 
 
 def fetch_backend(name: str, *, architecture: str, say: Callable[[str], None] = _say_nothing) -> None:
-    """Fill the cache with what that backend's hosts need. Takes no engine and no root."""
-    # Both of those that `auto` chooses between need the same.
-    _module("namespaces" if name == "auto" else name).fetch_backend(architecture=architecture, say=say)
+    """Fill the cache with what hosts need, which is the same for every backend. It needs no engine and no root."""
+    from mountproof.hosts.bundle.code import code_layer
+    from mountproof.hosts.bundle.runtime import runtime_layer
+
+    if name != "auto":
+        _require_known(name)
+    runtime_layer(architecture, say)
+    code_layer()
 
 
 def _first_that_works(say: Callable[[str], None]) -> Backend:
@@ -62,6 +68,10 @@ def _first_that_works(say: Callable[[str], None]) -> Backend:
 
 
 def _module(name: str) -> _BackendModule:
+    _require_known(name)
+    return cast(_BackendModule, import_module(BACKENDS[name]))
+
+
+def _require_known(name: str) -> None:
     if name not in BACKENDS:
         raise BadInput(f"there is no backend named {name!r}; choose from auto, {', '.join(BACKENDS)}")
-    return cast(_BackendModule, import_module(BACKENDS[name]))

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+from socksio import SOCKSError
 
 from mountproof.errors import HarnessError
+from mountproof.releases.network_settings import EnvironmentTransport
 from mountproof.releases.source import Archive, Unreachable
 
 _TIMEOUT = httpx.Timeout(60, connect=10)
@@ -55,9 +57,12 @@ def _get(url: str) -> Iterator[httpx.Response]:
     try:
         # Archives are compressed already, and a second encoding would make Content-Length useless for progress.
         headers = {"Accept-Encoding": "identity"}
-        with httpx.stream("GET", url, headers=headers, timeout=_TIMEOUT, follow_redirects=True) as response:
+        with (
+            httpx.Client(transport=EnvironmentTransport(), timeout=_TIMEOUT, follow_redirects=True) as client,
+            client.stream("GET", url, headers=headers) as response,
+        ):
             yield response
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, UnicodeError) as error:
         raise Unreachable(f"could not get {shown(url)}: {str(error) or type(error).__name__}") from error
 
 

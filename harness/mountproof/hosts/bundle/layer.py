@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from mountproof.errors import HarnessError
+from mountproof.releases.binary import sha256_of
 from mountproof.releases.cache import cache_folder, writing_to
 
 PYTHON_VERSION = f"3.{min(sys.version_info.minor, 14)}"
@@ -29,15 +30,18 @@ class Layer:
 
 
 def cached_layer(name: str, fill: Callable[[Path, Path], None]) -> Layer:
-    """The layer of that name. If it is missing, `fill(folder, scratch)` makes it while other processes wait."""
+    """Return the layer of that name, or raise `HarnessError` if its files have changed since it was built.
+
+    If the layer is missing, `fill(folder, scratch)` makes it while other processes wait.
+    """
     folder = cache_folder() / "hosts" / name
     try:
-        if layer := _finished(folder):
+        if layer := _load(folder):
             return layer
         with writing_to(folder.parent), FileLock(folder.with_name(f"{name}.lock")):
-            return _finished(folder) or _build(folder, fill)
+            return _load(folder) or _build(folder, fill)
     except OSError as error:
-        raise HarnessError(f"could not build {folder}: {error}") from error
+        raise HarnessError(f"could not read or build {folder}: {error}") from error
 
 
 def precompile(folder: Path, *, seen_at: str) -> None:
@@ -55,11 +59,32 @@ def precompile(folder: Path, *, seen_at: str) -> None:
         )
 
 
-def _finished(folder: Path) -> Layer | None:
+def _load(folder: Path) -> Layer | None:
     try:
-        return Layer(folder, json.loads((folder / _MANIFEST).read_bytes())["digest"])
-    except (FileNotFoundError, ValueError, KeyError):
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        digest, files = str(manifest["digest"]), dict(manifest.get("files", {}))
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
+    # A task whose `sleep` is damaged fails to start, and a case would blame Nomad for that.
+    if damage := _find_damage(folder, digest, files):
+        raise HarnessError(f"the cache is corrupt: {damage}. Delete {folder} to have it made again.")
+    return Layer(folder, digest)
+
+
+def _find_damage(folder: Path, digest: str, files: dict[str, str]) -> str | None:
+    if not files:  # The manifests of mountproof 0.1.0 have only the digest.
+        return None if _digest(folder) == digest else f"a file in {folder} is missing or has changed"
+    for name, fingerprint in files.items():
+        path = folder / name
+        if not path.is_file():
+            return f"{path} is missing"
+        if _fingerprint(path) != fingerprint:
+            return f"the content or the mode of {path} has changed"
+    return None
+
+
+def _fingerprint(file: Path) -> str:
+    return f"{sha256_of(file)} {'program' if file.stat().st_mode & 0o100 else 'data'}"
 
 
 def _build(folder: Path, fill: Callable[[Path, Path], None]) -> Layer:
@@ -73,7 +98,8 @@ def _build(folder: Path, fill: Callable[[Path, Path], None]) -> Layer:
         scratch.mkdir()
         fill(draft, scratch)
         digest = _digest(draft)
-        (draft / _MANIFEST).write_text(json.dumps({"format": 1, "digest": digest}))
+        files = {path.relative_to(draft).as_posix(): _fingerprint(path) for path in draft.rglob("*") if path.is_file()}
+        (draft / _MANIFEST).write_text(json.dumps({"format": 1, "digest": digest, "files": files}))
         for path in (draft, *draft.rglob("*")):  # Tasks run as nobody, whatever our umask is.
             path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
         draft.rename(folder)
@@ -85,6 +111,6 @@ def _build(folder: Path, fill: Callable[[Path, Path], None]) -> Layer:
 def _digest(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in sorted(folder.rglob("*")):
-        if path.is_file() and path.suffix != ".pyc":
+        if path.is_file() and path.suffix != ".pyc" and path != folder / _MANIFEST:
             digest.update(os.fsencode(path.relative_to(folder)) + b"\0" + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()

@@ -17,13 +17,14 @@ from mountproof.hosts.docker.container import Container, volume
 from mountproof.hosts.docker.engine import Engine
 from mountproof.hosts.docker.image import archive, find_base, node_image
 from mountproof.hosts.docker.network import ContainerNetwork, RunResources
+from mountproof.hosts.docker.reaper import Reaper, reaper_is_available
 from mountproof.hosts.inside import capacity, command
 from mountproof.hosts.interface import Backend, HostLost, HostSpec, Network
 from mountproof.hosts.open_networks import OpenNetworks
 
 _BUILDS = f"{paths.ROOT}/builds"
 _MEMORY_SHARE = 0.75
-"""An engine says how much memory it has, but not how much is free."""
+"""The share of the engine's memory that is taken to be free. An engine reports only the total."""
 
 
 def open_backend(*, inventory: Path | None, image: str | None, say: Callable[[str], None]) -> Backend:
@@ -32,11 +33,6 @@ def open_backend(*, inventory: Path | None, image: str | None, say: Callable[[st
     if image is not None and not image.strip():
         raise BadInput("--image is empty; name an image, or leave the flag out")
     return DockerBackend(Engine(), image, say)
-
-
-def fetch_backend(*, architecture: str, say: Callable[[str], None]) -> None:
-    runtime_layer(architecture, say)
-    code_layer()
 
 
 class DockerBackend:
@@ -52,6 +48,7 @@ class DockerBackend:
         self._networks = OpenNetworks()
         self._preparing = threading.Lock()
         self._sentinel: Container | None = None
+        self._reaper: Reaper | None = None
         self._shared: RunResources | None = None
         self._uploaded: set[str] = set()
         self._closed = False
@@ -74,7 +71,7 @@ class DockerBackend:
             self._networks.close()
         finally:
             with self._preparing, closing(self._engine.api), suppress(HostLost):
-                self._drop_sentinel()
+                self._remove_run()
 
     def _prepared(self, builds: Sequence[Build]) -> RunResources:
         with self._preparing:
@@ -97,20 +94,23 @@ class DockerBackend:
         volumes = {paths.CODE: f"{self._run}-code", _BUILDS: f"{self._run}-builds"}
         shared = RunResources(image, [volume(name, at, labels, read_only=True) for at, name in volumes.items()], labels)
         try:
-            # It shows every sweep that this run lives, and takes the uploads into the volumes that the hosts share.
+            # While the sentinel runs, a sweep knows that this run is alive. Uploads to the shared volumes go through
+            # the sentinel too, because the engine copies files only into a container.
             self._sentinel = Container(
                 self._engine,
                 self._run,
                 image,
                 [f"{paths.BUNDLE}/bin/cat"],
                 leftovers.sentinel_labels(self._run),
-                {"network_mode": "none", "mounts": [volume(name, at, labels) for at, name in volumes.items()]},
+                network="none",
+                mounts=[volume(name, at, labels) for at, name in volumes.items()],
             )
             self._upload(paths.CODE, {f"/{each.name}": each for each in code.folder.iterdir()})
+            self._start_reaper(shared)
             self._try_a_mount(shared)
         except HarnessError as error:
             with suppress(HarnessError):
-                self._drop_sentinel()
+                self._remove_run()
             if self._closed:
                 raise
             remedy = "The engine must let a container have CAP_SYS_ADMIN, with no seccomp or AppArmor profile"
@@ -118,6 +118,13 @@ class DockerBackend:
                 remedy += f", and --image {self._image} must have glibc 2.28 or later"
             raise BadInput(f"the docker backend can't make a host: {error}. {remedy}") from error
         return shared
+
+    def _start_reaper(self, shared: RunResources) -> None:
+        try:
+            if reaper_is_available(self._engine):
+                self._reaper = Reaper(self._engine, self._run, shared)
+        except HarnessError as error:
+            self._say(f"running without the reaper, so after a kill use `mountproof clean` ({error})")
 
     def _try_a_mount(self, shared: RunResources) -> None:
         with closing(self._start([HostSpec("trial", "client")], shared)) as network:
@@ -136,8 +143,9 @@ class DockerBackend:
         network.start(hosts)
         return network
 
-    def _drop_sentinel(self) -> None:
-        sentinel, self._sentinel = self._sentinel, None
-        if sentinel:
-            sentinel.close()
+    def _remove_run(self) -> None:
+        for part in (self._reaper, self._sentinel):
+            if part:
+                part.close()
+        self._reaper = self._sentinel = None
         leftovers.remove_labelled(self._engine, leftovers.RUN, self._run)

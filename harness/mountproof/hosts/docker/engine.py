@@ -1,36 +1,50 @@
 """The connection to a Docker engine, and its failures in words that a person can act on."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import docker
 from docker.errors import APIError, DockerException
+from docker.models.containers import Container
+from docker.utils import kwargs_from_env
 from paramiko import SSHException
 from requests import RequestException
-from testcontainers.core.docker_client import get_docker_host
+from testcontainers.core.docker_client import DockerClient
 
 from mountproof.architectures import ARCHITECTURES, UNAME_CHOICES, from_uname
 from mountproof.errors import BadInput, HarnessError
+from mountproof.hosts.docker.address import find_engine
 from mountproof.hosts.interface import HostLost
 from mountproof.hosts.link import TIMEOUT
 
-_DEFAULT_ADDRESS = "unix:///var/run/docker.sock"
 _OLDEST_API = (1, 41)
-"""That of Docker 20.10, the first to give a container a cgroup namespace."""
+"""The API of Docker 20.10, which is the first version to give a container a cgroup namespace."""
 
 _CONNECT_TIMEOUT = 20
 
 
+class _Testcontainers(DockerClient):
+    """The client of testcontainers, on a connection that is already open.
+
+    Its own constructor would choose an engine again, overwrite DOCKER_HOST, and log in to any registry that
+    DOCKER_AUTH_CONFIG names. `DockerContainer` and `Network` run that constructor, so they are not used either.
+    """
+
+    def __init__(self, client: docker.DockerClient) -> None:
+        self.client = client
+
+
 class Engine:
     def __init__(self) -> None:
-        """Connect to the user's engine. Raises `BadInput` if there is none, or if it can't carry a Nomad client."""
-        self.address = _DEFAULT_ADDRESS
+        """Connect to the user's engine. Raises `BadInput` if there is none, or if it can't run a Nomad client."""
+        self.address, context_tls = find_engine()
         try:
-            self.address = get_docker_host() or _DEFAULT_ADDRESS
-            environment = {**os.environ, "DOCKER_HOST": self.address}
-            client = docker.from_env(environment=environment, timeout=_CONNECT_TIMEOUT)
+            settings = kwargs_from_env(environment={**os.environ, "DOCKER_HOST": self.address})
+            if context_tls:
+                settings["tls"] = context_tls
+            client = docker.DockerClient(timeout=_CONNECT_TIMEOUT, **settings)
             self.api, self.images = client.api, client.images
             self.info: dict[str, Any] = self.api.info()
         except (DockerException, SSHException, OSError, ValueError) as error:
@@ -40,10 +54,24 @@ class Engine:
             self.api.close()
             raise BadInput(f"the Docker engine at {self.address} {problem}")
         self.architecture = from_uname(self.info["Architecture"])
+        self.testcontainers: DockerClient = _Testcontainers(client)
+
+    def create_container(self, image: str, *, network: str, labels: Mapping[str, str], **options: Any) -> Container:
+        """Create a container that removes itself when it ends. `options` are those of the SDK's `containers.run`."""
+        self.images.get(image)  # This raises for a missing image, which testcontainers would pull.
+        return self.testcontainers.create(
+            image,
+            network=network,
+            labels=dict(labels),
+            auto_remove=True,
+            userns_mode="host",
+            use_config_proxy=False,
+            **options,
+        )
 
     @contextmanager
     def errors_while_asked_to(self, action: str) -> Iterator[None]:
-        """Turns the SDK's errors into ours."""
+        """Turn the errors of the SDK into a `HarnessError` that names the action."""
         try:
             yield
         except APIError as error:

@@ -115,15 +115,17 @@ class ContainerNetwork:
         with self._engine.errors_while_asked_to("make a network"):
             for subnet in (f"10.77.{third}" for third in random.SystemRandom().sample(range(256), 256)):
                 try:
-                    self._engine.api.create_network(
+                    self._engine.testcontainers.client_networks_create(
                         self._name,
-                        driver="bridge",
-                        internal=True,
-                        enable_ipv6=False,
-                        # With no address on the bridge, the engine's machine gains no route and can't be reached.
-                        options={"com.docker.network.bridge.inhibit_ipv4": "true"},
-                        ipam=IPAMConfig(pool_configs=[IPAMPool(f"{subnet}.0/24")]),
-                        labels=self._labels,
+                        {
+                            "driver": "bridge",
+                            "internal": True,
+                            "enable_ipv6": False,
+                            # With no address on the bridge, the engine's machine gains no route and can't be reached.
+                            "options": {"com.docker.network.bridge.inhibit_ipv4": "true"},
+                            "ipam": IPAMConfig(pool_configs=[IPAMPool(f"{subnet}.0/24")]),
+                            "labels": self._labels,
+                        },
                     )
                 except APIError as error:
                     if "overlap" not in str(error.explanation):
@@ -137,28 +139,24 @@ class ContainerNetwork:
         api, address, name = self._engine.api, self._addresses[host.name], f"{self._name}-{host.name}"
         # The same MAC at each boot, since the other hosts remember it.
         mac = (b"\x02\x42" + socket.inet_aton(address)).hex(":")
-        limits = {
-            **_PRIVILEGES[host.role],
-            "cgroupns": "private",
-            "network_mode": self._name,
-            "dns": ["127.0.0.1"],  # Else the engine would pass names on to its machine's own resolver.
-            "extra_hosts": self._addresses,
-            "mounts": [
-                *self._shared.mounts,
-                volume(f"{self._name}-store", paths.STORE, self._labels),
-                volume(f"{name}-disk", paths.DISK, self._labels),
-            ],
-        }
-        endpoint = api.create_endpoint_config(ipv4_address=address, mac_address=mac)
         container = Container(
             self._engine,
             name,
             self._shared.image,
             [*command("container_init"), "boot", host.role, INTERFACE, _state(up)],
             self._labels,
-            limits,
             hostname=host.name,
-            networking_config={"EndpointsConfig": {self._name: endpoint}},
+            cgroupns="private",
+            network=self._name,
+            networking_config={self._name: api.create_endpoint_config(ipv4_address=address, mac_address=mac)},
+            dns=["127.0.0.1"],  # Otherwise the engine would pass names on to its machine's own resolver.
+            extra_hosts=self._addresses,
+            mounts=[
+                *self._shared.mounts,
+                volume(f"{self._name}-store", paths.STORE, self._labels),
+                volume(f"{name}-disk", paths.DISK, self._labels),
+            ],
+            **_PRIVILEGES[host.role],
         )
         link = self._links[host.name] = Link(container)
         return link

@@ -33,11 +33,6 @@ def open_backend(*, inventory: Path | None, image: str | None, say: Callable[[st
     return NamespacesBackend(say)
 
 
-def fetch_backend(*, architecture: str, say: Callable[[str], None]) -> None:
-    runtime_layer(architecture, say)
-    code_layer()
-
-
 def why_unavailable() -> str | None:
     """Why this process can't use the backend, and what to do about it."""
     if (system := sys.platform) != "linux":

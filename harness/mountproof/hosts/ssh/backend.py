@@ -38,11 +38,6 @@ def open_backend(*, inventory: Path | None, image: str | None, say: Callable[[st
     return SshBackend(machines, say)
 
 
-def fetch_backend(*, architecture: str, say: Callable[[str], None]) -> None:
-    runtime_layer(architecture, say)
-    code_layer()
-
-
 class SshBackend:
     name = "ssh"
 
