@@ -205,7 +205,7 @@ def test_folders_lists_a_mount_point_without_entering_it(network, host, folder):
     assert folder not in network.hosts["server-1"].mountinfo()
 
 
-def test_a_look_is_the_same_object_until_any_part_of_it_changes(host, folder):
+def test_a_snapshot_is_the_same_object_until_any_part_of_it_changes(host, folder):
     def snapshot():
         return host.snapshot(reads=[f"{folder}/a"], variable="LOOKED_AT", folders=folder)
 

@@ -8,7 +8,7 @@ from tests.releases.mirror import Mirror
 
 @pytest.fixture(autouse=True)
 def mirror(monkeypatch):
-    """Automatic, so that no test can reach the real site."""
+    """Every test gets this mirror, so that none can reach the real site."""
     with Mirror() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("MOUNTPROOF_MIRROR", server.url)

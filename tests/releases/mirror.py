@@ -28,7 +28,7 @@ class Mirror(ThreadingHTTPServer):
         self.before_archive = lambda: None
 
     def publish(self, version, binary=None, *, architecture="amd64", member="nomad"):
-        """Returns the archive's path on the site."""
+        """Publish a release, and return the path of its archive on the site."""
         archive = io.BytesIO()
         with zipfile.ZipFile(archive, "w") as package:
             package.writestr("LICENSE.txt", "terms")

@@ -13,25 +13,28 @@ from mountproof.hosts.inside.channels import Channels
 from mountproof.hosts.interface import HostLost
 
 TIMEOUT = 90.0
-"""Seconds that an answer may take, beyond what the call itself asks to wait."""
+"""The seconds that an answer may take, on top of any wait that the call itself asks for."""
 
 
 class Stream(Protocol):
-    """The stdin and stdout of a program from `inside`: a pipe, a Docker exec or an SSH channel.
+    """The stdin and stdout of a program from `inside`: a socket, an attached container or an SSH channel.
 
-    One that can write without blocking also has `offer`, as `wire.Sender` takes it.
+    A stream that can write without blocking also has the method `offer`, which `wire.Sender` describes.
     """
 
     def recv(self, size: int, /) -> bytes:
-        """Blocks until there is something. Empty, or `OSError`, at the end."""
+        """Wait for output and return it. At the end of the stream, return nothing or raise `OSError`."""
 
     def sendall(self, data: bytes, /) -> None: ...
 
     def exit_reason(self) -> str:
-        """Why it ended, such as the program's stderr. Asked once, after `recv` has seen the end."""
+        """Say why the program ended, for example with its stderr.
+
+        This is called once, after `recv` has seen the end.
+        """
 
     def close(self) -> None:
-        """End the program's input, which ends the program, and wake a blocked `recv`. Called once."""
+        """Close the program's input, which ends the program, and wake a blocked `recv`. This is called once."""
 
 
 class Link:
@@ -58,11 +61,11 @@ class Link:
         data: bytes = b"",
         wait: float = 0,
     ) -> tuple[Any, bytes]:
-        """The result of an operation, and the bytes that came with it. Errors name `who`."""
+        """Return the result of an operation, and the bytes that came with it. An error message names `who`."""
         return self._call(self._next_number(), host_id, who, operation, arguments, data, wait)
 
     def connect(self, host_id: int, who: str, operation: str, arguments: Mapping[str, Any]) -> socket.socket | None:
-        """A socket that is joined to what the operation opens, or None if that was refused."""
+        """Return a socket that is joined to what the operation opens, or None if the connection was refused."""
         number = self._next_number()
         ours, theirs = socket.socketpair()
         ours.settimeout(None)
@@ -145,7 +148,7 @@ class Link:
         self._fail(None, reason.encode(errors="replace"))
 
     def _fail(self, host_id: int | None, reason: bytes) -> None:
-        """End the calls and connections of one seat, or of all."""
+        """End the calls and connections of one host, or of all hosts if `host_id` is None."""
         with self._lock:
             for number, (called, answers) in self._waiting.items():
                 if host_id in (None, called):

@@ -22,7 +22,7 @@ class HostControls(Protocol):
     def set_link(self, *, up: bool) -> None: ...
 
     def reboot(self) -> Link:
-        """Returns the link to the new helper, which may be the same one."""
+        """Reboot the host, and return the link to its new helper. That may be the same link as before."""
 
 
 class LinkedHost:
@@ -88,9 +88,9 @@ class LinkedHost:
     def snapshot(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
         last = self._last_snapshot
         arguments = {"reads": list(reads), "variable": variable, "folders": folders, "known": last and last[0]}
-        news, _ = self._call("snapshot", arguments)
-        if last is None or news is not None:
-            digest, mountinfo, files, found, below = news
+        changed, _ = self._call("snapshot", arguments)
+        if last is None or changed is not None:
+            digest, mountinfo, files, found, below = changed
             last = self._last_snapshot = digest, HostSnapshot(mountinfo, files, _processes(found), below)
         return last[1]
 

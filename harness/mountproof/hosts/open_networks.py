@@ -13,7 +13,7 @@ class OpenNetworks:
         self._closed = False
 
     def add(self, network: Network) -> None:
-        """Call before its hosts start, so that `close` can cut the start short."""
+        """Record a network. Call this before its hosts start, so that `close` can cut the start short."""
         with self._lock:
             if not self._closed:
                 self._open.add(network)
@@ -26,7 +26,7 @@ class OpenNetworks:
             self._open.discard(network)
 
     def close(self) -> None:
-        """Close them all at once. If one fails, the others are still closed."""
+        """Close all the networks at once. If one fails to close, the others are still closed."""
         with self._lock:
             self._closed = True
             networks = list(self._open)

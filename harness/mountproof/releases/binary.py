@@ -1,4 +1,4 @@
-"""What a file says about itself: whether it is Nomad, for which machine, and which version."""
+"""Inspects a file to learn whether it is Nomad, which architecture it is for, and which version it is."""
 
 import hashlib
 import mmap
@@ -33,7 +33,7 @@ def sha256_of(path: Path) -> str:
 
 
 def why_not_nomad(path: Path, architecture: str) -> str | None:
-    """What the file is, if it is not a whole Nomad binary for Linux on this architecture. It is read, never run."""
+    """Say what the file is, unless it is a whole Nomad binary for Linux on this architecture. The file is not run."""
     with path.open("rb") as file:
         header = file.read(64)
         if len(header) < 64 or not header.startswith(b"\x7fELF"):
@@ -53,7 +53,7 @@ def why_not_nomad(path: Path, architecture: str) -> str | None:
 
 
 def reported_version(path: Path, name: str, architecture: str) -> str:
-    """What `nomad version` says. `name` is the path as the user wrote it."""
+    """Return the version that `nomad version` prints. `name` is the path as the user wrote it."""
     advice = f"Give its version, as in {name}@1.9.7"
     if sys.platform != "linux" or architecture != this_architecture():
         raise BadInput(f"{name} is for Linux on {architecture}, so it can't be run here to ask its version. {advice}")
@@ -73,7 +73,7 @@ def reported_version(path: Path, name: str, architecture: str) -> str:
 
 
 def _is_cut_short(content: mmap.mmap) -> bool:
-    """Whether a 64-bit ELF file ends before its section table or one of its segments does."""
+    """Tell whether a 64-bit ELF file ends before its section table or one of its segments does."""
     segments_at, sections_at, segment_size, segments, section_size, sections = struct.unpack_from(
         "<32xQQ6xHHHH", content
     )

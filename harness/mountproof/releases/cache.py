@@ -14,7 +14,10 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def cache_folder() -> Path:
-    """`MOUNTPROOF_CACHE`, or the user's cache folder. It may not exist yet: write to it inside `writing_to`."""
+    """Return `MOUNTPROOF_CACHE`, or the user's cache folder.
+
+    It may not exist yet, so write to it inside `writing_to`.
+    """
     if chosen := os.environ.get("MOUNTPROOF_CACHE"):
         return Path(chosen).expanduser().absolute()
     usual = platformdirs.user_cache_path("mountproof")
@@ -26,7 +29,10 @@ def cache_folder() -> Path:
 
 @contextmanager
 def writing_to(folder: Path) -> Iterator[Path]:
-    """Make a folder of ours in the cache. If sudo's caller owns the place, they own all that is written there."""
+    """Make a folder in the cache.
+
+    If it is inside a folder of the user behind sudo, that user gets all that is written.
+    """
     caller = _caller_owning(folder)
     for missing in reversed([each for each in (folder, *folder.parents) if not each.exists()]):
         missing.mkdir(exist_ok=True)
@@ -40,7 +46,7 @@ def writing_to(folder: Path) -> Iterator[Path]:
 
 
 def _caller_owning(path: Path) -> tuple[int, int] | None:
-    """The user and group behind sudo, if `path` lies in a folder of theirs."""
+    """Return the user and group behind sudo, if `path` lies in a folder of theirs."""
     try:
         user, group = int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"])
     except (KeyError, ValueError):

@@ -15,7 +15,7 @@ _TIMEOUT = 120
 
 
 class CondaForge:
-    """Builds of the open releases, made from upstream's tags. Each is one binary that needs only glibc."""
+    """conda-forge builds the community releases from upstream's tags. Each is one binary that needs only glibc."""
 
     def __init__(self, architecture: str) -> None:
         self._platform = ARCHITECTURES[architecture].conda_platform
@@ -52,7 +52,7 @@ class CondaForge:
 
 
 def _raise_if_full(message: str) -> None:
-    """A full disk is not the source's fault, and rattler tells of it only in its message."""
+    """Raise `OSError` for a full disk, which is not the source's fault. rattler reports it only in a message."""
     for number in map(int, re.findall(r"\(os error (\d+)\)", message)):
         if number in DISK_FULL:
             raise OSError(number, os.strerror(number))

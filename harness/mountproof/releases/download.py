@@ -1,4 +1,4 @@
-"""HTTP for both sources."""
+"""Downloads over HTTP, for both sources of releases."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -16,7 +16,7 @@ _TIMEOUT = httpx.Timeout(60, connect=10)
 
 
 def read(url: str) -> bytes | None:
-    """A small document, or None if the server doesn't have it."""
+    """Return a small document, or None if the server doesn't have it."""
     with _get(url) as response:
         if response.status_code == httpx.codes.NOT_FOUND:
             return None
@@ -48,7 +48,7 @@ def download(archive: Archive, target: Path, progress: Callable[[int, int | None
 
 
 def shown(url: str) -> str:
-    """A URL without the password that a private mirror may need."""
+    """Return a URL without the password that a private mirror may need."""
     return str(httpx.URL(url).copy_with(userinfo=b""))
 
 

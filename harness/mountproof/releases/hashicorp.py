@@ -18,7 +18,7 @@ _SITE = "https://releases.hashicorp.com"
 
 
 class HashiCorp:
-    """The binaries that people deploy, Enterprise builds and pre-releases included."""
+    """This source has the binaries that people deploy, including Enterprise builds and pre-releases."""
 
     def __init__(self, architecture: str) -> None:
         self._architecture = architecture

@@ -17,8 +17,11 @@ from mountproof.errors import HarnessError
 
 
 def call_in_subprocess(module: str, *arguments: str, timeout: float) -> Any:
-    """What the module gives to `answer`. A failure is a `HarnessError` with only its cause."""
-    # -P, so that nothing is imported from the folder that the user happens to be in.
+    """Run a module that calls `serve_call`, and return its result.
+
+    A failure is a `HarnessError` with only its cause.
+    """
+    # With -P, nothing is imported from the folder that the user happens to be in.
     command = [sys.executable, "-P", "-m", module, *arguments]
     lifeline, ours = os.pipe()
     try:
@@ -36,7 +39,10 @@ def call_in_subprocess(module: str, *arguments: str, timeout: float) -> Any:
 
 
 def serve_call(work: Callable[..., Coroutine[Any, Any, object]]) -> NoReturn:
-    """The whole of such a process. It ends with whoever asked, so that it never writes into a later run's folder."""
+    """Run `work` with the arguments of this process, print its result as JSON, and exit.
+
+    The process also exits when its parent ends, so that it never writes into the folder of a later run.
+    """
     threading.Thread(target=_end_with_stdin, daemon=True).start()
     try:
         print(json.dumps(asyncio.run(work(*sys.argv[1:]))), flush=True)

@@ -25,7 +25,7 @@ class ReleaseCache:
         return [entry.parent.name for entry in self._folder.glob("*/release.json") if is_release(entry.parent.name)]
 
     def get(self, version: str) -> Build | None:
-        """A cached release, checked against its hash. This takes no lock, so the cache may be read-only."""
+        """Return a cached release, after checking its hash. This takes no lock, so the cache may be read-only."""
         folder = self._folder / version
         if not folder.is_dir():
             return None
@@ -52,7 +52,7 @@ class ReleaseCache:
             if build := self.get(version):
                 return build
             scratch = self._folder / f".{version}.partial"
-            shutil.rmtree(scratch, ignore_errors=True)  # Left by a process that was killed.
+            shutil.rmtree(scratch, ignore_errors=True)  # A process that was killed may have left it.
             entry = scratch / "entry"
             try:
                 entry.mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""From what a user writes on the command line to a binary on disk."""
+"""Turns the build that a user names on the command line into a binary on disk."""
 
 import os
 import re
@@ -38,7 +38,10 @@ class Releases:
         self._sources: dict[str, Source] = {}
 
     def resolve(self, spec: str) -> Build:
-        """The build that a version, `PATH` or `PATH@VERSION` names. A release is downloaded if it is not cached."""
+        """Return the build that a version, `PATH` or `PATH@VERSION` names.
+
+        A release is downloaded if it is not cached.
+        """
         with _reporting_disk_trouble():
             version = spec.removeprefix("v")
             if is_release(version):
@@ -48,11 +51,11 @@ class Releases:
             return self._local(spec)
 
     def available(self) -> list[str]:
-        """The releases that can be had, ascending: those in the cache, and those at the sources that answer."""
+        """List, in ascending order, the releases in the cache and at the sources that answer."""
         return self.list_releases()[0]
 
     def list_releases(self) -> tuple[list[str], dict[str, str]]:
-        """The same, and the reason of each source that did not answer."""
+        """Return the releases that `available` lists, and the reason for each source that did not answer."""
         unreachable: dict[str, Unreachable] = {}
         with _reporting_disk_trouble():
             return self._available(unreachable), {name: str(error) for name, error in unreachable.items()}
@@ -105,7 +108,7 @@ class Releases:
             raise BadInput(f"{name} is {problem}")
 
     def _source(self, name: str) -> Source:
-        # Imported late, so that a cached release costs neither rattler nor httpx.
+        # The sources are imported late, so that a cached release loads neither rattler nor httpx.
         if name not in self._sources:
             if name == "conda-forge":
                 from mountproof.releases.conda_forge import CondaForge
@@ -118,7 +121,7 @@ class Releases:
         return self._sources[name]
 
     def _available(self, unreachable: dict[str, Unreachable]) -> list[str]:
-        """Sources in `silent` are not asked, and those that don't answer are added to it."""
+        """List the releases. Sources in `unreachable` are not asked, and those that don't answer are added to it."""
         found: set[str] = set()
         for name, cached in self._caches.items():
             found.update(cached.versions())
@@ -135,7 +138,7 @@ class Releases:
 
 
 def _split(spec: str) -> tuple[str, str | None]:
-    """A path and the version given with it. A path may have an `@` of its own, as Go's module cache does."""
+    """Split `PATH@VERSION`. A path may have an `@` of its own, as the paths in Go's module cache do."""
     name, at, given = spec.rpartition("@")
     if not at or "/" in given or os.path.lexists(_expanded(spec)):
         return spec, None

@@ -9,14 +9,14 @@ from mountproof.releases.binary import sha256_of
 from mountproof.releases.cache import cache_folder, writing_to
 
 KEPT = 4
-"""How many of the most recently used copies stay, in use or not."""
+"""This many of the most recently used copies are kept, even when no process uses them."""
 
 # A Build can be used for as long as its process lives, so that is how long the lock on its copy is held.
 _in_use: dict[Path, int] = {}
 
 
 def snapshot(binary: Path) -> tuple[Path, str]:
-    """A copy of the file as it is now, and the copy's SHA-256."""
+    """Copy the file as it is now, and return the copy and its SHA-256."""
     from filelock import FileLock
 
     with writing_to(cache_folder() / "snapshots") as folder, FileLock(folder / ".lock"):

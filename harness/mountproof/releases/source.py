@@ -1,4 +1,4 @@
-"""What a place that has Nomad releases must offer."""
+"""The interface of a source of Nomad releases."""
 
 import re
 from collections.abc import Callable
@@ -10,11 +10,11 @@ from mountproof.errors import HarnessError
 from mountproof.versions import parse_version
 
 Progress = Callable[[str, int, int | None], None]
-"""Takes a label, the bytes done and the bytes in all, if they are known."""
+"""A callback that takes a label, the bytes done, and the total if it is known."""
 
 
 class Unreachable(HarnessError):
-    """A source gave no usable answer, so what it has is not known."""
+    """A source gave no usable answer, so its releases are not known."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +30,17 @@ class Source(Protocol):
     """One place to download from, for one architecture."""
 
     def versions(self) -> list[str]:
-        """The releases that it has, in any order."""
+        """List the releases that the source has, in any order."""
 
     def find(self, version: str) -> Archive | None:
-        """Where a release is, or None if the source doesn't have it."""
+        """Return the archive of a release, or None if the source doesn't have it."""
 
     def unpack(self, archive: Path, binary: Path) -> None:
         """Take Nomad out of a downloaded archive. The archive's folder is free to use as scratch space."""
 
 
 def is_release(text: str) -> bool:
-    """Whether this is a whole version as Nomad writes it. Such text is safe in a path and in a URL."""
+    """Tell whether the text is a whole version as Nomad writes it. Such text is safe in a path and in a URL."""
     if not re.fullmatch(r"[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?", text):
         return False
     try:

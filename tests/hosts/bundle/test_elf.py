@@ -12,7 +12,7 @@ DYNAMIC_AT, NAMES_AT = 64 + 3 * 56, 64 + 3 * 56 + 32
 
 
 def program(*, names=NAMES, table_tag=5, table_at=NAMES_AT, loaded=None):
-    """The least that has a loader and needs a library."""
+    """Make the smallest ELF file that has a loader and needs a library."""
     segments = [(1, 0, loaded or NAMES_AT + len(names)), (2, DYNAMIC_AT, 32), (3, NAMES_AT, 11)]
     return b"".join(
         [

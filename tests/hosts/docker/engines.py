@@ -20,20 +20,20 @@ from mountproof.hosts.namespaces.network import SCRATCH
 from tests.hosts.waiting import until
 
 GROUP = 64242
-"""Owns the socket of an engine of our own. Nobody is in it."""
+"""This group, which has no members, owns the socket of the tests' own engine."""
 
 
 @dataclass(frozen=True)
 class RealEngine:
     address: str
     host: Host | None = None
-    """Where it runs, if it is our own."""
+    """The host that the engine runs in, if it is the tests' own."""
 
     def api(self):
         return closing(docker.APIClient(self.address, version="auto"))
 
     def resources(self, label=None):
-        """The names of its containers, volumes and networks, but for the networks that every engine has."""
+        """List the engine's containers, volumes and networks, except the networks that every engine has."""
         filters = {"label": label} if label else None
         with self.api() as api:
             return sorted(
@@ -59,9 +59,11 @@ def why_no_own_engine():
 
 @contextmanager
 def own_engine():
-    """One in a host of the namespaces backend: it has no image and no route out, shares no folder with us, and
-    ends with this process, even a killed one. Its socket is in the cluster's own folder, which only root may enter, so
-    a user in `GROUP` also needs CAP_DAC_READ_SEARCH."""
+    """Start an engine in a host of the namespaces backend.
+
+    The engine has no image and no route out, shares no folder with us, and ends even if this process is killed. Its
+    socket is in the cluster's folder, which only root may enter, so a user in `GROUP` also needs CAP_DAC_READ_SEARCH.
+    """
     if reason := why_no_own_engine():
         skip_or_fail(reason)
     with closing(NamespacesBackend(print)) as backend:
@@ -82,7 +84,7 @@ def own_engine():
 
 @contextmanager
 def any_engine():
-    """One of our own where we can start one, and else the user's."""
+    """Start an engine of our own if that is possible, and otherwise use the user's."""
     if not why_no_own_engine():
         with own_engine() as engine:
             yield engine
@@ -97,7 +99,10 @@ def any_engine():
 
 @contextmanager
 def base_image(engine, content):
-    """An image of these files, with settings that the backend has to override. It goes with all built on it."""
+    """Import an image of these files, with settings that the backend has to override.
+
+    Images built on it are removed with it.
+    """
     name = f"mountproof-test:{os.urandom(4).hex()}"
     with engine.api() as api, archive(content, {"/tmp": 0o1777}) as tar:
         before = set(api.images(quiet=True))

@@ -101,7 +101,7 @@ def test_a_killed_harness_leaves_no_container_and_clean_takes_the_rest_but_spare
         assert backend.sweep() == []
 
 
-def test_an_sentinel_that_never_started_is_swept_only_if_its_owner_is_known_to_have_ended(engine, backend):
+def test_a_sentinel_that_never_started_is_swept_only_if_its_owner_is_known_to_have_ended(engine, backend):
     if not engine.host:
         pytest.skip("only on Linux can a sweep tell that a process has ended")
     backend.prepare([])

@@ -68,7 +68,7 @@ def test_a_socket_without_permission_says_how_to_get_it(no_engine):
 
 
 @pytest.mark.parametrize(
-    ("facts", "api", "words"),
+    ("info", "api", "words"),
     [
         ({"SecurityOptions": ["name=seccomp,profile=builtin", "name=rootless"]}, "1.47", "is rootless"),
         ({"OSType": "windows"}, "1.47", "Switch it to Linux containers"),
@@ -76,7 +76,7 @@ def test_a_socket_without_permission_says_how_to_get_it(no_engine):
         ({"Architecture": "s390x"}, "1.47", "runs on s390x"),
     ],
 )
-def test_an_unfit_engine_is_told_from_a_fit_one(info, api, words):
+def test_an_unsupported_engine_is_told_from_a_supported_one(info, api, words):
     assert words in why_unsupported(SUPPORTED | info, api)
     assert why_unsupported(SUPPORTED, "1.41") is None
 

@@ -1,4 +1,4 @@
-"""What the namespaces backend does to the machine that it runs on: nothing that lasts."""
+"""The namespaces backend leaves nothing behind on the machine that it runs on."""
 
 import os
 import signal
@@ -22,7 +22,7 @@ pytestmark = [pytest.mark.root, pytest.mark.downloads]
 
 NODES = [HostSpec("server-1", "server"), HostSpec("client-1", "client")]
 
-# As an agent does: a mount, and a task in a cgroup of its own, caught at the moment when it is frozen.
+# Like an agent, this program makes a mount and puts a task in a cgroup of its own. It leaves the task frozen.
 BUSY = f"""
 import ctypes, os, pathlib, subprocess
 os.mkdir("{paths.DISK}/volume")
@@ -75,7 +75,7 @@ def processes(file, text):
 
 
 def traces(folder):
-    """All that the machine has of the cluster with this scratch folder."""
+    """List all that the machine has of the cluster with this scratch folder."""
     found = {
         "folder": folder.exists(),
         "cgroups": [top for top, _, _ in os.walk("/sys/fs/cgroup") if folder.name in top],

@@ -41,7 +41,7 @@ def main(folder, descriptor=None):
 
 
 def reap():
-    """True while there are children."""
+    """Reap the children that have ended, and tell whether any are left."""
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass

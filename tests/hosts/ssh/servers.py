@@ -25,7 +25,7 @@ AWKWARD = '/var/cache/it\'s a "cache" $(touch owned) `id`; é*'
 
 
 def new_key(path, kind="ed25519", passphrase=""):
-    """Returns the public half."""
+    """Make a key pair, and return the public key."""
     subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-C", "", "-f", path], check=True)
     return Path(f"{path}.pub").read_text().strip()
 
@@ -71,7 +71,10 @@ class Machine:
             yield self
 
     def processes(self):
-        """The command line of each but its init, by our pid for it. Those of hosts are among them."""
+        """Map our pid for each process of the machine, except its init, to the command line.
+
+        Hosts' processes count too.
+        """
         parents, found = {}, {}
         for status in Path("/proc").glob("[0-9]*/stat"):
             with suppress(OSError):
@@ -84,7 +87,7 @@ class Machine:
         return found
 
     def signal_sshd(self, number):
-        """Reaches every connection to this machine, and none of the programs behind them."""
+        """Signal the sshd of every connection to this machine, but none of the programs that they started."""
         for pid, command in self.processes().items():
             if command.removeprefix("/usr/sbin/").startswith("sshd"):
                 with suppress(ProcessLookupError):

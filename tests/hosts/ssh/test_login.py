@@ -1,4 +1,4 @@
-"""Getting to be root on a machine, and each way in which that fails."""
+"""Logging in to a machine and becoming root there, and each way in which that fails."""
 
 import shutil
 import socket
@@ -132,7 +132,7 @@ def test_a_key_is_refused_until_the_machine_has_it(servers, home, log_in, kind):
 
 
 def test_a_key_is_read_whatever_its_padding(tmp_path):
-    for number in range(20):  # About half of them have none.
+    for number in range(20):  # About half of these keys need no padding.
         public = new_key(tmp_path / str(number), "ecdsa")
         assert load_key(tmp_path / str(number)).get_base64() == public.split()[1]
 

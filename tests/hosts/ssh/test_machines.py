@@ -36,7 +36,7 @@ sys.stdin.read()
 
 @pytest.fixture(scope="module")
 def servers():
-    """Not the session's, on which other tests keep clusters."""
+    """These tests get servers of their own, because other tests keep clusters on the session's servers."""
     with start_ssh_servers() as servers:
         yield servers
 

@@ -13,7 +13,7 @@ _SHARED_MODULES = ("architectures.py", "mountinfo.py", "hosts/paths.py")
 
 
 def code_layer() -> Layer:
-    """What hosts see at `paths.CODE`. `inside.command` gives the command lines of its programs."""
+    """Return the layer that hosts see at `paths.CODE`. `inside.command` gives the command lines of its programs."""
     files = _files()
     key = hashlib.sha256(repr(sorted(files.items())).encode()).hexdigest()[:16]
 

@@ -23,12 +23,12 @@ def is_elf(image: bytes) -> bool:
 
 
 def loader(image: bytes) -> str | None:
-    """The absolute path at which the kernel looks for this program's dynamic loader."""
+    """Return the absolute path at which the kernel looks for a program's dynamic loader."""
     return next((_text(image, each.offset) for each in _segments(image) if each.kind == _PT_INTERP), None)
 
 
 def needed(image: bytes) -> list[str]:
-    """The names of the libraries that it links to."""
+    """Return the names of the libraries that a program links to."""
     segments = _segments(image)
     entries = [
         entry
@@ -47,19 +47,19 @@ def needed(image: bytes) -> list[str]:
 
 
 def stripped(image: bytes) -> bytes:
-    """Only what the loader reads. Symbols and debug data are most of a conda-forge Python or libstdc++."""
+    """Keep only what the loader reads. Symbols and debug data are most of a conda-forge Python or libstdc++."""
     table, entry_size, count = _table(image)
     kept = [(0, 64), (table, entry_size * count), *((each.offset, each.size) for each in _segments(image))]
     result = bytearray(max(offset + size for offset, size in kept))
     for offset, size in kept:  # What lies between segments becomes zeros, which compress to nothing.
         result[offset : offset + size] = image[offset : offset + size]
-    struct.pack_into("<Q", result, 40, 0)  # The section table is gone: its offset, its length, its names.
+    struct.pack_into("<Q", result, 40, 0)  # These two writes clear the offset, length and names of the section table.
     struct.pack_into("<HH", result, 60, 0, 0)
     return bytes(result)
 
 
 def _table(image: bytes) -> tuple[int, int, int]:
-    """Where the segments are listed, the size of an entry, and how many there are."""
+    """Return the offset of the table of segments, the size of an entry, and the number of entries."""
     table, entry_size, count = struct.unpack_from("<32xQ14xHH", image.ljust(64))
     if len(image) < max(64, table + entry_size * count) or (count and entry_size < 56):
         raise _damaged("its header does not fit it")

@@ -1,4 +1,4 @@
-"""Fetches the conda-forge packages that a bundle is picked from, in a process `apart`. Nothing in them is run."""
+"""Fetches, in a subprocess, the conda-forge packages that the bundle is made from. Nothing in them is run."""
 
 import asyncio
 from pathlib import Path
@@ -12,10 +12,10 @@ from mountproof.releases.rattler_process import serve_call
 _PROGRAMS = (f"python={PYTHON_VERSION}", "grpcio", "protobuf", "tini", "bash", "coreutils")
 
 _OLDEST_GLIBC = "2.28"
-"""Of a machine that lends hosts its own libraries: Debian 10, Ubuntu 20.04, RHEL 8."""
+"""The oldest glibc of a machine whose libraries hosts may use, as in Debian 10, Ubuntu 20.04 and RHEL 8."""
 
 _OWN_GLIBC = "2.34"
-"""For tasks, and for hosts that are lent nothing. A Nomad built on a current Linux needs this much."""
+"""The glibc of tasks and of hosts that have no system libraries. A Nomad built on a current Linux needs it."""
 
 _UNUSED = ("ca-certificates", "kernel-headers", "ld_impl", "libgomp", "libsqlite", "tk", "tzdata")
 

@@ -18,7 +18,7 @@ from mountproof.hosts.bundle.layer import PYTHON_VERSION, Layer, cached_layer, p
 from mountproof.releases.rattler_process import call_in_subprocess
 
 _REVISION = 1
-"""Part of the cached folder's name. Raise it when the bundle's content should change."""
+"""This number is part of the cached folder's name. Raise it when the bundle's content should change."""
 
 _TIMEOUT = 900
 
@@ -26,7 +26,7 @@ _TIMEOUT = 900
 _HOST_TOOLS = ("cat", "df", "env", "ls", "mkdir", "rm", "sleep")
 _TASK_TOOLS = ("cat", "ls", "sleep")
 
-# What Nomad's builds link to, and what glibc opens by itself.
+# Nomad's builds link to these libraries, or glibc opens them by itself.
 _GLIBC = ("libc.so.6", "libdl.so.2", "libm.so.6", "libpthread.so.0", "libresolv.so.2", "librt.so.1", "libutil.so.1")
 
 _UNUSED_FOLDERS = "config-* curses dbm distutils ensurepip idlelib lib2to3 pydoc_data sqlite3 test tkinter turtledemo"
@@ -42,7 +42,7 @@ _GROUP = "root:x:0:\nnogroup:x:65534:\n"
 
 
 def runtime_layer(architecture: str, say: Callable[[str], None]) -> Layer:
-    """What hosts of that architecture see at `paths.BUNDLE`. Downloads it the first time."""
+    """Return the layer that hosts of that architecture see at `paths.BUNDLE`. The first call downloads it."""
     if architecture not in ARCHITECTURES:
         raise BadInput(f"hosts can't be {architecture!r}; choose from {', '.join(ARCHITECTURES)}")
 
@@ -108,7 +108,7 @@ def _by_name(packages: list[Path], pattern: str) -> dict[str, Path]:
 
 
 def _linked(users: Iterable[Path], libraries: Mapping[str, Path]) -> set[str]:
-    """The libraries that these files need, directly or not."""
+    """Return the libraries that these files need, directly or through another library."""
     found: set[str] = set()
     waiting = list(users)
     while waiting:

@@ -1,1 +1,1 @@
-"""Hosts that are Docker containers. All that passes between us and them goes through the engine's API."""
+"""Hosts that are Docker containers. The harness reaches them only through the engine's API."""

@@ -84,7 +84,7 @@ class Engine:
 
 
 def why_unsupported(info: dict[str, Any], api_version: str) -> str | None:
-    """What is wrong with an engine that says this in `docker info`, and the remedy."""
+    """Given an engine's answer to `docker info`, say why it can't be used and what to do, or return None."""
     options = ",".join(info.get("SecurityOptions") or ()).split(",")
     if info.get("OSType") != "linux":
         return f"runs {info.get('OSType')} containers. Switch it to Linux containers"
@@ -110,7 +110,7 @@ def _unreachable(address: str, error: BaseException) -> str:
 
 
 def _origin(error: BaseException) -> BaseException:
-    """The system's own error, which the SDK, requests and urllib3 have each wrapped."""
+    """Find the system's own error, which the SDK, requests and urllib3 have each wrapped."""
     while (earlier := error.__cause__ or error.__context__) and not getattr(error, "strerror", None):
         error = earlier
     return error

@@ -1,4 +1,4 @@
-"""The node image: the bundle on nothing, or on the user's own base. It takes no registry and no builder."""
+"""Builds the hosts' image, which is the bundle alone or on the user's own base. No registry or builder is needed."""
 
 import hashlib
 import tarfile
@@ -18,13 +18,13 @@ from mountproof.hosts.docker.leftovers import IMAGE, OWNER, RUN, SENTINEL, remov
 
 _REPOSITORY = "mountproof-node"
 _REVISION = 1
-"""Part of the tag. Raise it when the image's content should change."""
+"""This number is part of the tag. Raise it when the image's content should change."""
 
 _FOLDERS = {"/tmp": 0o1777, "/var/tmp": 0o1777, "/root": 0o700}
 
 
 def find_base(engine: Engine, name: str, say: Callable[[str], None]) -> str:
-    """The ID of the user's image, which is pulled only if the engine lacks it."""
+    """Return the ID of the user's image, which is pulled only if the engine lacks it."""
     with engine.errors_while_asked_to(f"find the image {name}"):
         try:
             try:
@@ -47,7 +47,7 @@ def find_base(engine: Engine, name: str, say: Callable[[str], None]) -> str:
 
 
 def node_image(engine: Engine, bundle: Layer, base: str | None, say: Callable[[str], None]) -> str:
-    """Its name. Builds it if the engine does not have it yet."""
+    """Return the name of the hosts' image, and build the image if the engine does not have it yet."""
     tag = hashlib.sha256(f"{_REVISION} {bundle.digest} {base}".encode()).hexdigest()[:16]
     name, api = f"{_REPOSITORY}:{tag}", engine.api
     with engine.errors_while_asked_to("build the node image"):
@@ -67,14 +67,14 @@ def node_image(engine: Engine, bundle: Layer, base: str | None, say: Callable[[s
 
 
 def _system(bundle: Path) -> dict[str, Path]:
-    """The least that makes an empty image a Linux."""
+    """Return the few files that an empty image needs to run Linux programs."""
     libc, task = bundle / "libc", bundle / "task"
     return {"/lib": libc, "/lib64": libc, "/etc": task / "etc", "/bin/sh": bundle / "bin/sh"}
 
 
 def _build_on(engine: Engine, base: str, tar: IO[bytes], tag: str) -> None:
     api = engine.api
-    # Labelled as a sentinel that has not started, so that a sweep spares it now and takes it if we are killed.
+    # The draft is labelled as a sentinel that has not started, so a sweep removes it only if we are killed.
     labels = sentinel_labels(f"image-{tag}")
     draft = api.create_container(base, entrypoint=[paths.PYTHON], labels=labels, use_config_proxy=False)["Id"]
     try:
@@ -87,7 +87,7 @@ def _build_on(engine: Engine, base: str, tar: IO[bytes], tag: str) -> None:
 
 @contextmanager
 def archive(content: Mapping[str, Path], folders: Mapping[str, int] | None = None) -> Iterator[IO[bytes]]:
-    """A tar of our files and folders under new names, and of empty folders with their modes. Root owns it all."""
+    """Make a tar, owned by root, of `content` under the given names and of the empty `folders` with their modes."""
 
     def as_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
         member.uid = member.gid = 0

@@ -1,4 +1,4 @@
-"""Finds what we made by its labels, and removes it."""
+"""Finds a run's containers, networks and volumes by their labels, and removes them."""
 
 import os
 import time
@@ -14,17 +14,17 @@ from mountproof.errors import HarnessError
 from mountproof.hosts.docker.engine import Engine
 
 RUN = "mountproof.run"
-"""On every container, network and volume."""
+"""Every container, network and volume has this label, whose value names its run."""
 CLUSTER = "mountproof.cluster"
 SENTINEL = "mountproof.anchor"
-"""On the one container that runs for as long as its run lives, wherever the harness is."""
+"""This label marks a run's sentinel, which is a container that runs for exactly as long as the run lives."""
 OWNER = "mountproof.owner"
-"""On a sentinel: the process that made it."""
+"""This label of a sentinel names the process that made it."""
 IMAGE = "mountproof.image"
 
 _TIMEOUT = 30
 _STARTING = 300
-"""Seconds for which a sentinel that was made, but not yet started, counts as live if its owner is out of sight."""
+"""A sentinel that has not started counts as live for this many seconds, unless its owner is known to have ended."""
 
 _BUSY = (403, 409)
 
@@ -41,7 +41,7 @@ def sentinel_labels(run: str) -> dict[str, str]:
 
 
 def _pid_space() -> str:
-    """The same for two processes only if they see each other's pids. Empty where that can't be told."""
+    """Return a name for our pid namespace that is unique across machines, or an empty string if there is no /proc."""
     try:
         return f"{Path('/proc/sys/kernel/random/boot_id').read_text().strip()}/{Path('/proc/self/ns/pid').readlink()}"
     except OSError:
@@ -74,7 +74,7 @@ def remove_labelled(engine: Engine, label: str, value: str) -> None:
 def sweep(engine: Engine) -> list[str]:
     """Remove what killed runs left, and nothing of a live one."""
     with engine.errors_while_asked_to("list what earlier runs left"):
-        # In this order: a run makes its sentinel first, so a live run whose things were listed has one by now.
+        # The order matters. A run makes its sentinel first, so a live run whose resources were listed has one by now.
         resources = _list(engine, RUN)
         now = datetime.fromisoformat(engine.api.info()["SystemTime"]).timestamp()
         live = {
@@ -85,7 +85,8 @@ def sweep(engine: Engine) -> list[str]:
     dead = [resource for resource in resources if resource.run and resource.run not in live]
     removed = []
     for resource in dead:
-        # A sentinel's volumes come a moment before it does, already marked as in use.
+        # The engine makes a sentinel's volumes a moment before the sentinel, and marks them as in use. Volumes with no
+        # container may therefore belong to a run that is starting, and are not waited for.
         timeout = 5 if any(other.run == resource.run and other.kind != "volume" for other in dead) else 0
         with suppress(HarnessError):
             _remove(engine, resource, timeout)
@@ -98,7 +99,7 @@ def remove_container(engine: Engine, container: str) -> None:
 
 
 def _list(engine: Engine, label: str) -> list[_Resource]:
-    """In the order in which they can be removed."""
+    """List the resources that have a label, in an order in which they can be removed."""
     api = engine.api
     containers = api.containers(all=True, filters={"label": label})
     networks = api.networks(filters={"label": label})
@@ -111,7 +112,7 @@ def _list(engine: Engine, label: str) -> list[_Resource]:
 
 
 def _remove(engine: Engine, resource: _Resource, timeout: float = _TIMEOUT) -> None:
-    """Returns once it is gone. It is busy while a container that used it is still removing itself."""
+    """Remove a resource, and wait until it is gone. It is busy while a container that used it is removing itself."""
     removers: dict[str, Callable[[str], object]] = {
         "container": lambda container: engine.api.remove_container(container, v=True, force=True),
         "network": engine.api.remove_network,

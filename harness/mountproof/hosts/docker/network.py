@@ -1,4 +1,4 @@
-"""One cluster: a container a host, an internal network, a volume for the store and one for each disk."""
+"""One cluster on Docker: an internal network, a volume for the store, and a container and a volume for each host."""
 
 import random
 import socket
@@ -27,7 +27,7 @@ _FIRST_HOST = 10
 _AT_ONCE = 8
 
 _PRIVILEGES: Mapping[str, Mapping[str, Any]] = {
-    # To drop the default route, and to cut the link.
+    # A server needs this capability to drop its default route and to cut its link.
     "server": {"cap_add": ["NET_ADMIN"]},
     # A client mounts, makes namespaces and cgroups, and has its tasks looked into. Docker's seccomp profile denies
     # pivot_root, and its AppArmor and SELinux profiles deny mount.
@@ -64,7 +64,7 @@ class ContainerNetwork:
         self._before_close = ExitStack()
 
     def start(self, hosts: Sequence[HostSpec]) -> None:
-        """Returns once every host answers. Closes the network if one does not."""
+        """Start the hosts, and return once every one answers. If one does not, the network is closed."""
         try:
             with self._changing:
                 self._refuse_if_closed()
@@ -82,7 +82,7 @@ class ContainerNetwork:
             raise
 
     def reboot(self, host: HostSpec, *, up: bool) -> Link:
-        """A new container on the same disk, so that nothing else outlasts it."""
+        """Replace a host's container with a new one on the same disk, so that only the disk outlasts the reboot."""
         with self._changing:
             self._refuse_if_closed()
             self._links.pop(host.name).close()
@@ -101,7 +101,7 @@ class ContainerNetwork:
                 self._before_close.close()
                 with ThreadPoolExecutor(_AT_ONCE) as pool:
                     list(pool.map(Link.close, self._links.values()))
-                with suppress(HostLost):  # With the engine gone, the rest is for the next sweep.
+                with suppress(HostLost):  # If the engine is gone, the next sweep removes the rest.
                     remove_labelled(self._engine, CLUSTER, self._name)
             finally:
                 self._on_closed(self)
@@ -111,7 +111,10 @@ class ContainerNetwork:
             raise HostLost("the cluster was closed")
 
     def _make_network(self) -> str:
-        """Returns its first three numbers. Only in a subnet of our choosing may a host keep its address."""
+        """Make the network, and return the first three numbers of its addresses.
+
+        Docker lets a container keep its address through a reboot only in a subnet that was chosen explicitly.
+        """
         with self._engine.errors_while_asked_to("make a network"):
             for subnet in (f"10.77.{third}" for third in random.SystemRandom().sample(range(256), 256)):
                 try:
@@ -137,7 +140,7 @@ class ContainerNetwork:
     def _boot(self, host: HostSpec, *, up: bool) -> Link:
         self._refuse_if_closed()
         api, address, name = self._engine.api, self._addresses[host.name], f"{self._name}-{host.name}"
-        # The same MAC at each boot, since the other hosts remember it.
+        # A host has the same MAC address at each boot, because the other hosts remember it.
         mac = (b"\x02\x42" + socket.inet_aton(address)).hex(":")
         container = Container(
             self._engine,
@@ -169,7 +172,7 @@ class _HostControls:
         self._up = True
 
     def set_link(self, *, up: bool) -> None:
-        """From inside, since a container that the engine disconnects loses its address too."""
+        """Switch the link from inside, because a container that the engine disconnects loses its address too."""
         name = self._host.name
         result = self._network.hosts[name].run([*command("container_init"), "link", INTERFACE, _state(up)])
         if result.status != 0:

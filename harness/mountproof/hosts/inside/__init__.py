@@ -1,10 +1,13 @@
-"""The programs that run from the bundle, where the hosts are. They import only the standard library and `paths`.
+"""The programs that run from the bundle, where the hosts are.
 
-helper      serves one host, from inside it
+They import only the standard library and the few shared modules that `bundle.code` lists.
+
+helper          serves one host, from inside it
 supervisor      makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
-contained   turns a Docker container into a host, and then becomes its init
-relay       stands in, inside a host, for the storage that a driver has a route to
-task_image  gives the Docker engine inside a host the image for tasks
+container_init  turns a Docker container into a host, and then becomes its init
+reaper_client   holds the connection to Ryuk, which removes a run's Docker resources once that connection closes
+relay           stands in, inside a host, for the storage that a driver has a route to
+task_image      gives the Docker engine inside a host the image for tasks
 """
 
 import gc
@@ -15,7 +18,7 @@ from mountproof.hosts import paths
 
 
 def command(program: str, *, bundle: str = paths.BUNDLE, code: str = paths.CODE) -> list[str]:
-    """The command line of one of these programs, given where the two layers are. It speaks on stdin and stdout."""
+    """Return the command line of one of these programs, given where the two layers are."""
     return [f"{bundle}/bin/python3", "-BES", "-Xutf8", code, program]
 
 

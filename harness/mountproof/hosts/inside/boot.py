@@ -14,16 +14,16 @@ _SYSTEM_FOLDERS = ("usr", "usr/local", "bin", "sbin", "lib", "lib32", "lib64")
 """The machine's folders that a host sees, read-only and without the mounts below them."""
 
 _MACHINE_ETC = ".etc"
-"""As deep as /etc, so that relative links in it still lead to the same places."""
+"""The machine's /etc is mounted here. The path is as deep as /etc, so that relative links in it keep working."""
 
 _HIDDEN = ("nomad", "nomad.d", "consul.d", "vault.d", "docker", "containerd")
-"""Settings and keys of the machine's own services."""
+"""Hosts can't see these folders of /etc, which hold the settings and keys of the machine's own services."""
 
 _DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "urandom": (1, 9), "tty": (5, 0)}
 
 
 def start(stream: int, settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
-    """The host is built between the fork and the exec of its init, which saves starting one more Python."""
+    """Start a host's init. The host is built between the fork and the exec, which saves starting one more Python."""
 
     def build() -> None:  # The supervisor has threads, so this must take none of their locks and import nothing.
         try:
@@ -89,7 +89,7 @@ def _bind_system_folders(top: Path) -> None:
 
 
 def _make_etc(top: Path, name: str, addresses: dict[str, str]) -> None:
-    """The host's own /etc, in which all but a few names lead to the machine's."""
+    """Make the host's own /etc, in which all but a few names are links into the machine's /etc."""
     own = {
         "hostname": f"{name}\n",
         "hosts": "127.0.0.1 localhost\n" + "".join(f"{address} {host}\n" for host, address in addresses.items()),
@@ -126,7 +126,7 @@ def _make_devices(dev: Path) -> None:
 
 
 def _mount_cgroups(hierarchies: list[cgroups.Hierarchy]) -> None:
-    """Mounted afresh in the new cgroup namespace, each shows only this host's part."""
+    """Mount each hierarchy afresh in the new cgroup namespace, where it shows only this host's part."""
     top = Path(cgroups.ROOT)
     if hierarchies[0].point == cgroups.ROOT:
         _mount_new("cgroup2", top)

@@ -1,4 +1,4 @@
-"""What a Linux machine has to offer."""
+"""Estimates how many clusters a Linux machine can run at once."""
 
 import os
 import re
@@ -11,7 +11,7 @@ _CLUSTERS_A_CORE = 4.5
 """A cluster mostly waits on Nomad's timers. More would fill the cores, and leave none for a busy cluster."""
 
 _MOST_CLUSTERS = 64
-"""One harness watches them all, and as a Python process it has about one core to do that with."""
+"""One Python process watches all the clusters, and it can use only about one core."""
 
 _CLUSTER_MEMORY = 600 * 2**20
 
@@ -21,7 +21,7 @@ def clusters_that_fit(cores: float, memory: float) -> int:
 
 
 def local_capacity() -> int:
-    """How many clusters fit in the cores and the free memory, within the limits of our cgroups."""
+    """Return how many clusters fit in the cores and the free memory, within the limits of our cgroups."""
     cores: float = len(os.sched_getaffinity(0))
     memory = int(re.findall(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[0]) * 1024
     for cgroup in own_cgroups():
@@ -34,14 +34,17 @@ def local_capacity() -> int:
 
 
 def _in_use(folder: Path) -> int:
-    """What a cgroup's processes hold, without the page cache, which gives way."""
+    """Return the memory that a cgroup's processes hold, without the page cache, which the kernel can reclaim."""
     with suppress(OSError, IndexError):
         return int(re.findall(r"^(?:anon|total_rss) (\d+)", (folder / "memory.stat").read_text(), re.MULTILINE)[0])
     return 0
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:
-    """Those in the files that exist. No limit is written as `max` or `-1`, and is left out."""
+    """Read the numbers in those of the files that exist.
+
+    `max` and `-1` mean that there is no limit, and are left out.
+    """
     found = []
     for name in names:
         with suppress(OSError):

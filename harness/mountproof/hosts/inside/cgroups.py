@@ -1,4 +1,4 @@
-"""A cluster's place in the machine's cgroups, v1 or v2."""
+"""Finds, makes and removes the cgroups of a cluster's hosts, on cgroup v1 or v2."""
 
 import errno
 import os
@@ -18,15 +18,15 @@ V2_CONTROLLERS = ("cpu", "cpuset", "io", "memory", "pids")
 
 class Hierarchy(NamedTuple):
     controllers: str
-    """As /proc/self/cgroup lists them: `cpu,cpuacct`, `name=systemd`, or nothing for v2."""
+    """The controllers as /proc/self/cgroup lists them: `cpu,cpuacct`, `name=systemd`, or nothing for v2."""
     point: str
-    """Where it is mounted. That is `ROOT` itself only on a machine that has nothing but v2."""
+    """The mount point of the hierarchy. It is `ROOT` itself only on a machine that has nothing but v2."""
     folder: str
-    """One cgroup in it."""
+    """The folder of one cgroup in the hierarchy."""
 
 
 def own_cgroups() -> list[Hierarchy]:
-    """The cgroup of this process in each hierarchy."""
+    """Return the cgroup of this process in each hierarchy."""
     visible = {mount.point: mount for mount in own_mounts() if ROOT in (mount.point, str(Path(mount.point).parent))}
     if ROOT in visible and visible[ROOT].filesystem == "cgroup2":
         visible = {ROOT: visible[ROOT]}
@@ -47,7 +47,7 @@ def own_cgroups() -> list[Hierarchy]:
 
 
 def parents() -> list[Hierarchy]:
-    """Where hosts' cgroups go: under our own where possible, so that our limits hold for them too."""
+    """Return the parents for the hosts' cgroups. Where possible they are our own, so that our limits hold for hosts."""
     own = own_cgroups()
     if not own:
         raise OperationError(f"no cgroups are mounted at {ROOT}, and a Nomad client needs them")
@@ -55,7 +55,7 @@ def parents() -> list[Hierarchy]:
 
 
 def v2_parent(own: Hierarchy) -> Path:
-    """The nearest cgroup that hands down the controllers. In v2, one that has processes can't."""
+    """Return the nearest cgroup that enables the controllers for its children. In v2, one with processes can't."""
     top = Path(own.point)
     for folder in (Path(own.folder), *Path(own.folder).parents):
         missing = set(V2_CONTROLLERS) - set((folder / "cgroup.subtree_control").read_text().split())
@@ -86,7 +86,10 @@ def create(cgroup: Hierarchy) -> None:
 
 
 def thaw(folder: str) -> None:
-    """In v1 a frozen process outlives SIGKILL, and Nomad freezes tasks while it stops them."""
+    """Thaw a cgroup and those below it.
+
+    In v1 a frozen process outlives SIGKILL, and Nomad freezes tasks to stop them.
+    """
     for below, _, files in os.walk(folder):
         if "freezer.state" in files:
             with suppress(OSError):

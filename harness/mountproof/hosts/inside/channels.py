@@ -11,7 +11,10 @@ from mountproof.hosts.inside.wire import DATA, END, RESET, TAKEN, Frame, in_back
 
 _CHUNK = 65536
 _WINDOW = 16
-"""Chunks in flight. With a limit, a connection that nobody reads holds up neither memory nor the others."""
+"""The most chunks in flight on one channel.
+
+A connection that nobody reads then neither fills memory nor blocks the others.
+"""
 
 
 class Endpoint(Protocol):
@@ -34,7 +37,7 @@ class Channels:
         self._open: dict[int, Channel] = {}
 
     def add(self, host_id: int, number: int, endpoint: Endpoint) -> "Channel":
-        """A channel that keeps what arrives until it is started or discarded. It owns the endpoint."""
+        """Add a channel, which owns the endpoint. The channel keeps what arrives until it is started or discarded."""
         channel = self._open[number] = Channel(
             host_id,
             endpoint,
@@ -48,7 +51,7 @@ class Channels:
             channel.receive(frame.kind, frame.body)
 
     def drop(self, host_id: int | None) -> None:
-        """End the channels of one seat, or of all."""
+        """End the channels of one host, or of all hosts if `host_id` is None."""
         for channel in self._open.copy().values():
             if host_id in (None, channel.host_id):
                 channel.receive(RESET, b"")
@@ -88,7 +91,7 @@ class Channel:
             with self._closing, suppress(OSError):
                 self._endpoint.shutdown(socket.SHUT_RD)
         else:
-            self._arrived.put(body)  # That of END is empty.
+            self._arrived.put(body)  # The body of an END frame is empty.
 
     def _carry(self) -> None:
         inward = in_background(self._carry_in)

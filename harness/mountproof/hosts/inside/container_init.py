@@ -1,4 +1,4 @@
-"""Finishes a host out of a Docker container, as its pid 1, and later switches its link."""
+"""Runs as pid 1 of a Docker container and turns the container into a host. It also switches the host's link."""
 
 import os
 import socket
@@ -25,7 +25,7 @@ def _boot(role: str, interface: str, state: str) -> None:
     _link(interface, "down")  # That drops the default route, which older engines give even to an internal network.
     _link(interface, state)
     if role == "client":
-        kernel.mount("none", paths.DISK, flags=kernel.PRIVATE)  # Part from the engine's own mounts first.
+        kernel.mount("none", paths.DISK, flags=kernel.PRIVATE)  # This stops mounts from reaching the engine's machine.
         kernel.mount("none", paths.DISK, flags=kernel.SHARED)
         _make_cgroups_writable()
     init = f"{paths.BUNDLE}/bin/tini"
@@ -42,7 +42,7 @@ def _bind(source: str, target: str) -> None:
 
 
 def _make_cgroups_writable() -> None:
-    """The engine mounts them read-only. In the container's cgroup namespace, each shows only this host's part."""
+    """Remount the cgroups, which the engine mounts read-only. They show only this container's part of the hierarchy."""
     top = Path(cgroups.ROOT)
     for mount in own_mounts():
         if Path(mount.point).is_relative_to(top):

@@ -24,7 +24,7 @@ def write(path: str, mode: int, data: bytes = b"") -> None:
 
 
 def contents(path: str, offset: int = 0) -> bytes:
-    """With the fewest system calls, since every look reads dozens of files in /proc."""
+    """Read a file with the fewest system calls, because every snapshot reads dozens of files in /proc."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         if offset:
@@ -69,7 +69,7 @@ def folders(path: str) -> list[str]:
 
 
 def folders_by(table: WatchedTable, path: str) -> list[str]:
-    # The table says where mounts are, since even a look at one can make the plugin's unmount fail as busy.
+    # Mount points come from the table, because even a stat of one can make the plugin's unmount fail as busy.
     top = os.path.realpath(path).rstrip("/") + "/"
     mounted = _points_below(top, table.read())
     found: list[str] = []
@@ -79,13 +79,14 @@ def folders_by(table: WatchedTable, path: str) -> list[str]:
             below = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
             found += below
             waiting += [folder for folder in below if folder not in mounted]
-    entered = tuple(f"{point}/" for point in _points_below(top, table.read()) - mounted)  # Mounted meanwhile.
+    # The walk may have entered a mount that appeared meanwhile.
+    entered = tuple(f"{point}/" for point in _points_below(top, table.read()) - mounted)
     return sorted(folder.removeprefix(top) for folder in found if not folder.startswith(entered))
 
 
 def free_disk_bytes(path: str) -> int:
     disk = os.statvfs(path)
-    # Out of inodes, a disk is as full. One that does not count them says that it has none at all.
+    # A disk with no free inodes counts as full. A filesystem that does not count inodes reports a total of zero.
     return 0 if disk.f_files and not disk.f_favail else disk.f_bavail * disk.f_frsize
 
 

@@ -81,7 +81,7 @@ class Helper:
 
 
 def _snapshot(reads: list[str], variable: str, folders: str, known: int | None) -> list[Any] | None:
-    """None if its digest is the one that the caller knows."""
+    """Return a digest followed by the parts of a `HostSnapshot`, or None if the digest is the `known` one."""
     with closing(WatchedTable()) as table:
         snapshot = [
             table.read().decode(errors="replace"),
@@ -94,7 +94,7 @@ def _snapshot(reads: list[str], variable: str, folders: str, known: int | None) 
 
 
 def _exchange(port: int, timeout: float, data: bytes = b"") -> bytes | str:
-    """The answer, or in words why there is none."""
+    """Send data to a local port. Returns the answer as bytes, or the reason for a failure as text."""
     try:
         with _dial(port) as connection:
             connection.settimeout(timeout)

@@ -17,7 +17,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def unshare(namespaces: int) -> None:
-    """Acts on the calling thread alone."""
+    """Move the calling thread, and no other, into new namespaces."""
     _check(_libc.unshare(namespaces), "make namespaces")
 
 

@@ -28,7 +28,7 @@ class Netlink:
         self._ask("make a bridge", _NEW_LINK, _link(index, up=True) + kind, _CREATE)
 
     def add_pair(self, index: int, *, bridge: int, peer_name: str, peer_mac: bytes, peer_pid: int) -> None:
-        """A veth pair from a bridge here to the namespace of a process. Both ends are down."""
+        """Add a veth pair between a bridge in this namespace and the namespace of a process. Both ends start down."""
         peer = (
             _link(0, up=False)
             + _attribute(_NAME, peer_name.encode() + b"\0")

@@ -16,7 +16,10 @@ _EXITING = 0x4
 _FLAGS, _STARTED, _ENVIRONMENT_END = 6, 19, 48
 
 _CACHE_SECONDS = 2.0
-"""Seconds for which a process is not read again. Only one that runs its own program anew can change unnoticed."""
+"""A process is read at most once in this many seconds.
+
+Only an exec of the same program can go unnoticed for that long.
+"""
 
 
 def send_signal(pid: int, name: str) -> None:
@@ -53,12 +56,12 @@ def hash_executable(pid: int) -> str | None:
 
 
 def last_pid() -> int:
-    """The latest that was given out on this host."""
+    """Return the pid that this host gave out last."""
     return int(Path("/proc/loadavg").read_text().split()[-1])
 
 
 def skip_pids(through: int) -> None:
-    """Give out no pid up to that one."""
+    """Make the host give out only pids above `through` from now on."""
     if last_pid() >= through:
         return
     with suppress(OSError):  # Not every kernel has this file, and in a container it is read-only.
@@ -85,7 +88,10 @@ def processes(variable: str) -> list[dict[str, Any]]:
 
 @lru_cache(maxsize=1024)
 def _describe(pid: int, executable: str, variable: str, _age: object) -> dict[str, Any] | None:
-    """Read again for another program, and for another process with that pid, whose folder has another inode."""
+    """Describe a process that sets `variable`.
+
+    `_age` is only part of the cache's key, so that a reused pid is read again.
+    """
     environment = _content(pid, "environ")
     if os.fsencode(f"\0{variable}=") not in b"\0" + environment:
         return None
@@ -99,7 +105,10 @@ def _describe(pid: int, executable: str, variable: str, _age: object) -> dict[st
 
 
 def _content(pid: int, name: str) -> bytes:
-    """These files read as empty in the middle of an exec, which must not make a live task look gone."""
+    """Read a file in /proc/PID.
+
+    It reads as empty in the middle of an exec, which must not make a live task look gone.
+    """
     deadline = time.monotonic() + 1
     while not (content := contents(f"/proc/{pid}/{name}")):
         status = _status(pid)

@@ -39,7 +39,7 @@ def run(argv: list[str], env: dict[str, str], timeout: float, data: bytes = b"")
 
 
 class Programs:
-    """Those that run in the background."""
+    """The programs that run in the background."""
 
     def __init__(self) -> None:
         self._started: dict[int, tuple[subprocess.Popen[bytes], threading.Thread]] = {}
@@ -80,7 +80,7 @@ class Terminal:
         ready.register(self._master, select.POLLIN)
         ready.register(self._ended, select.POLLIN)
         ready.poll()
-        # Asked again, since the program's last words may have come between the looks at the two.
+        # Poll again, because the program may have written and ended after the first poll checked the terminal.
         if self._master not in dict(ready.poll(0)):
             return b""
         try:

@@ -1,4 +1,4 @@
-"""Listens inside a host at each HOST:PORT of its arguments, and hands every caller to the harness."""
+"""Listens inside a host at each HOST:PORT of its arguments, and passes every connection on to the harness."""
 
 import socket
 import sys

@@ -15,7 +15,7 @@ PREFIX = "mountproof-cluster-"
 
 
 class Scratch:
-    """Locked while its supervisor lives. An unlocked one is what a killed supervisor left."""
+    """A cluster's folder is locked while its supervisor lives, so an unlocked one was left by a killed supervisor."""
 
     def __init__(self, folder: Path) -> None:
         """Take a folder over. Raises `OSError` if it is gone, in use or someone else's."""
@@ -39,7 +39,7 @@ class Scratch:
                 return cls(folder)
 
     def note_cgroups(self, folders: list[str]) -> None:
-        """Call before making them."""
+        """Record the cluster's cgroups. Call this before making them, so that a sweep can always find them."""
         (self.folder / "cgroups.json").write_text(json.dumps({"format": 1, "cgroups": folders}))
 
     def remove(self, *, timeout: float) -> None:

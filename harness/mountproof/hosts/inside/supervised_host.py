@@ -1,4 +1,4 @@
-"""One host as its supervisor holds it, through any number of boots."""
+"""The supervisor's handle on one host, which lasts through any number of reboots."""
 
 import os
 import socket
@@ -15,7 +15,7 @@ from mountproof.hosts.inside.netlink import LOOPBACK, Netlink
 
 INTERFACE = "eth0"
 BRIDGE = 1000
-"""The bridge's index. Its ports follow, clear of the links that the kernel puts in every namespace."""
+"""The link index of the bridge. Its ports take the following indexes, clear of those that the kernel assigns."""
 
 TIMEOUT = 30
 
@@ -28,7 +28,7 @@ class SupervisedHost:
     def __init__(
         self, number: int, settings: dict[str, Any], netlink: Netlink, send: Callable[[wire.Frame], None]
     ) -> None:
-        """`settings` is what `boot` is told."""
+        """`settings` holds the arguments for `boot.start`."""
         self._number = number
         self._settings = settings
         self._cgroups: list[cgroups.Hierarchy] = settings["host_cgroups"]
@@ -64,7 +64,10 @@ class SupervisedHost:
         self._up = up
 
     def kill(self) -> None:
-        """The kernel ends every process in a pid namespace with its init, and the mounts go with them."""
+        """Kill the host's init.
+
+        The kernel then ends every process in the pid namespace, and the mounts go with them.
+        """
         if self._running:
             self._running[0].kill()
 
@@ -81,7 +84,7 @@ class SupervisedHost:
     def reboot(self) -> None:
         self.kill()
         self.wait()
-        with suppress(OSError):  # It goes with the old namespace, but at a time of the kernel's choosing.
+        with suppress(OSError):  # The kernel deletes the link with the old namespace, but it may do so late.
             self._netlink.delete_link(self._port)
         for cgroup in self._cgroups:
             cgroups.remove(cgroup.folder, timeout=TIMEOUT)
@@ -90,7 +93,7 @@ class SupervisedHost:
     def _run_one_boot(
         self, ours: socket.socket, theirs: socket.socket, started: "SimpleQueue[subprocess.Popen[bytes] | Exception]"
     ) -> None:
-        """A thread for each boot: only it enters the namespaces, and the init dies if it does."""
+        """Run one boot in a thread of its own. Only that thread enters the namespaces, and the init dies if it ends."""
         try:
             with theirs:
                 kernel.unshare(kernel.NEWNET | kernel.NEWPID)
@@ -125,7 +128,7 @@ class SupervisedHost:
                 self._send(wire.Frame(wire.GONE, self._number, 0, self._exit_reason))
 
     def _connect(self, pid: int) -> None:
-        # The same MAC at each boot, since the other hosts remember it.
+        # A host has the same MAC address at each boot, because the other hosts remember it.
         mac = b"\x02\x00" + socket.inet_aton(address(self._number))
         self._netlink.add_pair(self._port, bridge=BRIDGE, peer_name=INTERFACE, peer_mac=mac, peer_pid=pid)
         with closing(Netlink()) as inside:

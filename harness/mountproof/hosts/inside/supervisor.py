@@ -48,10 +48,10 @@ class Supervisor:
             if self._stopped:
                 return
             self._stopped = True
-            for host_id in self._hosts.values():
-                host_id.kill()
-            for host_id in self._hosts.values():
-                host_id.wait()
+            for host in self._hosts.values():
+                host.kill()
+            for host in self._hosts.values():
+                host.wait()
             if self._scratch:
                 self._scratch.remove(timeout=TIMEOUT)
 
@@ -103,7 +103,10 @@ class Supervisor:
 
 
 def _folder_with(binary: Path, name: str, *, spare: Path) -> Path:
-    """A mount of the file alone won't do: Nomad 1.11 starts tasks through an overlay of its binary's folder."""
+    """Return a folder that holds the binary under `name`, and copy the binary to `spare` if its own folder won't do.
+
+    A mount of the file alone is not enough, because Nomad 1.11 starts tasks through an overlay of its binary's folder.
+    """
     if binary.name == name and binary.is_file():
         return binary.parent
     spare.mkdir()
@@ -115,7 +118,7 @@ def main() -> None:
     os.chdir("/")
     os.umask(0o022)
     try:
-        kernel.unshare(kernel.NEWNET)  # Before any thread starts, so that they all share it.
+        kernel.unshare(kernel.NEWNET)  # This comes before any thread starts, so that they all share the namespace.
     except OSError as error:
         sys.exit(str(error))
     ending: SimpleQueue[None] = SimpleQueue()

@@ -12,7 +12,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
-# A call is answered under its own number. One that opens a channel lends the channel that number.
+# An answer has the number of its call. If a call opens a channel, the channel has that number too.
 CALL, RESULT, ERROR, DATA, TAKEN, END, RESET, GONE = range(8)
 
 SUPERVISOR = 0
@@ -36,7 +36,7 @@ class OperationError(Exception):
 
 
 def pack(value: Any, data: bytes = b"") -> bytes:
-    """The body of a call or an answer: a line of JSON, then raw bytes."""
+    """Make the body of a call or an answer, which is a line of JSON followed by raw bytes."""
     return json.dumps(value).encode() + b"\n" + data
 
 
@@ -46,7 +46,7 @@ def unpack(body: bytes) -> tuple[Any, bytes]:
 
 
 def frames(receive: Callable[[int], bytes]) -> Iterator[Frame]:
-    """Each frame of a stream, until it ends or breaks."""
+    """Yield each frame of a stream, until the stream ends or breaks."""
     buffer = bytearray()
     while True:
         try:
@@ -114,7 +114,7 @@ class Sender:
 
 
 def offer(connection: socket.socket, data: bytes) -> int:
-    """Send what fits at once. A failure is left for the blocking write that follows to meet."""
+    """Send what fits without blocking, and return its size. The blocking write that follows reports any failure."""
     try:
         return connection.send(data, socket.MSG_DONTWAIT)
     except OSError:
@@ -138,7 +138,7 @@ def write_all(descriptor: int, data: bytes) -> None:
 
 
 def standard_stream() -> tuple[Iterator[Frame], Sender]:
-    """The frames on stdin, and a sender to stdout."""
+    """Return the frames that arrive on stdin, and a sender to stdout."""
     incoming = frames(partial(os.read, 0))
     if stat.S_ISSOCK(os.fstat(1).st_mode):
         return incoming, socket_sender(socket.socket(fileno=os.dup(1)))

@@ -34,7 +34,7 @@ def open_backend(*, inventory: Path | None, image: str | None, say: Callable[[st
 
 
 def why_unavailable() -> str | None:
-    """Why this process can't use the backend, and what to do about it."""
+    """Say why this process can't use the backend and what to do about it, or return None."""
     if (system := sys.platform) != "linux":
         return f"the namespaces backend needs Linux, and this is {system}. Use --backend docker or --backend ssh"
     if os.geteuid() != 0:

@@ -1,4 +1,4 @@
-"""One cluster, as the harness sees it through the stream to its supervisor. It does not know where that runs."""
+"""One cluster, controlled through the stream to its supervisor, which may run on this machine or on another."""
 
 import re
 import threading
@@ -14,7 +14,7 @@ from mountproof.hosts.link import Link, Stream
 from mountproof.hosts.linked_host import LinkedHost
 
 SCRATCH = "/var/tmp"
-"""Where clusters keep their disks. Unlike /tmp, it is on a real filesystem nearly everywhere."""
+"""Clusters keep their disks in this folder. Unlike /tmp, it is on a real filesystem nearly everywhere."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,13 @@ class ClusterFiles:
     bundle: str
     code: str
     builds: Mapping[str, str]
-    """Each binary by its SHA-256."""
+    """The path of each binary, by its SHA-256."""
     scratch: str = SCRATCH
 
 
 class SupervisedNetwork:
     def __init__(self, stream: Stream, machine: str, closed: Callable[[Network], None]) -> None:
-        """Takes over the stream of a new supervisor, and calls `closed` once that is gone."""
+        """Take over the stream of a new supervisor. `closed` is called once that supervisor is gone."""
         self.machine = machine
         self.hosts: dict[str, Host] = {}
         self.link = Link(stream)
@@ -39,7 +39,7 @@ class SupervisedNetwork:
         self._before_close = ExitStack()
 
     def start(self, hosts: Sequence[HostSpec], files: ClusterFiles) -> None:
-        """Returns once every host answers. Closes the network if one does not."""
+        """Start the hosts, and return once every one answers. If one does not, the network is closed."""
         try:
             names = _checked_names(hosts)
             places = self.ask(

@@ -1,1 +1,1 @@
-"""Hosts made of namespaces on the machines of an inventory, each cluster's supervisor behind an SSH connection."""
+"""Hosts made of namespaces on the machines of an inventory. Each cluster's supervisor is reached over SSH."""

@@ -98,7 +98,7 @@ class SshBackend:
                 machine.close()
 
     def _checked_balancer(self) -> Balancer:
-        """The first call makes a host on each machine, so that one which can't is known before any case."""
+        """Return the balancer. The first call makes a trial host on each machine, to find trouble before any case."""
 
         def trial(machine: Machine) -> int:
             try:
@@ -145,7 +145,7 @@ class SshBackend:
         )
 
     def _on_each(self, work: Callable[[Machine], T]) -> dict[str, T]:
-        """On all machines at once. Raises one `BadInput` with the trouble of each."""
+        """Do the work on all machines at once. If it fails on any, one `BadInput` lists each machine's failure."""
         outcomes: dict[Machine, Future[T]] = {machine: Future() for machine in self._machines.values()}
 
         def attempt(machine: Machine) -> None:

@@ -15,7 +15,10 @@ class Balancer:
         self._lock = threading.Lock()
 
     def acquire(self) -> str:
-        """The least busy for its size. Among equals they take turns, so that each is tested even with one job."""
+        """Choose the machine that is least busy for its size.
+
+        Equal machines take turns, so that even one job tests each.
+        """
         with self._lock:
             name = min(
                 self._capacities,
@@ -34,6 +37,9 @@ class Balancer:
             self._running[name] -= 1
 
     def mark_failed(self, name: str) -> None:
-        """A machine that is down is always the least busy, and would get every case that is left."""
+        """Put a machine last.
+
+        A machine that is down is always the least busy, and would otherwise get every later case.
+        """
         with self._lock:
             self._failed.add(name)

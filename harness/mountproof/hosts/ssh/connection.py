@@ -16,13 +16,13 @@ from mountproof.hosts.ssh.login import log_in
 from mountproof.hosts.ssh.route import Hop
 
 TIMEOUT = 30
-"""Seconds for each stage of a login."""
+"""The seconds that each stage of a login may take."""
 
 KEEPALIVE_INTERVAL = 5.0
 KEEPALIVE_COUNT_MAX = 12
 
 BROKEN = (OSError, EOFError, paramiko.SSHException)
-"""What paramiko raises when a connection fails."""
+"""paramiko raises these exceptions when a connection fails."""
 
 _REMEDY = "Check the address and the port, and that sshd runs there"
 
@@ -31,7 +31,7 @@ logging.getLogger("paramiko").addHandler(logging.NullHandler())
 
 
 class _Tunnel:
-    """A channel that closes quietly, as a socket does. Otherwise the thread of the transport in it dies half-way."""
+    """A channel whose `close` never raises. An error there would end the tunnelled transport's thread half-way."""
 
     def __init__(self, channel: paramiko.Channel) -> None:
         self._channel = channel
@@ -45,7 +45,7 @@ class _Tunnel:
 
 
 class Connection:
-    """`close` may come from any thread at any time, and ends whatever waits on the connection."""
+    """A connection to one machine. Any thread may call `close` at any time, which ends whatever waits on it."""
 
     def __init__(self, hop: Hop) -> None:
         self.hop = hop
@@ -57,7 +57,7 @@ class Connection:
         self._silent = False
 
     def open(self) -> None:
-        """Raises `HarnessError` with the cause and the remedy."""
+        """Connect and log in, or raise `HarnessError` with the cause and the remedy."""
         try:
             self._transport = self._log_in_to(self.hop)
         except BaseException:
@@ -70,9 +70,9 @@ class Connection:
         return self._transport.open_session(timeout=TIMEOUT)
 
     def loss(self) -> str | None:
-        """What happened to the connection, if it is gone."""
+        """Say what happened to the connection if it is gone, or return None."""
         assert self._transport
-        self._transport.join(0.5)  # It ends its channels a moment before it counts as ended itself.
+        self._transport.join(0.5)  # A transport closes its channels a moment before it counts as inactive.
         if self._transport.is_active() and not self._silent:
             return None
         what = f"was silent for {KEEPALIVE_INTERVAL * KEEPALIVE_COUNT_MAX:g} s" if self._silent else "was lost"
@@ -81,7 +81,8 @@ class Connection:
     def close(self) -> None:
         with self._lock:
             self._closed.set()
-            if self._socket:  # First, since closing a channel writes, which a dead peer could block.
+            # The socket goes first, because closing a channel writes, and a dead peer could block that.
+            if self._socket:
                 with suppress(OSError):
                     self._socket.shutdown(socket.SHUT_RDWR)
             with suppress(*BROKEN):
@@ -145,7 +146,10 @@ class Connection:
         return direct
 
     def _watch(self, transport: paramiko.Transport) -> None:
-        """A machine that loses power closes nothing. Pulses are counted, so that our own suspension is no silence."""
+        """Close the connection when keepalives go unanswered, because a machine that loses power closes nothing.
+
+        Intervals are counted instead of seconds, so that a suspension of this process does not look like silence.
+        """
 
         def ask() -> None:
             with suppress(*BROKEN):

@@ -19,7 +19,7 @@ _DESTINATION = re.compile(
 
 
 def split_destination(text: str) -> tuple[str | None, str, int | None]:
-    """The user, host and port of `[USER@]HOST[:PORT]`."""
+    """Split `[USER@]HOST[:PORT]` into the user, the host and the port."""
     match = _DESTINATION.fullmatch(text)
     if not match or not 0 < int(match["port"] or 22) < 65536:
         raise ValueError(f"{text!r} is not an address or a name from ~/.ssh/config; write it as [USER@]HOST[:PORT]")
@@ -58,7 +58,7 @@ Line = Annotated[Text, AfterValidator(_one_line)]
 
 
 class Login(Model):
-    """What is left out comes from ~/.ssh/config."""
+    """How to log in to a machine. Whatever is left out comes from ~/.ssh/config."""
 
     host: Annotated[Text, AfterValidator(_destination)]
     user: Annotated[Text, AfterValidator(_user)] | None = None
@@ -70,7 +70,7 @@ class Login(Model):
 class MachineConfig(Login):
     name: Line | None = None
     sudo: bool | None = None
-    """By default, for every user but root."""
+    """Whether to become root with sudo. The default is true for every user but root."""
     cache: Annotated[Line, AfterValidator(_absolute)] = "/var/cache/mountproof"
 
     @property
@@ -84,7 +84,7 @@ class Inventory(Model):
 
 
 def load_inventory(path: Path) -> dict[str, tuple[MachineConfig, str]]:
-    """Each machine by its label, with its `FILE:LINE`."""
+    """Map the label of each machine to its settings and its `FILE:LINE`."""
     document = Document.read(path)
     machines: dict[str, tuple[MachineConfig, str]] = {}
     for index, entry in enumerate(document.validate(Inventory).machines):

@@ -36,7 +36,7 @@ def log_in(transport: paramiko.Transport, hop: Hop) -> None:
 
 
 def _keys(hop: Hop, agent: paramiko.Agent, notes: list[str]) -> Iterator[tuple[str, paramiko.PKey]]:
-    """The named ones go first, since a machine hangs up after a few refusals."""
+    """Yield each key to offer, with its name. Key files go first, because a machine hangs up after a few refusals."""
     held = {key.get_base64(): key for key in agent.get_keys()}
     for file in hop.keys:
         if in_agent := held.pop(_public_half(file), None):
@@ -46,7 +46,7 @@ def _keys(hop: Hop, agent: paramiko.Agent, notes: list[str]) -> Iterator[tuple[s
             key = load_key(file)
         except OSError as error:
             notes.append(f"{file} can't be read ({error.strerror})")
-        except TypeError:  # cryptography's way to ask for a password.
+        except TypeError:  # cryptography raises this for a key that has a passphrase.
             command = "ssh-add" if os.environ.get("SSH_AUTH_SOCK") else "ssh-agent and ssh-add"
             notes.append(f"{file} has a passphrase (unlock it with {command}, and keep its .pub beside it)")
         except Exception:  # Each kind of key has errors of its own.
@@ -61,7 +61,8 @@ def _keys(hop: Hop, agent: paramiko.Agent, notes: list[str]) -> Iterator[tuple[s
 def load_key(file: Path) -> paramiko.PKey:
     try:
         return paramiko.PKey.from_path(file)
-    except (paramiko.SSHException, IndexError):  # It misreads a key that has no comment and happens to need no padding.
+    # paramiko misreads a key that has no comment and happens to need no padding.
+    except (paramiko.SSHException, IndexError):
         key = load_ssh_private_key(file.read_bytes(), None)
         if isinstance(key, ec.EllipticCurvePrivateKey):
             return paramiko.ECDSAKey(vals=(key, key.public_key()))

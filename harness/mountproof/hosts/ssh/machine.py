@@ -32,7 +32,7 @@ class Machine:
     def __init__(self, entry: MachineConfig, origin: str, hop: Hop) -> None:
         self.name = entry.label
         self.origin = origin
-        """Its file and line."""
+        """The file and line of the machine's entry in the inventory."""
         self._entry = entry
         self._hop = hop
         self._sudo = bool(entry.sudo)
@@ -43,7 +43,7 @@ class Machine:
         self._closed = False
 
     def inspect(self) -> str:
-        """Checks that we can be root on it, and returns its architecture."""
+        """Check that the machine can run hosts and that we can be root on it, and return its architecture."""
         with self._connected() as connection:
             system, processor, user, libc, *missing = run(connection, _INSPECT, *uploads.TOOLS, sudo=False).splitlines()
             if system != "Linux" or from_uname(processor) not in ARCHITECTURES:
@@ -87,7 +87,10 @@ class Machine:
             return uploads.sweep_drafts(connection, self._entry.cache, sudo=self._sudo)
 
     def supervisor(self, bundle: Upload, code: Upload, closed: Callable[[Network], None]) -> SupervisedNetwork:
-        """Each has a connection of its own: sshd allows only ten sessions in one, and a loss then costs one case."""
+        """Start a supervisor on a connection of its own.
+
+        sshd allows only ten sessions on a connection, and this way a lost connection costs only one case.
+        """
         connection = self._connect()
         try:
             argv = command("supervisor", bundle=self.path(bundle), code=self.path(code))

@@ -15,7 +15,7 @@ _PACKET = 32000
 
 class Program:
     def __init__(self, connection: Connection, argv: Sequence[str], *, sudo: bool) -> None:
-        """Returns once it runs. What the user's login scripts print is skipped."""
+        """Start the program, and return once it runs. Whatever the user's login scripts print is skipped."""
         self._connection = connection
         self._early = b""
         words = ["env", "-i", f"PATH={_PATH}", "sh", "-c", f'cd / && echo {_BEGUN} && exec "$@"', "sh", *argv]
@@ -59,7 +59,7 @@ class Program:
         return self._connection.loss() or words or f"its program on {self._connection.hop} was killed"
 
     def finish(self, timeout: float) -> bool:
-        """End its input and wait for it. True if it succeeded."""
+        """Close the program's input, wait for it to end, and tell whether it succeeded."""
         with suppress(*BROKEN):
             self._channel.shutdown_write()
         if not self._channel.status_event.wait(timeout):
@@ -88,13 +88,16 @@ class OwnConnection(Program):
     """The `link.Stream` of a program that has a connection to itself."""
 
     def close(self) -> None:
-        with suppress(HarnessError):  # With its connection gone, it ends in its own time.
+        with suppress(HarnessError):  # If the connection is gone, the program ends when sshd notices.
             self.finish(TIMEOUT)
         self._connection.close()
 
 
 def run(connection: Connection, script: str, *arguments: str, sudo: bool, timeout: float = 600) -> str:
-    """The output of a line of shell, which must fit in the channel's window. Raises `HarnessError` if it fails."""
+    """Run a line of shell and return its output, which must fit in the channel's window.
+
+    Raises `HarnessError` if it fails.
+    """
     program = Program(connection, ["sh", "-c", script, "sh", *arguments], sudo=sudo)
     if not program.finish(timeout):
         raise HarnessError(program.exit_reason())

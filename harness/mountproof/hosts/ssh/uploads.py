@@ -44,7 +44,7 @@ class Upload:
     title: str
     files: Mapping[str, Path]
     sums: bytes
-    """As `sha256sum` lists the files."""
+    """The hashes of the files, in the format of `sha256sum`."""
 
     @classmethod
     def of_folder(cls, kind: str, title: str, folder: Path) -> "Upload":
@@ -70,7 +70,7 @@ class Upload:
 
 
 def place(connection: Connection, upload: Upload, cache: str, *, sudo: bool, sending: Callable[[str], None]) -> None:
-    """Afterwards it is whole at `cache/upload.name`. `sending` is told what is sent, if anything is."""
+    """Make sure that the upload is whole at `cache/upload.name`. If it has to be sent, `sending` gets its title."""
     arguments = (cache, upload.name, upload.digest)
     state = run(connection, _CHECK, *arguments, sudo=sudo).strip()
     if state == "intact":
@@ -84,7 +84,7 @@ def place(connection: Connection, upload: Upload, cache: str, *, sudo: bool, sen
 
 
 def sweep_drafts(connection: Connection, cache: str, *, sudo: bool) -> list[str]:
-    """An upload removes its draft even when its sender dies, but not in a power cut. One a day old is dead."""
+    """Remove the drafts that are over a day old. An upload removes its own draft, unless the machine loses power."""
     return run(connection, _SWEEP, cache, sudo=sudo).splitlines()
 
 
@@ -94,7 +94,7 @@ class _Writer:
 
 
 def _pack(upload: Upload, receiver: Program) -> None:
-    """Everything belongs to root and can be read by all, whoever owns it here."""
+    """Send the upload as a tar in which root owns every file and everyone can read it."""
     with tarfile.open(fileobj=cast(IO[bytes], _Writer(receiver.sendall)), mode="w|", bufsize=256_000) as archive:
         entry = tarfile.TarInfo("SHA256SUMS")
         entry.size = len(upload.sums)
