@@ -161,6 +161,9 @@ def test_a_key_with_a_passphrase_works_only_through_the_agent(servers, home, log
             assert log_in(key="locked")
             (home / ".ssh/id_ed25519").unlink()
             assert log_in()
+            monkeypatch.delenv("SSH_AUTH_SOCK")
+            (home / ".ssh/config").write_text(f'IdentityAgent "{home}/agent"\n')
+            assert log_in()
         finally:
             agent.terminate()
 

@@ -1,4 +1,4 @@
-"""Holds a machine's key against known_hosts. paramiko's own reader knows no patterns and no `@revoked`."""
+"""Checks a machine's key against known_hosts, which `ssh-keygen -F` reads for us."""
 
 import re
 import shlex
@@ -8,7 +8,10 @@ from typing import NamedTuple
 import paramiko
 
 from mountproof.errors import HarnessError
+from mountproof.hosts.ssh import openssh
 from mountproof.hosts.ssh.route import Hop
+
+_FOUND = re.compile(r"^# Host .* found: line (\d+).*\n\s*(?:(@\S+)\s+)?\S+\s+(\S+)\s+(\S+)", re.MULTILINE)
 
 
 class _Line(NamedTuple):
@@ -50,7 +53,7 @@ class KnownKeys:
             )
         certified = any(line.marker == "@cert-authority" for line in self._lines)
         raise HarnessError(
-            f"the host key of {hop} ({shown}) is not in {hop.known_hosts[0]}"
+            f"the host key of {hop} ({shown}) is not in {next(iter(hop.known_hosts), 'any known_hosts file')}"
             + (", and host certificates are not supported. Add the key itself there" if certified else "")
             + ("" if certified else f". Log in once with `{hop.ssh_command()}`, and check that fingerprint")
         )
@@ -58,26 +61,10 @@ class KnownKeys:
 
 def _lines_about(hop: Hop) -> Iterator[_Line]:
     for file in hop.known_hosts:
-        try:
-            text = file.read_text(encoding="utf-8-sig", errors="replace")
-        except FileNotFoundError:
+        if not file.exists():
             continue
-        except OSError as error:
-            raise HarnessError(f"{file} can't be read: {error.strerror}") from None
-        for number, line in enumerate(text.split("\n"), start=1):
-            words = line.split()
-            marker = words.pop(0) if words and words[0].startswith("@") else ""
-            if len(words) >= 3 and not words[0].startswith("#") and _names(words[0], hop.known_as):
-                yield _Line(str(file), number, marker, words[1], words[2])
-
-
-def _names(patterns: str, name: str) -> bool:
-    if patterns.startswith("|"):
-        hashed = re.fullmatch(r"\|1\|[A-Za-z0-9+/]{27}=\|\S+", patterns)
-        return bool(hashed) and paramiko.HostKeys.hash_host(name, patterns) == patterns
-    matching = [
-        pattern
-        for pattern in patterns.split(",")
-        if re.fullmatch(re.escape(pattern.removeprefix("!")).replace(r"\*", ".*").replace(r"\?", "."), name, re.I)
-    ]
-    return bool(matching) and not any(pattern.startswith("!") for pattern in matching)
+        answer = openssh.run("ssh-keygen", "-F", hop.known_as, "-f", str(file))
+        if answer.returncode not in (0, 1):
+            raise HarnessError(f"{file} can't be read: {answer.stderr.strip()}")
+        for number, marker, kind, key in _FOUND.findall(answer.stdout):
+            yield _Line(str(file), int(number), marker, kind, key)

@@ -1,6 +1,6 @@
 """Logs in with a key, from a file or from ssh-agent. Nothing here ever prompts."""
 
-import os
+import socket
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -8,14 +8,29 @@ from pathlib import Path
 import paramiko
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import load_ssh_private_key
+from paramiko.agent import AgentSSH
 
 from mountproof.errors import HarnessError
 from mountproof.hosts.ssh.route import Hop
 
 
+class _Agent(AgentSSH):
+    """The agent at a socket of our choice. paramiko's own class knows only SSH_AUTH_SOCK."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        self._socket = socket.socket(socket.AF_UNIX)
+        with suppress(OSError, paramiko.SSHException):  # As in `ssh`, an agent that is gone has no keys.
+            self._socket.connect(path)
+            self._connect(self._socket)  # type: ignore[attr-defined]
+
+    def close(self) -> None:
+        self._socket.close()
+
+
 def log_in(transport: paramiko.Transport, hop: Hop) -> None:
     notes: list[str] = []
-    with closing(paramiko.Agent()) as agent:
+    with closing(_Agent(hop.agent)) as agent:
         for name, key in _keys(hop, agent, notes):
             try:
                 more = transport.auth_publickey(hop.user, key)
@@ -35,7 +50,7 @@ def log_in(transport: paramiko.Transport, hop: Hop) -> None:
     )
 
 
-def _keys(hop: Hop, agent: paramiko.Agent, notes: list[str]) -> Iterator[tuple[str, paramiko.PKey]]:
+def _keys(hop: Hop, agent: _Agent, notes: list[str]) -> Iterator[tuple[str, paramiko.PKey]]:
     """Yield each key to offer, with its name. Key files go first, because a machine hangs up after a few refusals."""
     held = {key.get_base64(): key for key in agent.get_keys()}
     for file in hop.keys:
@@ -47,7 +62,7 @@ def _keys(hop: Hop, agent: paramiko.Agent, notes: list[str]) -> Iterator[tuple[s
         except OSError as error:
             notes.append(f"{file} can't be read ({error.strerror})")
         except TypeError:  # cryptography raises this for a key that has a passphrase.
-            command = "ssh-add" if os.environ.get("SSH_AUTH_SOCK") else "ssh-agent and ssh-add"
+            command = "ssh-add" if hop.agent else "ssh-agent and ssh-add"
             notes.append(f"{file} has a passphrase (unlock it with {command}, and keep its .pub beside it)")
         except Exception:  # Each kind of key has errors of its own.
             notes.append(f"{file} is not a private Ed25519, ECDSA or RSA key")
