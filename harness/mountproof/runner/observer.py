@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from mountproof.checks.deadlines import PROMPT
 from mountproof.errors import HarnessError
-from mountproof.history.mountinfo import parse_mounts
+from mountproof.history.plugin_mounts import parse_mounts
 from mountproof.history.records import HostSeen, NomadSeen, Observation, PluginEvent
 from mountproof.history.views import Task
 from mountproof.hosts.interface import Host, HostSnapshot, Process
