@@ -23,6 +23,14 @@ shard:
     paths: [.cache/mountproof]
     when: always
   script:
+    # On cgroup v2, a cgroup that holds processes can't hand controllers down, so the job moves its own one level down.
+    - |
+      if [ "$(cat /proc/self/cgroup)" = 0::/ ]; then
+        mkdir /sys/fs/cgroup/job
+        for pid in $(cat /sys/fs/cgroup/cgroup.procs); do
+          echo "$pid" 2>/dev/null >/sys/fs/cgroup/job/cgroup.procs || [ ! -e "/proc/$pid" ]
+        done
+      fi
     - >-
       mountproof run scenarios --from "$OLD" --to "$NEW"
       --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out "shards/$CI_NODE_INDEX"

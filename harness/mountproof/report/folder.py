@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from mountproof.errors import BadInput
-from mountproof.history.mountinfo import parse_mounts
+from mountproof.history.plugin_mounts import parse_mounts
 from mountproof.report import junit, markdown
 from mountproof.report.results import NAME, CaseResult, Results, Shard, read_results
 from mountproof.report.stored import write_atomically, write_json

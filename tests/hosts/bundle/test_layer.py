@@ -72,3 +72,16 @@ def test_the_code_layer_follows_its_source(monkeypatch):
     second = code.code_layer()
     assert second.folder != first.folder
     assert second.digest != first.digest
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda file: file.write_text("sle"), lambda file: file.unlink(), lambda file: file.chmod(0o644)]
+)
+def test_a_damaged_layer_is_an_error_that_names_the_cache(cache, damage):
+    def fill(folder, scratch):
+        (folder / "sleep").write_text("sleep")
+        (folder / "sleep").chmod(0o755)
+
+    damage(cached_layer("example", fill).folder / "sleep")
+    with pytest.raises(HarnessError, match=f"the cache is corrupt: .*sleep.*Delete {cache}/example "):
+        cached_layer("example", fill)

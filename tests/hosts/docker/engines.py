@@ -1,5 +1,6 @@
 """A real Docker engine for the tests."""
 
+import json
 import os
 import shutil
 from contextlib import closing, contextmanager
@@ -98,15 +99,16 @@ def any_engine():
 
 
 @contextmanager
-def base_image(engine, content):
-    """Import an image of these files, with settings that the backend has to override.
+def base_image(engine, content, entrypoint=("/absent",)):
+    """Import an image of these files. Without an entrypoint, it gets settings that the backend has to override.
 
     Images built on it are removed with it.
     """
     name = f"mountproof-test:{os.urandom(4).hex()}"
     with engine.api() as api, archive(content, {"/tmp": 0o1777}) as tar:
         before = set(api.images(quiet=True))
-        changes = ["USER 1000", 'ENTRYPOINT ["/absent"]', 'CMD ["unwanted"]', "VOLUME /data", f'LABEL test="{name}"']
+        changes = [f"ENTRYPOINT {json.dumps(entrypoint)}", f'LABEL test="{name}"']
+        changes += ["USER 1000", 'CMD ["unwanted"]', "VOLUME /data"] if entrypoint == ("/absent",) else []
         api.import_image_from_data(tar.read(), *name.split(":"), changes=changes)
         try:
             yield name

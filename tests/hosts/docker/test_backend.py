@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -99,6 +100,40 @@ def test_a_killed_harness_leaves_no_container_and_clean_takes_the_rest_but_spare
     if engine.host:
         assert {f"removed network {run}-1", f"removed volume {run}-1-store"} < set(lines)
         assert backend.sweep() == []
+
+
+def test_the_reaper_removes_what_a_killed_run_leaves_and_spares_a_live_run(engine, backend, monkeypatch):
+    """With no registry at hand, a stand-in speaks Ryuk's protocol. MOUNTPROOF_TEST_RYUK names a real static binary."""
+    if not engine.host:
+        pytest.skip("the reaper is tested only on an engine of the tests' own")
+    backend.start(NODES, [])
+    kept = engine.resources(f"{RUN}={backend._run}")
+    bundle = runtime_layer(backend.architecture, print).folder
+    real = os.environ.get("MOUNTPROOF_TEST_RYUK")
+    content = {"/ryuk": Path(real or Path(__file__).with_name("ryuk_stand_in.py"))}
+    content |= {paths.BUNDLE: bundle, "/lib": bundle / "libc", "/lib64": bundle / "libc"}
+    with base_image(engine, content, ["/ryuk"] if real else [paths.PYTHON, "/ryuk"]) as name:
+        monkeypatch.setenv("RYUK_CONTAINER_IMAGE", name)
+        monkeypatch.setenv("RYUK_RECONNECTION_TIMEOUT", "1s")
+        monkeypatch.setenv("TESTCONTAINERS_DOCKER_SOCKET_OVERRIDE", f"{paths.STORE}/{Path(engine.address).name}")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([sys.executable, "-c", HARNESS], **pipes) as harness:
+            run = harness.stdout.readline().decode().strip()
+            with engine.api() as api:
+                assert api.inspect_container(f"{run}-reaper")["HostConfig"]["NetworkMode"] == "none"
+            harness.kill()
+        until(lambda: not engine.resources(f"{RUN}={run}"), "the reaper to remove the run", timeout=90)
+    assert engine.resources(f"{RUN}={backend._run}") == kept
+
+
+def test_closed_containers_hold_no_descriptor(backend):
+    """This fails if a release of the SDK changes the private attribute that `Container` closes."""
+    backend.start(NODES, []).close()
+    before = len(list(Path("/dev/fd").iterdir()))
+    closed = [backend.start(NODES[:1], []) for _ in range(4)]
+    for network in closed:
+        network.close()
+    assert len(list(Path("/dev/fd").iterdir())) < before + len(closed)
 
 
 def test_a_sentinel_that_never_started_is_swept_only_if_its_owner_is_known_to_have_ended(engine, backend):

@@ -8,9 +8,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from docker.context import ContextAPI
 
 from mountproof.errors import BadInput
 from mountproof.hosts import fetch_backend, open_backend
+from mountproof.hosts.docker.address import find_engine
 from mountproof.hosts.docker.engine import why_unsupported
 
 SUPPORTED = {"OSType": "linux", "Architecture": "x86_64", "SecurityOptions": ["name=seccomp,profile=builtin"]}
@@ -44,6 +46,23 @@ def test_an_engine_that_never_answers_is_given_up(no_engine, monkeypatch):
         silent.listen()
         with pytest.raises(BadInput, match=r"no Docker engine answers.*timed out"):
             open_backend("docker")
+
+
+def test_docker_context_comes_before_the_current_context(tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text('{"currentContext": "current"}')
+    monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+    monkeypatch.delenv("DOCKER_HOST", raising=False)
+    monkeypatch.delenv("DOCKER_CONTEXT", raising=False)
+    for name in ("current", "chosen"):
+        ContextAPI.create_context(name, host=f"unix://{tmp_path}/{name}.sock")
+    assert find_engine().url.endswith("/current.sock")
+    monkeypatch.setenv("DOCKER_CONTEXT", "chosen")
+    assert find_engine().url.endswith("/chosen.sock")
+    monkeypatch.setenv("DOCKER_CONTEXT", "mistyped")
+    with pytest.raises(BadInput, match="'mistyped', which DOCKER_CONTEXT names, does not exist"):
+        find_engine()
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/host.sock")
+    assert find_engine().url.endswith("/host.sock")
 
 
 def test_a_garbled_address_is_named(monkeypatch):
