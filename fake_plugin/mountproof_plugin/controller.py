@@ -6,13 +6,12 @@ from typing import Any
 
 from mountproof_plugin.csi import Fields, Request, describe
 from mountproof_plugin.errors import CallFailed
-from mountproof_plugin.folders import Folders
+from mountproof_plugin.folders import NO_BLOCK, Folders
 from mountproof_plugin.names import id_for
 from mountproof_plugin.settings import FakePluginSettings
 from mountproof_plugin.state import records
 
 _DEFAULT_CAPACITY = 1 << 30
-_NO_BLOCK = "volumes are folders, so there is no block access"
 _ADVERTISED = {
     "CREATE_DELETE_VOLUME": set(),
     "CLONE_VOLUME": set(),
@@ -43,7 +42,7 @@ class Controller:
     def create_volume(self, request: Request) -> Fields:
         _require(request, "name", "volume_capabilities")
         if _wants_block(request):
-            raise CallFailed("INVALID_ARGUMENT", _NO_BLOCK)
+            raise CallFailed("INVALID_ARGUMENT", NO_BLOCK)
         volume_id = id_for(request.name)
         least, most = _bounds(request.capacity_range)
         source = describe(request.volume_content_source) or None
@@ -72,7 +71,7 @@ class Controller:
         _require(request, "volume_capabilities")
         self._volumes.find(request.volume_id)
         if _wants_block(request):
-            return {"message": _NO_BLOCK}
+            return {"message": NO_BLOCK}
         asked = describe(request)
         return {"confirmed": {key: asked.get(key) for key in ("volume_capabilities", "volume_context", "parameters")}}
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.mounts import mounts_under
 
+NO_BLOCK = "volumes are folders, so there is no block access"
 _LONGEST_ID = 128  # The specification's limit for a string, in bytes.
 
 

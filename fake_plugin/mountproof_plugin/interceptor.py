@@ -1,6 +1,7 @@
 """Journals every CSI call and injects faults. It knows nothing of what serves the calls."""
 
 import os
+import stat
 import time
 import traceback
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import Any
 import grpc
 from google.protobuf.message import Message
 
-from mountproof_plugin.csi import RPCS, describe
+from mountproof_plugin.csi import RPCS, Fields, describe
 from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.faults import Fault, Faults
 from mountproof_plugin.journal import Journal
@@ -54,7 +55,8 @@ class Interceptor(grpc.ServerInterceptor):
     def _serve(self, rpc: str, behaviour: Behaviour, request: Message, context: grpc.ServicerContext) -> Message:
         call = os.urandom(8).hex()
         fields = describe(request)
-        self._journal.record("start", call=call, node=self._node, type=self._type, rpc=rpc, request=fields)
+        found = _look_for_folder(rpc, fields)
+        self._journal.record("start", call=call, node=self._node, type=self._type, rpc=rpc, request=fields, **found)
         try:
             self._inject(call, self._faults.faults_for(rpc, fields, self._node))
             response = behaviour(request, context)
@@ -84,3 +86,19 @@ class Interceptor(grpc.ServerInterceptor):
         for fault in faults:
             if fault.error:
                 raise _Injected(fault.error, f"injected by fault {fault.id}")
+
+
+def _look_for_folder(rpc: str, request: Fields) -> Fields:
+    """Return what the journal says about the folder that the orchestrator must have made for this call, if any."""
+    if rpc == "NodeStageVolume":
+        folder = Path(request.get("staging_target_path", ""))
+    elif rpc == "NodePublishVolume":
+        folder = Path(request.get("target_path", "")).parent
+    else:
+        return {}
+    try:
+        return {"folder_exists": stat.S_ISDIR(folder.stat().st_mode)} if folder.is_absolute() else {}
+    except (FileNotFoundError, NotADirectoryError):
+        return {"folder_exists": False}
+    except (OSError, ValueError):
+        return {}  # A mount whose server is gone, for example, says nothing about the folder under it.

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mountproof_plugin.csi import Fields, Request
 from mountproof_plugin.errors import CallFailed
-from mountproof_plugin.folders import Folders
+from mountproof_plugin.folders import NO_BLOCK, Folders
 from mountproof_plugin.mounts import bind, is_mounted, unmount
 from mountproof_plugin.names import id_for
 from mountproof_plugin.settings import FakePluginSettings
@@ -104,7 +104,7 @@ class Node:
 
     def _backing(self, request: Request) -> Path:
         if request.volume_capability.HasField("block"):
-            raise CallFailed("FAILED_PRECONDITION", "volumes are folders, so there is no block access")
+            raise CallFailed("FAILED_PRECONDITION", NO_BLOCK)
         return self._volumes.find(request.volume_id)
 
     def _path(self, request: Request, field: str) -> Path:

@@ -19,6 +19,9 @@ from mountproof_plugin.identity import Identity
 from mountproof_plugin.interceptor import Interceptor
 from mountproof_plugin.node import Node
 from mountproof_plugin.settings import FakePluginSettings
+from mountproof_plugin.strict.controller import StrictController
+from mountproof_plugin.strict.fields import check_fields
+from mountproof_plugin.strict.node import StrictNode
 
 # A held call keeps its thread. Threads are made only when all are busy, so a high limit costs nothing.
 _MOST_THREADS = 4096
@@ -32,10 +35,11 @@ class FakePlugin(grpc.GenericRpcHandler):
     ) -> None:
         self._settings = settings
         self._type = plugin_type
+        controller, node_service = (StrictController, StrictNode) if settings.strict else (Controller, Node)
         self._services: Mapping[str, object | None] = {
             "Identity": Identity(settings, has_controller=plugin_type != "node"),
-            "Controller": Controller(store, settings) if plugin_type != "node" else None,
-            "Node": Node(store, settings, node, view) if plugin_type != "controller" else None,
+            "Controller": controller(store, settings) if plugin_type != "node" else None,
+            "Node": node_service(store, settings, node, view) if plugin_type != "controller" else None,
         }
 
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any] | None":
@@ -53,6 +57,8 @@ class FakePlugin(grpc.GenericRpcHandler):
             raise CallFailed("UNIMPLEMENTED", f"{rpc.name} is unimplemented in a {self._type} plugin")
         if capability := self._settings.lacking(rpc.name):
             raise CallFailed("UNIMPLEMENTED", f"{rpc.name} is unimplemented without the capability {capability}")
+        if self._settings.strict:
+            check_fields(rpc.name, request)
         method = getattr(service, re.sub(r"\B([A-Z])", r"_\1", rpc.name).lower())
         return rpc.response(**method(request))
 

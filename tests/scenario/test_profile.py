@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from mountproof.errors import BadInput
@@ -5,6 +7,9 @@ from mountproof.nomad.jobs import job_hcl, plugin_hcl
 from mountproof.scenario.load import load_scenario
 from mountproof.scenario.outline import outline
 from mountproof.scenario.placement import clients_of
+from mountproof.scenario.load import load_scenario
+from mountproof.scenario.needs import only_for_the_fake
+from mountproof.scenario.own_plugin import STRICT_IS_FOR_THE_FAKE
 from mountproof.scenario.profile import load_profile
 from tests.histories import scenario
 
@@ -106,3 +111,24 @@ def test_a_system_job_is_awaited_on_every_client_that_the_profile_opens_to_it(pr
 def test_jobs_cannot_be_given_more_clients_than_there_are():
     with pytest.raises(BadInput, match="job_clients: the cluster has only 1 client"):
         scenario("cluster: {job_clients: 2}", JOBS)
+def test_the_plugin_is_strict_if_the_profile_or_the_scenario_says_so(profile):
+    plain, strict = scenario("steps: [run: web]"), scenario("plugin: {strict: true}\nsteps: [run: web]")
+    assert not profile("cluster: {acl: true}").over(plain).plugin.strict
+    assert profile("plugin: {strict: true}").over(plain) == strict
+    assert profile("plugin: {strict: false}").over(strict) == strict
+
+
+def test_a_file_with_a_driver_of_the_users_own_may_not_set_strict(profile, tmp_path):
+    said = "site.yaml:3: .*`strict` is a setting of the fake plugin"
+    with pytest.raises(BadInput, match=said):
+        profile("plugin:\n  command: [my-driver]\n  strict: true")
+    (tmp_path / "site.yaml").write_text("plugin:\n  command: [my-driver]\n  strict: true\nsteps: [gc: force]")
+    with pytest.raises(BadInput, match=said):
+        load_scenario(tmp_path / "site.yaml")
+
+
+@pytest.mark.parametrize(("site", "own"), permutations(["strict: true", "command: [my-driver]"]))
+def test_strict_from_one_file_and_a_driver_from_the_other_do_not_run(profile, site, own):
+    both = profile(f"plugin: {{{site}}}").over(scenario(f"plugin: {{{own}}}\nsteps: [run: web]"))
+    assert both.plugin.command
+    assert list(only_for_the_fake(both)) == [STRICT_IS_FOR_THE_FAKE]

@@ -132,7 +132,14 @@ class OwnPlugin(Model):
         return [each.get_secret_value() for each in (*self.secrets.values(), *env)]
 
 
-class Plugin(OwnPlugin):
+class SitePlugin(OwnPlugin):
+    """The keys of `plugin` that a profile can set too."""
+
+    strict: bool = False
+    """The fake plugin refuses what a conforming CSI driver must refuse, with the codes that the specification gives."""
+
+
+class Plugin(SitePlugin):
     layout: Literal["monolith", "split", "node-only"] = "monolith"
     controllers: int = Field(default=1, ge=1, le=50)
     """With the layout `split`, how many controllers run. Each runs on a client of its own."""

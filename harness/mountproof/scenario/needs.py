@@ -8,6 +8,7 @@ from mountproof.errors import Unsupported
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
+from mountproof.scenario.own_plugin import STRICT_IS_FOR_THE_FAKE
 from mountproof.scenario.steps import expectations, requests
 from mountproof.scenario.vocabulary import Capability
 
@@ -30,6 +31,8 @@ def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
     for key in ("topology", "volume_context", "volume_limit"):
         if getattr(settings, key):
             yield f"it sets the fake plugin's `{key}`"
+    if settings.strict:
+        yield STRICT_IS_FOR_THE_FAKE
     for name, volume in scenario.volumes.items():
         if volume.file and (settings.layout == "node-only" or outline(volume.file.contents()).get("external_id")):
             yield premade(name)

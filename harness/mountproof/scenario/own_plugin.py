@@ -6,9 +6,11 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from mountproof.scenario.document import Keys
-from mountproof.scenario.model import OwnPlugin
+from mountproof.scenario.model import OwnPlugin, SitePlugin
 
-P = TypeVar("P", bound=OwnPlugin)
+P = TypeVar("P", bound=SitePlugin)
+
+STRICT_IS_FOR_THE_FAKE = "`strict` is a setting of the fake plugin, and can't go with a driver's `command`"
 
 _SYSTEM = ("usr", "etc", "bin", "sbin", "lib", "lib32", "lib64")
 """Every host has these top folders already, so files in them need not be shared."""
@@ -22,6 +24,8 @@ def located(plugin: P, folder: Path) -> tuple[P, list[tuple[Keys, str]]]:
         keys = [key for key in OwnPlugin.model_fields if getattr(plugin, key)]
         return plugin, [(("plugin", key), f"`{key}` is for a driver of your own, and needs `command`") for key in keys]
     problems: list[tuple[Keys, str]] = []
+    if plugin.strict:
+        problems.append((("plugin", "strict"), STRICT_IS_FOR_THE_FAKE))
     files, command = [], []
     for index, text in enumerate(plugin.files):
         path = _absolute(folder, text)

@@ -30,7 +30,16 @@ CLIENT = "client"
 PHASES: tuple[Phase, ...] = get_args(Phase)
 _OPTIONS = {
     "cluster": ("servers", "acl", "tls", "driver", "upgrade", "config"),
-    "plugin": ("layout", "controllers", "start", "capabilities", "topology", "volume_context", "volume_limit"),
+    "plugin": (
+        "layout",
+        "controllers",
+        "start",
+        "capabilities",
+        "topology",
+        "volume_context",
+        "volume_limit",
+        "strict",
+    ),
     "volumes": ("access", "mount_options", "topology", "parameters", "context"),
     "jobs": ("count", "read_only", "shutdown_delay", "mount_options", "driver"),
     "steps": ("wait", "purge"),
