@@ -5,11 +5,10 @@ import pytest
 from mountproof.errors import BadInput
 from mountproof.nomad.jobs import job_hcl, plugin_hcl
 from mountproof.scenario.load import load_scenario
-from mountproof.scenario.outline import outline
-from mountproof.scenario.placement import clients_of
-from mountproof.scenario.load import load_scenario
 from mountproof.scenario.needs import only_for_the_fake
+from mountproof.scenario.outline import outline
 from mountproof.scenario.own_plugin import STRICT_IS_FOR_THE_FAKE
+from mountproof.scenario.placement import clients_of
 from mountproof.scenario.profile import load_profile
 from tests.histories import scenario
 
@@ -111,6 +110,8 @@ def test_a_system_job_is_awaited_on_every_client_that_the_profile_opens_to_it(pr
 def test_jobs_cannot_be_given_more_clients_than_there_are():
     with pytest.raises(BadInput, match="job_clients: the cluster has only 1 client"):
         scenario("cluster: {job_clients: 2}", JOBS)
+
+
 def test_the_plugin_is_strict_if_the_profile_or_the_scenario_says_so(profile):
     plain, strict = scenario("steps: [run: web]"), scenario("plugin: {strict: true}\nsteps: [run: web]")
     assert not profile("cluster: {acl: true}").over(plain).plugin.strict

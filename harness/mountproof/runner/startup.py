@@ -26,13 +26,6 @@ def start_agents(cluster: LiveCluster) -> None:
         _issue_certificates(cluster)
     for agent in cluster.agents.values():
         _configure(cluster, agent)
-<<<<<<< HEAD
-=======
-    settings = scenario.plugin.model_dump(
-        include={"capabilities", "topology", "volume_context", "volume_limit", "strict"}
-    )
-    cluster.store.write(layout.PLUGIN_SETTINGS, json.dumps(settings).encode())
->>>>>>> aba2d70 (Add a strict fake plugin)
 
     for server in cluster.of_role("server"):
         server.start(builds[server.name])

@@ -17,14 +17,11 @@ class Profile(Model):
     plugin: SitePlugin = SitePlugin.model_construct()
 
     def over(self, scenario: Scenario) -> Scenario:
-<<<<<<< HEAD
-        """Apply the profile. The scenario keeps its nodes, ACLs and TLS, and its agent configuration comes last.
+        """Apply the profile. The scenario keeps its nodes, its ACLs, its TLS and its strict plugin.
 
-        Its jobs stay on the clients that it was written for, unless the profile's `job_clients` allows more.
+        Its agent configuration comes last. Its jobs stay on the clients that it was written for, unless the profile's
+        `job_clients` allows more.
         """
-=======
-        """A scenario keeps its nodes, ACLs, TLS and strict plugin, and its own agent configuration comes last."""
->>>>>>> aba2d70 (Add a strict fake plugin)
         ours, theirs = self.cluster, scenario.cluster
         clients = max(ours.clients, theirs.clients)
         job_clients = max(ours.job_clients or 1, len(theirs.clients_for_jobs))
@@ -38,8 +35,9 @@ class Profile(Model):
                 server=ours.config.server + theirs.config.server, client=ours.config.client + theirs.config.client
             ),
         }
-<<<<<<< HEAD
-        plugin = scenario.plugin.model_copy(update=dict(self.plugin)) if self.plugin.command else scenario.plugin
+        driver = dict(self.plugin) if self.plugin.command else {}
+        strict = {"strict": True} if self.plugin.strict or scenario.plugin.strict else {}
+        plugin = scenario.plugin.model_copy(update=driver | strict)
         cluster = theirs.model_copy(update=shape)
         before, after = len(theirs.clients_for_jobs), len(cluster.clients_for_jobs)
         jobs = {
@@ -48,12 +46,6 @@ class Profile(Model):
             if after > before and runs_on_every_client(job)
         }
         return scenario.model_copy(update={"cluster": cluster, "plugin": plugin, "jobs": scenario.jobs | jobs})
-=======
-        driver = dict(self.plugin) if self.plugin.command else {}
-        strict = {"strict": True} if self.plugin.strict or scenario.plugin.strict else {}
-        plugin = scenario.plugin.model_copy(update=driver | strict)
-        return scenario.model_copy(update={"cluster": theirs.model_copy(update=shape), "plugin": plugin})
->>>>>>> aba2d70 (Add a strict fake plugin)
 
 
 def load_profile(path: Path) -> Profile:

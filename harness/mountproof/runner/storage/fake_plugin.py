@@ -8,7 +8,7 @@ from mountproof.runner.storage.interface import ProvisionedVolume, Storage
 from mountproof.scenario.model import Scenario, storage_name
 from mountproof_plugin.names import id_for
 
-_SETTINGS = {"capabilities", "topology", "volume_context", "volume_limit"}
+_SETTINGS = {"capabilities", "topology", "volume_context", "volume_limit", "strict"}
 _MAKE_FOLDER = "import os, sys; os.makedirs(sys.argv[1], exist_ok=True); os.chmod(sys.argv[1], 0o777)"
 
 
