@@ -62,7 +62,7 @@ def external(volume):
 
 
 class History:
-    """A case whose cluster is up. `allocs`, `mounts`, `tasks`, `claims` and `files` are what the next look sees."""
+    """A case whose cluster is up. The next observation sees its `allocs`, `mounts`, `tasks`, `claims` and `files`."""
 
     def __init__(self, *parts, versions=("1.9.7",), order=None, shape=None, name="example", up=True, **header):
         self.scenario = scenario(*parts, name=name)
@@ -81,6 +81,8 @@ class History:
         self.allocs, self.tasks, self.blocked, self.plugins = {}, {}, {}, {}
         self.mounts, self.folders, self.claims = defaultdict(list), defaultdict(list), defaultdict(list)
         self.files = defaultdict(dict)
+        self.forgotten = set()
+        """The allocations that the servers no longer list."""
         self._seen, self._numbers, self._steps = {}, count(1), iter(self.plan.steps)
         self.add(records.StepBegan(time=self.time, planned=None))
         for node, build in self.plan.first_builds.items():
@@ -123,7 +125,7 @@ class History:
             self.begin().act().settle()
         return self
 
-    def look(self, after=0.1, slow=""):
+    def observe(self, after=0.1, slow=""):
         self.time = round(self.time + after, 4)
         for record in [*map(self._host, self.clients), records.NomadSeen(view=self._view())]:
             key = getattr(record, "node", "")
@@ -134,15 +136,15 @@ class History:
         return self
 
     def wait(self, seconds, slow=""):
-        """One look a second."""
+        """One observation a second."""
         for _ in range(round(seconds)):
-            self.look(1, slow)
+            self.observe(1, slow)
         return self
 
     def settle(self, slow=""):
-        """Look, as the runner does, until the judge lets the step end."""
+        """Observe, as the runner does, until the judge lets the step end."""
         for pause in [0.1, 0.1, *[2] * 500]:
-            if self.look(pause, slow).judge.settled or self.judge.inconclusive:
+            if self.observe(pause, slow).judge.settled or self.judge.inconclusive:
                 return self
         raise AssertionError(f"the step never settled: {self.judge.waiting}")
 
@@ -176,12 +178,14 @@ class History:
         self.add(records.Answered(planned=self.planned, samples=samples))
         return self
 
-    def open_call(self, rpc, volume="data", node="client-1", **request):
+    def open_call(self, rpc, volume="data", node="client-1", folder_exists=None, **request):
         """Returns the call's ID. Paths are relative to the plugin's folder."""
         request = {key: f"{VIEW}/{each}" if key.endswith("_path") else each for key, each in request.items()}
         request |= {"volume_id": external(volume)} | ({"node_id": node} if rpc.startswith("Controller") else {})
         call = f"call-{next(self._numbers)}"
-        self.journal("start", call=call, rpc=rpc, node=node, type="monolith", request=request)
+        self.journal(
+            "start", call=call, rpc=rpc, node=node, type="monolith", request=request, folder_exists=folder_exists
+        )
         return call
 
     def close_call(self, call, code="OK", **fields):
@@ -253,6 +257,13 @@ class History:
                 self.unmount(staging, node)
         return alloc
 
+    def unstage_and_detach(self):
+        """Finish the cleanup that `stop("web", unstage=False)` left undone."""
+        self.call("NodeUnstageVolume", staging_target_path="staging/default/data/rw")
+        self.unmount("staging")
+        self.call("ControllerUnpublishVolume")
+        return self
+
     def _paths(self, alloc, namespaced=True):
         for source in self.scenario.jobs[alloc.job].volumes.values():
             volume = self.scenario.volume_of(alloc.job, source, alloc.index)
@@ -280,7 +291,7 @@ class History:
             for node, each in self.plugins.items()
         ]
         return NomadView(
-            allocs=(*plugin_allocs, *self.allocs.values()),
+            allocs=(*plugin_allocs, *(each for key, each in self.allocs.items() if key not in self.forgotten)),
             volumes={
                 name: VolumeView(
                     external_id=external_id,

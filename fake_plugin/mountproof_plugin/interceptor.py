@@ -55,7 +55,7 @@ class Interceptor(grpc.ServerInterceptor):
     def _serve(self, rpc: str, behaviour: Behaviour, request: Message, context: grpc.ServicerContext) -> Message:
         call = os.urandom(8).hex()
         fields = describe(request)
-        found = _look_for_folder(rpc, fields)
+        found = _look_for_folder(rpc, fields) | self._journal.tags_of(getattr(request, "secrets", {}))
         self._journal.record("start", call=call, node=self._node, type=self._type, rpc=rpc, request=fields, **found)
         try:
             self._inject(call, self._faults.faults_for(rpc, fields, self._node))

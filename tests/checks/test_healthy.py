@@ -64,7 +64,7 @@ def test_a_call_that_the_plugin_does_not_offer_is_not_missed(plugin, rpcs):
     history = History(f"plugin: {{{plugin}}}\nsteps: [gc: force]").begin()
     for rpc in rpcs:
         history.call(rpc, **({"staging_target_path": STAGING} if "NodeStageVolume" in rpcs else {}))
-    assert_quiet(history)
+    assert history.observe().observe().found() == set()
 
 
 def test_a_mount_keeps_its_old_path_until_its_job_stops():
@@ -96,10 +96,10 @@ def test_what_an_unreachable_client_still_has_mounted_is_excused(step):
     assert_quiet(history.act())
 
 
-def test_a_handover_that_one_look_catches_on_both_nodes():
+def test_a_handover_that_one_observation_catches_on_both_nodes():
     history = History(HANDOVER, "steps: [run: web, {stop: web, wait: false}, run: other]").play(2).begin()
     history.mount(f"per-alloc/{next(iter(history.allocs))}/data/rw")
-    history.act().look().unmount("per-alloc")
+    history.act().observe().unmount("per-alloc")
     assert_quiet(history)
 
 
@@ -112,11 +112,12 @@ def test_a_claim_may_stay_while_there_is_no_controller_to_detach_it():
 
 def test_a_volume_that_was_deleted_and_made_again_is_empty():
     history = History("steps: [run: web, stop: web, delete: data, create: data, run: web]").play(3)
+    history.call("DeleteVolume")
     history.files.clear()
     assert_quiet(history)
 
 
-def test_the_look_that_closes_an_interrupted_case_asks_no_host_and_so_confirms_nothing():
+def test_the_observation_that_closes_an_interrupted_case_asks_no_host_and_so_confirms_nothing():
     history = History(HANDOVER, "steps: [run: web, {stop: web, wait: false}, run: other]").play(2).begin()
     history.mount(f"per-alloc/{next(iter(history.allocs))}/data/rw")
-    assert history.act().look().look(slow="the case is over").end("error", "interrupted").verdict == "error"
+    assert history.act().observe().observe(slow="the case is over").end("error", "interrupted").verdict == "error"

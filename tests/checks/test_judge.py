@@ -14,7 +14,7 @@ def leaking(stop="stop: web", then="", **options):
     """The job has stopped, and its volume is still staged."""
     history = History(f"steps: [run: web, {{{stop}}}, {then}]", **options).play(1).begin()
     history.stop("web", unstage=False)
-    return history.look()
+    return history.observe()
 
 
 @pytest.mark.parametrize(
@@ -29,8 +29,7 @@ def test_a_leak_is_a_finding_only_once_its_deadline_has_passed(stop, scale, dead
 
 def test_a_late_cleanup_is_no_finding():
     history = leaking().wait(CLEANUP - 1)
-    history.unmount("staging")
-    assert history.finish().verdict == "pass"
+    assert history.unstage_and_detach().finish().verdict == "pass"
 
 
 def test_a_finding_that_persists_is_reported_once_and_waited_for_once():
@@ -44,7 +43,7 @@ def test_a_step_has_not_settled_while_a_call_is_open():
     call = history.open_call("ControllerUnpublishVolume")
     assert not history.wait(PROMPT - 1).judge.settled
     history.close_call(call)
-    assert history.look().look().judge.settled
+    assert history.observe().observe().judge.settled
 
 
 def test_a_deadline_missed_on_a_slow_machine_is_an_error_and_no_finding():
@@ -56,7 +55,7 @@ def test_a_deadline_missed_on_a_slow_machine_is_an_error_and_no_finding():
 def test_so_is_one_on_a_machine_that_is_slow_now_and_then():
     history = leaking()
     for _ in range(20):
-        history.wait(CLEANUP / 2).look(slow="slow")
+        history.wait(CLEANUP / 2).observe(slow="slow")
     assert (history.found(), bool(history.judge.inconclusive)) == (set(), True)
 
 
@@ -67,7 +66,7 @@ def test_so_is_one_while_the_plugin_does_not_answer():
 
 
 def test_after_a_slow_moment_the_deadline_starts_again():
-    history = leaking().wait(CLEANUP - 2).look(slow="slow")
+    history = leaking().wait(CLEANUP - 2).observe(slow="slow")
     assert history.wait(CLEANUP - 1).found() == set()
     assert history.wait(2).found() == LEAK
 
@@ -75,7 +74,7 @@ def test_after_a_slow_moment_the_deadline_starts_again():
 def test_what_must_hold_at_every_moment_is_judged_on_a_slow_machine_too():
     history = History("steps: [run: web]").begin().act()
     history.unmount("staging")
-    assert history.look(slow="slow").found() == {("mounts", "staging-missing", "default/data")}
+    assert history.observe(slow="slow").found() == {("mounts", "staging-missing", "default/data")}
 
 
 def test_a_cluster_that_does_not_come_up_is_an_error():
@@ -89,8 +88,7 @@ def test_time_that_a_planted_delay_takes_does_not_count():
     history.stop("web", unstage=False)
     call = history.open_call("NodeUnstageVolume", staging_target_path=STAGING)
     history.wait(40).close_call(call)
-    history.unmount("staging")
-    assert history.finish().verdict == "pass"
+    assert history.unstage_and_detach().finish().verdict == "pass"
 
 
 def test_nomad_is_given_time_to_back_off_from_planted_errors():
@@ -118,7 +116,7 @@ def test_a_held_call_excuses_a_leak_until_it_is_released_but_not_a_stacked_mount
     history.journal("faulted", call=call, faults=("2",))
     assert history.settle().play(1).wait(5 * CLEANUP).found() == set()
     history.mount(STAGING)
-    assert history.look().found() == {("mounts", "stacked", "default/data")}
+    assert history.observe().found() == {("mounts", "stacked", "default/data")}
     history.begin().close_call(call)
     assert history.finish().found() > LEAK
 
@@ -126,6 +124,7 @@ def test_a_held_call_excuses_a_leak_until_it_is_released_but_not_a_stacked_mount
 def test_an_error_with_no_end_excuses_a_leak_until_it_is_healed():
     history = History("steps: [run: web, fault: {rpc: NodeUnstageVolume, error: INTERNAL}, stop: web, heal: all]")
     history.play(2).begin().stop("web", unstage=False)
+    history.call("NodeUnstageVolume", code="INTERNAL", injected=True, staging_target_path=STAGING)
     assert history.settle().wait(2 * CLEANUP).found() == set()
     assert [finding.step for finding in history.finish().judge.findings] == [4]
 
@@ -134,7 +133,7 @@ def test_throughout_keeps_watching_and_fails_at_once():
     history = History("steps: [{expect_claims: {data: 0}, throughout: 10s}]").begin().wait(5)
     assert not history.judge.settled
     history.claims["default/data"].append("ghost")
-    assert history.look().found() == {("expectation", "claims", "default/data")}
+    assert history.observe().found() == {("expectation", "claims", "default/data")}
 
 
 @pytest.mark.parametrize(("last", "verdict"), [(200, "pass"), (500, "fail")])
@@ -158,16 +157,16 @@ def test_a_planted_delay_longer_than_every_deadline_is_waited_out():
 
 @pytest.mark.parametrize(("seconds", "verdict"), [(45, "error"), (5, "fail")])
 def test_a_task_that_is_given_up_while_the_machine_stands_still_is_no_finding(seconds, verdict):
-    history = History("steps: [run: web, restart: client-1]").play(1).begin().act().look()
+    history = History("steps: [run: web, restart: client-1]").play(1).begin().act().observe()
     history.stop("web")
-    assert history.look(seconds, slow=f"one look at the cluster took {seconds} s").finish().verdict == verdict
+    assert history.observe(seconds, slow=f"one observation of the cluster took {seconds} s").finish().verdict == verdict
 
 
 def test_a_call_that_a_drain_cut_off_is_over_and_what_it_left_is_a_finding():
     history = History("steps: [run: web, drain: client-1]").play(1).begin()
     history.stop("web", unstage=False)
     history.open_call("NodeUnstageVolume")
-    history.look().plugins.clear()
+    history.observe().plugins.clear()
     history.settle()
     assert ("mounts", "leaked", "default/data") in history.found()
     assert history.judge.inconclusive is None

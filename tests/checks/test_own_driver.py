@@ -31,7 +31,7 @@ def test_storage_that_held_another_volumes_file_is_wrong_though_every_call_was_r
 def test_a_staging_mount_is_missed_only_of_a_driver_that_makes_them(mounts_at_first, found):
     history = started("steps: [run: web]").begin().act()
     if mounts_at_first:
-        history.look()
+        history.observe()
     history.unmount("staging")
     assert {rule for _, rule, _ in history.finish().found()} == found
 
@@ -59,5 +59,5 @@ def test_the_checks_go_by_the_drivers_capabilities_and_by_our_names_for_its_node
     history = started("steps: [run: web]", capabilities=("staging",))
     history.call("NodeStageVolume", staging_target_path="staging/default/data/rw")
     history.journal("start", call="x", rpc="ControllerPublishVolume", node="client-2", request={"node_id": "i-1"})
-    assert history.look().found() == set()
+    assert history.observe().found() == set()
     assert history.judge.state.calls["x"].node == "client-1"

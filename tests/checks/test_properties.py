@@ -90,6 +90,11 @@ def early_detach(history, alloc):
     return volume
 
 
+def attachment_left_behind(history, alloc):
+    history.call("ControllerPublishVolume", "spare", alloc.node)
+    return "default/spare"
+
+
 def panic(history, alloc):
     history.agent(alloc.node, "panicked", detail="panic: nil map")
     return alloc.node
@@ -109,6 +114,7 @@ FAULTS = {
     task_replaced: ("continuity", "task-ended"),
     foreign_data: ("data", "foreign"),
     early_detach: ("protocol", "unstage-before-detach"),
+    attachment_left_behind: ("attachments", "leaked"),
     panic: ("agents", "panic"),
     client_stays_away: ("expectation", "node"),
 }
@@ -149,7 +155,7 @@ def stopping_late(history, job):
 
 stalls = st.sampled_from([PROMPT, 2 * PROMPT, STANDSTILL - 1, STANDSTILL - 1, 10 * STANDSTILL])
 spells = st.lists(st.tuples(st.integers(0, int(CLEANUP) - 2), stalls), min_size=3, max_size=12)
-"""Seconds in which all answers promptly, each followed by a look that takes too long."""
+"""Seconds in which all answers promptly, each followed by an observation that takes too long."""
 
 
 @settings(max_examples=40)
@@ -159,7 +165,7 @@ def test_slowness_may_give_an_error_but_never_a_finding(drawn, spells, tasks_end
     catch_up = stopping_late(history, job) if tasks_end else history.act
     for prompt, stalled in spells:
         if not history.judge.inconclusive:
-            history.wait(prompt).look(stalled, slow="server-1 did not answer")
+            history.wait(prompt).observe(stalled, slow="server-1 did not answer")
     catch_up()
     assert history.finish().found() == set()
     assert history.verdict == ("error" if history.judge.inconclusive else "pass")
@@ -167,10 +173,10 @@ def test_slowness_may_give_an_error_but_never_a_finding(drawn, spells, tasks_end
 
 @settings(max_examples=25)
 @given(histories(then="stop: {job}"), st.integers(0, 3 * int(CLEANUP)))
-def test_on_a_fit_machine_a_late_cleanup_is_a_finding_only_past_its_deadline(drawn, seconds):
+def test_on_a_responsive_machine_a_late_cleanup_is_a_finding_only_past_its_deadline(drawn, seconds):
     history, job = drawn
     catch_up = stopping_late(history, job)
-    history.look().wait(seconds)
+    history.observe().wait(seconds)
     catch_up()
     late = seconds >= CLEANUP * history.records[0].time_scale
     rules = {(check, rule) for check, rule, _ in history.finish().found()}

@@ -8,6 +8,8 @@ from mountproof.scenario.document import Document
 from mountproof.scenario.load import find_scenarios, scenario_from
 from tests.histories import History, collision
 
+SHARED = "volumes: {data: {access: multi-node-multi-writer}}\njobs: {a: {volumes: [data]}, b: {volumes: [data]}}"
+
 
 def test_a_finding_like_a_catalogue_bug_stays_a_fail_and_comes_with_an_entry_that_explains_it():
     result = collision().result()
@@ -45,14 +47,10 @@ def matched(history, *, minimal=True):
 
 def unstaged_under_a_job(event):
     """On a shared volume, after `event`, stopping one job takes the other's staging mount."""
-    history = History(
-        "volumes: {data: {access: multi-node-multi-writer}}",
-        "jobs: {a: {volumes: [data]}, b: {volumes: [data]}}",
-        f"steps: [run: a, run: b, {event}, stop: a]",
-    ).play(2)
-    history.begin().act()
+    history = History(SHARED, f"steps: [run: a, run: b, {event}, stop: a]").play(2)
+    history.begin().act().observe()
     history.begin().act().unmount("staging")
-    return history.look().look()
+    return history.observe().observe()
 
 
 @pytest.mark.parametrize(
@@ -66,7 +64,7 @@ def test_bugs_that_break_one_rule_are_told_apart_by_what_brings_them_on(event, b
 def test_a_minimal_scenario_that_needs_more_than_a_known_bug_does_is_another_bug():
     history = unstaged_under_a_job("gc: force, restart: client-1, gc: force").begin().begin().act()
     history.unmount("staging")
-    history.look().look()
+    history.observe().observe()
     assert (matched(history), matched(history, minimal=False)) == (None, "25813")
 
 
@@ -81,7 +79,13 @@ def test_a_run_names_one_bug_where_the_scenario_brings_on_only_that(event, bug):
     assert resembled(unstaged_under_a_job(event)) == [bug]
 
 
+def test_no_bug_is_suggested_whose_trigger_is_not_in_the_history():
+    assert resembled(unstaged_under_a_job("gc: force")) == []
+
+
 def test_a_run_names_every_bug_that_fits_as_well_and_says_that_it_cannot_tell():
-    history = unstaged_under_a_job("gc: force")
+    history = History(SHARED, "steps: [run: a, run: b, restart: client-1, redeploy_plugin: all, stop: a]").play(3)
+    history.begin().observe().begin().act().call("NodeUnstageVolume", staging_target_path="staging/default/data/rw")
+    history.observe()
     assert {"25813", "unstage-after-redeploy"} <= set(resembled(history))
     assert f"  {SEVERAL_FIT}" in details(history.result(), None, Path())

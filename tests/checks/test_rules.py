@@ -2,8 +2,9 @@
 
 import pytest
 
+from mountproof.history.records import Logged
 from mountproof.scenario.rules import RULES
-from tests.histories import COLLISION, History, collision, external
+from tests.histories import COLLISION, History, external
 
 DATA, WEB = "default/data", "default/web"
 STAGING = "staging/default/data/rw"
@@ -14,6 +15,8 @@ TWO_CLIENTS = """
     jobs: {web: {volumes: [data], node: client-1}, other: {volumes: [data], node: client-2}}
     steps: [run: web, run: other]
 """
+SINGLE_NODE = {"access_mode": {"mode": "SINGLE_NODE_WRITER"}}
+LEFT_ATTACHED = [("attachments", "leaked", DATA)]
 FAULTS = []
 
 
@@ -146,6 +149,39 @@ def two_writers_where_one_is_allowed():
     return History(TWO_CLIENTS % "multi-node-single-writer")
 
 
+@fires("claims/forgotten-task", DATA)
+def the_servers_drop_a_running_allocation():
+    history = running()
+    history.forgotten |= history.allocs.keys()
+    history.claims.clear()
+    return history
+
+
+@fires("attachments/missing", DATA, also=[("protocol", "one-call-in-flight", DATA)])
+def a_detach_that_began_in_order_ends_under_the_next_task():
+    history = History("steps: [run: web, {stop: web, wait: false}, run: web]").play(1).begin()
+    history.stop("web")
+    repeated = history.open_call("ControllerUnpublishVolume")
+    history.observe().begin().act().observe().close_call(repeated)
+    return history
+
+
+@fires("attachments/two-nodes", DATA, also=LEFT_ATTACHED)
+def attached_to_a_second_node():
+    history = idle("cluster: {clients: 2}")
+    for node in history.clients:
+        history.call("ControllerPublishVolume", node=node, volume_capability=SINGLE_NODE)
+    return history
+
+
+@fires("attachments/leaked", DATA)
+def never_detached():
+    history = running(then="stop: web")
+    history.stop("web", unstage=False)
+    history.unmount("staging")
+    return history
+
+
 @fires("continuity/task-ended", WEB)
 def a_restart_replaces_the_task():
     history = running(then="restart: client-1").act()
@@ -157,6 +193,13 @@ def a_restart_replaces_the_task():
 def the_task_ends_a_step_after_the_upgrade():
     history = History("steps: [run: web]\nmixed: [gc: force]", versions=("1.7.7", "1.9.7"), order="server-first")
     history.play(2).begin().stop("web")
+    return history
+
+
+@fires("continuity/task-ended", WEB)
+def the_task_ends_after_requests_that_end_nothing():
+    history = History("steps: [run: web, restart: client-1, cli: version, api: PUT /v1/system/gc]").play(3)
+    history.begin().act().tasks = dict.fromkeys(history.tasks, 999)
     return history
 
 
@@ -203,12 +246,12 @@ def staged_after_a_failed_attach():
     return calls(history, "NodeStageVolume")
 
 
-@fires("protocol/stage-before-publish", DATA)
+@fires("protocol/stage-before-publish", DATA, also=LEFT_ATTACHED)
 def published_unstaged():
     return calls(idle(), "ControllerPublishVolume", "NodePublishVolume")
 
 
-@fires("protocol/stage-before-publish", DATA)
+@fires("protocol/stage-before-publish", DATA, also=LEFT_ATTACHED)
 def published_during_an_unstage():
     history = calls(idle(), "ControllerPublishVolume", "NodeStageVolume")
     unstage = history.open_call("NodeUnstageVolume", staging_target_path=STAGING)
@@ -221,7 +264,7 @@ def unstaged_while_published():
     return calls(running(), "NodeUnstageVolume")
 
 
-@fires("protocol/unstage-before-detach", DATA)
+@fires("protocol/unstage-before-detach", DATA, also=[("attachments", "missing", DATA)])
 def detached_while_in_use():
     return calls(running(), "ControllerUnpublishVolume")
 
@@ -231,7 +274,7 @@ def staged_at_a_second_path():
     return calls(running(), "NodeStageVolume", path="staging/data/rw")
 
 
-@fires("protocol/same-staging-path", DATA)
+@fires("protocol/same-staging-path", DATA, also=LEFT_ATTACHED)
 def unstaged_at_the_new_path():
     history = calls(idle(), "ControllerPublishVolume", "NodeStageVolume", path="staging/data/rw")
     return calls(history, "NodeUnstageVolume")
@@ -249,11 +292,53 @@ def two_volumes_at_one_path():
     return history
 
 
-@fires("protocol/one-call-in-flight", DATA)
+@fires("protocol/one-call-in-flight", DATA, also=LEFT_ATTACHED)
 def two_stages_at_once():
     history = calls(idle(), "ControllerPublishVolume")
     first = history.open_call("NodeStageVolume", staging_target_path=STAGING)
     calls(history, "NodeStageVolume").close_call(first)
+    return history
+
+
+@fires("protocol/staging-folder-exists", DATA)
+def staged_at_a_folder_that_nobody_made():
+    history = running()
+    history.call("NodeStageVolume", staging_target_path=STAGING, folder_exists=False)
+    return history
+
+
+@fires("protocol/target-parent-exists", DATA)
+def published_below_a_folder_that_nobody_made():
+    history = running()
+    history.call("NodePublishVolume", staging_target_path=STAGING, target_path="a/b", folder_exists=False)
+    return history
+
+
+@fires("protocol/unique-target-path", "default/logs")
+def two_volumes_at_one_target():
+    history = running("volumes: {data: {}, logs: {}}\njobs: {web: {volumes: [data, logs]}}")
+    for volume in ("data", "logs"):
+        history.call("NodePublishVolume", volume, staging_target_path=f"staging/default/{volume}/rw", target_path="a")
+    return history
+
+
+@fires("protocol/stage-before-expand", DATA)
+def expanded_on_a_node_that_does_not_have_it():
+    return calls(idle(), "NodeExpandVolume")
+
+
+@fires("protocol/no-retry-of-unimplemented", DATA)
+def an_unimplemented_call_is_retried():
+    history = running()
+    for _ in range(2):
+        history.call("ControllerExpandVolume", code="UNIMPLEMENTED")
+    return history
+
+
+@fires("protocol/secret-in-log", DATA)
+def a_secret_is_logged():
+    history = idle()
+    history.add(Logged(time=history.time, node="client-1", text="mounting with key=[redacted]", reveals=DATA))
     return history
 
 
@@ -400,6 +485,14 @@ def test_no_rule_is_without_such_a_test():
     assert fired == {(rule.check, rule.name) for rule in RULES.values()}
 
 
-def test_a_should_is_kept_apart_from_a_must():
-    assert [each.level for each in two_stages_at_once().finish().result().findings] == ["should"]
-    assert {each.level for each in collision().result().findings} == {"must"}
+@pytest.mark.parametrize(
+    ("plant", "level"),
+    [
+        (two_stages_at_once, "should"),
+        (expanded_at_another_path, "should"),
+        (unstaged_at_the_new_path, "must"),
+        (two_volumes_at_one_path, "implied"),
+    ],
+)
+def test_a_protocol_finding_has_the_level_that_the_specification_gives_it(plant, level):
+    assert [each.level for each in plant().finish().result().findings if each.check == "protocol"] == [level]

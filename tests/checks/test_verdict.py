@@ -100,3 +100,26 @@ def test_client_means_the_node_concerned(node, verdict):
     history = History(bugs("checks: mounts, client: '<1.8'"), steps, versions=("1.7.7", "1.9.7"))
     history.play(1).begin().mount("staging/data/rw", node=node)
     assert history.finish().verdict == verdict
+
+
+@pytest.mark.parametrize(("at", "verdict"), [("first", "known-bug"), ("second", "known-bug"), ("third", "fail")])
+def test_an_entry_explains_nothing_before_its_step(at, verdict):
+    steps = "steps: [{gc: force, id: first}, {gc: force, id: second}, {gc: force, id: third}]"
+    history = History(bugs(f"checks: mounts, at: {at}"), steps).play(1).begin()
+    history.mount("staging/data/rw")
+    assert history.finish().verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "asks",
+    ["cli: status, expect: {contains: a}", "api: GET /v1/nodes, expect: {status: 404}", "expect_claims: {data: 1}"],
+)
+def test_an_entry_at_a_step_that_only_asks_explains_no_later_steps_expectation(asks):
+    steps = f"steps: [{{{asks}, id: known}}, {{cli: version, expect: {{contains: b}}}}]"
+    result = History(bugs("checks: expectation, at: known"), steps).finish().result()
+    assert (result.verdict, [finding.explained_by for finding in result.findings]) == ("fail", ["1", None])
+
+
+@pytest.mark.parametrize(("subject", "verdict"), [("[team-a/data, team-b/data]", "known-bug"), ("team-b/data", "fail")])
+def test_an_entry_with_a_subject_explains_no_finding_about_another(subject, verdict):
+    assert collision(bugs(f"{ALL}, subject: {subject}")).verdict == verdict

@@ -137,7 +137,15 @@ def judged(request, tmp_path_factory):
         def keep(case, judge):
             judges[name_of(case.plan)] = (judge, case.dir)
 
-        run_cases(cases, backend, folder, RunOptions(), jobs=min(backend.capacity(), jobs), on_end=keep)
+        run_cases(
+            cases,
+            backend,
+            folder,
+            RunOptions(),
+            jobs=min(backend.capacity(), jobs),
+            on_end=keep,
+            on_crash=lambda case, error: pytest.fail(repr(error)),
+        )
     return folder, judges
 
 

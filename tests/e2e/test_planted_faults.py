@@ -1,5 +1,7 @@
 """Each standing check sees a fault that is planted in a real cluster, behind the back of Nomad and of the scenario."""
 
+import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -16,7 +18,7 @@ from mountproof.scenario.document import Document
 from mountproof.scenario.load import scenario_from
 from mountproof.scenario.rules import rule_names
 
-SCENARIO = """
+MOUNTS_AND_AGENTS = """
 volumes: {data: , other: , spare: , held: }
 jobs: {web: {volumes: [data]}, db: {volumes: [other]}, cache: {volumes: [held]}}
 steps:
@@ -34,6 +36,24 @@ steps:
   - {id: agent-crashed, expect_claims: {data: 3}}
 """
 
+CALLS_AND_RECORDS = """
+volumes: {data: {secrets: {key: s3cret-of-data}}, other: , spare: }
+jobs: {web: {volumes: [data]}, db: {volumes: [other], shutdown_delay: 20s}}
+steps:
+  - run: web
+  - {id: second-node, expect_claims: {data: 1}}
+  - {id: left-attached, expect_claims: {data: 1}, within: 2s}
+  - {id: no-staging-folder, expect_claims: {data: 1}}
+  - {id: no-target-parent, expect_claims: {data: 1}}
+  - {id: same-target, expect_claims: {data: 1}}
+  - {id: early-expansion, expect_claims: {data: 1}}
+  - fault: {rpc: ControllerExpandVolume, error: UNIMPLEMENTED}
+  - {id: retried, expect_claims: {data: 1}}
+  - {id: secret-logged, expect_claims: {data: 1}, throughout: 3s}
+  - {id: snapshot-saved, run: db}
+  - {id: snapshot-restored, expect_claims: {data: 1}, throughout: 3s, within: 2s}
+"""
+
 EXPECTED = [
     ("wrong-bind", "isolation/wrong-volume"),
     ("wrong-bind", "isolation/shared-path"),
@@ -41,9 +61,19 @@ EXPECTED = [
     ("left-behind", "mounts/leaked"),
     ("wrong-count", "expectation/claims"),
     ("early-detach", "protocol/unstage-before-detach"),
+    ("early-detach", "attachments/missing"),
     ("claim-kept", "claims/leaked"),
     ("task-killed", "continuity/task-ended"),
     ("agent-crashed", "agents/died"),
+    ("second-node", "attachments/two-nodes"),
+    ("left-attached", "attachments/leaked"),
+    ("no-staging-folder", "protocol/staging-folder-exists"),
+    ("no-target-parent", "protocol/target-parent-exists"),
+    ("same-target", "protocol/unique-target-path"),
+    ("early-expansion", "protocol/stage-before-expand"),
+    ("retried", "protocol/no-retry-of-unimplemented"),
+    ("secret-logged", "protocol/secret-in-log"),
+    ("snapshot-restored", "claims/forgotten-task"),
 ]
 
 BIND = """
@@ -52,14 +82,17 @@ os.makedirs(sys.argv[2], exist_ok=True)
 sys.exit(ctypes.CDLL(None).mount(sys.argv[1].encode(), sys.argv[2].encode(), None, 4096, None))
 """
 
-DETACH = """
-import sys, grpc
+CALL = """
+import json, sys, grpc
 from mountproof_plugin.csi import RPCS
-method = "/csi.v1.Controller/ControllerUnpublishVolume"
-request = RPCS[method].request(volume_id=sys.argv[2], node_id="client-1")
-grpc.insecure_channel(f"unix://{sys.argv[1]}").unary_unary(method)(request.SerializeToString(), timeout=30)
+((method, rpc),) = [each for each in RPCS.items() if each[1].name == sys.argv[2]]
+request = rpc.request(**json.loads(sys.argv[3])).SerializeToString()
+channel = grpc.insecure_channel(f"unix://{sys.argv[1]}")
+channel.unary_unary(method).future(request, timeout=30).code()
 """
 
+APPEND = "import sys; open(sys.argv[1], 'a').write(sys.argv[2])"
+WRITER = {"mount": {}, "access_mode": {"mode": "SINGLE_NODE_WRITER"}}
 PLUGIN = layout.plugin_folder("monolith")
 
 
@@ -68,7 +101,14 @@ def python(host, code, *arguments):
     assert done.status == 0, done.stderr
 
 
-def plant(fault, cluster):
+def call(cluster, rpc, volume, **fields):
+    now = cluster.state.now
+    socket = layout.PLUGIN_SOCKET % now.nomad.controllers["client-1"].alloc
+    request = json.dumps({"volume_id": now.external_ids[f"default/{volume}"], **fields})
+    python(cluster.agents["client-1"].host, CALL, socket, rpc, request)
+
+
+def plant_in_mounts_and_agents(fault, cluster):
     client, now = cluster.agents["client-1"], cluster.state.now
     host, uses = client.host, {use.job: use for use in now.uses}
     backing = {name: f"{layout.VOLUMES}/{external}" for name, external in now.external_ids.items()}
@@ -79,8 +119,7 @@ def plant(fault, cluster):
     elif fault == "left-behind":
         python(host, BIND, backing["default/spare"], f"{PLUGIN}/per-alloc/ended/spare/usage")
     elif fault == "early-detach":
-        socket = layout.PLUGIN_SOCKET % now.nomad.controllers["client-1"].alloc
-        python(host, DETACH, socket, now.external_ids["default/data"])
+        call(cluster, "ControllerUnpublishVolume", "data", node_id="client-1")
     elif fault == "claim-kept":  # The controller can't read its own records, so no detach succeeds.
         host.write(f"{paths.STORE}/state/volumes.json", b'{"format": 0}')
     elif fault == "task-killed":
@@ -89,25 +128,67 @@ def plant(fault, cluster):
         host.signal(client.pid, "SIGQUIT")
 
 
+def plant_in_calls_and_records(fault, cluster):
+    published = next(each.request for each in cluster.state.calls.values() if each.rpc == "NodePublishVolume")
+    staging, target = published["staging_target_path"], published["target_path"]
+    if fault == "second-node":
+        call(cluster, "ControllerPublishVolume", "data", node_id="elsewhere", volume_capability=WRITER)
+        call(cluster, "ControllerUnpublishVolume", "data", node_id="elsewhere")
+    elif fault == "left-attached":
+        call(cluster, "ControllerPublishVolume", "spare", node_id="client-1", volume_capability=WRITER)
+    elif fault == "no-staging-folder":
+        call(cluster, "NodeStageVolume", "spare", staging_target_path=f"{staging}-spare", volume_capability=WRITER)
+        call(cluster, "NodeUnstageVolume", "spare", staging_target_path=f"{staging}-spare")
+    elif fault == "no-target-parent":
+        call(cluster, "NodePublishVolume", "data", staging_target_path=staging, target_path=f"{target}-gone/a")
+        call(cluster, "NodeUnpublishVolume", "data", target_path=f"{target}-gone/a")
+    elif fault == "same-target":
+        call(cluster, "NodePublishVolume", "spare", target_path=target)
+    elif fault == "early-expansion":
+        call(cluster, "NodeExpandVolume", "spare", volume_path=f"{target}-spare")
+    elif fault == "retried":
+        for _ in range(2):
+            call(cluster, "ControllerExpandVolume", "data")
+    elif fault == "secret-logged":
+        python(cluster.agents["client-1"].host, APPEND, layout.LOG, "[DEBUG] mounting with key=s3cret-of-data\n")
+    elif fault.startswith("snapshot"):  # The servers go back to a time before `db` ran.
+        command = "save" if fault == "snapshot-saved" else "restore"
+        answer = cluster.run_cli(["operator", "snapshot", command, "/tmp/servers.snap"])
+        assert answer.status == 0, answer.text
+
+
+def run_with_faults(text, plant, backend, builds, folder):
+    scenario = scenario_from(Document(text, "planted.yaml"), name="planted")
+    if not scenario.orders_itself:
+        builds = builds[-1:]
+    plan = make_plan(scenario, "upgrade" if builds[1:] else "single", [build.version for build in builds])
+    case = Case(plan, builds, "planted")
+    recorder = begin_case(case, backend, folder, RunOptions())
+    with recording_outcome(recorder), StepRunner(backend, case.builds, recorder, RunOptions()) as runner:
+        for planned in case.plan.steps:
+            if planned.step.id:
+                plant(planned.step.id, runner.cluster)
+            runner.apply(planned)
+    assert recorder.judge.ended.outcome == "finished", recorder.judge.ended.reason
+    assert conclude(recorder.judge).verdict == "fail"
+    assert not any(b"s3cret" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    return recorder.judge.findings
+
+
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
     """What was first seen at each step."""
-    scenario = scenario_from(Document(SCENARIO, "planted.yaml"), name="planted")
-    versions = ["1.11.2", "1.11.3"]
-    builds = tuple(map(Releases(source="conda-forge").resolve, versions))
-    case = Case(make_plan(scenario, "upgrade", versions), builds, "planted")
-    with closing(open_backend("namespaces")) as backend:
+    builds = tuple(map(Releases(source="conda-forge").resolve, ["1.11.2", "1.11.3"]))
+    cases = {MOUNTS_AND_AGENTS: plant_in_mounts_and_agents, CALLS_AND_RECORDS: plant_in_calls_and_records}
+    with closing(open_backend("namespaces")) as backend, ThreadPoolExecutor() as threads:
         backend.prepare(builds)
-        recorder = begin_case(case, backend, tmp_path_factory.mktemp("planted"), RunOptions())
-        with recording_outcome(recorder), StepRunner(backend, case.builds, recorder, RunOptions()) as runner:
-            for planned in case.plan.steps:
-                if planned.step.id:
-                    plant(planned.step.id, runner.cluster)
-                runner.apply(planned)
-    assert recorder.judge.ended.outcome == "finished", recorder.judge.ended.reason
-    assert conclude(recorder.judge).verdict == "fail"
+        runs = [
+            threads.submit(run_with_faults, text, plant, backend, builds, tmp_path_factory.mktemp("planted"))
+            for text, plant in cases.items()
+        ]
+        findings = [finding for run in runs for finding in run.result()]
     found = {}
-    for finding in recorder.judge.findings:
+    for finding in findings:
         found.setdefault(finding.planned.step.id, set()).add(finding.full_rule)
     return found
 
@@ -125,4 +206,4 @@ class TestInARealCluster:
         assert rule in found.get(fault, ()), found
 
     def test_nothing_fires_where_nothing_was_planted(self, found):
-        assert None not in found, found
+        assert found.keys() == dict(EXPECTED).keys(), found

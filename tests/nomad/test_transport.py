@@ -44,3 +44,25 @@ def test_a_connection_is_used_again_and_a_path_cannot_add_a_header():
                 b"",
                 b'{"k": 1}',
             ]
+
+
+def talking_to(agent_sends, timeout):
+    ours, agent = socket.socketpair()
+    agent.sendall(agent_sends)
+    return Transport(SimpleNamespace(name="server-1", dial=lambda port: ours), Credentials(), timeout), agent
+
+
+ENDLESS = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3\r\n{}\n\r\n"
+
+
+def test_a_stream_is_cut_off_and_keeps_what_came():
+    transport, agent = talking_to(ENDLESS, 600)
+    with agent:
+        assert transport.request("GET", "/v1/event/stream", listen=0.05) == Sample(status=200, text="{}\n")
+
+
+@pytest.mark.parametrize(("sent", "listen"), [(ENDLESS, None), (b"", None), (b"", 0.01)])
+def test_an_answer_that_never_ends_or_never_begins_misses_the_deadline(sent, listen):
+    transport, agent = talking_to(sent, 0.05)
+    with agent, pytest.raises(Unanswered, match=r"timed out after 0\.05 s"):
+        transport.request("GET", "/v1/nodes", listen=listen)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.plugin.mounting import running_host
 from tests.plugin.processes import COMMAND, Plugin, Store
 
 collect_ignore_glob = [] if sys.platform == "linux" else ["test_*.py"]
@@ -39,3 +40,9 @@ def start(store, sockets):
 @pytest.fixture
 def plugin(start):
     return start()
+
+
+@pytest.fixture
+def host(tmp_path):
+    with running_host(tmp_path) as host:
+        yield host

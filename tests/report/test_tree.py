@@ -3,7 +3,7 @@ from tests.histories import History, collision
 
 
 def drawn(history, marks=None):
-    return format_rows(tree_rows(history.look().judge.state.now, "client-1", marks))
+    return format_rows(tree_rows(history.observe().judge.state.now, "client-1", marks))
 
 
 def test_each_mount_shows_its_volume_and_its_job():

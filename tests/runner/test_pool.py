@@ -49,5 +49,28 @@ def test_an_interruption_reports_the_cases_that_had_begun_and_starts_no_more(cas
 
     monkeypatch.setattr(pool, "run_case", run_case)
     with pytest.raises(KeyboardInterrupt):
-        pool.run_cases(cases, backend, tmp_path, RunOptions(), jobs=2, on_end=lambda *both: ended.append(both))
+        pool.run_cases(
+            cases,
+            backend,
+            tmp_path,
+            RunOptions(),
+            jobs=2,
+            on_end=lambda *both: ended.append(both),
+            on_crash=pytest.fail,
+        )
     assert (len(begun), ended) == (2, [(cases[1], True)])
+
+
+def test_a_crash_in_one_case_leaves_the_others_their_results(cases, tmp_path, monkeypatch):
+    ended, crashed = [], []
+    monkeypatch.setattr(pool, "run_case", lambda case, *_, **__: 1 / (case is not cases[0]))
+    pool.run_cases(
+        cases,
+        Backend(),
+        tmp_path,
+        RunOptions(),
+        jobs=1,
+        on_end=lambda case, _: ended.append(case),
+        on_crash=lambda case, error: crashed.append((case, type(error))),
+    )
+    assert (ended, crashed) == (cases[1:], [(cases[0], ZeroDivisionError)])

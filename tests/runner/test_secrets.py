@@ -46,6 +46,11 @@ def record(folder, step, answer="", **scenario):
         {"api": "PUT /v1/volume/csi/data", "body": {"Volumes": [{"Secrets": {"k": "hush"}}]}},
         {"api": "PUT /v1/volume/csi/data", "body": '{"Volumes": [{"Secrets": {"k": "hush"}}]}'},
         {"api": "POST /v1/acl/bootstrap", "body": {"BootstrapSecret": "hush"}},
+        {"api": "PUT /v1/var/db", "body": {"Items": {"db-password": "hush", "api.token": "hushed"}}},
+        {"cli": "var put db db_password=hush"},
+        {"cli": "volume create -", "stdin": 'secrets { a = "hush" b = "other" }'},
+        {"expect_calls": {"rpc": "CreateVolume", "count": 0, "request": {"secrets.k": "hush"}}},
+        {"expect_calls": {"rpc": "CreateVolume", "count": 0, "request": {"secrets.k == 'hush'": True}}},
         {"api": "GET /v1/volumes/snapshot?secret=k%3Dhush&x=1"},
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from pydantic import TypeAdapter
 
-from mountproof.checks.expectation.registry import unmet
+from mountproof.checks.expectation.registry import JUDGES
 from mountproof.runner.actions import act
 from mountproof.scenario.steps import STEPS, AnyStep
 from mountproof.scenario.steps.base import Action, Step, Wait
@@ -15,6 +15,7 @@ EXAMPLES = yaml.safe_load("""
 - {run: web}
 - {run: web, expect: blocked}
 - {run: web, expect: failed}
+- {run: web, expect: complete}
 - {stop: web}
 - {scale: web, count: 2}
 - {restart_job: web}
@@ -58,7 +59,7 @@ def has_action(kind):
 
 
 def is_judged(wait):
-    return unmet.dispatch(type(wait)) is not unmet.dispatch(Wait)
+    return type(wait) in JUDGES
 
 
 def test_every_step_has_an_example():

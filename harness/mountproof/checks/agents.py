@@ -4,6 +4,7 @@ from mountproof.checks.base import Check, Violation
 from mountproof.history.records import AgentChanged, Record
 from mountproof.history.state import State
 from mountproof.scenario import rules
+from mountproof.scenario.rules import Rule
 
 
 class Agents(Check):
@@ -29,3 +30,6 @@ class Agents(Check):
     def violations(self, state: State) -> list[Violation]:
         seen, self._seen = self._seen, []
         return seen
+
+    def judged(self, state: State) -> list[Rule]:
+        return [rules.AGENT_PANIC, rules.AGENT_DIED, rules.WRONG_BINARY] if state.agent_started else []

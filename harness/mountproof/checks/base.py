@@ -6,6 +6,7 @@ from typing import Self
 
 from mountproof.history.records import Record
 from mountproof.history.state import State
+from mountproof.plan.model import PlannedStep
 from mountproof.scenario.rules import Rule
 
 
@@ -23,6 +24,8 @@ class Violation:
     """Tells a violation that persists from a new one with the same subject."""
     path: str | None = None
     """The mount that a report should point at."""
+    expected_by: PlannedStep | None = None
+    """The step whose expectation is not met. After `wait: false`, that is not the current step."""
 
     def with_grace(self, seconds: float | None) -> Self:
         """A copy that may last for this long, in place of the rule's usual grace period."""
@@ -37,3 +40,11 @@ class Check:
 
     def violations(self, state: State) -> Iterable[Violation]:
         raise NotImplementedError
+
+    def judged(self, state: State) -> Iterable[Rule]:
+        """The rules that have something to judge at this observation. A rule that never has, proves nothing."""
+        raise NotImplementedError
+
+    def gaps(self, state: State) -> Iterable[str]:
+        """What the check has had to leave unjudged by the end of the case, each as a sentence."""
+        return ()

@@ -5,18 +5,65 @@ from collections.abc import Iterator
 
 from mountproof.checks.base import Check, Violation
 from mountproof.history.moment import Use
+from mountproof.history.records import Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.scenario import rules
-from mountproof.scenario.fields import short_name
+from mountproof.scenario.request_effects import RESTORE
+from mountproof.scenario.rules import Rule
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.requests import Request
 
 
 class Claims(Check):
+    def __init__(self) -> None:
+        self._given_up: set[str] = set()
+        """The allocations that the servers had a right to forget while their tasks ran."""
+
+    def note(self, record: Record, state: State) -> None:
+        now = state.now
+        if isinstance(record, Observation):
+            self._given_up |= {alloc.id for alloc in now.allocs.values() if state.written_off(alloc.node)}
+        elif isinstance(record, StepBegan) and (record.by_hand or _restores_a_snapshot(state.step)):
+            self._given_up |= now.allocs.keys()
+
     def violations(self, state: State) -> Iterator[Violation]:
         yield from _on_two_nodes(state)
         if state.intent.has_quorum(state.scenario):
             yield from _missing(state)
-            if _can_detach(state):
+            yield from self._forgotten(state)
+            if state.can_detach:
                 yield from _leaked(state)
+
+    def judged(self, state: State) -> Iterator[Rule]:
+        if any(use.task for use in state.now.uses):
+            yield from (rules.CLAIM_MISSING, rules.TASK_FORGOTTEN)
+        if state.scenario.cluster.clients > 1 and any(_is_exclusive(use, state) for use in state.now.uses):
+            yield rules.TWO_NODES
+        if state.has_released and state.can_detach:
+            yield rules.CLAIM_LEAKED
+
+    def gaps(self, state: State) -> Iterator[str]:
+        if not state.intent.has_quorum(state.scenario):
+            yield "the servers had no leader at the end, so claims and attachments were not judged"
+        elif not state.can_detach:
+            yield from (f"not judged, since no controller was healthy: {each.message}" for each in _leaked(state))
+
+    def _forgotten(self, state: State) -> Iterator[Violation]:
+        known = {alloc.id for alloc in state.now.nomad.allocs}
+        for use in state.now.uses:
+            alloc = use.alloc
+            if use.task and use.mount and alloc.id not in known and not state.written_off(alloc.node):
+                message = f"{use.job} is running on {alloc.node} with {use.volume}, and the servers have forgotten it"
+                violation = Violation(
+                    rules.TASK_FORGOTTEN, use.volume, message, node=alloc.node, instance=alloc.id, path=use.mount.path
+                )
+                # The client must then stop the task, and that takes time.
+                time_to_stop = rules.AGENT + state.stop_seconds(alloc)
+                yield violation.with_grace(time_to_stop) if alloc.id in self._given_up else violation
+
+
+def _restores_a_snapshot(step: Step | None) -> bool:
+    return isinstance(step, Request) and step.effect.like == RESTORE
 
 
 def _missing(state: State) -> Iterator[Violation]:
@@ -30,13 +77,6 @@ def _missing(state: State) -> Iterator[Violation]:
                 yield Violation(rules.CLAIM_MISSING, use.volume, message, node=use.alloc.node, instance=use.alloc.id)
 
 
-def _can_detach(state: State) -> bool:
-    """With no controller to call, Nomad is right to keep a claim."""
-    if not state.scenario.plugin.attaches:
-        return True
-    return any(each.healthy and state.intent.reachable(node) for node, each in state.now.nomad.controllers.items())
-
-
 def _leaked(state: State) -> Iterator[Violation]:
     for name, volume in state.now.nomad.volumes.items():
         for claim in volume.claims:
@@ -47,25 +87,31 @@ def _leaked(state: State) -> Iterator[Violation]:
             elif alloc.node in state.intent.purged or (
                 state.intent.reachable(alloc.node) and not alloc.wanted and claim not in state.now.tasks
             ):
-                message = (
-                    f"{name} is still claimed for {short_name(alloc.job)}, whose allocation on {alloc.node} has ended"
-                )
+                message = f"{name} is still claimed for {state.now.describe(alloc)}, which has ended on {alloc.node}"
                 yield Violation(rules.CLAIM_LEAKED, name, message, node=alloc.node, instance=claim)
+
+
+def _access(use: Use, state: State) -> str:
+    declared = state.scenario.volumes.get(use.volume)
+    return use.request.access or (declared.access if declared else "")
+
+
+def _is_exclusive(use: Use, state: State) -> bool:
+    access = _access(use, state)
+    return access.startswith("single-node") or (access == "multi-node-single-writer" and not use.request.read_only)
 
 
 def _on_two_nodes(state: State) -> Iterator[Violation]:
     exclusive: dict[str, dict[str, Use]] = defaultdict(dict)
     for use in state.now.uses:
-        volume = state.scenario.volumes.get(use.volume)
         # What a lost node still has mounted is beyond Nomad's reach.
-        if volume and use.mount and use.alloc.status != "lost" and not state.written_off(use.alloc.node):
-            one_writer = volume.access == "multi-node-single-writer" and not use.request.read_only
-            if one_writer or volume.access.startswith("single-node"):
-                exclusive[use.volume][use.alloc.node] = use
+        is_in_reach = use.alloc.status != "lost" and not state.written_off(use.alloc.node)
+        if use.mount and is_in_reach and _is_exclusive(use, state):
+            exclusive[use.volume][use.alloc.node] = use
     for name, uses in exclusive.items():
         if len(uses) > 1:
             last = list(uses.values())[-1]
-            message = f"{name} is {state.scenario.volumes[name].access}, and is mounted on {' and '.join(sorted(uses))}"
+            message = f"{name} is {_access(last, state)}, and is mounted on {' and '.join(sorted(uses))}"
             instance = " ".join(sorted(use.alloc.id for use in uses.values()))
             path = last.mount.path if last.mount else None
             yield Violation(rules.TWO_NODES, name, message, node=last.alloc.node, instance=instance, path=path)

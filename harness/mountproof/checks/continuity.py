@@ -1,6 +1,6 @@
 """A restart or upgrade of an agent leaves running tasks and their mounts as they were."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mountproof.checks.base import Check, Violation
@@ -8,15 +8,15 @@ from mountproof.history.records import Record, StepBegan
 from mountproof.history.state import State
 from mountproof.history.views import Alloc, MountView, Task
 from mountproof.scenario import rules
-from mountproof.scenario.fields import short_name
+from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps import nodes
-from mountproof.scenario.steps.base import Action
+from mountproof.scenario.steps.base import Action, Step
 
 
 @dataclass(frozen=True)
 class Watched:
     alloc: Alloc
-    task: Task
+    tasks: Mapping[str, Task]
     mounts: frozenset[MountView]
     cause: str
     may_be_lost: bool
@@ -30,43 +30,82 @@ class Continuity(Check):
         self._watched: dict[str, Watched] = {}
         self._ending: set[str] = set()
         """The allocations that a step with `wait: false` may still be ending."""
+        self._may_be_stopped: set[str] = set()
+        """The allocations that the servers may stop at any time, in a deployment or drain that a request began."""
 
     def note(self, record: Record, state: State) -> None:
-        if isinstance(record, StepBegan) and record.by_hand:
+        if not isinstance(record, StepBegan):
+            return
+        if record.by_hand:
             self._watched = {}
-        if not isinstance(record, StepBegan) or record.planned is None:
-            return
-        step, now = record.planned.step, state.now
-        if step.restarts_agent:
-            for alloc in now.allocs.values():
-                if alloc.job in now.jobs and alloc.wanted and alloc.id in now.tasks and alloc.id not in self._ending:
-                    away = not state.intent.reachable(alloc.node) or isinstance(step, nodes.Start)
-                    mounts = _mounts_of(alloc, state)
-                    self._watched[alloc.id] = Watched(alloc, now.tasks[alloc.id], mounts, step.describe(), away)
-            return
-        ending = {alloc.id for alloc in now.allocs.values() if step.may_end(alloc.job, alloc.node)}
+        elif record.planned and record.planned.step.restarts_agent:
+            self._watch(record.planned.step, state)
+        elif record.planned:
+            self._let_end(record.planned.step, state)
+
+    def _watch(self, step: Step, state: State) -> None:
+        now = state.now
+        for alloc in now.allocs.values():
+            if now.job_of(alloc) and alloc.wanted and alloc.id in now.tasks and alloc.id not in self._ending:
+                away = not state.intent.reachable(alloc.node) or isinstance(step, nodes.Start)
+                tasks, mounts = now.processes[alloc.id], _mounts_of(alloc, state)
+                self._watched[alloc.id] = Watched(alloc, tasks, mounts, step.describe(), away)
+
+    def _let_end(self, step: Step, state: State) -> None:
+        ending = {alloc.id for alloc in state.now.allocs.values() if step.may_end(alloc.job, alloc.node)}
         self._watched = {key: each for key, each in self._watched.items() if key not in ending}
         if not step.waits:
             self._ending |= ending
         elif isinstance(step, Action):
             self._ending = set()
+        if not step.waits or not isinstance(step, Action):
+            self._may_be_stopped |= ending
 
     def violations(self, state: State) -> Iterator[Violation]:
-        present = {node: set(host.mounts) for node, host in state.now.hosts.items()}
+        now = state.now
+        present = {node: set(host.mounts) for node, host in now.hosts.items()}
         for key, was in self._watched.items():
-            if was.may_be_lost and not state.now.allocs[key].wanted:
+            alloc = now.allocs[key]
+            was_stopped = key in self._may_be_stopped and alloc.desired == "stop" and alloc.status != "lost"
+            if was_stopped or (was.may_be_lost and not alloc.wanted):
                 continue
-            job, node, task = short_name(was.alloc.job), was.alloc.node, state.now.tasks.get(key)
-            # Nomad can fail an allocation as it restores it, and leave the process running with no owner.
-            failed = state.now.allocs[key].status == "failed"
-            if failed or task is None or (task.pid, task.started) != (was.task.pid, was.task.started):
-                message = f"the task of {job} on {node} did not live through `{was.cause}`"
-                if failed and state.now.allocs[key].problem:
-                    message += f": {state.now.allocs[key].problem}"
-                yield Violation(rules.TASK_ENDED, was.alloc.job, message, node=node, instance=f"{key} {was.task.pid}")
-            elif changed := sorted(mount.path for mount in was.mounts - present[node]):
-                message = f"a mount of {job} on {node} is gone or was made again since `{was.cause}`: {changed[0]}"
-                yield Violation(rules.MOUNT_CHANGED, was.alloc.job, message, node=node, instance=key, path=changed[0])
+            name, node = now.describe(alloc), alloc.node
+            if (ended := _ended_task(was, alloc, state)) is not None:
+                task = f"the task {ended}" if len(was.tasks) > 1 or len(alloc.tasks) > 1 else "the task"
+                message = f"{task} of {name} on {node} did not live through `{was.cause}`"
+                if alloc.status == "failed" and alloc.problem:
+                    message += f": {alloc.problem}"
+                instance = f"{key} {was.tasks[ended].pid}"
+                yield Violation(rules.TASK_ENDED, alloc.job, message, node=node, instance=instance)
+            elif key in now.tasks and (changed := sorted(mount.path for mount in was.mounts - present[node])):
+                message = f"a mount of {name} on {node} is gone or was made again since `{was.cause}`: {changed[0]}"
+                yield Violation(rules.MOUNT_CHANGED, alloc.job, message, node=node, instance=key, path=changed[0])
+
+    def judged(self, state: State) -> Iterator[Rule]:
+        if self._watched:
+            yield rules.TASK_ENDED
+        if any(each.mounts for each in self._watched.values()):
+            yield rules.MOUNT_CHANGED
+
+
+def _ended_task(was: Watched, alloc: Alloc, state: State) -> str | None:
+    """The name of a task that has ended when it should not have."""
+    job = state.now.job_of(alloc)
+    assert job is not None
+    ephemeral = {task.name for task in job.tasks_of(alloc.group) if job.is_batch or task.is_ephemeral}
+    for name, before in was.tasks.items():
+        process = state.now.processes.get(alloc.id, {}).get(name)
+        if before.same_as(process):
+            continue
+        if name not in ephemeral:
+            return name
+        # Such a task may run to its end, but not be stopped, fail or start over. Nomad's word on that comes later.
+        told, told_before = alloc.tasks.get(name), was.alloc.tasks.get(name)
+        went_wrong = told and told_before and (told.failed or told.restarts > told_before.restarts)
+        if went_wrong or alloc.status == "lost" or (alloc.desired != "run" and not alloc.ended):
+            return name
+    # Nomad can fail an allocation as it restores it, and leave the process running with no owner.
+    return next(iter(was.tasks)) if alloc.status == "failed" else None
 
 
 def _mounts_of(alloc: Alloc, state: State) -> frozenset[MountView]:

@@ -24,6 +24,11 @@ class Finding:
     """The `known_bugs` entry that explains it. `conclude` fills this in."""
 
     @property
+    def cause(self) -> PlannedStep | None:
+        """The step whose expectation was not met, or else the step during which the finding showed."""
+        return self.violation.expected_by or self.planned
+
+    @property
     def rule(self) -> Rule:
         return self.violation.rule
 

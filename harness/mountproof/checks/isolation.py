@@ -6,6 +6,7 @@ from itertools import pairwise
 from mountproof.checks.base import Check, Violation
 from mountproof.history.state import State
 from mountproof.scenario import rules
+from mountproof.scenario.rules import Rule
 
 
 class Isolation(Check):
@@ -30,3 +31,11 @@ class Isolation(Check):
             if owner != name:
                 message = f"{name} and {owner} are one backing volume, {volume.external_id}"
                 yield Violation(rules.SHARED_BACKING, name, message)
+
+    def judged(self, state: State) -> Iterator[Rule]:
+        if any(use.mount for use in state.now.uses):
+            yield rules.WRONG_VOLUME
+        if any(len({mount.source for mount in host.mounts}) > 1 for host in state.now.hosts.values()):
+            yield rules.SHARED_PATH
+        if len(state.now.nomad.volumes) > 1:
+            yield rules.SHARED_BACKING

@@ -3,6 +3,7 @@
 import math
 
 from mountproof.checks.agents import Agents
+from mountproof.checks.attachments import Attachments
 from mountproof.checks.base import Check, Violation
 from mountproof.checks.claims import Claims
 from mountproof.checks.continuity import Continuity
@@ -10,6 +11,7 @@ from mountproof.checks.data import DataIntegrity
 from mountproof.checks.deadlines import Deadlines
 from mountproof.checks.expectation import Expectations
 from mountproof.checks.finding import Finding
+from mountproof.checks.in_flight import Excuse, InFlight
 from mountproof.checks.isolation import Isolation
 from mountproof.checks.mounts import Mounts
 from mountproof.checks.protocol import Protocol
@@ -18,23 +20,20 @@ from mountproof.history.state import State
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario.ranges import Running
 from mountproof.scenario.rules import AT_ONCE, CLEANUP, SEEN_TWICE
-from mountproof.scenario.steps.base import Action
-from mountproof.scenario.vocabulary import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
-CHECKS: tuple[type[Check], ...] = (Isolation, Mounts, Claims, Continuity, DataIntegrity, Protocol, Agents, Expectations)
+CHECKS: tuple[type[Check], ...] = (
+    Isolation,
+    Mounts,
+    Claims,
+    Attachments,
+    Continuity,
+    DataIntegrity,
+    Protocol,
+    Agents,
+    Expectations,
+)
 
 Key = tuple[str, str, str, str]
-_NEEDED_TO_CLEAN_UP = {
-    *(ATTACH, DETACH, STAGE, UNSTAGE, PUBLISH, UNPUBLISH),
-    *(
-        "Probe",
-        "GetPluginInfo",
-        "GetPluginCapabilities",
-        "ControllerGetCapabilities",
-        "NodeGetCapabilities",
-        "NodeGetInfo",
-    ),
-}
 _REMEDY = "if the machine is busy or slow, try fewer --jobs or a larger --time-scale"
 
 
@@ -48,12 +47,15 @@ class Judge:
         """What keeps the current step from settling."""
         self.inconclusive: str | None = None
         """Why a deadline could not be judged, if one could not. The case is then an `error`."""
+        self.judged: set[str] = set()
+        """The IDs of the rules that have had something to judge."""
         self.ended: CaseEnded | None = None
         self._checks = [check() for check in CHECKS]
         self._deadlines = Deadlines(case.time_scale)
         self._reported: set[Key] = set()
         self._since: dict[Key, float] = {}
-        self._left_running = False
+        self._in_flight = InFlight()
+        self._excused: list[tuple[Violation, Excuse]] = []
         self._clean_observations = 0
         self._observations = 0
         self._own_wait_over: float | None = None
@@ -63,14 +65,10 @@ class Judge:
         # The witnesses are asked in turn, so one clean observation may have missed what had just begun.
         return self._clean_observations >= 2
 
-    @property
-    def in_flight(self) -> bool:
-        """The scenario itself keeps Nomad from finishing, so only the rules for every moment are judged."""
-        state = self.state
-        failing = any(
-            fault.error and fault.times is None and fault.rpc in _NEEDED_TO_CLEAN_UP for fault in state.intent.faults
-        )
-        return self._left_running or failing or any(call.gate for call in state.open_calls.values())
+    def gaps(self) -> list[str]:
+        """What is left unjudged as the history stands."""
+        excused = [f"not judged, since {excuse.cause}: {violation.message}" for violation, excuse in self._excused]
+        return [*excused, *(gap for check in self._checks for gap in check.gaps(self.state))]
 
     def take(self, record: Record) -> None:
         self.state.take(record)
@@ -78,9 +76,7 @@ class Judge:
         for check in self._checks:
             check.note(record, self.state)
         if isinstance(record, StepBegan):
-            step = self.state.step
-            waits = step is None or step.waits
-            self._left_running = not waits or (self._left_running and step is not None and not isinstance(step, Action))
+            self._in_flight.note(record)
             self._since, self._clean_observations, self._observations, self._own_wait_over = {}, 0, 0, None
         elif isinstance(record, Answered):
             self._clean_observations = 0
@@ -106,19 +102,28 @@ class Judge:
             violations = {key: violation for key, violation in violations.items() if key[0] == "agents"}
         if self._own_wait_over is None and not any(key[0] == "expectation" for key in violations):
             self._own_wait_over = time
-        if self.in_flight or self._own_wait_over is None:
-            violations = {
-                key: violation
-                for key, violation in violations.items()
-                if key[0] == "expectation" or violation.rule.grace in (AT_ONCE, SEEN_TWICE)
-            }
+        excuses = self._in_flight.excuses(state)
+        violations = self._without_excused(violations, excuses)
+        self.judged |= {rule.id for check in self._checks for rule in check.judged(state)}
         self._since = {key: self._since.get(key, time) for key in violations}
         self.waiting = [
             violation.message for key, violation in violations.items() if not self._counts(key, violation, time)
         ]
-        if not self.in_flight and self._own_wait_over is not None:
-            self.waiting += self._open_calls(self._own_wait_over, time)
+        if self._own_wait_over is not None:
+            self.waiting += self._open_calls(self._own_wait_over, time, excuses)
         self._clean_observations = 0 if self.waiting or self._own_wait_over is None else self._clean_observations + 1
+
+    def _without_excused(self, violations: dict[Key, Violation], excuses: list[Excuse]) -> dict[Key, Violation]:
+        """A standing rule's grace period runs only once the step's own wait is over, and while nothing excuses it."""
+        kept, self._excused = {}, []
+        for key, violation in violations.items():
+            if violation.rule.check == "expectation" or violation.rule.grace in (AT_ONCE, SEEN_TWICE):
+                kept[key] = violation
+            elif excuse := next((each for each in excuses if each.covers(violation)), None):
+                self._excused.append((violation, excuse))
+            elif self._own_wait_over is not None:
+                kept[key] = violation
+        return kept
 
     def _counts(self, key: Key, violation: Violation, time: float) -> bool:
         """Record the violation as a finding if it has outlasted its grace period, and say whether it has."""
@@ -146,8 +151,13 @@ class Judge:
         )
         return True
 
-    def _open_calls(self, since: float, time: float) -> list[str]:
-        calls = [call for call in self.state.open_calls.values() if call.volume]
+    def _open_calls(self, since: float, time: float, excuses: list[Excuse]) -> list[str]:
+        calls = [
+            call
+            for call in self.state.open_calls.values()
+            if call.volume
+            and not any(each.concerns(self.state.now.volume_named(call.volume), call.node) for each in excuses)
+        ]
         outcome = self._deadlines.judge(since, CLEANUP, time) if calls else "missed"
         if outcome == "inconclusive":
             self.inconclusive = f"{self._deadlines.slow}; {_REMEDY}"

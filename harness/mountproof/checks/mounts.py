@@ -6,6 +6,7 @@ from itertools import pairwise
 from mountproof.checks.base import Check, Violation
 from mountproof.history.state import State
 from mountproof.scenario import rules
+from mountproof.scenario.rules import Rule
 
 
 class Mounts(Check):
@@ -21,10 +22,29 @@ class Mounts(Check):
                         rules.MOUNT_STACKED, volume, message, node=node, instance=upper.path, path=upper.path
                     )
 
+    def judged(self, state: State) -> Iterator[Rule]:
+        for use in state.now.uses:
+            if use.task:
+                yield from (rules.MOUNT_MISSING, rules.MOUNT_STACKED)
+                if _has_staging_mounts(state):
+                    yield rules.STAGING_MISSING
+                if use.request.read_only:
+                    yield rules.MOUNT_WRITABLE
+        if state.has_released:
+            yield rules.MOUNT_LEAKED
+
+    def gaps(self, state: State) -> Iterator[str]:
+        for node, host in state.now.hosts.items():
+            if host.mounts and not state.intent.reachable(node):
+                yield f"{node} was still killed or cut off at the end, so what it has mounted was not judged"
+
+
+def _has_staging_mounts(state: State) -> bool:
+    return "staging" in state.scenario.plugin.capabilities and state.storage.mounts_when_staging(state.now)
+
 
 def _of_allocations(state: State) -> Iterator[Violation]:
-    storage, origin = state.storage, state.storage.origin
-    stages = "staging" in state.scenario.plugin.capabilities and storage.mounts_when_staging(state.now)
+    storage, origin, stages = state.storage, state.storage.origin, _has_staging_mounts(state)
     staged = {(node, origin(mount)) for node, mount in state.now.mounts() if mount.alloc is None}
     for use in state.now.uses:
         node, instance = use.alloc.node, use.alloc.id

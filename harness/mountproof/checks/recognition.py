@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from functools import cache
 
 from mountproof.checks.finding import Finding
-from mountproof.checks.verdict import explains
+from mountproof.checks.judge import Judge
+from mountproof.checks.verdict import could_cause
 from mountproof.plan.model import Stored
 from mountproof.scenario.bugs import bug_parts
-from mountproof.scenario.causes import causes
+from mountproof.scenario.causes import causes, causes_among, causes_of_jobs
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.load import find_scenarios
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.steps.jobs import RestartJob
+from mountproof.scenario.steps.nodes import Drain
+from mountproof.scenario.steps.requests import Request
 
 _MOST = 3
 
@@ -55,14 +59,14 @@ def match(scenario: Scenario, findings: Sequence[Finding], *, minimal: bool) -> 
         # Every scenario has expectations, so without a cause in common they say nothing.
         telling = bool(theirs) or any(finding.check != "expectation" for finding in findings)
         alike = theirs == ours if minimal else theirs <= ours
-        return telling and alike and all(explains(bug, finding) for finding in findings)
+        return telling and alike and all(could_cause(bug, finding) for finding in findings)
 
     fitting = [(source, bug) for source in _catalogue() for bug in source.known_bugs if fits(source, bug)]
     best = max(fitting, key=lambda pair: _likeness(scenario, *pair), default=None)
     return _resemblance(*best) if best else None
 
 
-def resemblances(scenario: Scenario, findings: Sequence[Finding]) -> list[Resemblance]:
+def resemblances(judge: Judge, findings: Sequence[Finding]) -> list[Resemblance]:
     """The fewest bugs that would account for the findings, each followed by those that fit as well as it does.
 
     Failed expectations are left out, since they are too general to identify a bug.
@@ -70,34 +74,42 @@ def resemblances(scenario: Scenario, findings: Sequence[Finding]) -> list[Resemb
     left = [finding for finding in findings if finding.check != "expectation"]
     if not left:
         return []
+    scenario = judge.state.scenario
     own = {bug.name for bug in scenario.known_bugs}
     candidates = [(each, bug) for each in _catalogue() for bug in each.known_bugs if bug.name not in own]
+    candidates.sort(key=lambda known: _likeness(scenario, *known), reverse=True)
+    seen = [_causes_before(finding, judge) for finding in left]
+
+    def accounts_for(source: Scenario, bug: KnownBug) -> set[int]:
+        needed = causes(source, bug.at)
+        return {index for index, finding in enumerate(left) if could_cause(bug, finding) and needed <= seen[index]}
+
+    accounted = [(known, accounts_for(*known)) for known in candidates]
     found: dict[str, Resemblance] = {}
     for _ in range(_MOST):
-        best = _best_fitting(scenario, candidates, left)
-        if not best:
-            break
-        for source, bug in best:
-            found.setdefault(bug.name, _resemblance(source, bug))
-        left = [finding for finding in left if not explains(best[0][1], finding)]
+        most = max((numbers for _, numbers in accounted), key=len, default=set())
+        for (source, bug), numbers in accounted:
+            if numbers and numbers == most:
+                found.setdefault(bug.name, _resemblance(source, bug))
+        accounted = [(known, numbers - most) for known, numbers in accounted]
     return list(found.values())
 
 
-def _best_fitting(scenario: Scenario, candidates: Sequence[_Known], findings: Sequence[Finding]) -> list[_Known]:
-    """The bugs that explain the most, and that nothing tells apart. The most similar scenario comes first."""
-    ours = causes(scenario)
-
-    def explained(known: _Known) -> list[bool]:
-        return [explains(known[1], finding) for finding in findings]
-
-    def fit(known: _Known) -> tuple[int, float]:
-        # A scenario that does all that two bugs need may have met either, whatever else it does.
-        possible = causes(known[0], known[1].at) <= ours
-        return sum(explained(known)), 1 if possible else _likeness(scenario, *known)
-
-    fitting = [known for known in candidates if any(explained(known))]
-    fitting.sort(key=lambda known: (fit(known), _likeness(scenario, *known)), reverse=True)
-    return [known for known in fitting if (fit(known), explained(known)) == (fit(fitting[0]), explained(fitting[0]))]
+def _causes_before(finding: Finding, judge: Judge) -> frozenset[str]:
+    """The triggers that the history holds up to the finding, whichever kind of step brought them about."""
+    steps = [planned.step for planned, _ in judge.visited if planned and (planned.number or 0) <= finding.step]
+    moment = finding.moment
+    allocs = [alloc for alloc in moment.allocs.values() if moment.job_of(alloc)]
+    requests = [pair for alloc in allocs for pair in moment.requests_of(alloc)]
+    keys = {step.effect.like if isinstance(step, Request) else step.key for step in steps}
+    of_jobs = causes_of_jobs(
+        {volume for volume, _ in requests},
+        reads=any(request.read_only for _, request in requests),
+        delays=any(judge.state.stop_seconds(alloc) for alloc in allocs),
+        overlaps=any(alloc.index for alloc in allocs) or bool(keys & {Drain.key, RestartJob.key}),
+    )
+    by_request = {step.effect.like for step in steps if isinstance(step, Request) and step.effect.like}
+    return causes_among(steps, judge.state.scenario) | of_jobs | by_request
 
 
 def _entry(bug: KnownBug) -> str:

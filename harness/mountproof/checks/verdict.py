@@ -8,6 +8,8 @@ from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.history.records import CaseBegan, Record
 from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.steps.base import Expectation
+from mountproof.scenario.steps.requests import Request
 
 Verdict = Literal["skip", "unsupported", "fail", "error", "unexpected-pass", "known-bug", "pass"]
 
@@ -31,8 +33,24 @@ def judge_history(records: Iterable[Record]) -> Judge:
     return judge
 
 
-def explains(bug: KnownBug, finding: Finding) -> bool:
+def could_cause(bug: KnownBug, finding: Finding) -> bool:
+    """Whether the bug breaks the finding's rule on the versions that were running, wherever the finding showed."""
     return bug.covers(finding.rule) and bug.holds(finding.running, any)
+
+
+def explains(bug: KnownBug, finding: Finding, judge: Judge) -> bool:
+    if not could_cause(bug, finding) or not bug.is_about(finding.violation.subject):
+        return False
+    if bug.at is None:
+        return True
+    trigger = next((planned for planned, _ in judge.visited if planned and planned.step.id == bug.at), None)
+    if trigger is None or finding.step < (trigger.number or 0):
+        return False
+    # A step that asks or observes breaks no later step, so a later step that fails has met something else.
+    only_asks = isinstance(trigger.step, Request | Expectation)
+    if only_asks and finding.check == "expectation":
+        return finding.cause is not None and finding.cause.step.id == bug.at
+    return True
 
 
 def _due(bug: KnownBug, judge: Judge) -> bool:
@@ -45,14 +63,17 @@ def _due(bug: KnownBug, judge: Judge) -> bool:
 def conclude(judge: Judge) -> Judgement:
     case, ended = judge.state.case, judge.ended
     bugs = [bug for bug in case.plan.scenario.known_bugs if bug.name not in case.expect_fixed]
-    findings: dict[tuple[str, str, str | None], Finding] = {}
+    findings: dict[tuple[str, str, str | None, str], Finding] = {}
     used: list[KnownBug] = []
     for finding in judge.findings:
-        fitting = [bug for bug in bugs if explains(bug, finding)]
+        fitting = [bug for bug in bugs if explains(bug, finding, judge)]
         used += fitting
-        at = finding.planned.step.id if finding.planned else None
+        at = finding.cause.step.id if finding.cause else None
         best = min(fitting, key=lambda bug: at is None or bug.at != at, default=None)
-        identity = (finding.full_rule, finding.violation.subject, best.name if best else None)
+        # Two steps may make one request and expect different things of it.
+        asked = repr(finding.cause.step) if finding.cause and isinstance(finding.cause.step, Request) else ""
+        request = asked if finding.check == "expectation" else ""
+        identity = (finding.full_rule, finding.violation.subject, best.name if best else None, request)
         findings.setdefault(identity, replace(finding, bug=best))
     unmet = tuple(bug for bug in bugs if not bug.sometimes and bug not in used and _due(bug, judge))
     outcome = ended.outcome if ended else "finished"

@@ -96,6 +96,11 @@ fail_on_option = click.option(
     multiple=True,
     help="Also exit with 1 if a case gets this verdict. Repeatable.",
 )
+strict_option = click.option(
+    "--strict",
+    is_flag=True,
+    help="Also exit with 1 if a case left something unjudged, such as a fault that was never hit.",
+)
 expect_fixed_option = click.option(
     "--expect-fixed",
     metavar="ID",

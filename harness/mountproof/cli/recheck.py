@@ -13,7 +13,8 @@ from mountproof.cli import options
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="Save the new results.  [default: only show them]"
 )
 @options.fail_on_option
-def command(saved: Path, out: Path | None, fail_on: tuple[str, ...]) -> int:
+@options.strict_option
+def command(saved: Path, out: Path | None, fail_on: tuple[str, ...], strict: bool) -> int:
     """Judge a saved run, or one case's folder, again. It needs no Nomad, no root and no network.
 
     \b
@@ -26,8 +27,9 @@ def command(saved: Path, out: Path | None, fail_on: tuple[str, ...]) -> int:
     from mountproof.report import terminal
     from mountproof.report.folder import case_files, results_folder
     from mountproof.report.recheck import recheck
-    from mountproof.report.results import closing_status
+    from mountproof.report.results import closing_status, with_gaps
 
+    fail_on = with_gaps(fail_on, strict)
     results, cases = recheck(saved)
     if out is not None:
         with results_folder(out, fail_on, sources=[saved]) as folder:

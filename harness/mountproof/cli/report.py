@@ -11,7 +11,8 @@ from mountproof.cli import options
 @click.argument("folders", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="DIR...")
 @options.out_option
 @options.fail_on_option
-def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...]) -> int:
+@options.strict_option
+def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...], strict: bool) -> int:
     """Merge the results of shards, or of any runs, into one folder with their cases' files and new reports.
 
     \b
@@ -23,10 +24,11 @@ def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...
     from mountproof.report import terminal
     from mountproof.report.folder import results_folder
     from mountproof.report.merge import merge
-    from mountproof.report.results import closing_status, read_results
+    from mountproof.report.results import closing_status, read_results, with_gaps
 
     # The paths are resolved first, because making the new folder moves the link `latest`.
     runs = {source.resolve(): read_results(source) for source in folders}
+    fail_on = with_gaps(fail_on, strict)
     with results_folder(out, fail_on, sources=runs) as folder:
         merge(runs, folder)
     results, display = folder.results, Display()

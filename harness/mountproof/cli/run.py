@@ -25,6 +25,7 @@ def _use_git_exit_statuses(context: click.Context, parameter: click.Parameter, w
 @options.machine_options
 @options.out_option
 @options.fail_on_option
+@options.strict_option
 @options.expect_fixed_option
 @options.shard_option
 @click.option(
@@ -48,6 +49,7 @@ def command(
     profile: Path | None,
     out: Path | None,
     fail_on: tuple[str, ...],
+    strict: bool,
     expect_fixed: tuple[str, ...],
     repeat: int,
     git_bisect: bool,
@@ -71,11 +73,12 @@ def command(
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report import terminal
     from mountproof.report.folder import results_folder
-    from mountproof.report.results import Shard, closing_status, exit_status
+    from mountproof.report.results import Shard, closing_status, exit_status, with_gaps
     from mountproof.runner.cases import repeated
     from mountproof.runner.shards import split_into_shards
     from mountproof.scenario.fields import suggest
 
+    fail_on = with_gaps(fail_on, strict)
     loaded = options.load(scenarios, tags, profile)
     versions = options.take(options.VersionFlags, flags)
     known = sorted({bug.name for each in loaded for bug in each.scenario.known_bugs})

@@ -2,6 +2,7 @@
 
 import contextlib
 import time
+import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,6 +100,13 @@ class Session:
         def progress(case: Case, text: str) -> None:
             display.busy(case.dir, f"{case.plan.scenario.name}  {case.plan.describe_versions()}  {text}")
 
+        def crashed(case: Case, error: Exception) -> None:
+            (folder.path / case.dir).mkdir(parents=True, exist_ok=True)
+            (folder.path / case.dir / "crash.txt").write_text("".join(traceback.format_tb(error.__traceback__)))
+            reason = f"mountproof crashed ({type(error).__name__}); please report it with the case's crash.txt"
+            result = skipped(case.plan, case.build_infos, reason, case.dir)
+            report(result.model_copy(update={"verdict": "error"}), None)
+
         folder.expect(case.dir for case in cases)
         for case in cases:
             if case.skip:
@@ -119,6 +127,7 @@ class Session:
                     jobs=self.jobs,
                     on_step=progress,
                     on_end=lambda case, judge: report(result_of(judge, case.dir), judge),
+                    on_crash=crashed,
                 )
         finally:
             tally = terminal.summary(folder.results.cases)

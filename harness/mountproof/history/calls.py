@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 
@@ -23,6 +23,10 @@ class Call:
     delay: float = 0.0
     """The most seconds by which faults may delay the call."""
     resumed: float = 0.0
+    message: str = ""
+    """The plugin's words for the error with which the call ended."""
+    folder_exists: bool | None = None
+    secret_tags: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def disturbed(self) -> bool:

@@ -1,5 +1,6 @@
 """The cluster at one moment, as the kernel and Nomad show it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 from mountproof.history.records import HostSeen, JobSubmitted
 from mountproof.history.views import MARK_SUFFIX, Alloc, MountView, NomadView, Request, Task
 from mountproof.scenario.fields import short_name, split_name
+from mountproof.scenario.vocabulary import PLUGIN_ID
 
 
 @dataclass(frozen=True)
@@ -14,20 +16,21 @@ class Use:
     """One volume that an allocation asked for."""
 
     alloc: Alloc
+    job: str
+    """The allocation's name in a message."""
     volume: str
     request: Request
     task: Task | None
+    """A process of the allocation, if it has any. Each of them needs the volume to be mounted."""
+    reader: Task | None
+    """The process through which the volume's files are read, if it is running."""
     mount: MountView | None
     """The topmost mount at the volume's publish path."""
 
     @property
-    def job(self) -> str:
-        return short_name(self.alloc.job)
-
-    @property
     def marks(self) -> dict[str, str]:
         """For each allocation whose mark the task reads in the volume, the volume that the mark was meant for."""
-        files = self.task.reads.get(self.request.destination or "") if self.task else None
+        files = self.reader.reads.get(self.request.destination or "") if self.reader else None
         return {
             name.removesuffix(MARK_SUFFIX): text.strip()
             for name, text in (files or {}).items()
@@ -44,32 +47,73 @@ class Moment:
     allocs: Mapping[str, Alloc] = field(default_factory=dict)
     """Every allocation that was ever seen. An allocation that Nomad has forgotten counts as stopped."""
     jobs: Mapping[str, JobSubmitted] = field(default_factory=dict)
+    """The jobs as `run` steps submitted them."""
+    alloc_jobs: Mapping[str, JobSubmitted] = field(default_factory=dict)
+    """By allocation, the jobs that were submitted or changed in any other way."""
     external_ids: Mapping[str, str] = field(default_factory=dict)
     """The external ID of every volume that was ever seen, by the volume's name."""
+
+    def job_of(self, alloc: Alloc) -> JobSubmitted | None:
+        """The job as this allocation has it, or None for the plugin's own allocations."""
+        return self.alloc_jobs.get(alloc.id) or self.jobs.get(alloc.job)
+
+    @cached_property
+    def processes(self) -> dict[str, dict[str, Task]]:
+        """The tasks of each allocation that have a process, by name and with the oldest first."""
+        processes: dict[str, dict[str, Task]] = {}
+        tasks = [task for host in self.hosts.values() for task in host.tasks]
+        for task in sorted(tasks, key=lambda task: (task.started, task.pid)):
+            processes.setdefault(task.alloc, {}).setdefault(task.name, task)
+        return processes
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
         """The oldest process of each allocation."""
-        tasks = [task for host in self.hosts.values() for task in host.tasks]
-        return {task.alloc: task for task in sorted(tasks, key=lambda task: (task.started, task.pid), reverse=True)}
+        return {alloc: next(iter(tasks.values())) for alloc, tasks in self.processes.items()}
 
     @cached_property
     def uses(self) -> list[Use]:
-        """Every use of a volume, except by allocations that have ended and left nothing. A long case has many such."""
+        """Every use of a volume, except by allocations that have ended and left nothing. A long case has many such.
+
+        Volumes of any other plugin are left out too, because their mounts and calls are not observed.
+        """
         published = {(mount.alloc, mount.volume_id): mount for _, mount in self.mounts()}
         present = {alloc for alloc, _ in published} | self.tasks.keys()
         uses = []
         for alloc in self.allocs.values():
             if alloc.ended and alloc.id not in present:
                 continue
-            for request in self.jobs[alloc.job].requests if alloc.job in self.jobs else ():
-                if request.group == alloc.group:
-                    volume_id = request.source + (f"[{alloc.index}]" if request.per_alloc else "")
-                    volume = f"{split_name(alloc.job)[0]}/{volume_id}"
-                    uses.append(
-                        Use(alloc, volume, request, self.tasks.get(alloc.id), published.get((alloc.id, volume_id)))
-                    )
+            task = self.tasks.get(alloc.id)
+            for volume, request in self.requests_of(alloc):
+                if volume in self.nomad.volumes and self.nomad.volumes[volume].plugin != PLUGIN_ID:
+                    continue
+                reader = self.processes[alloc.id].get(request.task) if task and request.task else task
+                mount = published.get((alloc.id, split_name(volume)[1]))
+                uses.append(Use(alloc, self.describe(alloc), volume, request, task, reader, mount))
         return uses
+
+    def requests_of(self, alloc: Alloc) -> Iterator[tuple[str, Request]]:
+        """Each of the allocation's CSI volumes by its full name, with the request for it."""
+        job = self.job_of(alloc)
+        for request in job.requests if job else ():
+            if request.group == alloc.group:
+                index = f"[{alloc.index}]" if request.per_alloc else ""
+                yield f"{split_name(alloc.job)[0]}/{request.source}{index}", request
+
+    def volumes_of(self, job: str) -> set[str]:
+        """The known volumes that a submitted job asks for, whether or not it has an allocation."""
+        requests = self.jobs[job].requests if job in self.jobs else ()
+        named = {f"{split_name(job)[0]}/{request.source}" for request in requests}
+        return {name for name in self.external_ids if name in named or name.partition("[")[0] in named}
+
+    def describe(self, alloc: Alloc) -> str:
+        """The allocation's job, and its ID too if the job has had other allocations."""
+        job = short_name(alloc.job)
+        return f"{job} (allocation {alloc.id[:8]})" if self._alloc_counts[alloc.job] > 1 else job
+
+    @cached_property
+    def _alloc_counts(self) -> Counter[str]:
+        return Counter(alloc.job for alloc in self.allocs.values())
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from mountproof.history.views import BuildInfo, MountView, NomadView, Request, Sample, Task
+from mountproof.history.views import BuildInfo, MountView, NomadView, Request, Sample, Task, TaskSpec
 from mountproof.plan.model import Plan, PlannedStep, Stored
 from mountproof.scenario.vocabulary import Capability
 
@@ -24,6 +24,8 @@ class CaseBegan(Stored):
     time_scale: float = 1.0
     again: str = ""
     """The command that repeats the case."""
+    journals_faults: bool = False
+    """Whether the plugin's journal names the faults that hit each call, which that of mountproof 0.1.0 does not."""
 
 
 class StepBegan(Stored):
@@ -61,12 +63,40 @@ class DriverSeen(Stored):
 
 
 class JobSubmitted(Stored):
+    """A job as a server read it."""
+
     kind: Literal["job"] = "job"
     job: str
     count: int
     requests: tuple[Request, ...]
     writes: bool = True
     """Whether the job's tasks write a mark into each of their volumes, as generated tasks do."""
+    alloc: str | None = None
+    """If set, this is the job as that allocation has it, which is not what a `run` step submitted."""
+    type: str = "service"
+    tasks: tuple[TaskSpec, ...] = ()
+    per_client: int = 0
+    """For a system job, how many allocations it has on each client. It is 0 if the scenario gives a count."""
+    constrained: bool = False
+    """Whether the job's own constraints may keep it off some clients."""
+    host_volumes: tuple[str, ...] = ()
+    stop_seconds: float | None = None
+    """The longest that the job's own shutdown delays and kill timeouts can make an allocation take to stop."""
+    deploy_seconds: float = 0.0
+    """How long the job's allocations must be healthy before a deployment is over."""
+    migrate_seconds: float = 0.0
+    """How long an allocation's replacement must be healthy before a drain goes on."""
+
+    @property
+    def is_batch(self) -> bool:
+        return self.type in ("batch", "sysbatch")
+
+    @property
+    def first_group(self) -> str:
+        return self.tasks[0].group if self.tasks else ""
+
+    def tasks_of(self, group: str) -> list[TaskSpec]:
+        return [task for task in self.tasks if task.group == group]
 
 
 class HostSeen(Stored):
@@ -98,8 +128,23 @@ class PluginEvent(Stored):
     response: dict[str, Any] | None = None
     injected: bool = False
     gate: str = ""
+    folder_exists: bool | None = None
+    """For the start of a call to stage or publish, whether the folder that Nomad must make for it was there."""
+    secret_tags: dict[str, str] = {}
+    """For each of the request's secrets, a tag that is equal for equal values within one case and reveals nothing."""
     faults: tuple[str, ...] = ()
     """For the event `faulted`, the IDs of the faults that fail, delay or hold the call."""
+
+
+class Logged(Stored):
+    """A line of an agent's log that reveals a secret, or a warning that may say why a job does not start."""
+
+    kind: Literal["log"] = "log"
+    time: float
+    node: str
+    text: str
+    reveals: str = ""
+    """The volume whose secret stood in the line before it was redacted."""
 
 
 class Answered(Stored):
@@ -142,6 +187,7 @@ Record = Annotated[
     | HostSeen
     | NomadSeen
     | PluginEvent
+    | Logged
     | Answered
     | Observation
     | CaseEnded,

@@ -1,16 +1,23 @@
 """The cluster as a history has shown it so far."""
 
+import copy
 from dataclasses import replace
 
 from mountproof.history import records
 from mountproof.history.calls import Call
+from mountproof.history.faults import SetFault
+from mountproof.history.lineage import Lineage
 from mountproof.history.moment import Moment
 from mountproof.history.records import Record
 from mountproof.history.storage import storage_of
-from mountproof.history.views import NomadView
+from mountproof.history.views import Alloc, NomadView
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.jobs import Stop
+from mountproof.scenario.steps.nodes import Drain
+from mountproof.scenario.steps.plugin import Fault
+from mountproof.scenario.steps.requests import Request
 from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 
@@ -24,6 +31,8 @@ class State:
         self.intent = Intent.initial(self.scenario)
         self.builds = self.plan.first_builds
         self.time = 0.0
+        self.observed = 0.0
+        """When the last observation was made."""
         self.planned: PlannedStep | None = None
         self.number = 0
         """The number of the current step. The last observation keeps the number of the last step."""
@@ -37,11 +46,50 @@ class State:
         self.open_calls: dict[str, Call] = {}
         self.agent_started: dict[str, float] = {}
         self.plugin_started: dict[tuple[str, str], float] = {}
-        self.storage = storage_of(self.scenario)
+        self.faults: dict[int, SetFault] = {}
+        """Every fault so far, by the number of its step."""
+        self.retired: set[str] = set()
+        """The allocations from before their job was last stopped or changed."""
+        self.drained_by_request: set[str] = set()
+        """The clients that an `api` or `cli` step may have drained, which the intent does not know of."""
+        self.has_free_requests = False
+        """Whether an `api` or `cli` step, or a person, may have submitted or changed a job."""
+        self.logged: list[records.Logged] = []
+        self.lineage = Lineage()
+        self.storage = storage_of(self.scenario, self.lineage)
 
     @property
     def step(self) -> Step | None:
         return self.planned.step if self.planned else None
+
+    @property
+    def active_faults(self) -> list[SetFault]:
+        return [each for each in self.faults.values() if any(each.misbehaviour is own for own in self.intent.faults)]
+
+    @property
+    def can_detach(self) -> bool:
+        """Whether Nomad has the controller that it needs to detach a volume, and so to release a claim."""
+        if not self.scenario.plugin.attaches:
+            return True
+        return any(each.healthy and self.intent.reachable(node) for node, each in self.now.nomad.controllers.items())
+
+    @property
+    def has_released(self) -> bool:
+        """Whether any allocation with a volume has ended, so that there has been something to clean up."""
+        return any(alloc.ended and any(self.now.requests_of(alloc)) for alloc in self.now.allocs.values())
+
+    def stop_seconds(self, alloc: Alloc) -> float:
+        """How much longer than usual the allocation may take to stop, by its job's own settings."""
+        job, declared = self.now.job_of(alloc), self.scenario.jobs.get(alloc.job)
+        if job and job.stop_seconds is not None:
+            return job.stop_seconds
+        return (declared and declared.shutdown_delay) or 0.0
+
+    def since(self, before: Moment, began: float) -> "State":
+        """The state as an earlier step would see it, if that step were still the current one."""
+        state = copy.copy(self)
+        state.before, state.began = before, began
+        return state
 
     def amend(self, case: records.CaseBegan) -> None:
         """Go on with a plan that a person has changed."""
@@ -53,9 +101,15 @@ class State:
         match record:
             case records.StepBegan(planned=planned):
                 self.planned, self.began, self.before = planned, record.time, self.now
+                self.has_free_requests |= record.by_hand or isinstance(self.step, Request)
                 if planned:
                     self.number = planned.number or self.number
                     self.intent.take(planned.step, self.scenario)
+                    self._take_step(planned.step)
+            case records.Observation():
+                self.observed = record.time
+            case records.Logged():
+                self.logged.append(record)
             case records.AgentChanged(event="started", build=int(build)):
                 self.builds[record.node] = build
                 self.agent_started[record.node] = record.time
@@ -64,6 +118,8 @@ class State:
             case records.DriverSeen():
                 self.storage.note_plugin(record)
                 self.scenario = self.storage.as_played(self.scenario)
+            case records.JobSubmitted(alloc=str(alloc)):
+                self.now = replace(self.now, alloc_jobs={**self.now.alloc_jobs, alloc: record})
             case records.JobSubmitted():
                 self.now = replace(self.now, jobs={**self.now.jobs, record.job: record})
             case records.HostSeen():
@@ -72,6 +128,14 @@ class State:
                 self._take_view(record.view)
             case records.PluginEvent():
                 self._take_event(record)
+
+    def _take_step(self, step: Step) -> None:
+        if isinstance(step, Fault):
+            self.faults[self.number] = SetFault(self.number, step.fault)
+        elif isinstance(step, Stop | Request):
+            self.retired |= {key for key, alloc in self.now.allocs.items() if step.may_end(alloc.job, alloc.node)}
+        if isinstance(step, Request) and step.effect.like == Drain.key:
+            self.drained_by_request |= {node for node in self.now.hosts if step.may_end("", node)}
 
     def _take_view(self, view: NomadView) -> None:
         allocs = {alloc.id: alloc for alloc in view.allocs}
@@ -87,6 +151,7 @@ class State:
         }
         external_ids = {**self.now.external_ids, **{name: each.external_id for name, each in view.volumes.items()}}
         self.now = replace(self.now, nomad=view, allocs=forgotten | allocs, external_ids=external_ids)
+        self.lineage.note_volumes(view.volumes)
         # A plugin that Nomad has stopped, as in a drain, has no successor to announce that its calls are over.
         for node, kind in {call.served_by for call in self.open_calls.values()}:
             theirs = [alloc for alloc in self.now.allocs_of(PLUGIN_JOBS.get(kind, "")) if alloc.node == node]
@@ -98,19 +163,34 @@ class State:
             self._abandon_calls(event.node, event.type)
             self.plugin_started[event.node, event.type] = event.time
         elif event.event == "start":
-            delay = sum(fault.delay or 0 for fault in self.intent.faults if fault.rpc == event.rpc)
+            # A journal that does not name faults leaves open which of the call's possible delays it gets.
+            possible = () if self.case.journals_faults else self.intent.faults
+            delay = sum(fault.delay or 0 for fault in possible if fault.rpc == event.rpc)
             request = self.storage.with_node_name(event.request)
             call = Call(event.call, event.rpc, (event.node, event.type), request, event.time, delay=delay)
+            call.folder_exists, call.secret_tags = event.folder_exists, event.secret_tags
             self.calls[call.id] = self.open_calls[call.id] = call
             self.storage.note_call(call, event)
-        elif event.event != "faulted" and (known := self.calls.get(event.call)):
-            known.gate = event.gate if event.event == "held" else None
-            if event.event == "resumed":
-                known.resumed = event.time
-            if event.event == "end":
-                known.ended, known.code = event.time, event.code
-                self.open_calls.pop(known.id, None)
-                self.storage.note_call(known, event)
+        elif known := self.calls.get(event.call):
+            self._continue_call(known, event)
+
+    def _continue_call(self, call: Call, event: records.PluginEvent) -> None:
+        if event.event == "faulted":
+            for fault in (self.faults[int(number)] for number in event.faults if int(number) in self.faults):
+                fault.hits += 1
+                call.delay += fault.misbehaviour.delay or 0
+        elif event.event == "held":
+            call.gate = event.gate
+        elif event.event == "resumed":
+            call.gate, call.resumed = None, event.time
+        elif event.event == "end":
+            call.gate, call.ended, call.code, call.message = None, event.time, event.code, event.message
+            self.open_calls.pop(call.id, None)
+            self.storage.note_call(call, event)
+            if event.code == "OK":
+                self.lineage.note_success(call, event.response or {})
+            for fault in self.active_faults if event.injected else ():
+                fault.note_failure(call, self.now.volume_named(call.volume))
 
     def _abandon_calls(self, node: str, plugin_type: str | None) -> None:
         """End the open calls of a plugin whose process is gone."""

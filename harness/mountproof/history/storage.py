@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mountproof.history.calls import Call
+from mountproof.history.lineage import Lineage
 from mountproof.history.moment import Moment, Use
 from mountproof.history.records import DriverSeen, PluginEvent
 from mountproof.history.views import MountView
@@ -83,8 +84,9 @@ class _FakeStorage(StorageView):
 
 
 class _CsiDriverStorage(StorageView):
-    def __init__(self) -> None:
+    def __init__(self, lineage: Lineage) -> None:
         super().__init__()
+        self._lineage = lineage
         self._first_read: dict[str, int] = {}
         """The allocations, numbered in the order in which their marks were first read."""
         self._seen_staging = False
@@ -113,7 +115,7 @@ class _CsiDriverStorage(StorageView):
         for use, marks in read:
             # A mark that no allocation of this case wrote was there before them all.
             first = min(marks, key=lambda alloc: self._first_read.get(alloc, -1), default=None)
-            if first and marks[first] != use.volume:
+            if first and marks[first] not in {use.volume, *self._lineage.inherited(now.external_ids.get(use.volume))}:
                 yield use, marks[first]
 
     def origin(self, mount: MountView) -> str | None:
@@ -132,5 +134,5 @@ class _CsiDriverStorage(StorageView):
         return self._unmount_errors.get((node, mount.backing))
 
 
-def storage_of(scenario: Scenario) -> StorageView:
-    return _CsiDriverStorage() if scenario.plugin.command else _FakeStorage()
+def storage_of(scenario: Scenario, lineage: Lineage) -> StorageView:
+    return _CsiDriverStorage(lineage) if scenario.plugin.command else _FakeStorage()

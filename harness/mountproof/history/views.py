@@ -2,6 +2,7 @@
 
 from mountproof.plan.model import Stored
 from mountproof.scenario import csi_layout
+from mountproof.scenario.vocabulary import PLUGIN_ID
 
 MARK_SUFFIX = ".mountproof"
 """A generated task marks each volume with a file that is named after its allocation, and holds the volume's name."""
@@ -39,6 +40,24 @@ class Task(Stored):
     reads: dict[str, dict[str, str] | None] = {}
     """For each folder where the task has a volume, the files that it sees, or None if they can't be listed."""
 
+    def same_as(self, other: "Task | None") -> bool:
+        return other is not None and (self.pid, self.started) == (other.pid, other.started)
+
+
+class TaskState(Stored):
+    """What Nomad says of one task of an allocation."""
+
+    state: str
+    """`pending`, `running` or `dead`."""
+    failed: bool = False
+    restarts: int = 0
+    problem: str = ""
+    """The latest thing that went wrong with the task, in Nomad's words."""
+
+    @property
+    def completed(self) -> bool:
+        return self.state == "dead" and not self.failed
+
 
 class Alloc(Stored):
     id: str
@@ -50,6 +69,7 @@ class Alloc(Stored):
     status: str
     problem: str = ""
     """Why the allocation failed, in Nomad's words."""
+    tasks: dict[str, TaskState] = {}
 
     @property
     def ended(self) -> bool:
@@ -64,6 +84,7 @@ class Volume(Stored):
     external_id: str
     writers: tuple[str, ...] = ()
     readers: tuple[str, ...] = ()
+    plugin: str = PLUGIN_ID
 
     @property
     def claims(self) -> tuple[str, ...]:
@@ -94,6 +115,8 @@ class NomadView(Stored):
     controllers: dict[str, PluginInstance] = {}
     blocked: dict[str, str] = {}
     """The jobs that wait for a placement, with the scheduler's reason."""
+    scheduling: tuple[str, ...] = ()
+    """The jobs with an evaluation that the scheduler has yet to finish."""
 
 
 class Request(Stored):
@@ -104,7 +127,25 @@ class Request(Stored):
     per_alloc: bool = False
     read_only: bool = False
     destination: str | None = None
-    """Where the job's task mounts it."""
+    """Where one of the group's tasks mounts it."""
+    task: str | None = None
+    """The task with that mount. Without one, the allocation's oldest process is taken."""
+    access: str | None = None
+
+
+class TaskSpec(Stored):
+    """A job's `task` block."""
+
+    group: str
+    name: str
+    hook: str = ""
+    """The task's lifecycle hook, which a main task does not have."""
+    sidecar: bool = False
+
+    @property
+    def is_ephemeral(self) -> bool:
+        """Whether the task is meant to exit while its allocation goes on, or after it."""
+        return bool(self.hook) and not self.sidecar
 
 
 class Sample(Stored):

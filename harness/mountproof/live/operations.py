@@ -132,4 +132,4 @@ class Operations:
     def _bug_of(self, finding: Finding) -> str | None:
         state = self._cluster.state
         bugs = (bug for bug in state.scenario.known_bugs if bug.name not in state.case.expect_fixed)
-        return next((bug.name for bug in bugs if explains(bug, finding)), None)
+        return next((bug.name for bug in bugs if explains(bug, finding, self._cluster.recorder.judge)), None)

@@ -27,11 +27,11 @@ class NomadClient:
         self.transport = transport
         self._log = log
 
-    def request(self, method: str, path: str, body: Any = None) -> Sample:
-        """Send any request, such as the one that an `api` step spells out."""
+    def request(self, method: str, path: str, body: Any = None, *, listen: float | None = None) -> Sample:
+        """Send any request, such as that of an `api` step. `listen` is the seconds for which a stream is read."""
         name, began = self.transport.name, time.monotonic()
         self._log.info("asking %s: %s %s", name, method, path)
-        answer = self.transport.request(method, path, body)
+        answer = self.transport.request(method, path, body, listen=listen)
         cause = "" if answer.status == 200 else f": {answer.text}"
         seconds = time.monotonic() - began
         self._log.info("%s answered %s %s in %.2f s with %s%s", name, method, path, seconds, answer.status, cause)
@@ -107,6 +107,11 @@ class NomadClient:
 
     def scale_job(self, job: str, group: str, count: int) -> Sample:
         return self.request("POST", object_path("/v1/job", job, "/scale"), {"Count": count, "Target": {"Group": group}})
+
+    def is_deploying(self, job: str) -> bool:
+        path = object_path("/v1/job", job, "/deployment")
+        latest = self.transport.json_of(self.transport.request("GET", path), f"GET {path}", optional=True)
+        return bool(latest) and latest["Status"] in ("initializing", "pending", "running")
 
     def stop_alloc(self, alloc: Alloc) -> Sample:
         return self.request("POST", f"/v1/allocation/{alloc.id}/stop?namespace={split_name(alloc.job)[0]}", {})

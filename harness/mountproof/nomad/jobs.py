@@ -1,14 +1,14 @@
 """The jobs that a case runs: the scenario's own, and the plugin's."""
 
-import re
 import shlex
 from typing import Any
 
 from mountproof.history.records import JobSubmitted
-from mountproof.history.views import MARK_SUFFIX, Request
+from mountproof.history.views import MARK_SUFFIX
 from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.hcl import render
+from mountproof.nomad.job_specs import is_constrained, job_record
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.placement import clients_of, job_clients
@@ -78,23 +78,7 @@ class ParsedJob:
         self.spec = spec
 
     def record(self) -> JobSubmitted:
-        groups = self.spec["TaskGroups"]
-        requests = []
-        for group in groups:
-            mounts = {each["Volume"]: each for task in group["Tasks"] for each in task.get("VolumeMounts") or ()}
-            requests += [
-                Request(
-                    group=group["Name"],
-                    source=volume["Source"],
-                    per_alloc=bool(volume.get("PerAlloc")),
-                    read_only=bool(volume.get("ReadOnly")),
-                    destination=mounts[label]["Destination"] if label in mounts else None,
-                )
-                for label, volume in (group.get("Volumes") or {}).items()
-                if volume["Type"] == "csi"
-            ]
-        name = f"{self.spec['Namespace']}/{self.spec['ID']}"
-        return JobSubmitted(job=name, count=sum(group["Count"] for group in groups), requests=tuple(requests))
+        return job_record(self.spec)
 
 
 class OwnJob(ParsedJob):
@@ -103,6 +87,8 @@ class OwnJob(ParsedJob):
     def __init__(self, spec: dict[str, Any], scenario: Scenario, name: str) -> None:
         super().__init__(spec)
         self._declared = scenario.jobs[name]
+        self._clients = len(scenario.cluster.clients_for_jobs)
+        self._constrained = is_constrained(spec) or self._declared.node is not None
         namespace, identifier = split_name(name)
         datacenters = list(dict.fromkeys([*(self.spec.get("Datacenters") or ()), "dc1"]))
         self.spec |= {"ID": identifier, "Namespace": namespace, "Region": "global", "Datacenters": datacenters}
@@ -111,14 +97,9 @@ class OwnJob(ParsedJob):
             self.spec["Constraints"] = [*(self.spec.get("Constraints") or ()), constraint]
 
     def record(self) -> JobSubmitted:
-        parsed = super().record()
-        # Volumes are read through an allocation's oldest task, which among several may not be the one with the mount.
-        alone = {group["Name"] for group in self.spec["TaskGroups"] if len(group["Tasks"]) == 1}
-        requests = tuple(
-            each
-            if each.group in alone and re.fullmatch(r"/[^$]*", each.destination or "")
-            else each.model_copy(update={"destination": None})
-            for each in parsed.requests
-        )
-        count = self._declared.count if self.spec["Type"] == "system" else parsed.count
-        return parsed.model_copy(update={"requests": requests, "count": count, "writes": False})
+        parsed = super().record().model_copy(update={"writes": False})
+        if parsed.type not in ("system", "sysbatch") or not parsed.count:
+            return parsed
+        count = self._declared.count
+        per_client = parsed.count if count == parsed.count * self._clients else 0
+        return parsed.model_copy(update={"count": count, "per_client": per_client, "constrained": self._constrained})

@@ -1,28 +1,38 @@
 """Reads what the servers believe, as typed data."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 from mountproof.errors import HarnessError
-from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, Volume
+from mountproof.history.records import JobSubmitted
+from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, TaskState, Volume
+from mountproof.nomad.job_specs import is_csi_plugin, job_record
 from mountproof.nomad.transport import Transport, object_path
-from mountproof.scenario.vocabulary import PLUGIN_ID
+from mountproof.scenario.fields import split_name
+from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
 
 _REASONS = ("ConstraintFiltered", "DimensionExhausted", "ClassFiltered")
 _VOLUMES = "/v1/volumes?type=csi&namespace=*"
 _ALLOCS = "/v1/allocations?namespace=*"
 _BRIEF_ALLOCS = f"{_ALLOCS}&task_states=false"
+_EVALUATIONS = "/v1/evaluations?namespace=*"
 _NODES = "/v1/nodes"
 _PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}?namespace=none.such"
 """The answer lists the plugin's allocations in the given namespace. Naming none that exists keeps it short."""
+_MACHINE_ERROR = re.compile(
+    r"cgroup|no space left|cannot allocate memory|too many open files|not permitted", re.IGNORECASE
+)
 
 
 class StateReader:
     """Fetches every list each time, since some releases do not move their indexes for CSI. Only changes are parsed."""
 
-    def __init__(self) -> None:
+    def __init__(self, generated_jobs: Collection[str]) -> None:
+        self._our_jobs = {*generated_jobs, *PLUGIN_JOBS.values()}
         self._volumes: dict[str, tuple[int, Volume]] = {}
         self._names: dict[str, str] = {}
         self._nodes_index = 0
@@ -31,14 +41,15 @@ class StateReader:
         self.unconfirmed: set[str] = set()
         """The clients that no request has reached since a server started."""
 
-    def read(self, transport: Transport, jobs: Collection[str], reachable: Collection[str]) -> NomadView:
+    def read(self, transport: Transport, jobs: Collection[str] | None, reachable: Collection[str]) -> NomadView:
         """Return the servers' view, which is the same object for as long as nothing changes.
 
-        `jobs` are the jobs that may be blocked, and `reachable` are the clients that the servers should reach.
+        `jobs` are the jobs that may be blocked, or None if any may be. `reachable` are the clients that the servers
+        should reach.
         """
-        evaluations = {job: object_path("/v1/job", job, "/evaluations") for job in jobs}
+        evaluations = [_EVALUATIONS] if jobs is None else [object_path("/v1/job", job, "/evaluations") for job in jobs]
         # Claims come first: an allocation is older than its claim, so each claim's allocation is then listed.
-        later = [_BRIEF_ALLOCS, _NODES, _PLUGIN, *evaluations.values()]
+        later = [_BRIEF_ALLOCS, _NODES, _PLUGIN, *evaluations]
         answers = _get_all(transport, [_VOLUMES, *later])
         if self._last and self._last[0] == answers and not self.unconfirmed:
             return self._last[1]
@@ -57,15 +68,18 @@ class StateReader:
         self._volumes = known
         nodes = {stub["Name"]: self._node(transport, stub, reachable) for stub in found(_NODES)}
         plugin = found(_PLUGIN, optional=True) or {}
+        by_job: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for each in (each for path in evaluations for each in found(path, optional=True) or ()):
+            if (job := f"{each['Namespace']}/{each['JobID']}") not in PLUGIN_JOBS.values():
+                by_job[job].append(each)
         view = NomadView(
             allocs=self._read_allocs(transport, found(_BRIEF_ALLOCS)),
             volumes={name: known[name][1] for name in indexes if name in known},
             nodes=nodes,
             node_plugins=self._instances(plugin.get("Nodes")),
             controllers=self._instances(plugin.get("Controllers")),
-            blocked={
-                job: reason for job, path in evaluations.items() if (reason := _why_blocked(found(path, optional=True)))
-            },
+            blocked={job: reason for job, listed in by_job.items() if (reason := _why_blocked(listed))},
+            scheduling=tuple(job for job, listed in by_job.items() if any(map(_is_due, listed))),
         )
         if known.keys() == indexes.keys() and all(node.connected for node in nodes.values()):
             self._last = {path: answers[path] for path in (_VOLUMES, *later)}, view
@@ -83,7 +97,7 @@ class StateReader:
         if changed := {f"{_ALLOCS}&prefix={stub['ID']}": stub for stub in stubs if stub["ID"] not in known}:
             for path, answer in _get_all(transport, [*changed]).items():
                 stub, whole = changed[path], transport.json_of(answer, f"GET {path}") or [{}]
-                known[stub["ID"]] = stub["ModifyIndex"], _alloc(stub, whole[0].get("TaskStates") or {})
+                known[stub["ID"]] = stub["ModifyIndex"], _alloc(stub, whole[0].get("TaskStates") or {}, self._our_jobs)
         self._allocs = known
         return tuple(known[key][1] for key in indexes)
 
@@ -119,15 +133,17 @@ def _get_all(transport: Transport, paths: Sequence[str]) -> dict[str, Sample]:
 def _volume(volume: dict[str, Any]) -> Volume:
     # The claims are the keys of these two. `Allocations` is empty after garbage collection, claim or not.
     writers, readers = (tuple(sorted(volume.get(key) or ())) for key in ("WriteAllocs", "ReadAllocs"))
-    return Volume(external_id=volume["ExternalID"] or volume["ID"], writers=writers, readers=readers)
+    external_id = volume["ExternalID"] or volume["ID"]
+    return Volume(external_id=external_id, writers=writers, readers=readers, plugin=volume["PluginID"])
 
 
-def _alloc(stub: dict[str, Any], tasks: dict[str, Any]) -> Alloc:
+def _alloc(stub: dict[str, Any], tasks: dict[str, Any], our_jobs: Collection[str]) -> Alloc:
     job = f"{stub['Namespace']}/{stub['JobID']}"
     events = [event for task in tasks.values() for event in task.get("Events") or ()]
     for event in events:
         cause = event.get("DriverError") or ""
-        if cause and "/csi/" not in cause:
+        # A task of ours can only fail to start through the machine's fault. A user's task may name a missing program.
+        if cause and "/csi/" not in cause and (job in our_jobs or _MACHINE_ERROR.search(cause)):
             raise HarnessError(f"{stub['NodeName']} can't start a task of {job} on this machine: {cause}")
     failures = [event["DisplayMessage"] for event in events if event.get("FailsTask") or "Fail" in event["Type"]]
     index = re.search(r"\[(\d+)\]$", stub["Name"])
@@ -140,13 +156,45 @@ def _alloc(stub: dict[str, Any], tasks: dict[str, Any]) -> Alloc:
         desired=stub["DesiredStatus"],
         status=stub["ClientStatus"],
         problem=failures[0] if failures else "",
+        tasks={} if job in PLUGIN_JOBS.values() else {name: _task_state(task) for name, task in tasks.items()},
     )
 
 
-def _why_blocked(listed: list[dict[str, Any]] | None) -> str | None:
-    evaluations = sorted(listed or (), key=lambda each: each["ModifyIndex"])
+def _task_state(task: dict[str, Any]) -> TaskState:
+    events: list[dict[str, Any]] = task.get("Events") or []
+    problems = []
+    for before, event in pairwise([{"Type": ""}, *events]):
+        if event["Type"] == "Killing" and not event.get("FailsTask"):
+            break  # A task that is told to stop exits with a signal, and that is no problem.
+        was_asked_to = before["Type"] in ("Restart Signaled", "Signaling")
+        is_missing = event["Type"] == "Template" and event["DisplayMessage"].startswith("Missing")
+        has_crashed = event["Type"] == "Terminated" and event.get("ExitCode") and not was_asked_to
+        if is_missing or has_crashed or re.search("fail", event["Type"], re.IGNORECASE):
+            problems.append(event["DisplayMessage"])
+    problems = problems or [event["DisplayMessage"] for event in events if event.get("FailsTask")]
+    return TaskState(
+        state=task["State"], failed=task["Failed"], restarts=task["Restarts"], problem=problems[-1] if problems else ""
+    )
+
+
+def read_alloc_job(transport: Transport, alloc: Alloc) -> JobSubmitted | None:
+    """Return the job as the allocation has it, or None if the allocation is gone or runs a CSI plugin."""
+    path = f"/v1/allocation/{alloc.id}?namespace={split_name(alloc.job)[0]}"
+    spec = (transport.json_of(transport.request("GET", path), f"GET {path}", optional=True) or {}).get("Job")
+    return job_record(spec) if spec and not is_csi_plugin(spec) else None
+
+
+def _is_due(evaluation: dict[str, Any]) -> bool:
+    """An evaluation that reschedules a failed allocation is pending too, for as long as the job's delay lasts."""
+    return evaluation["Status"] == "pending" and (evaluation.get("WaitUntil") or "0001").startswith("0001")
+
+
+def _why_blocked(listed: list[dict[str, Any]]) -> str | None:
+    evaluations = sorted(listed, key=lambda each: each["ModifyIndex"])
     statuses = {each["Status"] for each in evaluations}
-    if "blocked" not in statuses or "pending" in statuses:
+    # A system job that fits no node gets no blocked evaluation.
+    fits_nowhere = evaluations[-1]["Type"] in ("system", "sysbatch") and evaluations[-1].get("FailedTGAllocs")
+    if not ("blocked" in statuses or fits_nowhere) or "pending" in statuses:
         return None
     # `FailedTGAllocs` may be absent from an evaluation.
     metrics: dict[str, Any] = next(

@@ -3,7 +3,9 @@
 import json
 import socket
 import ssl
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -48,9 +50,12 @@ class Transport:
         self._timeout = timeout
         self._idle: list[socket.socket] = []
 
-    def request(self, method: str, path: str, body: Any = None) -> Sample:
-        """Return the agent's answer, whatever its status. A body that is not text is sent as JSON."""
-        return self._exchange(method, path, body)[0]
+    def request(self, method: str, path: str, body: Any = None, *, listen: float | None = None) -> Sample:
+        """Return the agent's answer, whatever its status. A body that is not text is sent as JSON.
+
+        With `listen`, the answer is a stream, and is cut off once it has begun and so many seconds have passed.
+        """
+        return self._exchange(method, path, body, listen)[0]
 
     def await_change(self, path: str, index: int, seconds: float) -> int:
         """Make a blocking query, and return the list's index once it is past `index`, or after `seconds`."""
@@ -94,13 +99,27 @@ class Transport:
         for connection in idle:
             connection.close()
 
-    def _exchange(self, method: str, path: str, body: Any) -> tuple[Sample, h11.Response]:
-        parser = h11.Connection(h11.CLIENT)
+    def _exchange(self, method: str, path: str, body: Any, listen: float | None = None) -> tuple[Sample, h11.Response]:
+        parser, began = h11.Connection(h11.CLIENT), time.monotonic()
         connection, reusable = None, False
+
+        def receive() -> bytes | None:
+            """The deadline is for the whole answer, so an answer that trickles in can't put it off."""
+            assert connection is not None
+            limit = listen if listen is not None and parser.their_state is h11.SEND_BODY else self._timeout
+            with suppress(TimeoutError):
+                if (left := began + limit - time.monotonic()) > 0:
+                    connection.settimeout(left)
+                    return connection.recv(1 << 16)
+            if listen is None or parser.their_state is not h11.SEND_BODY:
+                raise TimeoutError(f"timed out after {self._timeout:g} s")
+            return None
+
         try:
             connection = self._connect()
+            connection.settimeout(self._timeout)
             connection.sendall(self._encode(parser, method, path, body))
-            answer = _read_answer(parser, lambda: connection.recv(1 << 16))
+            answer = _read_answer(parser, receive)
             reusable = parser.their_state is h11.DONE
         except (OSError, h11.RemoteProtocolError) as error:
             raise Unanswered(f"{self.name} did not answer {method} {path}: {error}") from None
@@ -131,12 +150,13 @@ class Transport:
         return tls.wrap_socket(connection, server_hostname="localhost") if tls else connection
 
 
-def _read_answer(parser: h11.Connection, receive: Callable[[], bytes]) -> tuple[Sample, h11.Response]:
-    """Read one whole response. `receive` returns further bytes, or none once the connection has ended."""
+def _read_answer(parser: h11.Connection, receive: Callable[[], bytes | None]) -> tuple[Sample, h11.Response]:
+    """Read one response. `receive` returns no bytes once the connection has ended, and None to stop listening."""
     response, body = None, bytearray()
     while not isinstance(event := parser.next_event(), h11.EndOfMessage):
         if event is h11.NEED_DATA:
-            data = receive()
+            if (data := receive()) is None:
+                break
             if not data and response is None:
                 raise ConnectionError("the connection ended before the answer")
             parser.receive_data(data)

@@ -83,7 +83,11 @@ def _slot(
         skip = f"it requires {scenario.requires.describe()}"
     if skip:
         return Slot(Plan(scenario=scenario, shape=shape, versions=versions, order=order), tuple(targets), skip)
-    return Slot(make_plan(scenario, shape, versions, order), tuple(targets))
+    plan = make_plan(scenario, shape, versions, order)
+    own_steps = [planned for planned in plan.listing if planned.phase != "upgrade"]
+    if own_steps and all(planned.number is None for planned in own_steps):
+        skip = "`when` and `unless` drop every one of its steps"
+    return Slot(plan, tuple(targets), skip)
 
 
 def within_skew(one: Version, other: Version) -> bool:

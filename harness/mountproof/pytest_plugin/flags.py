@@ -12,6 +12,7 @@ from click.core import ParameterSource
 from mountproof.cli import options
 from mountproof.cli.options import VersionFlags
 from mountproof.cli.session import MachineFlags
+from mountproof.report.results import with_gaps
 from mountproof.report.text import printable
 
 _PYTEST_EQUIVALENTS = {
@@ -29,6 +30,7 @@ _PYTEST_EQUIVALENTS = {
 @options.machine_options
 @options.out_option
 @options.fail_on_option
+@options.strict_option
 @options.expect_fixed_option
 def _flag_parser(**flags: Any) -> None:
     """This command never runs. It exists so that click parses the flags."""
@@ -66,7 +68,7 @@ def read_flags(config: pytest.Config) -> Flags:
         machine=options.take(MachineFlags, values),
         profile=values["profile"],
         out=values["out"],
-        fail_on=values["fail_on"],
+        fail_on=with_gaps(values["fail_on"], values["strict"]),
         expect_fixed=values["expect_fixed"],
     )
 

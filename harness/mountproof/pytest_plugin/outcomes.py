@@ -20,8 +20,10 @@ def describe(item: pytest.Item, result: CaseResult, judge: Judge) -> str:
 def give_outcome(item: pytest.Item, result: CaseResult, judge: Judge) -> None:
     """Return if the test passes. For any other outcome, raise the exception that pytest expects."""
     verdict, short_reason = result.verdict, printable(terminal.short_reason(result))
-    if verdict in item.config.stash[CASE_FACTORY].flags.fail_on:
-        pytest.fail(f"--fail-on {verdict}: {describe(item, result, judge)}", pytrace=False)
+    if flag := result.failing_flag(item.config.stash[CASE_FACTORY].flags.fail_on):
+        pytest.fail(f"{flag}: {describe(item, result, judge)}", pytrace=False)
+    for gap in result.gaps:
+        item.warn(pytest.PytestWarning(printable(f"mountproof left a gap: {gap}")))
     if verdict == "error":
         raise NotRun(describe(item, result, judge))
     if verdict == "unsupported":

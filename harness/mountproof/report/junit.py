@@ -19,7 +19,7 @@ def write_junit(folder: Path, results: Results, fail_on: Collection[str] = ()) -
     root = Element("testsuites", name="mountproof")
     suite = SubElement(root, "testsuite", name="mountproof")
     for case in results.cases:
-        _add_case(suite, folder, case, "failure" if case.verdict in fail_on else _OUTCOMES.get(case.verdict))
+        _add_case(suite, folder, case, "failure" if case.failing_flag(fail_on) else _OUTCOMES.get(case.verdict))
     for each in results.varying:
         test = _add(suite, "testcase", classname=each.scenario, name=f"{Path(each.case).name}@all", time="0")
         if each.cause == "flaky":
@@ -43,7 +43,9 @@ def _add_case(suite: Element, folder: Path, case: CaseResult, outcome: str | Non
     _add(_add(test, "properties"), "property", name="verdict", value=case.verdict)
     details = printable(saved_details(folder, case))
     if outcome:
-        _add(test, outcome, type=case.verdict, message=short_reason(case) or case.verdict).text = details
+        _add(
+            test, outcome, type=case.verdict, message=short_reason(case) or "; ".join(case.gaps) or case.verdict
+        ).text = details
     elif details:
         _add(test, "system-out").text = details
 

@@ -17,6 +17,7 @@ MAX_BYTES = 900_000
 
 _MAX_DETAILS = 10_000
 _MAX_NOTE = 200
+_MAX_GAPS = 3
 
 _FOLDED = ("pass", "skip")
 # These characters mean something to Markdown, or start GitHub's mentions, references, formulas, emoji and links.
@@ -45,27 +46,31 @@ def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterato
         for each in results.varying:
             yield f"- {_text(each.scenario)}, {_text(each.label)}: {terminal.describe_variation(each)}\n"
     cases = sorted(results.cases, key=lambda case: WORST_FIRST.index(case.verdict))
-    quiet = set(_FOLDED) - set(fail_on)
-    folded = [case for case in cases if case.verdict in quiet]
-    failing = {"fail", "error", *fail_on}
-    yield from _table([case for case in cases if case.verdict not in quiet], failing)
+    folded = [case for case in cases if _is_folded(case, fail_on)]
+    yield from _table([case for case in cases if not _is_folded(case, fail_on)], fail_on)
     for case in cases:
         if case.verdict in ("fail", "error", "unexpected-pass"):
             yield f"\n### {case.verdict}: {_text(case.scenario)}, {_text(case.title)}\n\n"
             yield _code(saved_details(folder, case))
     if folded:
         yield f"\n<details><summary>{terminal.summary(folded)}</summary>\n"
-        yield from _table(folded, failing)
+        yield from _table(folded, fail_on)
         yield "\n</details>\n"
 
 
-def _table(cases: list[CaseResult], failing: Collection[str]) -> Iterator[str]:
+def _is_folded(case: CaseResult, fail_on: Collection[str]) -> bool:
+    return case.verdict in _FOLDED and not case.gaps and not case.failing_flag(fail_on)
+
+
+def _table(cases: list[CaseResult], fail_on: Collection[str]) -> Iterator[str]:
     if cases:
         yield "\n| Verdict | Scenario | Builds | Time | Note |\n|---|---|---|--:|---|\n"
     for case in cases:
-        verdict = f"**{case.verdict}**" if case.verdict in failing else case.verdict
+        is_failing = case.verdict in ("fail", "error") or case.failing_flag(fail_on)
+        verdict = f"**{case.verdict}**" if is_failing else case.verdict
+        note = "; ".join(filter(None, [_note(case), *(_shortened(f"gap: {gap}") for gap in case.gaps[:_MAX_GAPS])]))
         took = "" if case.verdict == "skip" else f"{case.seconds:.0f} s"
-        yield f"| {verdict} | {_text(case.scenario)} | {_text(case.title)} | {took} | {_note(case)} |\n"
+        yield f"| {verdict} | {_text(case.scenario)} | {_text(case.title)} | {took} | {note} |\n"
 
 
 def _note(case: CaseResult) -> str:
@@ -73,7 +78,10 @@ def _note(case: CaseResult) -> str:
         return ", ".join(map(_link, case.known_bugs))
     if case.verdict == "unexpected-pass":
         return "not seen: " + ", ".join(map(_link, case.not_seen))
-    reason = terminal.short_reason(case)
+    return _shortened(terminal.short_reason(case))
+
+
+def _shortened(reason: str) -> str:
     return _text(reason) if len(reason) <= _MAX_NOTE else f"{_text(reason[:_MAX_NOTE])}…"
 
 

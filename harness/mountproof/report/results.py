@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, ValidationError, computed_field
 
+from mountproof.checks.coverage import Coverage, coverage_of
 from mountproof.checks.judge import Judge
 from mountproof.checks.recognition import Resemblance, resemblances
 from mountproof.checks.verdict import Verdict, conclude
@@ -25,8 +26,15 @@ NAME = "results.json"
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "unexpected-pass", "unsupported", "known-bug", "pass", "skip")
 """The reports list verdicts in this order, so that what needs attention comes first."""
 
+_GAP = "gap"
+
 # Only `repeat_folder` puts an @ into a name. `merge` adds the ending when two runs have the same case.
 _REPEAT = re.compile(r"(?P<case>.+)@(?P<number>[0-9]{1,9})(?P<ending>-[0-9]+)?")
+
+
+def with_gaps(fail_on: tuple[str, ...], strict: bool) -> tuple[str, ...]:
+    """Return what fails a run besides a `fail`: the verdicts of `--fail-on` and, with `--strict`, any gap."""
+    return (*fail_on, _GAP) if strict else fail_on
 
 
 def case_folder(scenario: str, builds: str) -> str:
@@ -115,6 +123,18 @@ class CaseResult(Stored):
     machine: str | None = None
     jobs_ran: tuple[str, ...] | None = None
     """The scenario's jobs of which an allocation ran. It is None for a skipped case, and in older results."""
+    coverage: Coverage | None = None
+    """What the case judged. A case that was skipped has none, and neither have the results of mountproof 0.1.0."""
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        return self.coverage.gaps if self.coverage else ()
+
+    def failing_flag(self, fail_on: Collection[str]) -> str | None:
+        """Return the flag that makes this case fail the run, if one does."""
+        if self.verdict in fail_on:
+            return f"--fail-on {self.verdict}"
+        return "--strict" if _GAP in fail_on and self.gaps and self.verdict != "fail" else None
 
     @property
     def repeat(self) -> int | None:
@@ -242,16 +262,18 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
         again=case.again,
         known_bugs=tuple(dict.fromkeys(Bug.of(each.bug) for each in judgement.findings if each.bug)),
         not_seen=tuple(map(Bug.of, judgement.unmet)),
-        resembles=tuple(resemblances(case.plan.scenario, [each for each in judgement.findings if not each.bug])),
+        resembles=tuple(resemblances(judge, [each for each in judgement.findings if not each.bug])),
         backend=case.backend,
         machine=judge.ended.machine if judge.ended else None,
         jobs_ran=tuple(job for job in case.plan.scenario.jobs if job in judge.state.jobs_ran),
+        coverage=coverage_of(judge),
     )
 
 
 def exit_status(cases: Sequence[CaseResult], fail_on: Collection[str] = ()) -> int:
     verdicts = {case.verdict for case in cases}
-    if verdicts & {"fail", *fail_on} or any(each.cause == "flaky" for each in variations(cases)):
+    is_flagged = any(case.failing_flag(fail_on) for case in cases)
+    if "fail" in verdicts or is_flagged or any(each.cause == "flaky" for each in variations(cases)):
         return 1
     if "error" in verdicts:
         return 3

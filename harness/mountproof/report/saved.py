@@ -20,6 +20,10 @@ def judge_case(folder: Path) -> Judge:
         judge = judge_history(file.read_history(path))
     except LookupError as error:
         raise BadInput(f"{path}: this history refers to something that its own plan lacks: {error!r}") from None
+    except BadInput:
+        raise
+    except Exception as error:  # One such case must not cost the others their reports.
+        raise BadInput(f"{path}: mountproof crashed while judging this history; please report it: {error!r}") from None
     if judge.ended and judge.ended.records is None and judge.ended.outcome == "finished":
         _require_calls(folder, judge)
     return judge

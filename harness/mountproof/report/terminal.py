@@ -61,6 +61,7 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
     lines += [f"known: {_bug(bug)}" for bug in case.known_bugs]
     lines += [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
+    lines += [f"gap: {gap}" for gap in case.gaps]
     if len(case.resembles) > 1:
         lines += ["", SEVERAL_FIT]
     for each in case.resembles:
@@ -133,4 +134,6 @@ def count_missing(folders: Sequence[str]) -> str:
 def summary(cases: Sequence[CaseResult]) -> str:
     counts = Counter(case.verdict for case in cases)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in reversed(get_args(Verdict)) if counts[verdict])
+    if with_gaps := sum(bool(case.gaps) for case in cases):
+        tally += f" ({with_gaps} with a gap in what was judged)"
     return f"{counted(len(cases), 'case')}: {tally}" if cases else "0 cases"

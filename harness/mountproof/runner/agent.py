@@ -9,7 +9,7 @@ from typing import Literal
 
 from mountproof.build import Build
 from mountproof.errors import HarnessError
-from mountproof.history.records import AgentChanged
+from mountproof.history.records import AgentChanged, Logged
 from mountproof.hosts import paths
 from mountproof.hosts.interface import Host
 from mountproof.nomad import layout
@@ -30,6 +30,9 @@ _LONG_POLL = 3600.0
 AGENT_VARIABLE = "MOUNTPROOF_AGENT"
 """Set in the environment of each agent, so that its process can be found."""
 _PANIC = re.compile(r"^(?:panic: |fatal error: ).*|http: panic serving .*", re.MULTILINE)
+_WARNING = re.compile(r"\[(?:WARN|ERROR)\].*")
+_MOST_WARNINGS = 10
+_TIMESTAMP = re.compile(r"^\s*\d{4}-\S+ ")
 _ROUTINE = re.compile(r"\[(TRACE|DEBUG|INFO)\]")
 _MACHINE_ERROR = re.compile(
     r"no space left on device|out of memory|cannot allocate memory|too many open files|licen[cs]e"
@@ -57,6 +60,7 @@ class Agent:
         self._time_scale = time_scale
         self._agent_log = FileFollower(layout.LOG)
         self._last_lines: deque[str] = deque(maxlen=6)
+        self._recorded: set[tuple[int, str]] = set()
 
     def configure(self, files: Sequence[str]) -> None:
         """Write the agent's configuration files, which Nomad merges in this order."""
@@ -122,9 +126,11 @@ class Agent:
 
     def collect_log(self) -> bool:
         """Save the new lines of the agent's log, and return whether they show a panic."""
-        text = self._recorder.redact(self._agent_log.read(self.host))
-        if not text:
+        raw = self._agent_log.read(self.host)
+        if not raw:
             return False
+        text = self._recorder.redact(raw)
+        self._record_lines(raw)
         self._recorder.save(f"logs/{self.name}.log", text, append=True)
         lines = [line.strip()[:300] for line in text.splitlines()[-200:] if line.strip()]
         self._last_lines.extend(line for line in lines if not _ROUTINE.search(line))
@@ -136,6 +142,18 @@ class Agent:
                 AgentChanged(time=self._recorder.now(), node=self.name, event="panicked", detail=panic)
             )
         return bool(panics)
+
+    def _record_lines(self, raw: str) -> None:
+        """Record the lines that reveal a secret, and the latest warnings. Each is recorded once in a step."""
+        recorder = self._recorder
+        lines = list(recorder.secrets.revealing_lines(raw))
+        if recorder.judge.state.number:
+            lines += [("", line) for line in _WARNING.findall(raw)[-_MOST_WARNINGS:]]
+        for reveals, line in lines:
+            text = recorder.redact(_TIMESTAMP.sub("", line))[:400]
+            if (key := (recorder.judge.state.number, reveals or text)) not in self._recorded:
+                self._recorded.add(key)
+                recorder.record(Logged(time=recorder.now(), node=self.name, text=text, reveals=reveals))
 
     def _send(self, pid: int, signal: str) -> None:
         self._recorder.log.info("sending %s to the agent on %s, and waiting for it to end", signal, self.name)

@@ -14,6 +14,7 @@ from mountproof.history.views import BuildInfo
 from mountproof.hosts.interface import Backend
 from mountproof.plan.model import Plan
 from mountproof.runner.agent import AgentDied
+from mountproof.runner.failed_jobs import why_steps_are_futile
 from mountproof.runner.options import RunOptions
 from mountproof.runner.paused_case import PausedCase
 from mountproof.runner.recorder import Recorder
@@ -64,6 +65,7 @@ def begin_case(case: Case, backend: Backend, results: Path, options: RunOptions)
         expect_fixed=options.expect_fixed,
         time_scale=options.time_scale,
         again=case.again,
+        journals_faults=True,
     )
     show = options.show_log
     return Recorder(header, results / case.dir, (lambda line: show(f"{case.dir}  {line}")) if show else None)
@@ -117,7 +119,7 @@ def run_case(
         stopped: Exception | None = None
         try:
             for planned in steps:
-                if why := stop(judge):
+                if why := stop(judge) or why_steps_are_futile(judge):
                     raise _EndedEarly(f"it ended after step {judge.state.number} of {len(steps)}: {why}")
                 if pause_due():
                     raise _EndedEarly(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")

@@ -31,7 +31,7 @@ class LiveCluster:
         self.state = recorder.judge.state
         self.scenario = recorder.scenario
         self.credentials = Credentials()
-        self.reader = StateReader()
+        self.reader = StateReader([name for name, job in self.scenario.jobs.items() if job.file is None])
         self.storage = storage_class(self.scenario)(network, recorder, options.time_scale)
         self.store = self.storage.store
         self.agents = {

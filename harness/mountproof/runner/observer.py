@@ -13,6 +13,7 @@ from mountproof.history.views import Task
 from mountproof.hosts.interface import Host, HostSnapshot, Process
 from mountproof.nomad import layout
 from mountproof.nomad.transport import Unanswered
+from mountproof.runner.alloc_jobs import record_new_jobs
 from mountproof.runner.disk_space import DiskSpaceGuard
 from mountproof.runner.file_follower import FileFollower
 from mountproof.runner.live_cluster import LiveCluster
@@ -76,7 +77,7 @@ class Observer:
             self.disk_space.require()
         took, self._observed_at = time.monotonic() - self._observed_at, time.monotonic()
         if took > PROMPT * cluster.options.time_scale:
-            slow = slow or f"one look at the cluster took {took:.1f} s"
+            slow = slow or f"one observation of the cluster took {took:.1f} s"
         cluster.recorder.record(Observation(time=cluster.recorder.now(), slow=slow))
         return calls or state.now is not before
 
@@ -117,10 +118,11 @@ class Observer:
             return
         wanted = [alloc.job for alloc in state.now.allocs.values() if alloc.wanted]
         short = [job for job, count in state.intent.jobs.items() if wanted.count(job) < count]
-        view = cluster.reader.read(
-            cluster.nomad.transport, short, [agent.name for agent in cluster.reachable("client")]
-        )
+        clients = [agent.name for agent in cluster.reachable("client")]
+        has_own_jobs = state.has_free_requests or not all(job.writes for job in state.now.jobs.values())
+        view = cluster.reader.read(cluster.nomad.transport, None if has_own_jobs else short, clients)
         if view is not state.now.nomad and view != state.now.nomad:
+            record_new_jobs(view, cluster)
             cluster.recorder.record(NomadSeen(view=view))
 
     def _read_hosts(self) -> None:
@@ -164,10 +166,13 @@ class Observer:
 
     def _volumes_of(self, process: Process) -> dict[str, str]:
         """Map each of a task's volume folders to a path through the task's root, which shows what the task reads."""
-        env = process.env
-        job = self._cluster.state.now.jobs.get(f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}")
-        folders = [request.destination for request in job.requests if request.destination] if job else []
-        return {folder: f"/proc/{process.pid}/root{folder}" for folder in folders}
+        env, now = process.env, self._cluster.state.now
+        job = now.alloc_jobs.get(env[ALLOC_ID]) or now.jobs.get(
+            f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}"
+        )
+        task = (env.get("NOMAD_GROUP_NAME"), env.get("NOMAD_TASK_NAME"))
+        folders = [each.destination for each in job.requests if (each.group, each.task) == task] if job else []
+        return {folder: f"/proc/{process.pid}/root{folder}" for folder in folders if folder}
 
 
 def _tasks_among(processes: Iterable[Process]) -> dict[_ProcessKey, Process]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from mountproof.checks.judge import Judge
-from mountproof.errors import HarnessError
+from mountproof.errors import HarnessError, MountproofError
 from mountproof.hosts.interface import Backend
 from mountproof.runner.case import Case, run_case
 from mountproof.runner.options import RunOptions
@@ -97,14 +97,24 @@ def run_cases(
     jobs: int,
     on_step: Callable[[Case, str], None] = lambda case, text: None,
     on_end: Callable[[Case, Judge], None],
+    on_crash: Callable[[Case, Exception], None],
 ) -> None:
-    """Run the cases, the longest first. `on_end` gets one case at a time, even one that an interruption cut short."""
+    """Run the cases, the longest first. `on_end` gets one case at a time, even one that an interruption cut short.
+
+    `on_crash` gets a case that a bug of ours kept from starting or from being reported, and the other cases go on.
+    """
     pool, reporting = Pool(backend, results, options, jobs=jobs), threading.Lock()
 
     def run(case: Case) -> None:
-        judge = pool.run(case, on_step)
-        with reporting:
-            on_end(case, judge)
+        try:
+            judge = pool.run(case, on_step)
+            with reporting:
+                on_end(case, judge)
+        except (MountproofError, OSError):
+            raise
+        except Exception as error:
+            with reporting:
+                on_crash(case, error)
 
     tasks = (PoolTask(partial(run, case)) for case in sorted(cases, key=weight, reverse=True))
     pool.drive(lambda: next(tasks, None))

@@ -22,8 +22,8 @@ class Recorder:
     def __init__(self, case: CaseBegan, folder: Path, echo_log: Callable[[str], None] | None = None) -> None:
         self.scenario = case.plan.scenario
         """The scenario with its secrets in it, for what is sent to Nomad."""
-        self._secrets = Secrets(case.plan)
-        case = self._secrets.conceal(case)
+        self.secrets = Secrets(case.plan)
+        case = self.secrets.conceal(case)
         self.judge = Judge(case)
         self.folder = folder
         self.machine: str | None = None
@@ -78,20 +78,20 @@ class Recorder:
         self.save("plan.txt", format_plan(case.plan))
 
     def keep_secret(self, values: Iterable[str]) -> None:
-        self._secrets.keep(values)
+        self.secrets.keep(values)
 
     def redact(self, text: str) -> str:
-        return self._secrets.redact(text)
+        return self.secrets.redact(text)
 
     def _concealed(self, record: Record) -> Record:
         if isinstance(record, Observation) and not record.slow:
             return record  # Most records are these, and they hold no text.
         if isinstance(record, StepBegan) and record.planned:
-            self._secrets.find_in_step(record.planned.step)  # A test in Python takes steps that are not in its plan.
+            self.secrets.find_in_step(record.planned.step)  # A test in Python takes steps that are not in its plan.
         if isinstance(record, Answered):
             for sample in record.samples:
-                self._secrets.find_in_answer(sample.text)
-        concealed = self._secrets.conceal(record)
+                self.secrets.find_in_output(record.planned.step, sample.text)
+        concealed = self.secrets.conceal(record)
         if concealed is not record and isinstance(record, Answered) and isinstance(concealed, Answered):
             met = not any(judge_answer(record))
             if met == any(judge_answer(concealed)):

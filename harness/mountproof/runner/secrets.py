@@ -2,10 +2,11 @@
 
 import contextlib
 import json
+import os
 import re
 import shlex
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus, unquote_plus
 
@@ -13,9 +14,13 @@ from pydantic import BaseModel
 
 from mountproof.history.views import MARK_SUFFIX
 from mountproof.plan.model import Plan
+from mountproof.runner.secret_assertions import with_secrets_replaced
+from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
 from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.expectations import ExpectCalls
 from mountproof.scenario.steps.requests import Api, Cli
+from mountproof_plugin.secret_tags import TAG, secret_tag
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -24,7 +29,8 @@ _SHORTEST = 4
 """Anything shorter is found in too much else, so it is hidden only beside its name."""
 
 _SECRET_NAME = re.compile(
-    r"secrets?|secret_?(id|key)|(onetime|bootstrap)secret(id)?|encrypt|auth|\w*(?<!next)(?<!next_)(token|password|_secret)",
+    r"(onetime|bootstrap)secret(id)?|encrypt|auth|([\w.-]*[_.-])?(secrets?|secret[_.-]?(id|key)|pass|credentials?)"
+    r"|[\w.-]*((?<!next)(?<!next_)token|passw(or)?d|passphrase|clientsecret|(api|access|private)[_.-]?key)",
     re.IGNORECASE,
 )
 _WORD = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\{\{.*?\}\}|\\.|\S)+"""
@@ -32,6 +38,12 @@ _FLAG_NAME = r"--?(secret|(?:[a-z]+-)?token)"
 _FLAG = re.compile(rf"(?<!\S){_FLAG_NAME}(?:=|\s+)({_WORD})")
 _QUOTED_FLAG = re.compile(rf"""(?<=['"]){_FLAG_NAME}=((?:\\.|[^'"\\])+)""")
 _QUERY = re.compile(r"[?&](secrets?|token|ott)=([^&\s]+)")
+_ASSIGNMENT = re.compile(rf"(?<![^\s=])([\w.][\w.-]*)=({_WORD})")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_OWN_FORMAT = re.compile(r"(?=\s*(acl|login)\b|.*Secret).*\s--?t[ =]", re.DOTALL)
+"""A command that may print a token through a template of the user's, and so with no label beside it."""
+_DISTINCTIVE = re.compile(r"(?![A-Z]?[a-z]*$)(?![\d.]*$).{8,}", re.DOTALL)
+"""A secret that is short, a plain word or a number may stand in a log by chance."""
 _ISSUED = re.compile(
     r'"(?:SecretID|OneTimeSecretID|VaultToken|ConsulToken)"\s*:\s*"([^"<\\]+)"'
     r"|^Secret ID\s*= *([^\s<]+)"
@@ -41,6 +53,7 @@ _ISSUED = re.compile(
 _SIGNS_OF_ISSUED = ("SecretID", "VaultToken", "ConsulToken", "Secret ID", "eyJ")
 """Every match has one. Logs seldom do, and these are found much faster than the pattern."""
 
+_MAY_NAME_A_SECRET = re.compile("'body'|'expect_calls'")
 _FREE_TEXT = {
     *("cli", "stdin", "api", "body", "contains", "lacks", "matches", "json", "config", "text", "description"),
     *(
@@ -55,6 +68,7 @@ _FREE_TEXT = {
         "detail",
         "message",
         "slow",
+        "reason",
         "reads",
     ),
 }
@@ -63,12 +77,15 @@ _FREE_TEXT = {
 
 class Secrets:
     def __init__(self, plan: Plan) -> None:
+        self.tag_key = os.urandom(32)
+        """The key of the tags that stand for asserted secrets. The plugin gets it too, and it is never saved."""
         self._replacements = {REDACTED: REDACTED}
         self._pattern = re.compile(REDACTED)
         self._lock = threading.Lock()
         scenario = plan.scenario
         self.keep(each.get_secret_value() for volume in scenario.volumes.values() for each in volume.secrets.values())
         self.keep(scenario.plugin.hidden)
+        self._of_volumes = _distinctive_secrets(scenario)
         files = [each.file for each in scenario.volumes.values()] + [each.file for each in scenario.jobs.values()]
         config = scenario.cluster.config
         for text in (*config.server, *config.client, *(each.text for each in files if each)):
@@ -79,10 +96,14 @@ class Secrets:
     def keep(self, values: Iterable[str]) -> None:
         for value in values:
             if len(value) >= _SHORTEST:
-                escaped = json.dumps(value, ensure_ascii=False)[1:-1]
-                as_go = re.sub("[<>&]", lambda match: f"\\u{ord(match[0]):04x}", escaped)
-                spellings = (value, escaped, as_go, json.dumps(value)[1:-1], quote(value), quote_plus(value))
-                self._add(dict.fromkeys(spellings, REDACTED))
+                self._add(dict.fromkeys(_spellings(value), REDACTED))
+
+    def revealing_lines(self, log: str) -> Iterator[tuple[str, str]]:
+        """Yield each volume whose secret stands in the log, with the first such line."""
+        for spelling, volume in self._of_volumes.items():
+            if (start := log.find(spelling)) >= 0:
+                after = log[start + len(spelling) :].partition("\n")[0]
+                yield volume, log[log.rfind("\n", 0, start) + 1 : start] + REDACTED + after
 
     def find_in_step(self, step: Step) -> None:
         if isinstance(step, Cli):
@@ -91,6 +112,10 @@ class Secrets:
                     self._find_pair(match, "".join(shlex.split(match[2])))
             for match in _QUOTED_FLAG.finditer(step.cli):
                 self._find_pair(match, match[2])
+            for match in _ASSIGNMENT.finditer(step.cli):
+                if _SECRET_NAME.fullmatch(match[1]) and "{{" not in match[2] and REDACTED not in match[2]:
+                    with contextlib.suppress(ValueError):
+                        self.keep(["".join(shlex.split(match[2]))])
             self._find_in_hcl(step.stdin)
             if step.cli.split()[:2] == ["acl", "bootstrap"]:
                 self.keep([step.stdin.strip()])
@@ -98,6 +123,19 @@ class Secrets:
             for match in _QUERY.finditer(step.api):
                 self._find_pair(match, unquote_plus(match[2]))
             self._find_in_body(step.body, secret=False)
+        elif isinstance(step, ExpectCalls):
+            with_secrets_replaced(step.expect_calls.request, self._tag)
+
+    def find_in_output(self, step: Step, text: str) -> None:
+        if isinstance(step, Cli) and _OWN_FORMAT.match(step.cli):
+            self.keep(_UUID.findall(text))
+        self.find_in_answer(text)
+
+    def _tag(self, value: str) -> str:
+        if value == REDACTED or TAG.fullmatch(value):
+            return value
+        self.keep([value])
+        return secret_tag(self.tag_key, value)
 
     def find_in_answer(self, text: str) -> None:
         """The tokens that Nomad hands out."""
@@ -112,7 +150,11 @@ class Secrets:
     def conceal(self, model: M) -> M:
         """A copy with no secret in its free text, or the same object if it had none."""
         data = model.model_dump(mode="json")
-        if len(self._replacements) == 1 and "'body'" not in (text := repr(data)) and not _may_hold_issued(text):
+        if (
+            len(self._replacements) == 1
+            and not _MAY_NAME_A_SECRET.search(text := repr(data))
+            and not _may_hold_issued(text)
+        ):
             return model  # Most cases have no secret, and need no walk through each record.
         concealed = self._conceal(data, "")
         return model if concealed == data else type(model).model_validate(concealed)
@@ -129,6 +171,8 @@ class Secrets:
             return value
         concealed = {}
         for key, each in value.items():
+            if key == "expect_calls" and not under and isinstance(each, dict):
+                each = each | {"request": with_secrets_replaced(each.get("request", {}), self._tag)}
             if under == "body" and _SECRET_NAME.fullmatch(key):
                 each = dict.fromkeys(each, REDACTED) if isinstance(each, dict) else each and REDACTED
             # A key may be a query of `expect_calls`, such as `parameters.user`, or the name of a job or a volume.
@@ -184,6 +228,26 @@ class Secrets:
             self.keep([str(value)])
         elif isinstance(value, str):
             self._find_in_hcl(value)
+
+
+def _spellings(value: str) -> tuple[str, ...]:
+    escaped = json.dumps(value, ensure_ascii=False)[1:-1]
+    as_go = re.sub("[<>&]", lambda match: f"\\u{ord(match[0]):04x}", escaped)
+    return value, escaped, as_go, json.dumps(value)[1:-1], quote(value), quote_plus(value)
+
+
+def _distinctive_secrets(scenario: Scenario) -> dict[str, str]:
+    """Map each spelling of the volumes' secrets to its volume. A value that is also a name or a setting is left out."""
+    public = repr(
+        scenario.model_dump(mode="json", include={"volumes", "jobs"}, exclude={"volumes": {"__all__": {"file"}}})
+    )
+    return {
+        spelling: name
+        for name, volume in scenario.volumes.items()
+        for value in (each.get_secret_value() for each in volume.secrets.values())
+        if _DISTINCTIVE.fullmatch(value) and value not in public
+        for spelling in _spellings(value)
+    }
 
 
 def _may_hold_issued(text: str) -> bool:

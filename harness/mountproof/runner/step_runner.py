@@ -11,12 +11,13 @@ from typing import Self
 from mountproof.build import Build
 from mountproof.checks.expectation.answers import judge_answer
 from mountproof.checks.finding import Finding
-from mountproof.errors import HarnessError
+from mountproof.errors import HarnessError, Unsupported
 from mountproof.history.records import Answered, Observation, StepBegan
 from mountproof.history.views import Sample
 from mountproof.hosts.interface import Backend, HostSpec
+from mountproof.nomad import layout
 from mountproof.plan.model import PlannedStep
-from mountproof.runner import startup
+from mountproof.runner import job_needs, startup
 from mountproof.runner.actions import Deferred, act
 from mountproof.runner.actions.requests import with_expect_filled
 from mountproof.runner.docker_engine import needs_engine
@@ -98,6 +99,7 @@ class StepRunner:
 
     def _start(self) -> None:
         self._recorder.set_clock(self.cluster.store.clock())
+        self.cluster.store.write(layout.TAG_KEY, self._recorder.secrets.tag_key, mode=0o600)
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=None))
         self._observer.disk_space.require()
         startup.start_agents(self.cluster)
@@ -117,10 +119,16 @@ class StepRunner:
     def _settle(self) -> None:
         judge, intervals = self._judge, pauses()
         self._observer.reset_timer()
+        found, supported_at = len(judge.findings), judge.state.time
         while True:
             self._take_answers()
             if self._observer.observe():
                 intervals = pauses()
+            has_failed = any(finding.check == "expectation" for finding in judge.findings[found:])
+            if not ((judge.waiting or has_failed) and (cause := job_needs.why_unsupported(judge.state))):
+                supported_at = judge.state.time
+            elif has_failed or judge.state.time - supported_at > job_needs.LASTING * self._options.time_scale:
+                raise Unsupported(cause)
             if judge.inconclusive:
                 raise HarnessError(judge.inconclusive)
             if judge.settled and not self._awaits_answer():

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, ValidatorFunctionWrapHandler, WrapValidator, model_validator
 
 from mountproof.scenario.bugs import bug_parts, catalogue_bugs
-from mountproof.scenario.fields import OneOrMany, Text, Word, as_text, bad_key, suggest
+from mountproof.scenario.fields import OneOrMany, Text, Texts, Word, as_text, bad_key, short_name, suggest
 from mountproof.scenario.ranges import Condition, PlainRange, Range, Running, in_range
 from mountproof.scenario.rules import Rule, rule_names
 
@@ -56,6 +56,8 @@ class KnownBug(Condition):
     checks: Annotated[tuple[Annotated[Text, AfterValidator(check_or_rule)], ...], Field(min_length=1), OneOrMany]
     at: Word | None = None
     """The `id` of the step that brings the bug on."""
+    subject: Texts = ()
+    """The volumes, jobs, nodes or steps that a finding must be about. By default, it may be about any."""
     sometimes: bool = False
 
     @model_validator(mode="before")
@@ -84,6 +86,9 @@ class KnownBug(Condition):
 
     def covers(self, rule: Rule) -> bool:
         return rule.check in self.checks or rule.id in self.checks
+
+    def is_about(self, subject: str) -> bool:
+        return not self.subject or short_name(subject) in map(short_name, self.subject)
 
     def holds(self, running: Running, quantifier: Callable[[Sequence[bool]], bool] = all) -> bool:
         on_cli = self.cli is None or (running.cli is not None and in_range(running.cli, self.cli))

@@ -36,6 +36,7 @@ from mountproof.scenario.fields import (
     volume_id,
 )
 from mountproof.scenario.known_bugs import KnownBugs
+from mountproof.scenario.outline import outline
 from mountproof.scenario.ranges import Condition
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Kind, Step
@@ -239,6 +240,14 @@ class Job(Model):
     shutdown_delay: Duration | None = None
     mount_options: MountOptions | None = None
     driver: TaskDriver | None = None
+
+    @property
+    def may_complete(self) -> bool:
+        """Whether this is a batch or sysbatch job, as far as can be told before Nomad has read it."""
+        if self.file is None or self.file.text is None:
+            return self.file is not None
+        job = outline(self.file.text).first("job")
+        return job is not None and job.get("type") not in (None, "service", "system")
 
 
 def _printable(text: str) -> str:

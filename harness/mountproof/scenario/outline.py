@@ -79,7 +79,11 @@ def outline(text: str) -> HclNode:
     for index, token in enumerate(tokens):
         if token.lastgroup:
             following = tokens[index + 1][0] if index + 1 < len(tokens) else "\n"
-            if assigned and tokens[index - 1][0] in ("=", ":") and following in ("\n", ",", "}"):
+            # HCL 1 allows several attributes on one line, with nothing between them.
+            is_last = following in ("\n", ",", "}") or (
+                [each[0] for each in tokens[index + 2 : index + 3]] == ["="] and tokens[index + 1].lastgroup
+            )
+            if assigned and tokens[index - 1][0] in ("=", ":") and is_last:
                 assigned.value, assigned.value_span = _plain(token), token.span()
             words.append(token)
             continue

@@ -128,7 +128,10 @@ def _job(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
     counts = [group.get("count") or "1" for group in job.all("group")]
     count = sum(int(each) if each.isdecimal() and len(each) < 9 else 1 for each in counts) or 1
     return {
-        "count": min(count * (len(scenario.cluster.clients_for_jobs) if job.get("type") == "system" else 1), MAX_COUNT),
+        "count": min(
+            count * (len(scenario.cluster.clients_for_jobs) if job.get("type") in ("system", "sysbatch") else 1),
+            MAX_COUNT,
+        ),
         "driver": "docker" if any(driver.value == "docker" for driver in drivers) else "exec",
         "shutdown_delay": sum(map(_seconds, (each for each in job.walk() if each.name == "shutdown_delay"))) or None,
     }

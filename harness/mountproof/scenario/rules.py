@@ -15,7 +15,8 @@ HARM_MEANINGS: dict[Harm, str] = {
     "expectation": "Nomad does not do as asked",
 }
 
-Level = Literal["must", "should"]
+Level = Literal["must", "should", "implied"]
+"""How the CSI specification words a rule. An implied rule has no sentence of its own, but drivers rely on it."""
 
 AT_ONCE = None
 """No grace period: the rule must hold at every moment."""
@@ -25,6 +26,8 @@ CLEANUP = 15.0
 """Seconds for what Nomad does in the background, which takes under one second in a healthy run."""
 JOB = 30.0
 """Seconds for a job to start or stop, which takes about one second in a healthy run."""
+OWN_TASK = 120.0
+"""Further seconds while a prestart, poststop or batch task of the user's own job is running."""
 AGENT = 60.0
 """Seconds for news of a node or a plugin, which waits on the client's update timer of 5 to 10 s."""
 
@@ -117,6 +120,20 @@ TWO_NODES = _rule(
     SEEN_TWICE,
     "A single-node volume, or the writers of a single-writer volume, are mounted on two nodes.",
 )
+TASK_FORGOTTEN = _rule(
+    "claims/forgotten-task",
+    "data",
+    SEEN_TWICE,
+    "A task runs with a volume mounted, and the servers no longer know its allocation.",
+)
+
+ATTACHMENT_MISSING = _rule(
+    "attachments/missing", "data", SEEN_TWICE, "A volume has been detached from a node on which a task is using it."
+)
+ATTACHED_TWICE = _rule("attachments/two-nodes", "data", AT_ONCE, "A single-node volume is attached to a second node.")
+ATTACHMENT_LEAKED = _rule(
+    "attachments/leaked", "state", CLEANUP, "A volume stays attached to a node where nothing uses, mounts or claims it."
+)
 
 TASK_ENDED = _rule(
     "continuity/task-ended",
@@ -165,10 +182,11 @@ SAME_STAGING_PATH = _protocol(
     "same-staging-path",
     "NodePublishVolume",
     "must",
-    "A call to publish, unstage or expand a volume names another path than the volume is staged at.",
+    "A call to publish, unstage or expand a volume names another path than the volume is staged at. "
+    "For an expansion, the level is SHOULD.",
 )
 ONE_VOLUME_A_PATH = _protocol(
-    "one-volume-a-path", "NodeStageVolume", "must", "A call names a staging path at which another volume is staged."
+    "one-volume-a-path", "NodeStageVolume", "implied", "A call names a staging path at which another volume is staged."
 )
 ONE_CALL_IN_FLIGHT = _protocol(
     "one-call-in-flight",
@@ -176,20 +194,49 @@ ONE_CALL_IN_FLIGHT = _protocol(
     "should",
     "A call to attach or stage a volume overlaps another such call, or the call that undoes it.",
 )
+STAGING_FOLDER_EXISTS = _protocol(
+    "staging-folder-exists", "NodeStageVolume", "must", "NodeStageVolume names a staging path that is not a folder."
+)
+TARGET_PARENT_EXISTS = _protocol(
+    "target-parent-exists", "NodePublishVolume", "must", "NodePublishVolume names a target path that has no parent."
+)
+UNIQUE_TARGET_PATH = _protocol(
+    "unique-target-path", "NodePublishVolume", "must", "A volume is published at another volume's target path."
+)
+STAGE_BEFORE_EXPAND = _protocol(
+    "stage-before-expand",
+    "NodeExpandVolume",
+    "must",
+    "NodeExpandVolume comes while the volume is not staged. With no staging, it comes while it is not published.",
+)
+NO_RETRY = _protocol(
+    "no-retry-of-unimplemented",
+    "Error Scheme",
+    "must",
+    "A call that ended with UNIMPLEMENTED comes again, with no new step, allocation or restart behind it.",
+)
+SECRET_IN_LOG = _protocol(
+    "secret-in-log", "Secrets Requirements", "must", "An agent's log holds the value of a volume's secret."
+)
 
 AGENT_PANIC = _rule("agents/panic", "agent", AT_ONCE, "An agent logs a panic.")
 AGENT_DIED = _rule("agents/died", "agent", AT_ONCE, "An agent exits by itself. This ends the case.")
 WRONG_BINARY = _rule("agents/wrong-binary", "agent", AT_ONCE, "An agent does not run the build that the plan says.")
 
 EXPECTED_JOB = _expectation(
-    "job", JOB, "A job does not run, stop, restart or stay blocked as its step says, or `expect_allocs` is not met."
+    "job",
+    JOB,
+    "A job does not run, complete, fail, stop, restart or stay blocked as its step says. "
+    "Or an `expect_allocs` step is not met.",
 )
 EXPECTED_NODE = _expectation("node", AGENT, "A client does not become ready again, or a drain does not end.")
 EXPECTED_PLUGIN = _expectation(
     "plugin", AGENT, "The plugin is not healthy, by a fingerprint that is newer than its client's start."
 )
 EXPECTED_REFUSAL = _expectation(
-    "refused", AT_ONCE, "Nomad refuses an action, or accepts an action that has `expect: refused`."
+    "refused",
+    AT_ONCE,
+    "Nomad refuses an action. Or, with `expect: refused`, it accepts the action or gives another `reason`.",
 )
 EXPECTED_MOUNTS = _expectation("mounts", CLEANUP, "An `expect_mounts` step is not met.")
 EXPECTED_TREE = _expectation("tree", CLEANUP, "An `expect_tree` step is not met.")

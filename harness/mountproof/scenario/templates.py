@@ -110,7 +110,7 @@ def example_context(scenario: Scenario) -> dict[str, Any]:
     """The shape of what `mountproof.runner.actions.requests` offers to templates."""
     return {
         "nodes": {node: {"id": "x", "address": "x"} for node in scenario.cluster.nodes},
-        "allocs": _Examples(scenario.jobs, lambda job: [{"id": "x", "node": "x"}] * jobs.MAX_COUNT),
+        "allocs": _Examples(scenario.jobs, lambda job: [{"id": "x", "node": "client-1"}] * jobs.MAX_COUNT),
         "volumes": _Examples(
             scenario.volumes,
             lambda volume: {"external_id": "x", "secrets": _Examples(volume.secrets, lambda secret: "x")},

@@ -30,6 +30,17 @@ Rpc = Literal[
 ATTACH, DETACH = "ControllerPublishVolume", "ControllerUnpublishVolume"
 STAGE, UNSTAGE = "NodeStageVolume", "NodeUnstageVolume"
 PUBLISH, UNPUBLISH = "NodePublishVolume", "NodeUnpublishVolume"
+HEALTH_CALLS = frozenset(
+    (
+        "Probe",
+        "GetPluginInfo",
+        "GetPluginCapabilities",
+        "ControllerGetCapabilities",
+        "NodeGetCapabilities",
+        "NodeGetInfo",
+    )
+)
+"""The calls with which a client fingerprints a plugin, over and over."""
 NODE_EXPAND = "NodeExpandVolume"
 
 NAMING_NO_VOLUME: frozenset[Rpc] = frozenset(

@@ -161,7 +161,7 @@ def test_awkward_text_stays_text_and_the_page_can_be_dark(tmp_path, browser):
     history = History("steps: [run: web]").play(1)
     history.mount(f"staging/{AWKWARD}")
     history.call(AWKWARD, code=AWKWARD)
-    history.look().end("error", AWKWARD).save(tmp_path / "a b#c/d")
+    history.observe().end("error", AWKWARD).save(tmp_path / "a b#c/d")
     log(tmp_path / "a b#c/d", (history.time, AWKWARD))
     finding = found().model_copy(update={"message": AWKWARD})
     texts = dict.fromkeys(("scenario", "label", "again", "reason", "backend"), AWKWARD)

@@ -78,7 +78,7 @@ def test_a_storm_of_calls_is_bounded_and_fingerprints_are_left_out(tmp_path):
     for _ in range(300):
         history.time += 0.1
         history.call("ControllerUnpublishVolume", code="INTERNAL")
-    history.look().end().save(tmp_path / "a/b")
+    history.observe().end().save(tmp_path / "a/b")
     details = read_details(tmp_path, case(OLD, dir="a/b"), 0)
     assert (details.steps[1].call_count, len(details.steps[1].calls)) == (303, 12)
     assert details.calls[-1].name == "ControllerUnpublishVolume"

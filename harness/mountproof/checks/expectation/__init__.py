@@ -6,37 +6,64 @@ from dataclasses import replace
 
 from mountproof.checks.base import Check, Violation
 from mountproof.checks.expectation import assertions, jobs, nodes
-from mountproof.checks.expectation.answers import judge_answer
-from mountproof.checks.expectation.registry import unmet
-from mountproof.history.records import Answered, Record, StepBegan
+from mountproof.checks.expectation.answers import judge_answer, rule_of_answer
+from mountproof.checks.expectation.registry import rule_of, unmet
+from mountproof.checks.expectation.unawaited import Unawaited
+from mountproof.history.records import Answered, Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.scenario import rules
+from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps.base import Expectation, Wait
 from mountproof.scenario.steps.nodes import PluginHealthy
 
 __all__ = ["Expectations", "assertions", "jobs", "nodes"]  # Importing those modules registers their waits.
 
-_STILL_WATCHING = rules.Rule("expectation", "watch", "expectation", math.inf, "")
-"""Keeps a step with `throughout` from settling early. It never becomes a finding, so it is not among `RULES`."""
+_STILL_WATCHING = Rule("expectation", "watch", "expectation", math.inf, "")
+"""Keeps a step from settling early. It never becomes a finding, so it is not among `RULES`."""
 
 
 class Expectations(Check):
     def __init__(self) -> None:
         self._answers: dict[int | None, list[Violation]] = {}
+        self._answer_rules: set[Rule] = set()
         self._met_at: float | None = None
+        self._unmet: list[Violation] = []
+        """What the current step still waited for at the latest observation."""
+        self._unawaited = Unawaited()
+        self._is_last_observation = False
 
     def note(self, record: Record, state: State) -> None:
         if isinstance(record, StepBegan):
-            self._met_at = None
+            self._unawaited.note_step(record.planned, state, {each.subject for each in self._unmet})
+            self._is_last_observation = record.planned is None and state.number > 0 and not record.by_hand
+            self._met_at, self._unmet = None, []
             self._answers.clear()
         elif isinstance(record, Answered):
-            self._answers[record.planned.number] = list(judge_answer(record))
+            wrong = [replace(each, expected_by=record.planned) for each in judge_answer(record)]
+            self._answers[record.planned.number] = wrong
+            self._answer_rules.add(rule_of_answer(record.planned.step))
+            if wrong:
+                self._unawaited.note_refusal(record.planned)
+        elif isinstance(record, Observation):
+            self._unawaited.note_observation(state)
 
     def violations(self, state: State) -> Iterator[Violation]:
         for violations in self._answers.values():
             yield from violations
-        if not self._answers.get(state.number):  # What Nomad refused will not come about.
-            yield from (replace(each, instance=str(state.number)) for each in self._own(state))
+        if self._is_last_observation:
+            yield from self._unawaited.violations(state)
+            if self._unawaited.is_busy(state):
+                yield Violation(_STILL_WATCHING, "", "an allocation is still being placed, started or stopped")
+        elif not self._answers.get(state.number):  # What Nomad refused will not come about.
+            self._unmet = self._own(state)
+            for each in self._unmet:
+                yield replace(each, instance=f"{state.number} {each.instance}", expected_by=state.planned)
+
+    def judged(self, state: State) -> set[Rule]:
+        return self._answer_rules | set(map(rule_of, state.step.waits_for() if state.step else ()))
+
+    def gaps(self, state: State) -> Iterator[str]:
+        return self._unawaited.gaps(state) if self._is_last_observation else iter(())
 
     def _own(self, state: State) -> list[Violation]:
         step = state.step

@@ -1,25 +1,27 @@
 """Judges the `expect_*` steps that are about mounts, claims and calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from mountproof.checks.base import Violation
 from mountproof.checks.expectation.globs import unmatched
 from mountproof.checks.expectation.queries import mismatches
-from mountproof.checks.expectation.registry import unmet
+from mountproof.checks.expectation.registry import judges
 from mountproof.history.calls import Call
 from mountproof.history.state import State
 from mountproof.scenario import csi_layout, rules
 from mountproof.scenario.model import storage_name
 from mountproof.scenario.steps import expectations
+from mountproof_plugin.secret_tags import TAG
 
 
-@unmet.register
+@judges(expectations.ExpectMounts, rules.EXPECTED_MOUNTS)
 def _other_mounts(step: expectations.ExpectMounts, state: State) -> Iterator[Violation]:
     for node, globs in step.expect_mounts.items():
         yield from _paths(rules.EXPECTED_MOUNTS, node, globs, [mount.path for mount in state.now.hosts[node].mounts])
 
 
-@unmet.register
+@judges(expectations.ExpectTree, rules.EXPECTED_TREE)
 def _other_tree(step: expectations.ExpectTree, state: State) -> Iterator[Violation]:
     for node, globs in step.expect_tree.items():
         folders = state.now.hosts[node].folders
@@ -29,7 +31,7 @@ def _other_tree(step: expectations.ExpectTree, state: State) -> Iterator[Violati
         yield from _paths(rules.EXPECTED_TREE, node, globs, [folder for folder in folders if folder not in parents])
 
 
-@unmet.register
+@judges(expectations.ExpectClaims, rules.EXPECTED_CLAIMS)
 def _other_claims(step: expectations.ExpectClaims, state: State) -> Iterator[Violation]:
     for name, count in step.expect_claims.items():
         volume = state.now.nomad.volumes.get(name)
@@ -39,7 +41,7 @@ def _other_claims(step: expectations.ExpectClaims, state: State) -> Iterator[Vio
             yield Violation(rules.EXPECTED_CLAIMS, name, message)
 
 
-@unmet.register
+@judges(expectations.ExpectHeld, rules.EXPECTED_HELD)
 def _not_held(step: expectations.ExpectHeld, state: State) -> Iterator[Violation]:
     if not any(call.gate == step.expect_held for call in state.open_calls.values()):
         yield Violation(rules.EXPECTED_HELD, step.expect_held, f"no call has reached the gate `{step.expect_held}`")
@@ -58,7 +60,17 @@ def _is_about(call: Call, volume: str, state: State) -> bool:
     return call.volume == state.now.external_ids.get(volume)
 
 
-@unmet.register
+def _wrong_fields(queries: Mapping[str, Any], call: Call) -> list[str]:
+    """A query that asserts on a secret holds a tag in place of the value, and is asked of the call's own tags."""
+    tagged = {**call.request, "secrets": dict(call.secret_tags)} if call.secret_tags else call.request
+    return [
+        mismatch
+        for query, wanted in queries.items()
+        for mismatch in mismatches({query: wanted}, tagged if TAG.search(f"{query} {wanted}") else call.request)
+    ]
+
+
+@judges(expectations.ExpectCalls, rules.EXPECTED_CALLS)
 def _other_calls(step: expectations.ExpectCalls, state: State) -> Iterator[Violation]:
     expected = step.expect_calls
     calls = [
@@ -70,7 +82,7 @@ def _other_calls(step: expectations.ExpectCalls, state: State) -> Iterator[Viola
         and expected.code in (None, call.code)
     ]
     for call in calls:
-        if wrong := mismatches(expected.request, call.request):
+        if wrong := _wrong_fields(expected.request, call):
             yield Violation(
                 rules.EXPECTED_CALLS, expected.rpc, f"in a call to {expected.rpc}, {wrong[0]}", node=call.node
             ).with_grace(rules.AT_ONCE)

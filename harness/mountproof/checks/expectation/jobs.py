@@ -1,93 +1,157 @@
 """Judges what steps expect of jobs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from mountproof.checks.base import Violation
-from mountproof.checks.expectation.registry import unmet
+from mountproof.checks.expectation import allocations
+from mountproof.checks.expectation.answers import gives_reason
+from mountproof.checks.expectation.registry import judges
 from mountproof.history.state import State
 from mountproof.history.views import Alloc
+from mountproof.plural import counted
 from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.steps import expectations, jobs
-
-
-def _job_grace(job: str, state: State) -> float:
-    return rules.JOB + (state.scenario.jobs[job].shutdown_delay or 0)
 
 
 def _new_allocs(job: str, state: State) -> list[Alloc]:
     return [alloc for alloc in state.now.allocs_of(job) if alloc.id not in state.before.allocs]
 
 
-@unmet.register
-def _not_at_count(wait: jobs.JobAtCount, state: State) -> Iterator[Violation]:
+def _failed_allocs(job: str, state: State) -> list[Alloc]:
+    return [alloc for alloc in _new_allocs(job, state) if alloc.status == "failed"]
+
+
+def _violation(job: str, message: str, state: State, node: str | None = None) -> Violation:
+    """A violation whose grace period allows for the job's own delays, and for its own tasks that are meant to exit."""
+    allocs = state.now.allocs_of(job)
+    grace = rules.JOB + max((state.stop_seconds(alloc) for alloc in allocs), default=0)
+    violation = Violation(rules.EXPECTED_JOB, job, message, node=node)
+    if any(allocations.runs_a_finite_task(alloc, state) for alloc in allocs) and not _failed_allocs(job, state):
+        return replace(violation, instance="own task").with_grace(grace + rules.OWN_TASK)
+    return violation.with_grace(grace)
+
+
+def _counts(job: str, count: int, state: State) -> range:
+    """How many allocations are right. A system job has `count` only if it runs on every client of the cluster."""
+    submitted = state.now.jobs.get(job)
+    if not count or not submitted or not submitted.per_client:
+        return range(count, count + 1)
+    nodes = state.now.nomad.nodes
+    eligible = [name for name, node in nodes.items() if node.eligible and not state.written_off(name)]
+    least = 1 if submitted.constrained else submitted.per_client * len(eligible)
+    return range(max(least, 1), count + 1)
+
+
+def _submitted_counts(job: str, state: State) -> range:
+    submitted = state.now.jobs.get(job)
+    return _counts(job, submitted.count if submitted else state.intent.jobs.get(job, 0), state)
+
+
+@judges(jobs.JobRunning, rules.EXPECTED_JOB)
+def _not_running(wait: jobs.JobRunning, state: State) -> Iterator[Violation]:
+    allocs = state.now.allocs_of(wait.job)
+    return _not_at_count(wait.job, allocs, _submitted_counts(wait.job, state), state, or_complete=True)
+
+
+@judges(jobs.JobStopped, rules.EXPECTED_JOB)
+def _not_stopped(wait: jobs.JobStopped, state: State) -> Iterator[Violation]:
+    return _not_at_count(wait.job, state.now.allocs_of(wait.job), range(1), state)
+
+
+@judges(jobs.JobScaled, rules.EXPECTED_JOB)
+def _not_scaled(wait: jobs.JobScaled, state: State) -> Iterator[Violation]:
     submitted = state.now.jobs.get(wait.job)
-    count = submitted.count if wait.as_submitted and submitted else state.intent.jobs.get(wait.job, 0)
-    return _not_running(wait.job, count, state)
+    group = wait.group or (submitted and submitted.first_group)
+    allocs = [alloc for alloc in state.now.allocs_of(wait.job) if not group or alloc.group == group]
+    for each in _not_at_count(wait.job, allocs, range(wait.count, wait.count + 1), state, or_complete=True):
+        # Nomad scales a job only once its deployment is over.
+        yield each.with_grace((each.rule.grace or 0) + (submitted.deploy_seconds if submitted else 0))
 
 
-@unmet.register
+@judges(expectations.ExpectAllocs, rules.EXPECTED_JOB)
 def _other_counts(step: expectations.ExpectAllocs, state: State) -> Iterator[Violation]:
     for job, count in step.expect_allocs.items():
-        yield from _not_running(job, count, state)
+        yield from _not_at_count(job, state.now.allocs_of(job), range(count, count + 1), state)
 
 
-@unmet.register
-def _not_failed(wait: jobs.JobFailed, state: State) -> Iterator[Violation]:
-    if not any(alloc.status == "failed" for alloc in _new_allocs(wait.job, state)):
-        yield Violation(rules.EXPECTED_JOB, wait.job, f"no allocation of {short_name(wait.job)} has failed")
-
-
-@unmet.register
-def _not_blocked(wait: jobs.JobBlocked, state: State) -> Iterator[Violation]:
-    job = wait.job
-    if placed := _new_allocs(job, state):
-        yield Violation(
-            rules.EXPECTED_JOB,
-            job,
-            f"{short_name(job)} should be blocked, and was placed on {placed[0].node}",
-            node=placed[0].node,
-        ).with_grace(rules.AT_ONCE)
-    elif job not in state.now.nomad.blocked:
-        yield Violation(
-            rules.EXPECTED_JOB, job, f"{short_name(job)} should be blocked, and the scheduler has not said so"
+@judges(jobs.JobComplete, rules.EXPECTED_JOB)
+def _not_complete(wait: jobs.JobComplete, state: State) -> Iterator[Violation]:
+    job, least = wait.job, _submitted_counts(wait.job, state).start
+    allocs = state.now.allocs_of(job)
+    complete = [alloc for alloc in allocs if allocations.has_completed(alloc, state)]
+    busy = [alloc for alloc in allocs if allocations.is_changing(alloc, state) or allocations.is_up(alloc, state)]
+    if len(complete) < least or busy:
+        message = (
+            f"{short_name(job)} should have completed {counted(least, 'allocation')}, and has completed {len(complete)}"
         )
+        yield _explained(job, message, busy, state)
 
 
-def _not_running(job: str, count: int, state: State) -> Iterator[Violation]:
-    """Exactly `count` allocations run, by Nomad's word and the kernel's, and no other is starting or stopping."""
-    now, name = state.now, short_name(job)
-    allocs = now.allocs_of(job)
-    running = [alloc for alloc in allocs if alloc.wanted and alloc.status == "running" and alloc.id in now.tasks]
-    between = [
-        alloc
-        for alloc in allocs
-        if alloc not in running and state.intent.reachable(alloc.node) and (alloc.id in now.tasks or not alloc.ended)
-    ]
-    if len(running) == count and not between:
-        return
-    message = f"{name} should have {count} running allocation{'s' * (count != 1)}, and has {len(running)}"
-    if count == len(running) == 0:
-        message = f"{name} should have stopped"
-    failed = [alloc for alloc in _new_allocs(job, state) if alloc.status == "failed"]
-    if between:
-        message += f"; an allocation on {between[0].node} is still {'starting' if between[0].wanted else 'stopping'}"
-    elif job in now.nomad.blocked:
-        message += f"; it is blocked: {now.nomad.blocked[job]}"
-    elif failed:
-        message += f"; one failed: {failed[-1].problem}"
-    node = next((alloc.node for alloc in between + failed), None)
-    yield Violation(rules.EXPECTED_JOB, job, message, node=node).with_grace(_job_grace(job, state))
+@judges(jobs.JobFailed, rules.EXPECTED_JOB)
+def _not_failed(wait: jobs.JobFailed, state: State) -> Iterator[Violation]:
+    job, failed = wait.job, _failed_allocs(wait.job, state)
+    problems = [text for alloc in failed for text in (alloc.problem, *(task.problem for task in alloc.tasks.values()))]
+    if not failed:
+        yield _violation(job, f"no allocation of {short_name(job)} has failed", state)
+    elif not any(gives_reason(problem, wait.reason) for problem in problems):
+        message = f"{short_name(job)} should have failed for {wait.reason!r}, and failed for: "
+        yield _violation(job, message + allocations.task_problem(failed[-1]), state, failed[-1].node)
 
 
-@unmet.register
+@judges(jobs.JobBlocked, rules.EXPECTED_JOB)
+def _not_blocked(wait: jobs.JobBlocked, state: State) -> Iterator[Violation]:
+    job, name, reason = wait.job, short_name(wait.job), state.now.nomad.blocked.get(wait.job)
+    if placed := _new_allocs(job, state):
+        message = f"{name} should be blocked, and was placed on {placed[0].node}"
+        yield Violation(rules.EXPECTED_JOB, job, message, node=placed[0].node).with_grace(rules.AT_ONCE)
+    elif reason is None:
+        yield Violation(rules.EXPECTED_JOB, job, f"{name} should be blocked, and the scheduler has not said so")
+    elif not gives_reason(reason, wait.reason):
+        yield Violation(rules.EXPECTED_JOB, job, f"{name} should be blocked for {wait.reason!r}, and is for: {reason}")
+
+
+@judges(jobs.TasksReplaced, rules.EXPECTED_JOB)
 def _not_restarted(wait: jobs.TasksReplaced, state: State) -> Iterator[Violation]:
-    job = wait.job
+    job, submitted = wait.job, state.now.jobs.get(wait.job)
     for alloc in state.before.allocs_of(job):
-        old, new = state.before.tasks.get(alloc.id), state.now.tasks.get(alloc.id)
-        if old and new and (old.pid, old.started) == (new.pid, new.started):
-            yield Violation(
-                rules.EXPECTED_JOB, job, f"the task of {short_name(job)} was not restarted", node=alloc.node
-            ).with_grace(_job_grace(job, state))
-            return
-    yield from _not_running(job, state.intent.jobs[job], state)
+        for name, old in state.before.processes.get(alloc.id, {}).items():
+            if old.same_as(state.now.processes.get(alloc.id, {}).get(name)):
+                yield _violation(job, f"the task of {state.now.describe(alloc)} was not restarted", state, alloc.node)
+                return
+    count = state.intent.jobs[job]
+    if submitted and submitted.tasks_of(submitted.first_group) != list(submitted.tasks):
+        count = sum(alloc.wanted for alloc in state.before.allocs_of(job))  # `scale` counts only one of its groups.
+    yield from _not_at_count(job, state.now.allocs_of(job), _counts(job, count, state), state, or_complete=True)
+
+
+def _not_at_count(
+    job: str, allocs: Sequence[Alloc], counts: range, state: State, *, or_complete: bool = False
+) -> Iterator[Violation]:
+    """That many allocations are up, and no other is starting or stopping. Those of a batch job may have completed."""
+    up = sum(allocations.is_up(alloc, state) for alloc in allocs)
+    changing = [alloc for alloc in allocs if allocations.is_changing(alloc, state)]
+    submitted = state.now.jobs.get(job)
+    counts_complete = or_complete and submitted is not None and submitted.is_batch
+    complete = sum(allocations.has_completed(alloc, state) for alloc in allocs) if counts_complete else 0
+    if counts.start <= up + complete and up < counts.stop and not changing:
+        return
+    wanted = ("at least " if len(counts) > 1 else "") + counted(counts.start, "running allocation")
+    message = f"{short_name(job)} should have {wanted}, and has {up}"
+    yield _explained(job, message if counts.start or up else f"{short_name(job)} should have stopped", changing, state)
+
+
+def _explained(job: str, message: str, busy: Sequence[Alloc], state: State) -> Violation:
+    failed, causes = _failed_allocs(job, state), []
+    if busy and allocations.is_up(busy[0], state):
+        causes.append(f"the allocation {busy[0].id[:8]} on {busy[0].node} is still running")
+    elif busy:
+        causes.append(allocations.describe_progress(busy[0], state))
+    if job in state.now.nomad.blocked:
+        causes.append(f"it is blocked: {state.now.nomad.blocked[job]}")
+    if failed and not (busy and allocations.task_problem(busy[0])):
+        causes.append(f"one failed: {allocations.task_problem(failed[-1])}")
+    causes += allocations.other_witnesses(job, [*busy, *failed], state)
+    node = next((alloc.node for alloc in [*busy, *failed]), None)
+    return _violation(job, "; ".join([message, *causes]), state, node)

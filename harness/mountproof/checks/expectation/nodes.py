@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 
 from mountproof.checks.base import Violation
-from mountproof.checks.expectation.registry import unmet
+from mountproof.checks.expectation.registry import judges
 from mountproof.history.state import State
 from mountproof.history.views import PluginInstance
 from mountproof.scenario import rules
-from mountproof.scenario.fields import short_name
 from mountproof.scenario.steps import expectations, nodes, plugin
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
 
 
-@unmet.register
+@judges(nodes.ClientsReady, rules.EXPECTED_NODE)
 def _not_ready(wait: nodes.ClientsReady, state: State) -> Iterator[Violation]:
     for node in state.scenario.cluster.names("client") if state.intent.has_quorum(state.scenario) else ():
         seen = state.now.nomad.nodes.get(node)
@@ -21,22 +20,29 @@ def _not_ready(wait: nodes.ClientsReady, state: State) -> Iterator[Violation]:
             yield Violation(rules.EXPECTED_NODE, node, f"{node} should be ready, and is {status}", node=node)
 
 
-@unmet.register
+@judges(nodes.NodeDrained, rules.EXPECTED_NODE)
 def _not_drained(wait: nodes.NodeDrained, state: State) -> Iterator[Violation]:
     seen = state.now.nomad.nodes.get(wait.node)
     left = [
-        short_name(alloc.job)
+        alloc
         for alloc in state.now.allocs.values()
         if alloc.node == wait.node
         and (not alloc.ended or alloc.id in state.now.tasks)
         and not (wait.keep_plugin and alloc.job in (PLUGIN_JOBS["node"], PLUGIN_JOBS["monolith"]))
     ]
     if state.intent.reachable(wait.node) and (left or seen is None or seen.draining or seen.eligible):
-        message = f"the drain of {wait.node} has not ended" + (f": it still runs {', '.join(left)}" if left else "")
-        yield Violation(rules.EXPECTED_NODE, wait.node, message, node=wait.node)
+        message = f"the drain of {wait.node} has not ended"
+        if left:
+            message += f": it still runs {', '.join(map(state.now.describe, left))}"
+        # A drain moves a job's allocations one at a time, and waits for each replacement to be healthy.
+        there = [alloc for alloc in state.before.allocs.values() if alloc.node == wait.node and alloc.wanted]
+        own_time = sum(
+            job.migrate_seconds + state.stop_seconds(alloc) for alloc in there if (job := state.now.job_of(alloc))
+        )
+        yield Violation(rules.EXPECTED_NODE, wait.node, message, node=wait.node).with_grace(rules.AGENT + own_time)
 
 
-@unmet.register
+@judges(plugin.PluginRestarted, rules.EXPECTED_PLUGIN)
 def _plugin_not_restarted(wait: plugin.PluginRestarted, state: State) -> Iterator[Violation]:
     killed = {alloc.job for alloc in state.before.allocs.values() if alloc.node == wait.node and alloc.wanted}
     kinds = [kind for kind, job in PLUGIN_JOBS.items() if job in killed]
@@ -45,12 +51,12 @@ def _plugin_not_restarted(wait: plugin.PluginRestarted, state: State) -> Iterato
         yield Violation(rules.EXPECTED_PLUGIN, PLUGIN_ID, message, node=wait.node)
 
 
-@unmet.register
+@judges(expectations.ExpectPlugin, rules.EXPECTED_PLUGIN)
 def _plugin_not_as_expected(step: expectations.ExpectPlugin, state: State) -> Iterator[Violation]:
-    return unmet(nodes.PluginHealthy(), state)
+    return _unhealthy_plugin(nodes.PluginHealthy(), state)
 
 
-@unmet.register
+@judges(nodes.PluginHealthy, rules.EXPECTED_PLUGIN)
 def _unhealthy_plugin(wait: nodes.PluginHealthy, state: State) -> Iterator[Violation]:
     """Just after a client restarts, the servers still show what it said before. Only a newer fingerprint counts."""
     if not state.intent.has_quorum(state.scenario):
@@ -67,7 +73,7 @@ def _unhealthy_plugin(wait: nodes.PluginHealthy, state: State) -> Iterator[Viola
         return running and each.updated >= state.agent_started.get(node, 0.0)
 
     clients = [node for node in state.scenario.cluster.names("client") if state.intent.reachable(node)]
-    eligible = [node for node in clients if node not in state.intent.drained]
+    eligible = [node for node in clients if node not in state.intent.drained and not _drained_by_request(node, state)]
     for node in eligible:
         if not healthy(node, view.node_plugins) or (
             settings.layout == "monolith" and not healthy(node, view.controllers)
@@ -85,3 +91,12 @@ def _unhealthy_plugin(wait: nodes.PluginHealthy, state: State) -> Iterator[Viola
             yield Violation(
                 rules.EXPECTED_PLUGIN, PLUGIN_ID, f"{found} of the plugin's {wanted} controllers are healthy"
             )
+
+
+def _drained_by_request(node: str, state: State) -> bool:
+    """Whether an `api` or `cli` step has made the client ineligible, and the plugin has left it."""
+    seen = state.now.nomad.nodes.get(node)
+    has_plugin = any(
+        alloc.node == node and alloc.wanted and alloc.job in PLUGIN_JOBS.values() for alloc in state.now.allocs.values()
+    )
+    return node in state.drained_by_request and seen is not None and not seen.eligible and not has_plugin

@@ -87,6 +87,8 @@ def read_details(results: Path, case: CaseResult, log_bytes: int) -> CaseDetails
         reader.read(folder / file.NAME)
     except BadInput as error:
         error_message = f"This case's history is not whole. {str(error).replace(f'{folder}/', '')}"
+    except Exception as error:  # One such case must not cost the others their page.
+        return CaseDetails(f"mountproof crashed while judging this case's history, so there is no timeline: {error!r}")
     if reader.judge is None or not reader.steps:
         return CaseDetails(error_message)
     state, steps = reader.judge.state, reader.steps
@@ -130,7 +132,7 @@ class _Reader:
 
     def _step(self, record: StepBegan, judge: Judge) -> StepDetails:
         planned, state = record.planned, judge.state
-        number, title = (None, "a last look") if self.steps else (0, "start the cluster")
+        number, title = (None, "the last observation") if self.steps else (0, "start the cluster")
         if planned:
             number, title = planned.number, state.plan.describe(planned)
         return StepDetails(number, title, record.time, state.now, len(judge.findings))

@@ -1,11 +1,16 @@
 """Actions on jobs."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
+from mountproof.errors import Unsupported
 from mountproof.history.views import Alloc, Sample
 from mountproof.nomad.jobs import job_hcl
 from mountproof.runner.actions.registry import Deferred, act, defer
+from mountproof.runner.job_needs import needed_service
 from mountproof.runner.live_cluster import LiveCluster
+from mountproof.runner.waiting import WaitTimedOut, wait_until
+from mountproof.scenario import rules
 from mountproof.scenario.steps import jobs
 
 
@@ -14,7 +19,15 @@ def _run(step: jobs.Run, cluster: LiveCluster) -> Deferred:
     cluster.recorder.save(f"jobs/{step.job}.nomad.hcl", job_hcl(cluster.scenario, step.job))
     job = cluster.nomad.parse_scenario_job(cluster.scenario, step.job)
     cluster.recorder.record(job.record())
-    return defer(cluster.nomad.register_job, job)
+    nomad, is_own = cluster.nomad, cluster.scenario.jobs[step.job].file is not None
+
+    def register() -> list[Sample]:
+        answer = nomad.register_job(job)
+        if is_own and answer.status != 200 and (cause := needed_service(step.job, answer.text)):
+            raise Unsupported(cause)
+        return [answer]
+
+    return register
 
 
 @act.register
@@ -24,8 +37,18 @@ def _stop(step: jobs.Stop, cluster: LiveCluster) -> Deferred:
 
 @act.register
 def _scale(step: jobs.Scale, cluster: LiveCluster) -> Deferred:
-    group = next((alloc.group for alloc in cluster.state.now.allocs_of(step.job)), "app")
-    return defer(cluster.nomad.scale_job, step.job, group, step.count)
+    nomad, job = cluster.nomad, cluster.state.now.jobs[step.job]
+
+    def scale() -> list[Sample]:
+        """Nomad refuses to scale a job during a deployment. If that never ends, the refusal is the step's finding."""
+        if job.deploy_seconds:
+            seconds = (job.deploy_seconds + rules.JOB / 2) * cluster.options.time_scale
+            with suppress(WaitTimedOut):
+                what = f"the deployment of {step.job} to end"
+                wait_until(what, lambda: not nomad.is_deploying(step.job), seconds, cluster.log)
+        return [nomad.scale_job(step.job, step.group or job.first_group, step.count)]
+
+    return scale
 
 
 def _for_each_alloc(cluster: LiveCluster, job: str, request: Callable[[Alloc], Sample]) -> Deferred:

@@ -12,6 +12,8 @@ from mountproof.runner.live_cluster import LiveCluster
 from mountproof.scenario.steps.requests import Api, Cli
 from mountproof.scenario.templates import by_either_name, fill
 
+STREAM_SECONDS = 3.0
+
 
 def _in_order(oldest_first: Sequence[Alloc]) -> list[Alloc]:
     """Put the running allocations first, by their index, and then those that have ended, the latest first."""
@@ -49,7 +51,8 @@ def with_expect_filled(step: Api | Cli, cluster: LiveCluster) -> Api | Cli:
 def _api(step: Api, cluster: LiveCluster) -> Deferred:
     method, path = _filled(step.api, cluster).split(maxsplit=1)
     nomad, body = cluster.nomad, _filled(step.body, cluster)
-    return lambda: [nomad.request(method, path, body) for _ in range(step.samples)]
+    listen = (step.within or STREAM_SECONDS) * cluster.options.time_scale if step.is_stream else None
+    return lambda: [nomad.request(method, path, body, listen=listen) for _ in range(step.samples)]
 
 
 @act.register

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
-from mountproof.scenario.fields import Duration, Model, Word, short_name
+from pydantic import Field
+
+from mountproof.scenario.fields import Duration, Model, Text, Word, short_name
 from mountproof.scenario.ranges import Condition, Running
 
 if TYPE_CHECKING:
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
 Kind = Literal["job", "volume", "node", "client"]
 Mistakes = Iterator[tuple[tuple[str | int, ...], str]]
 """Each mistake is the keys that lead to a wrong value, and a message."""
+
+Reason = Annotated[Text, Field(min_length=1)]
+"""Words that Nomad's own explanation must contain, in upper or lower case."""
 
 CONCURRENCY = "allocations that come and go at once"
 """The trigger of every step that makes allocations start or stop side by side."""
@@ -67,6 +72,11 @@ class Step(Model):
     def expects_refusal(self) -> bool:
         """Whether Nomad is right to refuse its request."""
         return False
+
+    @property
+    def expected_reason(self) -> str | None:
+        """Words that such a refusal must contain."""
+        return None
 
     @abstractmethod
     def waits_for(self) -> Sequence[Wait]:

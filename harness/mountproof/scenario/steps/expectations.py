@@ -11,7 +11,8 @@ from mountproof.scenario import csi_layout
 from mountproof.scenario.fields import DistinctNames, Name, Text, Texts, Word
 from mountproof.scenario.steps.base import Expectation, Mistakes, Reference
 from mountproof.scenario.steps.plugin import CallFilter, why_no_gate
-from mountproof.scenario.steps.requests import Queries, versions_as_numbers
+from mountproof.scenario.steps.queries import Queries, query_mistakes
+from mountproof.scenario.steps.requests import versions_as_numbers
 from mountproof.scenario.vocabulary import ErrorCode
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ class ExpectCalls(Expectation):
         calls = self.expect_calls
         yield from calls.mistakes(self.key)
         yield from versions_as_numbers((self.key, "request"), calls.request)
+        yield from query_mistakes((self.key, "request"), calls.request)
         if calls.count is not None and calls.at_least > 1:
             yield (self.key, "at_least"), "`at_least` can't go with `count`, which is exact"
 

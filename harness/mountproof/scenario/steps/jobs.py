@@ -10,9 +10,10 @@ from pydantic import Field
 
 from mountproof.scenario.fields import (
     Name,
+    Text,
     short_name,
 )
-from mountproof.scenario.steps.base import CONCURRENCY, Action, Mistakes, Wait
+from mountproof.scenario.steps.base import CONCURRENCY, Action, Mistakes, Reason, Wait
 
 if TYPE_CHECKING:
     from mountproof.scenario.intent import Intent
@@ -22,22 +23,39 @@ MAX_COUNT = 100
 
 
 @dataclass(frozen=True)
-class JobAtCount(Wait):
-    """The job runs as many allocations as the steps have asked for, which is none after `stop`."""
+class JobRunning(Wait):
+    """The job runs as many allocations as the server read from it. Those of a batch job may have completed already."""
 
     job: str
-    as_submitted: bool = False
-    """The count is the one that the server read from the job's specification."""
+
+
+@dataclass(frozen=True)
+class JobComplete(Wait):
+    job: str
+
+
+@dataclass(frozen=True)
+class JobStopped(Wait):
+    job: str
+
+
+@dataclass(frozen=True)
+class JobScaled(Wait):
+    job: str
+    group: str | None
+    count: int
 
 
 @dataclass(frozen=True)
 class JobBlocked(Wait):
     job: str
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
 class JobFailed(Wait):
     job: str
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,32 +81,45 @@ class JobAction(Action):
 
 
 class Run(JobAction):
-    """Submit a job, and wait until it runs."""
+    """Submit a job, and wait until it runs, or has the outcome that `expect` names."""
 
     key = "run"
     run: Name
-    expect: Literal["running", "blocked", "failed"] = "running"
+    expect: Literal["running", "complete", "blocked", "failed"] = "running"
+    reason: Reason | None = None
+    """Words that Nomad's reason for blocking or failing the job must contain."""
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        if self.reason and self.expect not in ("blocked", "failed"):
+            yield ("reason",), "`reason` goes with `expect: blocked` or `expect: failed`"
+        job = scenario.jobs.get(self.job)
+        if self.expect == "complete" and job and not job.may_complete:
+            yield (
+                ("expect",),
+                f"`{short_name(self.job)}` never completes; that takes a `file` with a batch or sysbatch job",
+            )
 
     def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
         obstacle = intent.why_unplaceable(self.job, scenario.jobs[self.job].count, scenario)
         if self.expect == "blocked" and not obstacle:
             return "nothing blocks the job"
-        return obstacle if self.expect == "running" else None
+        return obstacle if self.expect in ("running", "complete") else None
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
         intent.submitted.add(self.job)
         intent.jobs[self.job] = scenario.jobs[self.job].count
-        if self.expect == "running":
-            intent.blocked.discard(self.job)
-        else:
+        intent.blocked.discard(self.job)
+        if self.expect == "complete":
+            del intent.jobs[self.job]
+        elif self.expect != "running":
             intent.blocked.add(self.job)
 
     def waits_for(self) -> Sequence[Wait]:
         if self.expect == "blocked":
-            return [JobBlocked(self.job)]
+            return [JobBlocked(self.job, self.reason)]
         if self.expect == "failed":
-            return [JobFailed(self.job)]
-        return [JobAtCount(self.job, as_submitted=True)]
+            return [JobFailed(self.job, self.reason)]
+        return [JobComplete(self.job) if self.expect == "complete" else JobRunning(self.job)]
 
     def trigger(self) -> None:
         return None
@@ -109,7 +140,7 @@ class Stop(JobAction):
         intent.blocked.discard(self.job)
 
     def waits_for(self) -> Sequence[Wait]:
-        return [JobAtCount(self.job)]
+        return [JobStopped(self.job)]
 
     def trigger(self) -> None:
         return None
@@ -129,6 +160,8 @@ class Scale(RunningJobAction):
     key = "scale"
     scale: Name
     count: int = Field(ge=0, le=MAX_COUNT)
+    group: Text | None = None
+    """The task group to scale, which by default is the job's first."""
 
     def mistakes(self, scenario: Scenario) -> Mistakes:
         if self.job in scenario.jobs:
@@ -141,7 +174,7 @@ class Scale(RunningJobAction):
         intent.jobs[self.job] = self.count
 
     def waits_for(self) -> Sequence[Wait]:
-        return [JobAtCount(self.job)]
+        return [JobScaled(self.job, self.group, self.count)]
 
     def trigger(self) -> str:
         return CONCURRENCY

@@ -4,35 +4,23 @@ from __future__ import annotations
 
 import re
 import shlex
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from mountproof.scenario.fields import Model, Numeral, Text, Texts, bad_key
+from mountproof.scenario.fields import Model, Numeral, Text, Texts
+from mountproof.scenario.request_effects import Effect, of_command, of_request
 from mountproof.scenario.steps.base import Mistakes, Step, Wait
+from mountproof.scenario.steps.queries import Patterns, Queries, pattern_mistakes, query_mistakes
 from mountproof.versions import parse_version
 
 if TYPE_CHECKING:
     from mountproof.scenario.model import Scenario
 
+_STREAM = re.compile(r" /v1/(event/stream|agent/monitor(?!/)|client/fs/stream/|client/fs/logs/.*follow=(true|1))")
 _CAPABILITY_OF_COMMAND = {r"volume snapshot list": "list-snapshots", r"volume snapshot (create|delete)": "snapshots"}
-
-
-def _queries(expected: dict[str, Any]) -> dict[str, Any]:
-    import jmespath
-    from jmespath.exceptions import JMESPathError
-
-    for query in expected:
-        try:
-            jmespath.compile(query)
-        except (JMESPathError, RecursionError) as error:
-            raise bad_key(query, f"`{query}` is not JMESPath: {str(error).splitlines()[0].rstrip(':')}") from None
-    return expected
-
-
-Queries = Annotated[dict[str, Any], AfterValidator(_queries)]
-"""JMESPath expressions, each with the value that it must give."""
 
 
 def versions_as_numbers(keys: tuple[str | int, ...], value: Any) -> Mistakes:
@@ -48,15 +36,6 @@ def _request_line(text: str) -> str:
     if not re.fullmatch(r"(GET|PUT|POST|DELETE) +/v1/.*", text):
         raise ValueError(f"{text!r} must be GET, PUT, POST or DELETE and a path, as in `GET /v1/nodes`")
     return text
-
-
-def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    for pattern in patterns:
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
-    return patterns
 
 
 def _cli_build(text: str) -> str:
@@ -101,6 +80,14 @@ class Request(Step):
             except ValueError as error:
                 yield (key,), f"{key}: {error}"
 
+    @property
+    @abstractmethod
+    def effect(self) -> Effect:
+        """What the request may do to running allocations, as far as its text shows."""
+
+    def may_end(self, job: str, node: str) -> bool:
+        return self.effect.may_end(job, node)
+
     def waits_for(self) -> Sequence[Wait]:
         return []  # The answer is all that the step expects.
 
@@ -125,16 +112,23 @@ class Api(Request):
         yield from super().mistakes(scenario)
         yield from versions_as_numbers(("body",), self.body)
         yield from versions_as_numbers(("expect", "json"), self.expect.json_)
+        yield from query_mistakes(("expect", "json"), self.expect.json_)
 
-    def may_end(self, job: str, node: str) -> bool:
-        return not self.api.startswith("GET")
+    @property
+    def effect(self) -> Effect:
+        return of_request(self.api, self.body)
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether Nomad keeps the answer open for as long as it is read."""
+        return bool(_STREAM.search(self.api))
 
 
 class CliAnswer(Model):
     exit: int = 0
     contains: Texts = ()
     lacks: Texts = ()
-    matches: Annotated[Texts, AfterValidator(_patterns)] = ()
+    matches: Patterns = ()
 
 
 class Cli(Request):
@@ -151,9 +145,11 @@ class Cli(Request):
         yield from super().mistakes(scenario)
         if self.version not in (None, "old", "new") and str(self.version).count(".") < 2:
             yield ("version",), f"version: `{self.version}` is not a whole version; a release has three numbers"
+        yield from pattern_mistakes(("expect", "matches"), self.expect.matches)
 
-    def may_end(self, job: str, node: str) -> bool:
-        return not {"status", "list", "inspect"} & set(self.cli.split()[:3])
+    @property
+    def effect(self) -> Effect:
+        return of_command(self.cli, self.stdin)
 
     def plugin_needs(self) -> Iterator[str]:
         return (capability for command, capability in _CAPABILITY_OF_COMMAND.items() if re.match(command, self.cli))

@@ -13,7 +13,7 @@ from mountproof.scenario.fields import (
     Text,
     short_name,
 )
-from mountproof.scenario.steps.base import Action, Reference, Wait
+from mountproof.scenario.steps.base import Action, Mistakes, Reason, Reference, Wait
 
 if TYPE_CHECKING:
     from mountproof.scenario.intent import Intent
@@ -24,6 +24,8 @@ class VolumeAction(Action):
     names = "volume"
     needs_leader = True
     expect: Literal["accepted", "refused"] = "accepted"
+    reason: Reason | None = None
+    """Words that Nomad's refusal must contain."""
 
     @property
     def volume(self) -> str:
@@ -32,6 +34,14 @@ class VolumeAction(Action):
     @property
     def expects_refusal(self) -> bool:
         return self.expect == "refused"
+
+    @property
+    def expected_reason(self) -> str | None:
+        return self.reason
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        if self.reason and not self.expects_refusal:
+            yield ("reason",), "`reason` goes with `expect: refused`"
 
     def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
         if self.volume not in intent.volumes and not self.expects_refusal:

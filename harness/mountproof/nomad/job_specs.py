@@ -1,0 +1,79 @@
+"""Reads a job, as a server holds it, into the record that the checks use."""
+
+import re
+from typing import Any
+
+from mountproof.history.records import JobSubmitted
+from mountproof.history.views import Request, TaskSpec
+
+_Json = dict[str, Any]
+_NANOSECONDS = 10**9
+
+
+def job_record(spec: _Json) -> JobSubmitted:
+    groups: list[_Json] = spec["TaskGroups"]
+    volumes = [(group, label, volume) for group in groups for label, volume in (group.get("Volumes") or {}).items()]
+    # Such a job has no allocation of its own. It only launches other jobs.
+    is_template = (spec.get("Periodic") or spec.get("ParameterizedJob")) and not spec.get("ParentID")
+    return JobSubmitted(
+        job=f"{spec['Namespace']}/{spec['ID']}",
+        count=0 if is_template else sum(group["Count"] for group in groups),
+        requests=tuple(_request(*each) for each in volumes if each[2]["Type"] == "csi"),
+        type=spec["Type"],
+        tasks=tuple(_task(group, task) for group in groups for task in group["Tasks"]),
+        host_volumes=tuple(volume["Source"] for _, _, volume in volumes if volume["Type"] != "csi"),
+        stop_seconds=max(map(_stop_seconds, groups)),
+        deploy_seconds=max(_healthy_seconds(group.get("Update")) * max(group["Count"], 1) for group in groups),
+        migrate_seconds=max(_healthy_seconds(group.get("Migrate")) for group in groups),
+    )
+
+
+def is_csi_plugin(spec: _Json) -> bool:
+    return any(task.get("CSIPluginConfig") for group in spec["TaskGroups"] for task in group["Tasks"])
+
+
+def is_constrained(spec: _Json) -> bool:
+    groups = spec["TaskGroups"]
+    return any(
+        each.get("Constraints") for each in (spec, *groups, *(task for group in groups for task in group["Tasks"]))
+    )
+
+
+def _task(group: _Json, task: _Json) -> TaskSpec:
+    lifecycle = task.get("Lifecycle") or {}
+    return TaskSpec(
+        group=group["Name"], name=task["Name"], hook=lifecycle.get("Hook") or "", sidecar=bool(lifecycle.get("Sidecar"))
+    )
+
+
+def _request(group: _Json, label: str, volume: _Json) -> Request:
+    """The volume is read through a task that mounts it at a plain path, and preferably through one that lasts."""
+    readers = [
+        (_task(group, task), mount["Destination"])
+        for task in group["Tasks"]
+        for mount in task.get("VolumeMounts") or ()
+        if mount["Volume"] == label and re.fullmatch(r"/[^$]*", mount["Destination"] or "")
+    ]
+    reader = min(readers, key=lambda each: each[0].is_ephemeral, default=None)
+    return Request(
+        group=group["Name"],
+        source=volume["Source"],
+        per_alloc=bool(volume.get("PerAlloc")),
+        read_only=bool(volume.get("ReadOnly")),
+        destination=reader[1] if reader else None,
+        task=reader[0].name if reader else None,
+        access=volume.get("AccessMode") or None,
+    )
+
+
+def _stop_seconds(group: _Json) -> float:
+    """Nomad stops a leader, the other tasks and the sidecars in turn, so their times are added."""
+    nanoseconds = group.get("ShutdownDelay") or 0
+    for task in group["Tasks"]:
+        nanoseconds += task.get("ShutdownDelay") or 0
+        nanoseconds += 0 if task.get("KillSignal") == "SIGKILL" else task.get("KillTimeout") or 0
+    return nanoseconds / _NANOSECONDS
+
+
+def _healthy_seconds(strategy: _Json | None) -> float:
+    return (strategy.get("MinHealthyTime") or 0) / _NANOSECONDS if strategy and strategy.get("MaxParallel") else 0.0
