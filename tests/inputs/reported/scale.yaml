@@ -1,0 +1,5 @@
+# verdict: pass
+jobs: {db: {file: one.nomad.hcl}}
+steps:
+  - run: db
+  - {scale: db, count: 2}

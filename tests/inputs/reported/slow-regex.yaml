@@ -1,0 +1,3 @@
+# verdict: fail expectation/cli
+steps:
+  - {cli: node status, expect: {matches: ['(\w+\s*)+down$']}}

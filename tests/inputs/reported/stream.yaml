@@ -1,0 +1,3 @@
+# verdict: pass
+steps:
+  - api: GET /v1/event/stream

@@ -1,0 +1,46 @@
+job "db" {
+  datacenters = ["dc1"]
+
+  group "db" {
+    volume "data" {
+      type            = "csi"
+      source          = "data"
+      access_mode     = "single-node-writer"
+      attachment_mode = "file-system"
+    }
+
+    task "db" {
+      driver = "exec"
+      kill_signal = "SIGKILL"
+
+      config {
+        command = "/bin/sh"
+        args    = ["-c", "while sleep 3600; do :; done"]
+      }
+
+      volume_mount {
+        volume      = "data"
+        destination = "/data"
+      }
+    }
+
+    task "dump" {
+      driver = "exec"
+      kill_signal = "SIGKILL"
+
+      lifecycle {
+        hook = "poststop"
+      }
+
+      config {
+        command = "/bin/sh"
+        args    = ["-c", "sleep 35"]
+      }
+
+      volume_mount {
+        volume      = "data"
+        destination = "/data"
+      }
+    }
+  }
+}
