@@ -89,17 +89,19 @@ out_option = click.option(
     metavar="DIR",
     help="Write the results into this folder.  [default: a new folder under mountproof-results/]",
 )
-fail_on_option = click.option(
-    "--fail-on",
-    type=click.Choice(VERDICTS),
-    metavar="VERDICT",
-    multiple=True,
-    help="Also exit with 1 if a case gets this verdict. Repeatable.",
-)
-strict_option = click.option(
-    "--strict",
-    is_flag=True,
-    help="Also exit with 1 if a case left something unjudged, such as a fault that was never hit.",
+exit_status_options = together(
+    click.option(
+        "--fail-on",
+        type=click.Choice(VERDICTS),
+        metavar="VERDICT",
+        multiple=True,
+        help="Also exit with 1 if a case gets this verdict. Repeatable.",
+    ),
+    click.option(
+        "--strict",
+        is_flag=True,
+        help="Also exit with 1 if a case left something unjudged, such as a fault that was never hit.",
+    ),
 )
 expect_fixed_option = click.option(
     "--expect-fixed",

@@ -12,8 +12,7 @@ from mountproof.cli import options
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR", help="Save the new results.  [default: only show them]"
 )
-@options.fail_on_option
-@options.strict_option
+@options.exit_status_options
 def command(saved: Path, out: Path | None, fail_on: tuple[str, ...], strict: bool) -> int:
     """Judge a saved run, or one case's folder, again. It needs no Nomad, no root and no network.
 

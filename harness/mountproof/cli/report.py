@@ -10,8 +10,7 @@ from mountproof.cli import options
 @click.command("report", short_help="Merge results, and write their reports.")
 @click.argument("folders", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="DIR...")
 @options.out_option
-@options.fail_on_option
-@options.strict_option
+@options.exit_status_options
 def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...], strict: bool) -> int:
     """Merge the results of shards, or of any runs, into one folder with their cases' files and new reports.
 

@@ -24,8 +24,7 @@ def _use_git_exit_statuses(context: click.Context, parameter: click.Parameter, w
 @options.profile_option
 @options.machine_options
 @options.out_option
-@options.fail_on_option
-@options.strict_option
+@options.exit_status_options
 @options.expect_fixed_option
 @options.shard_option
 @click.option(

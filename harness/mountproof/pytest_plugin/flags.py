@@ -29,8 +29,7 @@ _PYTEST_EQUIVALENTS = {
 @options.profile_option
 @options.machine_options
 @options.out_option
-@options.fail_on_option
-@options.strict_option
+@options.exit_status_options
 @options.expect_fixed_option
 def _flag_parser(**flags: Any) -> None:
     """This command never runs. It exists so that click parses the flags."""

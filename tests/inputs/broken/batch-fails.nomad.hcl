@@ -1,29 +1,22 @@
 job "report" {
-  datacenters = ["dc1"]
-
   type = "batch"
-
-  group "report" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
-
-    task "report" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
+  group "g" {
+    task "sum" {
+      volume_mount {
+        destination = "/in"
+        volume      = "figures"
+      }
       config {
-        command = "/bin/sh"
+        command = "sh"
         args    = ["-c", "exit 3"]
       }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
+      driver = "exec"
+    }
+    volume "figures" {
+      attachment_mode = "file-system"
+      access_mode     = "single-node-writer"
+      source          = "data"
+      type            = "csi"
     }
   }
 }

@@ -1,28 +1,33 @@
+locals {
+  mode = "multi-node-multi-writer"
+}
+
 job "report" {
-  datacenters = ["dc1"]
+  namespace = "b"
+  type      = "batch"
 
-  type = "batch"
+  group "nightly" {
+    restart { attempts = 0 }
 
-  group "report" {
-    volume "data" {
+    volume "shared" {
       type            = "csi"
-      source          = "data"
-      access_mode     = "multi-node-multi-writer"
+      access_mode     = local.mode
       attachment_mode = "file-system"
+      source          = "data"
     }
 
-    task "report" {
+    task "read" {
       driver = "exec"
-      kill_signal = "SIGKILL"
+      env { PAUSE = 2 }
 
       config {
-        command = "/bin/sh"
-        args    = ["-c", "sleep 2"]
+        command = "/bin/sleep"
+        args    = ["${PAUSE}"]
       }
 
       volume_mount {
-        volume      = "data"
-        destination = "/data"
+        volume      = "shared"
+        destination = "/srv/shared"
       }
     }
   }

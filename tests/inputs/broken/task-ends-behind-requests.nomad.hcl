@@ -1,36 +1,32 @@
 job "db" {
-  datacenters = ["dc1"]
-
   group "db" {
-    volume "data" {
-      type            = "csi"
+    task "exporter" { # It gives up after a while, which a main task must not.
+      driver = "raw_exec"
+      config {
+        command = "sleep"
+        args    = ["22"]
+      }
+    }
+
+    volume "pgdata" {
       source          = "data"
+      type            = "csi"
+      read_only       = false
       access_mode     = "single-node-writer"
       attachment_mode = "file-system"
     }
 
-    task "db" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
+    task "postgres" {
+      driver       = "exec"
+      kill_timeout = "1s"
       config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
+        command = "/bin/sleep"
+        args    = ["86400"]
       }
-
+      resources { memory = 64 }
       volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
-    }
-
-    task "exporter" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "sleep 22"]
+        volume      = "pgdata"
+        destination = "/var/lib/postgresql/data"
       }
     }
   }

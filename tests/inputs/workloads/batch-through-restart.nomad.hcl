@@ -1,28 +1,38 @@
+variable "seconds" {
+  type    = number
+  default = 18
+}
+
 job "report" {
-  datacenters = ["dc1"]
+  region      = "europe"
+  datacenters = ["fra1", "ams3"]
+  type        = "batch"
 
-  type = "batch"
+  group "monthly" {
+    ephemeral_disk { size = 150 }
 
-  group "report" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
+    volume "out" {
       access_mode     = "single-node-writer"
       attachment_mode = "file-system"
+      type            = "csi"
+      source          = "data"
+
+      mount_options {
+        mount_flags = ["noatime"]
+      }
     }
 
-    task "report" {
+    task "render" {
       driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "sleep 18"]
-      }
 
       volume_mount {
-        volume      = "data"
-        destination = "/data"
+        volume      = "out"
+        destination = "${NOMAD_ALLOC_DIR}/out"
+      }
+
+      config {
+        command = "/bin/sleep"
+        args    = [format("%d", var.seconds)]
       }
     }
   }

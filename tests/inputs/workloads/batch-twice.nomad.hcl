@@ -1,29 +1,36 @@
 job "report" {
-  datacenters = ["dc1"]
+	type = "batch"
 
-  type = "batch"
+	group "append" {
+		task "append" {
+			driver = "exec"
 
-  group "report" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
+			template {
+				destination = "local/run.sh"
+				data = <<-EOT
+				# volume "decoy" { type = "csi" }
+				sleep 1
+				echo {{ env "NOMAD_ALLOC_ID" }} >> /reports/log
+				EOT
+			}
 
-    task "report" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
+			config {
+				command = "/bin/sh"
+				args = ["local/run.sh"]
+			}
 
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "sleep 1; echo done >> /data/report"]
-      }
+			volume_mount {
+				volume = "reports"
+				destination = "/reports"
+				read_only = false
+			}
+		}
 
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
-    }
-  }
+		volume "reports" {
+			source = "data"
+			type = "csi"
+			attachment_mode = "file-system"
+			access_mode = "single-node-writer"
+		}
+	}
 }

@@ -1,33 +1,35 @@
 job "agent" {
-  datacenters = ["dc1"]
-
-  type = "system"
-
-  constraint {
-    attribute = "${node.unique.name}"
-    value     = "client-2"
-  }
+  type     = "system"
+  priority = 90
 
   group "agent" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
+    constraint {
+      attribute = "${node.unique.name}"
+      operator  = "regexp"
+      value     = "-2$"
+    }
+
+    volume "spool" {
+      type   = "csi"
+      source = "data"
+
       access_mode     = "single-node-writer"
       attachment_mode = "file-system"
     }
 
-    task "agent" {
+    task "collect" {
       driver = "exec"
-      kill_signal = "SIGKILL"
+      user   = "root"
 
       config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
+        command = "sleep"
+        args    = ["9999"]
       }
 
       volume_mount {
-        volume      = "data"
-        destination = "/data"
+        volume           = "spool"
+        destination      = "/var/spool"
+        propagation_mode = "host-to-task"
       }
     }
   }

@@ -1,30 +1,32 @@
 job "convert" {
-  datacenters = ["dc1"]
-
   type = "batch"
 
-  parameterized {}
+  parameterized {
+    payload       = "forbidden"
+    meta_optional = ["seconds"]
+  }
 
-  group "convert" {
-    volume "data" {
+  meta = { seconds = "2" }
+
+  group "worker" {
+    volume "media" {
+      attachment_mode = "file-system"
       type            = "csi"
       source          = "data"
       access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
     }
 
-    task "convert" {
+    task "encode" {
       driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "sleep 2"]
-      }
 
       volume_mount {
-        volume      = "data"
-        destination = "/data"
+        destination = "/media/"
+        volume      = "media"
+      }
+
+      config {
+        args    = ["${NOMAD_META_seconds}"]
+        command = "/bin/sleep"
       }
     }
   }

@@ -1,24 +1,22 @@
 job "cache" {
-  datacenters = ["dc1"]
-
   group "cache" {
     volume "scratch" {
-      type   = "host"
       source = "scratch"
+      type   = "host"
     }
 
-    task "cache" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-      }
-
+    task "redis" {
       volume_mount {
         volume      = "scratch"
         destination = "/scratch"
+      }
+
+      driver       = "exec"
+      kill_timeout = "0s"
+
+      config {
+        command = "sleep"
+        args    = ["1h"]
       }
     }
   }

@@ -1,27 +1,30 @@
+/* The task ignores the signal to stop,
+   so Nomad has to wait out its kill_timeout. */
 job "db" {
-  datacenters = ["dc1"]
-
-  group "db" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
-
+  group "stubborn" {
     task "db" {
-      driver = "exec"
       kill_timeout = "35s"
+      driver       = "exec"
+
+      volume_mount {
+        volume      = "d"
+        destination = "/d"
+      }
 
       config {
         command = "/bin/sh"
-        args    = ["-c", "trap '' INT; while :; do sleep 1; done"]
+        args = [
+          "-c",
+          "trap '' INT; while :; do sleep 1; done", // SIGINT is the default
+        ]
       }
+    }
 
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
+    volume "d" {
+      type            = "csi"
+      access_mode     = "single-node-writer"
+      source          = "data"
+      attachment_mode = "file-system"
     }
   }
 }

@@ -1,44 +1,42 @@
 job "etl" {
-  datacenters = ["dc1"]
-
   type = "batch"
 
   group "etl" {
-    volume "data" {
-      type            = "csi"
+    volume "work" {
       source          = "data"
-      access_mode     = "single-node-writer"
       attachment_mode = "file-system"
-    }
-
-    task "load" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-      leader = true
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "sleep 2"]
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
+      access_mode     = "single-node-writer"
+      type            = "csi"
     }
 
     task "logs" {
-      driver = "exec"
+      driver      = "exec"
       kill_signal = "SIGKILL"
+
+      volume_mount {
+        volume      = "work"
+        destination = "/logs"
+        read_only   = true
+      }
+
+      config {
+        command = "/bin/sleep"
+        args    = ["3600"]
+      }
+    }
+
+    task "load" {
+      leader = true
+      driver = "exec"
 
       config {
         command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
+        args    = ["-c", "sleep 2 && echo loaded > /work/done"]
       }
 
       volume_mount {
-        volume      = "data"
-        destination = "/data"
+        volume      = "work"
+        destination = "/work"
       }
     }
   }

@@ -1,31 +1,9 @@
 job "app" {
-  datacenters = ["dc1"]
-
   group "app" {
-    network {
-      mode = "bridge"
-    }
-
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
-
+    network { mode = "bridge" }
     task "app" {
       driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
+      config { command = "/bin/cat" }
     }
   }
 }

@@ -1,32 +1,12 @@
 job "app" {
-  datacenters = ["dc1"]
-
   group "app" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
-
-    task "app" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
+    task "motd" {
       template {
         data        = "{{ key \"app/motd\" }}"
         destination = "local/motd"
       }
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
+      driver = "exec"
+      config { command = "/bin/ls" }
     }
   }
 }

@@ -1,28 +1,6 @@
 job "app" {
-  datacenters = ["dc1"]
-
-  group "app" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
-
-    task "app" {
-      driver = "docker"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-        image   = "absent.invalid/app:1"
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
-    }
+  task "app" {
+    driver = "docker"
+    config { image = "absent.invalid/app:1" }
   }
 }

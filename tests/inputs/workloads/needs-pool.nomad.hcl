@@ -1,29 +1,9 @@
 job "app" {
-  datacenters = ["dc1"]
-
   node_pool = "storage"
-
   group "app" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
-
     task "app" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
+      driver = "raw_exec"
+      config { command = "ls" }
     }
   }
 }

@@ -1,29 +1,9 @@
 job "app" {
-  datacenters = ["dc1"]
-
   group "app" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
-
     task "app" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
       vault {}
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
+      driver = "exec"
+      config { command = "cat" }
     }
   }
 }

@@ -1,33 +1,35 @@
 job "nightly" {
-  datacenters = ["dc1"]
-
   type = "batch"
 
   periodic {
-    cron = "0 3 29 2 *"
+    crons            = ["0 3 29 2 *"]
+    prohibit_overlap = true
   }
 
-  group "nightly" {
-    volume "data" {
-      type            = "csi"
-      source          = "data"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
+  group "dump" {
+    reschedule {
+      attempts  = 0
+      unlimited = false
     }
 
-    task "nightly" {
+    task "dump" {
       driver = "exec"
-      kill_signal = "SIGKILL"
-
       config {
         command = "/bin/sh"
-        args    = ["-c", "sleep 2"]
+        args    = ["-c", "sleep 2; ls / > /mnt/backups/listing"]
       }
-
+      logs { max_files = 1 }
       volume_mount {
-        volume      = "data"
-        destination = "/data"
+        destination = "/mnt/backups"
+        volume      = "backups"
       }
+    }
+
+    volume "backups" {
+      access_mode     = "single-node-writer"
+      source          = "data"
+      attachment_mode = "file-system"
+      type            = "csi"
     }
   }
 }

@@ -1,45 +1,38 @@
-job "db" {
-  datacenters = ["dc1"]
+variables {
+  volume = "data"
+}
 
-  group "db" {
+job "db" {
+  group "store" {
+    shutdown_delay = "1s"
+
+    task "dump" {
+      lifecycle { hook = "poststop" }
+      driver = "exec"
+      config {
+        command = "/bin/sleep"
+        args    = [35]
+      }
+      volume_mount {
+        volume      = var.volume
+        destination = "/dump"
+      }
+    }
+
     volume "data" {
       type            = "csi"
-      source          = "data"
+      source          = var.volume
       access_mode     = "single-node-writer"
       attachment_mode = "file-system"
+      per_alloc       = false
     }
 
     task "db" {
-      driver = "exec"
+      driver      = "exec"
       kill_signal = "SIGKILL"
-
       config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
-    }
-
-    task "dump" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
-      lifecycle {
-        hook = "poststop"
-      }
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "sleep 35"]
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
+        command = "sleep"
+        args    = ["1d"]
       }
     }
   }

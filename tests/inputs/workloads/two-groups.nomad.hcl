@@ -1,54 +1,33 @@
 job "shop" {
-  datacenters = ["dc1"]
-
   update {
     min_healthy_time = "2s"
   }
 
-  group "front" {
-    volume "data" {
-      type            = "csi"
-      source          = "front"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
+  dynamic "group" {
+    for_each = ["front", "back"]
+    labels   = [group.value]
 
-    task "app" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
+    content {
+      volume "own" {
+        source          = group.value
+        type            = "csi"
+        access_mode     = "single-node-writer"
+        attachment_mode = "file-system"
       }
 
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
-      }
-    }
-  }
+      task "serve" {
+        kill_signal = "SIGKILL"
+        driver      = "exec"
 
-  group "back" {
-    volume "data" {
-      type            = "csi"
-      source          = "back"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
+        volume_mount {
+          volume      = "own"
+          destination = "/srv/${group.value}"
+        }
 
-    task "app" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-      }
-
-      volume_mount {
-        volume      = "data"
-        destination = "/data"
+        config {
+          command = "/bin/sh"
+          args    = ["-c", "sleep 3600"]
+        }
       }
     }
   }

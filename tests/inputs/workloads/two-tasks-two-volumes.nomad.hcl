@@ -1,48 +1,39 @@
 job "db" {
-  datacenters = ["dc1"]
-
   group "db" {
-    volume "wal" {
-      type            = "csi"
-      source          = "wal"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
+    dynamic "volume" {
+      for_each = ["wal", "tables"]
+      labels   = [volume.value]
+      content {
+        type            = "csi"
+        source          = volume.value
+        attachment_mode = "file-system"
+        access_mode     = "single-node-writer"
+      }
     }
 
-    volume "tables" {
-      type            = "csi"
-      source          = "tables"
-      access_mode     = "single-node-writer"
-      attachment_mode = "file-system"
-    }
-
+    # Both tasks have their own volume at the same path.
     task "wal" {
       driver = "exec"
-      kill_signal = "SIGKILL"
-
       config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
+        command = "/bin/sleep"
+        args    = ["2h"]
       }
-
       volume_mount {
-        volume      = "wal"
         destination = "/data"
+        volume      = "wal"
       }
     }
 
     task "tables" {
-      driver = "exec"
-      kill_signal = "SIGKILL"
-
-      config {
-        command = "/bin/sh"
-        args    = ["-c", "while sleep 3600; do :; done"]
-      }
-
       volume_mount {
         volume      = "tables"
         destination = "/data"
+      }
+      kill_signal = "SIGTERM"
+      driver      = "exec"
+      config {
+        command = "/bin/sleep"
+        args    = ["3h"]
       }
     }
   }
