@@ -19,7 +19,6 @@ job "agent" {
 
     task "collect" {
       driver = "exec"
-      user   = "root"
 
       config {
         command = "sleep"
