@@ -6,6 +6,11 @@ tags: [drain, fault, staging]
 known_bugs:
   - id: drain-outruns-unmount
     at: drain
+  # The drain cuts the unmount off. If a profile gives the cluster a controller on another client, Nomad then detaches.
+  - id: claim-freed-while-mounted
+    at: drain
+    checks: [protocol/unstage-before-detach]
+    sometimes: true
 
 volumes:
   data: {access: single-node-writer}

@@ -8,6 +8,10 @@ requires: {server: {without_bug: 24456}}
 known_bugs:
   - id: 24130
     at: gc
+  # This shows only if the client's news of the shutdown reaches the servers before the collection does.
+  - id: stopping-task-collected
+    at: gc
+    sometimes: true
 
 volumes:
   data: {access: single-node-writer}
