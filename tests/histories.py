@@ -11,6 +11,7 @@ import hashlib
 from collections import defaultdict
 from itertools import count
 from textwrap import dedent
+from uuid import UUID
 
 from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import conclude
@@ -219,7 +220,7 @@ class History:
         shared = {"group": "app", "per_alloc": spec.per_alloc, "read_only": spec.read_only}
         asked = [Request(source=each, destination=f"/volumes/{key}", **shared) for key, each in spec.volumes.items()]
         self.add(records.JobSubmitted(job=job, count=spec.count, requests=tuple(asked)))
-        key = hashlib.md5(str(next(self._numbers)).encode()).hexdigest()
+        key = str(UUID(hashlib.md5(str(next(self._numbers)).encode()).hexdigest()))
         alloc = Alloc(id=key, job=job, group="app", index=index, node=node, desired="run", status="running")
         self.allocs[key], self.tasks[key] = alloc, next(self._numbers)
         for volume, staging, target in self._paths(alloc, namespaced):

@@ -101,3 +101,23 @@ def test_what_cannot_be_compared_is_refused_before_anything_is_written(tmp_path,
     assert done.returncode == 2
     assert message in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.cluster
+@pytest.mark.slow
+def test_a_baseline_spares_the_origin_and_fail_fast_spares_the_rest(tmp_path):
+    first = qualify(tmp_path, "1.9.7", "--from", "1.7.7", "staging-collision")
+    assert "staging paths gained the namespace" in first.stdout, first.stdout + first.stderr
+    (tmp_path / "out").rename(tmp_path / "earlier")
+
+    second = qualify(tmp_path, "1.9.7", "--from", "1.7.7", "staging-collision", "--baseline", "earlier")
+    cases = json.loads((tmp_path / "out/results.json").read_text())["cases"]
+    assert {case["dir"]: case["reused"] for case in cases} == {
+        "staging-collision/1.7.7": True,
+        "staging-collision/1.9.7": False,
+    }
+    assert second.stdout.partition("Qualification of")[2] == first.stdout.partition("Qualification of")[2]
+
+    names = ["unstage-after-restart", "single-reader"]
+    third = qualify(tmp_path, "1.6.3", "--from", "1.5.6", *names, "--fail-fast", "--jobs", "1")
+    assert (third.returncode, "--fail-fast left 2 cases with no result" in third.stdout) == (1, True), third.stdout

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from mountproof.history.records import Logged
 from mountproof.report import terminal
 from tests.histories import History, collision
 
@@ -43,3 +44,16 @@ def test_a_pass_is_one_line_and_the_summary_counts_verdicts():
     history = History("steps: [run: web]").finish()
     assert len(shown(history)) == 1
     assert terminal.summary([collision().result(), history.result(), history.result()]) == "3 cases: 2 pass, 1 fail"
+
+
+def test_a_finding_shows_each_kind_of_error_from_its_own_step_with_storage_first():
+    history = History("steps: [gc: force, gc: force]")
+    lines = [["[ERROR] earlier"], ["[WARN] a", "[ERROR] raft: b", *(f"[ERROR] csi: no: id={each}" for each in "12")]]
+    for texts in lines:
+        history.settle().begin()
+        for text in texts:
+            history.add(Logged(time=history.time, node="server-1", text=text))
+    history.mount("staging/data/rw")
+    result = history.finish().result()
+    assert result.findings[0].logged == ("server-1: [ERROR] csi: no: id=1", "server-1: [ERROR] raft: b")
+    assert "  logged by server-1: [ERROR] raft: b" in terminal.details(result, history.judge, Path())

@@ -74,3 +74,19 @@ def test_a_crash_in_one_case_leaves_the_others_their_results(cases, tmp_path, mo
         on_crash=lambda case, error: crashed.append((case, type(error))),
     )
     assert (ended, crashed) == (cases[1:], [(cases[0], ZeroDivisionError)])
+
+
+def test_once_a_run_is_abandoned_no_case_starts(cases, tmp_path, monkeypatch):
+    begun, ended = [], []
+    monkeypatch.setattr(pool, "run_case", lambda case, *_, **__: begun.append(case))
+    pool.run_cases(
+        cases,
+        Backend(),
+        tmp_path,
+        RunOptions(),
+        on_end=lambda case, _: ended.append(case),
+        abandoned=lambda: bool(ended),
+        on_crash=pytest.fail,
+        jobs=1,
+    )
+    assert begun == ended == cases[:1]

@@ -37,6 +37,7 @@ EVERY_STEP = """
       - fault: {rpc: NodeStageVolume, delay: 2s}
       - fault: {rpc: NodeUnstageVolume, hold: gate}
       - {stop: web, wait: false}
+      - stop_jobs: all
       - expect_held: gate
       - release: gate
       - heal: all

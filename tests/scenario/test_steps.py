@@ -17,6 +17,7 @@ EXAMPLES = yaml.safe_load("""
 - {run: web, expect: failed}
 - {run: web, expect: complete}
 - {stop: web}
+- {stop_jobs: all}
 - {scale: web, count: 2}
 - {restart_job: web}
 - {restart_alloc: web}

@@ -28,6 +28,8 @@ class Coverage(Stored):
     """The steps that their `when` or `unless` dropped."""
     unwatched_volumes: tuple[str, ...] = ()
     """The volumes that jobs used and that no rule watches, each with its kind."""
+    left_running: tuple[str, ...] = ()
+    """The jobs that still ran at the end. The release of their volumes was not judged, as `teardown` would have it."""
     gaps: tuple[str, ...] = ()
     """The warnings. With `--strict`, any of them makes the run exit 1."""
 
@@ -56,6 +58,7 @@ def coverage_of(judge: Judge) -> Coverage:
         faults=faults,
         dropped_steps=tuple(plan.describe(each) for each in plan.listing if each.number is None),
         unwatched_volumes=unwatched,
+        left_running=tuple(state.now.unfinished_jobs),
         gaps=tuple(dict.fromkeys(gaps)) if is_finished else (),  # The verdict already says that it proves nothing.
     )
 

@@ -23,6 +23,7 @@ COMMANDS = (
     "bisect",
     "recheck",
     "report",
+    "diff",
     "up",
     "tree",
     "logs",

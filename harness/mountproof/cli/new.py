@@ -49,6 +49,8 @@ upgraded:                      # when both roles are upgraded
     id: last-stop              # for `mountproof up --until`, and for `at` in known_bugs
   - expect_mounts: {{client-1: []}}
   - expect_claims: {{data: 0}}
+
+teardown: true                 # stop whatever still runs, and judge that no mount, attachment or claim is left
 """
 
 

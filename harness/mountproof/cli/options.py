@@ -103,6 +103,10 @@ exit_status_options = together(
         help="Also exit with 1 if a case left something unjudged, such as a fault that was never hit.",
     ),
 )
+teardown_option = click.option(
+    "--teardown", is_flag=True, help="End each scenario by stopping its jobs, and judge that nothing is left."
+)
+fail_fast_option = click.option("--fail-fast", is_flag=True, help="Stop at the first failure, and run no further case.")
 expect_fixed_option = click.option(
     "--expect-fixed",
     metavar="ID",
@@ -198,3 +202,7 @@ def load(arguments: Sequence[str], tags: Sequence[str] = (), profile: Path | Non
         return scenarios
     site = load_profile(profile)
     return [replace(each, scenario=site.over(each.scenario)) for each in scenarios]
+
+
+def with_teardown(scenarios: "Sequence[Loaded]", teardown: bool) -> "list[Loaded]":
+    return [replace(each, scenario=each.scenario.model_copy(update={"teardown": teardown})) for each in scenarios]

@@ -16,7 +16,8 @@ from mountproof.report.text import printable
 @click.argument("scenario", shell_complete=scenario_names)
 @options.version_options
 @options.profile_option
-def command(scenario: str, profile: Path | None, **flags: Any) -> None:
+@options.teardown_option
+def command(scenario: str, profile: Path | None, teardown: bool, **flags: Any) -> None:
     """Print the numbered steps of each case, and those that `when` drops. Nothing is started or downloaded."""
     from mountproof.plan.listing import format_plan
     from mountproof.plan.matrix import Target, skew_warnings, slots
@@ -33,6 +34,7 @@ def command(scenario: str, profile: Path | None, **flags: Any) -> None:
         return Target(spec, build.version, build.sha256)
 
     loaded = options.load([scenario], profile=profile)
+    loaded = options.with_teardown(loaded, True) if teardown else loaded
     selection = options.take(options.VersionFlags, flags).select(target)
     for warning in skew_warnings(selection):
         click.echo(f"warning: {warning}", err=True)

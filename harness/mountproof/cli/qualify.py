@@ -1,6 +1,7 @@
 """`mountproof qualify`"""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import click
 
 from mountproof.cli import options
 from mountproof.errors import BadInput
+from mountproof.plural import counted
 
 if TYPE_CHECKING:
     from mountproof.build import Build
@@ -25,8 +27,16 @@ if TYPE_CHECKING:
     help="Upgrade from this build, which you run now. Repeatable.  "
     "[default: the latest release of each minor in the supported skew]",
 )
+@click.option(
+    "--baseline",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Reuse the origins' cases from these results, where the scenario, builds and mountproof are the same.",
+)
 @options.tag_option
 @options.profile_option
+@options.teardown_option
+@options.fail_fast_option
 @options.machine_options
 @options.out_option
 def command(
@@ -36,6 +46,9 @@ def command(
     tags: tuple[str, ...],
     profile: Path | None,
     out: Path | None,
+    baseline: Path | None,
+    teardown: bool,
+    fail_fast: bool,
     **flags: Any,
 ) -> int:
     """Run the catalogue on MINE, on CANDIDATE and across the upgrade in both orders, and compare the results.
@@ -53,10 +66,14 @@ def command(
     """
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.report.folder import results_folder
+    from mountproof.report.qualification.changes import with_changes
     from mountproof.report.qualification.compare import compare
     from mountproof.report.qualification.model import write_qualification
     from mountproof.report.qualification.question import make_question, missing_minors, selection_for
     from mountproof.report.qualification.wording import summary
+    from mountproof.report.results import CaseResult
+    from mountproof.runner.baseline import Baseline
+    from mountproof.runner.case import header_of
     from mountproof.runner.cases import target_of
 
     loaded = options.load(scenarios, tags, profile)
@@ -69,19 +86,34 @@ def command(
         untried = [] if origins else missing_minors(new.version, [build.version for build in old])
         for minor in untried:
             session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
-        cases = session.cases(loaded, selection_for(target_of(new), list(map(target_of, old))), profile)
+        cases = session.cases(
+            loaded, selection_for(target_of(new), list(map(target_of, old))), profile, teardown=teardown
+        )
         planned = [(case.dir, case.plan, case.builds) for case in cases]
         own = {each.scenario.name for each in loaded if each.own}
         question = make_question(new, old, planned, profile, own=own, untried=untried)
         session.display.note(f"qualifying {new.version} from {', '.join(b.version for b in old)}: {len(cases)} cases")
-        with results_folder(out) as folder:
+        header = partial(header_of, backend=session.backend, options=session.settings)
+        earlier = Baseline(baseline, new.sha256, header) if baseline else None
+        with results_folder(out, sources=[earlier.path] if earlier else []) as folder:
+
+            def is_decided(case: CaseResult) -> bool:
+                """Only an item that was measured on both sides is sure to stay when the other cases end."""
+                return fail_fast and any(
+                    item.blocks and item.measured for item in compare(question, folder.results).items
+                )
+
             # The qualification is also saved before the run, so that a killed run's folder says what is missing.
             write_qualification(folder.path, compare(question, folder.results))
             try:
-                session.run(cases, folder)
+                session.run(cases, folder, is_decided=is_decided, baseline=earlier)
             finally:
                 qualification = compare(question, folder.results)
                 write_qualification(folder.path, qualification)
+            qualification = with_changes(qualification, folder.path, folder.results)
+            write_qualification(folder.path, qualification)
+        if earlier:
+            session.display.show([f"{counted(len(earlier.reused), 'case')} reused from {baseline}"])
         session.display.show(["", *summary(qualification, folder.shown)])
     return qualification.exit_status
 

@@ -22,9 +22,11 @@ def _use_git_exit_statuses(context: click.Context, parameter: click.Parameter, w
 @options.version_options
 @options.tag_option
 @options.profile_option
+@options.teardown_option
 @options.machine_options
 @options.out_option
 @options.exit_status_options
+@options.fail_fast_option
 @options.expect_fixed_option
 @options.shard_option
 @click.option(
@@ -49,6 +51,8 @@ def command(
     out: Path | None,
     fail_on: tuple[str, ...],
     strict: bool,
+    fail_fast: bool,
+    teardown: bool,
     expect_fixed: tuple[str, ...],
     repeat: int,
     git_bisect: bool,
@@ -85,7 +89,7 @@ def command(
         if bug not in known:
             raise BadInput(f"--expect-fixed: these scenarios have no known bug `{bug}`; {suggest(bug, known)}")
     with open_session(options.take(MachineFlags, flags), expect_fixed) as session:
-        cases = repeated(session.cases(loaded, versions.select(session.target), profile), repeat)
+        cases = repeated(session.cases(loaded, versions.select(session.target), profile, teardown=teardown), repeat)
         if pause_on_failure:
             cases = pausing_on_failure(cases, session.display)
         with results_folder(out, fail_on) as folder:
@@ -94,7 +98,7 @@ def command(
                 folder.shard = Shard(index=index, count=count, run=tuple(case.dir for case in cases))
                 cases = split_into_shards(cases, count)[index - 1]
             try:
-                session.run(cases, folder)
+                session.run(cases, folder, is_decided=lambda case: fail_fast and exit_status([case], fail_on) == 1)
             finally:
                 session.display.show(terminal.repeats(folder.results.cases))
     if git_bisect and exit_status(folder.results.cases, fail_on) == 2:

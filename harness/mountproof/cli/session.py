@@ -1,24 +1,28 @@
 """A session holds what every command that runs cases needs, which is a backend, the builds and a display."""
 
 import contextlib
+import threading
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mountproof.build import Build
 from mountproof.checks.judge import Judge
 from mountproof.cli.display import Display
+from mountproof.cli.options import with_teardown
 from mountproof.hosts import open_backend
 from mountproof.hosts.interface import Backend
 from mountproof.nomad.licence import licence, needs_licence
 from mountproof.plan.listing import format_plan
 from mountproof.plan.matrix import Selection, Target, skew_warnings
+from mountproof.plural import counted
 from mountproof.releases import Releases
 from mountproof.report import terminal
 from mountproof.report.folder import ResultsFolder
 from mountproof.report.results import CaseResult, result_of, skipped
+from mountproof.runner.baseline import Baseline
 from mountproof.runner.case import Case
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.options import RunOptions
@@ -77,25 +81,38 @@ class Session:
     def target(self, spec: str) -> Target:
         return target_of(self.build(spec))
 
-    def cases(self, scenarios: Sequence[Loaded], selection: Selection, profile: Path | None = None) -> list[Case]:
+    def cases(
+        self, scenarios: Sequence[Loaded], selection: Selection, profile: Path | None = None, *, teardown: bool = False
+    ) -> list[Case]:
         for warning in skew_warnings(selection):
             if warning not in self._warned:
                 self._warned.add(warning)
                 self.display.note(f"warning: {warning}")
         flags = ["--profile", str(profile)] if profile else []
+        if teardown:
+            scenarios, flags = with_teardown(scenarios, True), [*flags, "--teardown"]
         return make_cases(scenarios, selection, self.build, flags + self._again)
 
-    def run(self, cases: Sequence[Case], folder: ResultsFolder) -> Sequence[CaseResult]:
-        """Run the cases.
+    def run(
+        self,
+        cases: Sequence[Case],
+        folder: ResultsFolder,
+        *,
+        is_decided: Callable[[CaseResult], bool] = lambda _: False,
+        baseline: Baseline | None = None,
+    ) -> Sequence[CaseResult]:
+        """Run the cases that the baseline does not have, until `is_decided` is true of a result.
 
         Each result is shown and saved as soon as it is known, so an interruption keeps those so far.
         """
-        display, started = self.display, time.monotonic()
+        display, started, decided = self.display, time.monotonic(), threading.Event()
 
         def report(result: CaseResult, judge: Judge | None) -> None:
             display.done(result.dir)
             display.show(terminal.case_lines(result, judge, folder.shown))
             folder.add(result)  # This comes last, so that a full disk does not hide the verdict.
+            if is_decided(result):
+                decided.set()
 
         def progress(case: Case, text: str) -> None:
             display.busy(case.dir, f"{case.plan.scenario.name}  {case.plan.describe_versions()}  {text}")
@@ -114,7 +131,12 @@ class Session:
                 (folder.path / case.dir).mkdir(parents=True, exist_ok=True)
                 (folder.path / case.dir / "plan.txt").write_text(listing, encoding="utf-8")
                 report(skipped(case.plan, case.build_infos, case.skip, case.dir), None)
-        live = [case for case in cases if not case.skip]
+        live = []
+        for case in (case for case in cases if not case.skip):
+            if baseline and (reused := baseline.reuse(case, folder)):
+                display.show(terminal.case_lines(reused, None, folder.shown))
+            else:
+                live.append(case)
         try:
             if live:
                 self.backend.prepare(list({build.sha256: build for case in live for build in case.builds}.values()))
@@ -128,10 +150,13 @@ class Session:
                     on_step=progress,
                     on_end=lambda case, judge: report(result_of(judge, case.dir), judge),
                     on_crash=crashed,
+                    abandoned=decided.is_set,
                 )
         finally:
             tally = terminal.summary(folder.results.cases)
             display.show(["", f"{tally} in {time.monotonic() - started:.1f} s; results in {folder.shown}"])
+            if decided.is_set() and (left := len(folder.results.missing)):
+                display.show([f"--fail-fast left {counted(left, 'case')} with no result"])
         return folder.results.cases
 
 

@@ -67,6 +67,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
     from mountproof.runner.case import Pause
 
     loaded, display = options.load([scenario], profile=profile), background.BackgroundDisplay()
+    loaded = options.with_teardown(loaded, False)  # The point of `up` is to look at what still runs.
     down_requests: list[Channel] = []
     if len(loaded) != 1:
         raise BadInput(f"{scenario}: `up` takes one scenario, and this folder has {len(loaded)}")

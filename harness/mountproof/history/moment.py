@@ -129,5 +129,11 @@ class Moment:
         """The name of the volume behind a mount."""
         return self.volume_named(mount.backing) if mount.backing else "a folder that is no volume"
 
+    @property
+    def unfinished_jobs(self) -> list[str]:
+        """The jobs, apart from the plugin's, with an allocation that has not ended."""
+        allocs = [alloc for alloc in self.allocs.values() if self.job_of(alloc) and not alloc.ended]
+        return list(dict.fromkeys(alloc.job for alloc in allocs))
+
     def allocs_of(self, job: str) -> list[Alloc]:
         return [alloc for alloc in self.allocs.values() if alloc.job == job]

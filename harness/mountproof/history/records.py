@@ -24,6 +24,8 @@ class CaseBegan(Stored):
     time_scale: float = 1.0
     again: str = ""
     """The command that repeats the case."""
+    harness: str = ""
+    """A digest of the code of the mountproof that ran the case."""
     journals_faults: bool = False
     """Whether the plugin's journal names the faults that hit each call, which that of mountproof 0.1.0 does not."""
 

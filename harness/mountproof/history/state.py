@@ -1,12 +1,14 @@
 """The cluster as a history has shown it so far."""
 
 import copy
+from collections import defaultdict
 from dataclasses import replace
 
 from mountproof.history import records
 from mountproof.history.calls import Call
 from mountproof.history.faults import SetFault
 from mountproof.history.lineage import Lineage
+from mountproof.history.log_lines import error_message, is_about_storage
 from mountproof.history.moment import Moment
 from mountproof.history.records import Record
 from mountproof.history.storage import storage_of
@@ -19,6 +21,8 @@ from mountproof.scenario.steps.nodes import Drain
 from mountproof.scenario.steps.plugin import Fault
 from mountproof.scenario.steps.requests import Request
 from mountproof.scenario.vocabulary import PLUGIN_JOBS
+
+_MOST_ERRORS = 5
 
 
 class State:
@@ -55,6 +59,8 @@ class State:
         self.has_free_requests = False
         """Whether an `api` or `cli` step, or a person, may have submitted or changed a job."""
         self.logged: list[records.Logged] = []
+        self._errors: dict[int, dict[str, str]] = defaultdict(dict)
+        """For each step, the first error of each kind that each agent logged."""
         self.lineage = Lineage()
         self.storage = storage_of(self.scenario, self.lineage)
 
@@ -85,6 +91,11 @@ class State:
             return job.stop_seconds
         return (declared and declared.shutdown_delay) or 0.0
 
+    def errors_logged_in(self, step: int) -> tuple[str, ...]:
+        """A few of the errors that the agents logged in the step. Those about storage come first."""
+        lines = self._errors.get(step, {}).values()
+        return tuple(sorted(lines, key=lambda line: not is_about_storage(line))[:_MOST_ERRORS])
+
     def since(self, before: Moment, began: float) -> "State":
         """The state as an earlier step would see it, if that step were still the current one."""
         state = copy.copy(self)
@@ -110,6 +121,8 @@ class State:
                 self.observed = record.time
             case records.Logged():
                 self.logged.append(record)
+                if message := error_message(record.text):
+                    self._errors[self.number].setdefault(f"{record.node} {message}", f"{record.node}: {record.text}")
             case records.AgentChanged(event="started", build=int(build)):
                 self.builds[record.node] = build
                 self.agent_started[record.node] = record.time

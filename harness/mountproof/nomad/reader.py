@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from mountproof.errors import HarnessError
+from mountproof.history.api_records import ApiRecords
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, TaskState, Volume
 from mountproof.nomad.job_specs import is_csi_plugin, job_record
@@ -182,6 +183,17 @@ def read_alloc_job(transport: Transport, alloc: Alloc) -> JobSubmitted | None:
     path = f"/v1/allocation/{alloc.id}?namespace={split_name(alloc.job)[0]}"
     spec = (transport.json_of(transport.request("GET", path), f"GET {path}", optional=True) or {}).get("Job")
     return job_record(spec) if spec and not is_csi_plugin(spec) else None
+
+
+def read_api_records(transport: Transport, volumes: Sequence[str]) -> ApiRecords:
+    paths = {name: object_path("/v1/volume/csi", name) for name in volumes}
+    records = {}
+    for path, answer in _get_all(transport, [*paths.values(), _PLUGIN]).items():
+        if record := transport.json_of(answer, f"GET {path}", optional=True):
+            records[path] = record | {"Allocations": None}
+    return ApiRecords(
+        volumes={name: records[path] for name, path in paths.items() if path in records}, plugin=records.get(_PLUGIN)
+    )
 
 
 def _is_due(evaluation: dict[str, Any]) -> bool:

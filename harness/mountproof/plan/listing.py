@@ -13,7 +13,7 @@ def format_plan(plan: Plan) -> str:
     lines = [f"{plan.scenario.name}  {plan.describe_versions()}"]
     phase = None
     for planned in plan.listing:
-        if planned.phase != phase and plan.order:
+        if planned.phase != phase and (plan.order or planned.phase == "teardown"):
             phase = planned.phase
             lines.append(f"  {phase}:")
         text = plan.describe(planned) + (f"  [{planned.step.id}]" if planned.step.id else "")

@@ -84,7 +84,7 @@ def _slot(
     if skip:
         return Slot(Plan(scenario=scenario, shape=shape, versions=versions, order=order), tuple(targets), skip)
     plan = make_plan(scenario, shape, versions, order)
-    own_steps = [planned for planned in plan.listing if planned.phase != "upgrade"]
+    own_steps = [planned for planned in plan.listing if planned.phase not in ("upgrade", "teardown")]
     if own_steps and all(planned.number is None for planned in own_steps):
         skip = "`when` and `unless` drop every one of its steps"
     return Slot(plan, tuple(targets), skip)

@@ -25,7 +25,7 @@ class Stored(BaseModel):
 class PlannedStep(Stored):
     number: int | None
     """Steps are numbered from 1. A step that its `when` or `unless` drops has no number."""
-    phase: Literal["steps", "upgrade", "mixed", "upgraded"]
+    phase: Literal["steps", "upgrade", "mixed", "upgraded", "teardown"]
     step: AnyStep
     hop: int = 0
     """The step belongs to the upgrade from the build with this index to the next build."""

@@ -10,9 +10,10 @@ from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.steps.base import Step
-from mountproof.scenario.steps.jobs import Run, Scale
-from mountproof.scenario.steps.nodes import Downgrade, Drain, Undrain, Upgrade
-from mountproof.scenario.steps.requests import Cli
+from mountproof.scenario.steps.jobs import Run, Scale, Stop, StopJobs
+from mountproof.scenario.steps.nodes import Downgrade, Drain, Start, Undrain, Upgrade
+from mountproof.scenario.steps.plugin import Heal
+from mountproof.scenario.steps.requests import Cli, Request
 from mountproof.scenario.vocabulary import role_of
 
 
@@ -31,6 +32,8 @@ def make_plan(scenario: Scenario, shape: Shape, versions: Sequence[str], order: 
     if order is not None:
         planner.add_hops(order, lambda: planner.add_all("mixed", scenario.mixed or ()))
         planner.add_all("upgraded", scenario.upgraded or ())
+    if scenario.teardown:
+        planner.add_teardown()
     return plan.model_copy(update={"listing": tuple(planner.listing)})
 
 
@@ -99,6 +102,22 @@ class Planner:
                 self.add_all("upgrade", self._resubmissions())
             else:
                 self.add("upgrade", Upgrade(upgrade=node))
+
+    def add_teardown(self) -> None:
+        """Undo what the steps have left in force, and stop the jobs in turn. A client that was purged stays away."""
+        intent, scenario = self.intent, self.plan.scenario
+        if intent.faults or intent.cut:
+            self.add("teardown", Heal(heal="all"))
+        killed = intent.killed - intent.purged
+        self.add_all("teardown", [Start(start=node) for node in scenario.cluster.nodes if node in killed])
+        # A job that is waiting for a claim goes first, or it would start as soon as the claim is free.
+        jobs = sorted(intent.jobs, key=lambda job: job not in intent.blocked)
+        self.add_all("teardown", [Stop(stop=job) for job in jobs])
+        steps = [planned.step for planned in self.listing if planned.number]
+        if any(isinstance(step, Request) and step.may_start_jobs for step in steps) or any(
+            job.may_complete for job in scenario.jobs.values()
+        ):
+            self.add("teardown", StopJobs(stop_jobs="all"))
 
     def _resubmissions(self) -> list[Step]:
         """Steps that submit each job again, since a job that a drain left blocked on its volume may not wake."""

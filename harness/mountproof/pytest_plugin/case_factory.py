@@ -67,6 +67,7 @@ class CaseFactory:
         start = self._config.invocation_params.dir
         path = item.path.relative_to(start) if item.path.is_relative_to(start) else item.path
         if not isinstance(item, pytest.Function):
+            flags += ["--teardown"] * self.flags.teardown
             return shlex.join(["mountproof", "run", str(path), *flags])
         test = f"{path}::{item.nodeid.partition('::')[2]}"
         return f"pytest {shlex.quote(test)} --mountproof={shlex.quote(shlex.join(flags))}"

@@ -20,6 +20,7 @@ _PYTEST_EQUIVALENTS = {
     "-j": "-n",
     "--tag": "-m",
     "--shard": "-n, or --tx",
+    "--fail-fast": "-x",
     "--pause-on-failure": "--pdb",
 }
 
@@ -27,6 +28,7 @@ _PYTEST_EQUIVALENTS = {
 @click.command(add_help_option=False)
 @options.version_options
 @options.profile_option
+@options.teardown_option
 @options.machine_options
 @options.out_option
 @options.exit_status_options
@@ -43,6 +45,7 @@ class Flags:
     out: Path | None
     fail_on: tuple[str, ...]
     expect_fixed: tuple[str, ...]
+    teardown: bool
 
 
 def read_flags(config: pytest.Config) -> Flags:
@@ -69,6 +72,7 @@ def read_flags(config: pytest.Config) -> Flags:
         out=values["out"],
         fail_on=with_gaps(values["fail_on"], values["strict"]),
         expect_fixed=values["expect_fixed"],
+        teardown=values["teardown"],
     )
 
 

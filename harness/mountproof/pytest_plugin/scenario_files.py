@@ -29,8 +29,12 @@ def is_scenario(path: Path, session: pytest.Session) -> bool:
 
 class ScenarioFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
+        factory = self.config.stash[CASE_FACTORY]
         try:
-            cases = self.config.stash[CASE_FACTORY].place(load_scenario(self.path))
+            scenario = load_scenario(self.path)
+            cases = factory.place(
+                scenario.model_copy(update={"teardown": True}) if factory.flags.teardown else scenario
+            )
         except MountproofError as error:
             raise self.CollectError(printable(str(error))) from None
         for unresolved in cases:

@@ -26,6 +26,7 @@ CASE_FILES = (
     "plan.txt",
     "history.jsonl",
     "journal.jsonl",
+    "records.json",
     "harness.log",
     "crash.txt",
     "ca.pem",

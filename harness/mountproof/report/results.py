@@ -75,6 +75,8 @@ class SavedFinding(Stored):
     message: str
     node: str | None = None
     level: Level = "must"
+    logged: tuple[str, ...] = ()
+    """The errors that the agents logged during the finding's step, each after its node's name."""
 
     @property
     def full_rule(self) -> str:
@@ -123,6 +125,8 @@ class CaseResult(Stored):
     machine: str | None = None
     jobs_ran: tuple[str, ...] | None = None
     """The scenario's jobs of which an allocation ran. It is None for a skipped case, and in older results."""
+    reused: bool = False
+    """The case did not run this time. `qualify --baseline` took it from an earlier run."""
     coverage: Coverage | None = None
     """What the case judged. A case that was skipped has none, and neither have the results of mountproof 0.1.0."""
 
@@ -245,6 +249,7 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
             message=each.violation.message,
             node=each.violation.node,
             level=each.rule.level,
+            logged=judge.state.errors_logged_in(each.step),
         )
         for each in judgement.findings
     )

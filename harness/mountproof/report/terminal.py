@@ -31,6 +31,7 @@ def case_lines(case: CaseResult, judge: Judge | None, results: Path) -> list[str
 
 def headline(case: CaseResult) -> str:
     took = "" if case.verdict == "skip" else f"  ({case.seconds:.1f} s)"
+    took = "  (reused)" if case.reused else took
     return f"{case.verdict.upper()}  {case.scenario}  {case.title}{took}"
 
 
@@ -91,6 +92,7 @@ def _failure(judge: Judge) -> Iterator[str]:
         else:
             yield f"after step {step}" if step else "before step 1"
         yield from (f"{finding.check}: {finding.violation.message}  [{finding.full_rule}]" for finding in together)
+        yield from (f"logged by {line}" for line in judge.state.errors_logged_in(step))
         if not index:
             yield from _trees(together, plan.scenario.plugin.types[-1])
 

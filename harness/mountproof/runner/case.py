@@ -12,6 +12,7 @@ from mountproof.errors import MountproofError, Unsupported
 from mountproof.history.records import CaseBegan, Outcome
 from mountproof.history.views import BuildInfo
 from mountproof.hosts.interface import Backend
+from mountproof.identity import harness_digest
 from mountproof.plan.model import Plan
 from mountproof.runner.agent import AgentDied
 from mountproof.runner.failed_jobs import why_steps_are_futile
@@ -57,17 +58,21 @@ class _EndedEarly(Exception):
     """The case was ended, or handed to a person, before its last step."""
 
 
-def begin_case(case: Case, backend: Backend, results: Path, options: RunOptions) -> Recorder:
-    header = CaseBegan(
+def header_of(case: Case, backend: Backend, options: RunOptions) -> CaseBegan:
+    return CaseBegan(
         plan=case.plan,
         builds=case.build_infos,
         backend=backend.name,
         expect_fixed=options.expect_fixed,
         time_scale=options.time_scale,
         again=case.again,
+        harness=harness_digest(),
         journals_faults=True,
     )
-    show = options.show_log
+
+
+def begin_case(case: Case, backend: Backend, results: Path, options: RunOptions) -> Recorder:
+    header, show = header_of(case, backend, options), options.show_log
     return Recorder(header, results / case.dir, (lambda line: show(f"{case.dir}  {line}")) if show else None)
 
 
@@ -126,6 +131,7 @@ def run_case(
                 on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))
                 runner.apply(planned)
             runner.apply(None)
+            runner.save_api_records()
         except (AgentDied, _EndedEarly) as error:
             stopped = error
         if pause and (stopped or pause_due()):

@@ -98,18 +98,21 @@ def run_cases(
     on_step: Callable[[Case, str], None] = lambda case, text: None,
     on_end: Callable[[Case, Judge], None],
     on_crash: Callable[[Case, Exception], None],
+    abandoned: Callable[[], bool] = lambda: False,
 ) -> None:
     """Run the cases, the longest first. `on_end` gets one case at a time, even one that an interruption cut short.
 
     `on_crash` gets a case that a bug of ours kept from starting or from being reported, and the other cases go on.
+    Once `abandoned` is true, no case starts, and those that are running end after their step and are not reported.
     """
     pool, reporting = Pool(backend, results, options, jobs=jobs), threading.Lock()
 
     def run(case: Case) -> None:
         try:
-            judge = pool.run(case, on_step)
+            judge = pool.run(case, on_step, lambda judge: "the run was decided" if abandoned() else None)
             with reporting:
-                on_end(case, judge)
+                if not abandoned():
+                    on_end(case, judge)
         except (MountproofError, OSError):
             raise
         except Exception as error:
@@ -117,4 +120,4 @@ def run_cases(
                 on_crash(case, error)
 
     tasks = (PoolTask(partial(run, case)) for case in sorted(cases, key=weight, reverse=True))
-    pool.drive(lambda: next(tasks, None))
+    pool.drive(lambda: None if abandoned() else next(tasks, None))

@@ -12,10 +12,13 @@ from mountproof.build import Build
 from mountproof.checks.expectation.answers import judge_answer
 from mountproof.checks.finding import Finding
 from mountproof.errors import HarnessError, Unsupported
+from mountproof.history import api_records
 from mountproof.history.records import Answered, Observation, StepBegan
 from mountproof.history.views import Sample
 from mountproof.hosts.interface import Backend, HostSpec
 from mountproof.nomad import layout
+from mountproof.nomad.reader import read_api_records
+from mountproof.nomad.transport import Unanswered
 from mountproof.plan.model import PlannedStep
 from mountproof.runner import job_needs, startup
 from mountproof.runner.actions import Deferred, act
@@ -92,7 +95,17 @@ class StepRunner:
             self._open_requests[future] = _OpenRequest(planned, send)
             wait([future], timeout=SHORTEST_PAUSE)  # Until Nomad has the request, nothing can change.
         self._settle()
+        if self._judge.findings[found:]:
+            self._observer.collect_logs()  # A finding shows the errors of its own step.
         return self._judge.findings[found:]
+
+    def save_api_records(self) -> None:
+        """Save all that the API says of the volumes and the plugin, for `mountproof diff`. No check reads it."""
+        state = self._judge.state
+        if state.intent.has_quorum(state.scenario):
+            with contextlib.suppress(Unanswered):
+                records = read_api_records(self.cluster.nomad.transport, list(state.now.nomad.volumes))
+                self._recorder.save(api_records.NAME, records.model_dump_json())
 
     def refresh(self) -> None:
         self._observer.refresh()

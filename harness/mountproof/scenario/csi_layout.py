@@ -4,6 +4,9 @@ Below a plugin's folder, a volume is staged at `staging/[NAMESPACE/]VOLUME/USAGE
 It is published at `per-alloc/ALLOC/VOLUME/USAGE`.
 """
 
+import re
+
+from mountproof.scenario.fields import split_name
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 STAGING = "staging"
@@ -49,3 +52,18 @@ def relative_staging_path(path: str) -> str:
     """A staging path from a call to the plugin, without the plugin's folder in front."""
     _, found, rest = path.partition(f"/{STAGING}/")
     return f"{STAGING}/{rest}" if found else path
+
+
+def below_plugin_folder(path: str) -> str:
+    """A staging or target path from a call, without the plugin's folder in front."""
+    match = re.search(f"/((?:{STAGING}|{PER_ALLOC})/.*)", path)
+    return match[1] if match else path
+
+
+def pattern_of(path: str, volume: str) -> str:
+    """A path below the plugin's folder, with placeholders for the parts that come from the volume `NAMESPACE/ID`."""
+    namespace, identifier = split_name(volume)
+    top, *parts = path.split("/")
+    if len(parts) > 1 and parts[-2] == identifier:
+        parts[-2:] = ["<volume>", "<usage>" if re.fullmatch(r"r[ow]-[a-z-]+", parts[-1]) else parts[-1]]
+    return "/".join([top, *("<namespace>" if part == namespace else part for part in parts)])

@@ -274,6 +274,8 @@ class Scenario(Model):
     steps: Steps = ()
     mixed: Steps | None = None
     upgraded: Steps | None = None
+    teardown: bool = False
+    """After the last step, heal every fault and stop each job, so that the release of everything is judged."""
 
     @model_validator(mode="before")
     @classmethod

@@ -60,6 +60,16 @@ def _not_stopped(wait: jobs.JobStopped, state: State) -> Iterator[Violation]:
     return _not_at_count(wait.job, state.now.allocs_of(wait.job), range(1), state)
 
 
+@judges(jobs.StopJobs, rules.EXPECTED_JOB)
+def _not_all_stopped(step: jobs.StopJobs, state: State) -> Iterator[Violation]:
+    # The jobs are stopped in turn, so the time for the last one includes the time for those before it.
+    allocs = [alloc for alloc in state.before.allocs.values() if state.before.job_of(alloc) and not alloc.ended]
+    seconds = sum({alloc.job: state.stop_seconds(alloc) for alloc in allocs}.values())
+    for job in state.now.unfinished_jobs:
+        for each in _not_at_count(job, state.now.allocs_of(job), range(1), state):
+            yield each.with_grace((each.rule.grace or 0) + seconds)
+
+
 @judges(jobs.JobScaled, rules.EXPECTED_JOB)
 def _not_scaled(wait: jobs.JobScaled, state: State) -> Iterator[Violation]:
     submitted = state.now.jobs.get(wait.job)

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from mountproof.errors import BadInput
 from mountproof.plural import counted
 from mountproof.report import terminal
+from mountproof.report.diff import runs as diff
 from mountproof.report.html.case_details import CaseDetails, read_details
 from mountproof.report.html.grid import group_repeats, make_grid, tally
 from mountproof.report.html.logs import log_budgets
@@ -80,7 +81,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, terminal=terminal, harms=HARM_MEANINGS, counted=counted)
+    environment.globals.update(wording=wording, diff=diff, terminal=terminal, harms=HARM_MEANINGS, counted=counted)
     environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
     environment.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
     return environment

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from mountproof.checks.recognition import Resemblance
 from mountproof.errors import BadInput
 from mountproof.plan.model import Stored
+from mountproof.report.diff.runs import Changes
 from mountproof.report.results import Bug
 from mountproof.report.stored import read_json, write_json
 from mountproof.scenario.ranges import Order
@@ -141,6 +142,8 @@ class Qualification(Stored):
     items: tuple[Item, ...]
     orders: tuple[Orders, ...]
     gaps: tuple[Gap, ...]
+    changes: tuple[Changes, ...] = ()
+    """For each origin, what the candidate does differently. It has no bearing on the exit status."""
 
     def having(self, section: Section) -> list[Item]:
         return [item for item in self.items if item.section == section]

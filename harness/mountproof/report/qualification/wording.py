@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mountproof.plural import counted
+from mountproof.report.diff import runs as diff
 from mountproof.report.qualification.model import Binary, Gap, Item, Orders, Qualification, Section
 from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
 from mountproof.scenario.rules import HARM_MEANINGS
@@ -154,6 +155,8 @@ def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
             yield from ("", f"{heading}: {len(items) or 'none'}")
             for item in items:
                 yield from _item(item, qualification, folder)
+    for changes in qualification.changes:
+        yield from ("", *diff.lines(changes))
     yield from ("", "Order")
     for orders in qualification.orders:
         yield f"  from {orders.origin}: {advice(orders)}"

@@ -14,6 +14,7 @@ _MAKE_FOLDER = "import os, sys; os.makedirs(sys.argv[1], exist_ok=True); os.chmo
 
 class FakePlugin(Storage):
     plugin_module = "mountproof_plugin"
+    is_self_contained = True
 
     @staticmethod
     def bind_mounts(scenario: Scenario, node: str, backend: str) -> tuple[str, ...]:

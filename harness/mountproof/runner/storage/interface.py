@@ -20,6 +20,8 @@ class ProvisionedVolume(NamedTuple):
 class Storage(ABC):
     plugin_module: ClassVar[str]
     """The Python module that Nomad runs as the CSI plugin."""
+    is_self_contained: ClassVar[bool] = False
+    """Whether the harness brings all of the storage itself, so that nothing outside it can change a case's result."""
 
     def __init__(self, network: Network, recorder: Recorder, time_scale: float) -> None:
         self.hosts: Mapping[str, Host] = network.hosts

@@ -203,3 +203,24 @@ class RestartAlloc(TaskRestart):
 
     key = "restart_alloc"
     restart_alloc: Name
+
+
+class StopJobs(Action, Wait):
+    """Stop, one at a time, every job that Nomad runs besides the plugin, however the job was submitted."""
+
+    key = "stop_jobs"
+    needs_leader = True
+    stop_jobs: Literal["all"]
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.jobs.clear()
+        intent.blocked.clear()
+
+    def may_end(self, job: str, node: str) -> bool:
+        return True
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [self]
+
+    def trigger(self) -> None:
+        return None

@@ -85,6 +85,10 @@ class Request(Step):
     def effect(self) -> Effect:
         """What the request may do to running allocations, as far as its text shows."""
 
+    @property
+    def may_start_jobs(self) -> bool:
+        return self.effect.scope in ("registration", "job")
+
     def may_end(self, job: str, node: str) -> bool:
         return self.effect.may_end(job, node)
 

@@ -1,0 +1,22 @@
+"""Adds to a qualification what the candidate does differently from each origin."""
+
+from pathlib import Path
+
+from mountproof.report.diff.runs import changes_between
+from mountproof.report.qualification.model import Qualification
+from mountproof.report.results import CaseResult, Results
+
+
+def with_changes(qualification: Qualification, folder: Path, results: Results) -> Qualification:
+    question = qualification.question
+
+    def on(label: str) -> list[CaseResult]:
+        alone = {case.dir for case in question.cases if case.builds == (label,)}
+        return [case for case in results.cases if case.dir in alone]
+
+    new = question.candidate.label
+    changes = [
+        changes_between(folder, on(old.label), folder, on(new)).model_copy(update={"old": old.label, "new": new})
+        for old in question.origins
+    ]
+    return qualification.model_copy(update={"changes": tuple(each for each in changes if each.compared)})
