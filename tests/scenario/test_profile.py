@@ -128,7 +128,7 @@ def test_a_file_with_a_driver_of_the_users_own_may_not_set_strict(profile, tmp_p
         load_scenario(tmp_path / "site.yaml")
 
 
-@pytest.mark.parametrize(("site", "own"), permutations(["strict: true", "command: [my-driver]"]))
+@pytest.mark.parametrize(("site", "own"), list(permutations(["strict: true", "command: [my-driver]"])))
 def test_strict_from_one_file_and_a_driver_from_the_other_do_not_run(profile, site, own):
     both = profile(f"plugin: {{{site}}}").over(scenario(f"plugin: {{{own}}}\nsteps: [run: web]"))
     assert both.plugin.command
