@@ -66,6 +66,15 @@ class NomadClient:
     def create_namespace(self, name: str) -> None:
         self._call("POST", f"/v1/namespace/{name}", {"Name": name})
 
+    def delete_namespace(self, name: str) -> None:
+        self._call("DELETE", f"/v1/namespace/{name}")
+
+    def take_raft_snapshot(self) -> None:
+        """The server keeps the snapshot that it sends. Only a stale request is not passed on to the leader."""
+        answer = self.request("GET", "/v1/operator/snapshot?stale=true")
+        if answer.status != 200:
+            raise Unanswered(f"{self.transport.name} could not take a snapshot: {answer.text[:300]}")
+
     def collect_garbage(self) -> Sample:
         return self.request("PUT", "/v1/system/gc")
 

@@ -54,6 +54,10 @@ class Agent:
         self.role = role_of(host.name)
         self.nomad = NomadClient(Transport(host, credentials, REQUEST_TIMEOUT * time_scale), recorder.log)
         self.pid: int | None = None
+        self.logs_info = False
+        """Whether the log has had a line of the level INFO, which the user's configuration may turn off."""
+        self.restored_snapshot = False
+        """Whether the log says that the agent restored a Raft snapshot since it last started."""
         self._ended: Future[int] = Future()
         self._builds = builds
         self._recorder = recorder
@@ -75,7 +79,7 @@ class Agent:
         if self.role == "server" and needs_licence(build.version) and (text := licence()):
             self._recorder.keep_secret([text])
             env["NOMAD_LICENSE"] = text
-        began = self._recorder.now()
+        began, self.restored_snapshot = self._recorder.now(), False
         self.pid = self.host.spawn(
             [paths.nomad(build.sha256), "agent", "-config", layout.CONFIG], log=layout.LOG, env=env
         )
@@ -129,6 +133,8 @@ class Agent:
         raw = self._agent_log.read(self.host)
         if not raw:
             return False
+        self.logs_info |= "[INFO]" in raw
+        self.restored_snapshot |= "raft: restored from snapshot" in raw
         text = self._recorder.redact(raw)
         self._record_lines(raw)
         self._recorder.save(f"logs/{self.name}.log", text, append=True)

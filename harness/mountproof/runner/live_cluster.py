@@ -48,6 +48,7 @@ class LiveCluster:
         """The faults, by the number of the step that set each. The plugin counts a fault's calls under that number."""
         self.disconnected: set[str] = set()
         """The nodes whose network link is down."""
+        self.servers_with_snapshot: set[str] = set()
 
     def of_role(self, role: Role) -> list[Agent]:
         return [agent for agent in self.agents.values() if agent.role == role]

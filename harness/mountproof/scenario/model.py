@@ -78,6 +78,8 @@ class ClusterSpec(Model):
     driver: TaskDriver = "exec"
     """The task driver of the jobs that name none."""
     upgrade: Literal["in-place", "drain"] = "in-place"
+    restore: Literal["snapshot", "log"] = "snapshot"
+    """A server that is started again restores a snapshot and the entries after it, or only replays its log."""
     config: AgentConfig = AgentConfig.model_construct()
 
     def names(self, role: Role) -> list[str]:

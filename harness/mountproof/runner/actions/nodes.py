@@ -7,6 +7,7 @@ from mountproof.runner.actions.registry import Deferred, act, defer
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
 from mountproof.runner.docker_engine import needs_engine, start_engine
 from mountproof.runner.live_cluster import LiveCluster
+from mountproof.runner.server_snapshots import confirm_restore, take_snapshot
 from mountproof.scenario.steps import nodes
 
 
@@ -14,6 +15,7 @@ def _start(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None
     agent.start(cluster.state.builds[agent.name] if build is None else build)
     agent.wait_for(f"{agent.name} to answer", agent.nomad.ping)
     if agent.role == "server":
+        confirm_restore(cluster, agent)
         await_leader(cluster)
 
 
@@ -35,6 +37,7 @@ def await_leader(cluster: LiveCluster) -> None:
 
 
 def _restart(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None:
+    take_snapshot(cluster, agent)
     agent.stop()
     stopped = time.monotonic()
     _start(cluster, agent, build)
@@ -64,6 +67,7 @@ def _change_build(step: nodes.Upgrade | nodes.Downgrade, cluster: LiveCluster) -
 @act.register
 def _kill(step: nodes.Kill, cluster: LiveCluster) -> None:
     agent = cluster.agents[step.node]
+    take_snapshot(cluster, agent)
     agent.stop("SIGKILL")
     if agent.role == "server":
         await_leader(cluster)
@@ -76,6 +80,7 @@ def _start_agent(step: nodes.Start, cluster: LiveCluster) -> None:
 
 @act.register
 def _reboot(step: nodes.Reboot, cluster: LiveCluster) -> None:
+    take_snapshot(cluster, cluster.agents[step.node])
     cluster.agents[step.node].reboot()
     if needs_engine(cluster.scenario, step.node):
         start_engine(cluster.agents[step.node].host, cluster.options.time_scale, cluster.log)
