@@ -2,7 +2,7 @@
 
 import pytest
 
-from mountproof.history.records import Logged
+from mountproof.history.records import Logged, LogSearched
 from mountproof.scenario.rules import RULES
 from tests.histories import COLLISION, History, external
 
@@ -457,6 +457,28 @@ def a_volume_is_created_that_should_not_be():
 @fires("expectation/calls", "NodeStageVolume")
 def a_call_with_another_request():
     return running(then="expect_calls: {rpc: NodeStageVolume, request: {volume_id: other}}")
+
+
+@fires("expectation/log", "elected")
+def nothing_is_logged():
+    return History("steps: [expect_log: {contains: elected}]")
+
+
+@fires("expectation/log", "quiet")
+def a_forbidden_line_is_logged():
+    history = History("steps: [{expect_log: {contains: ERROR, count: 0}, id: quiet}]").begin()
+    history.add(LogSearched(count=1, text="server-1: [ERROR] no"))
+    return history
+
+
+@fires("expectation/node", "client-1")
+def a_lost_client_is_never_missed():
+    return History("steps: [lose: client-1]").begin()
+
+
+@fires("expectation/api", "GET /v1/nodes")
+def a_value_to_keep_is_missing():
+    return History("steps: [{api: GET /v1/nodes, keep: {first: '[0].ID'}}]").begin().answer((200, "[]"))
 
 
 @fires("expectation/held", "gate")

@@ -26,7 +26,17 @@ INPUTS = Path(__file__).parent.parent / "inputs"
 FILES = {
     path.stem: path for kind in ("reported", "workloads", "broken") for path in sorted((INPUTS / kind).glob("*.yaml"))
 }
-IN_MAKE_TEST = {"cli-job", "expect-secret", "init-broken", "query-crash", "sysbatch", "leak-unfired-fault", "teardown"}
+IN_MAKE_TEST = {
+    "cli-job",
+    "expect-secret",
+    "init-broken",
+    "query-crash",
+    "sysbatch",
+    "leak-unfired-fault",
+    "teardown",
+    "limited-token",
+    "failover-by-role",
+}
 
 
 def header(name, key):

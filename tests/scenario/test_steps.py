@@ -27,6 +27,7 @@ EXAMPLES = yaml.safe_load("""
 - {kill: client-1}
 - {start: client-1}
 - {reboot: client-1}
+- {lose: client-1}
 - {cut: client-1}
 - {drain: client-1}
 - {undrain: client-1}
@@ -50,6 +51,7 @@ EXAMPLES = yaml.safe_load("""
 - {expect_claims: {data: 0}}
 - {expect_allocs: {web: 0}}
 - {expect_calls: {rpc: Probe}}
+- {expect_log: {contains: leader}}
 - {expect_held: gate}
 - {expect_plugin: healthy}
 """)

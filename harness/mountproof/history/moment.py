@@ -137,3 +137,9 @@ class Moment:
 
     def allocs_of(self, job: str) -> list[Alloc]:
         return [alloc for alloc in self.allocs.values() if alloc.job == job]
+
+    def allocs_running_first(self, job: str) -> list[Alloc]:
+        """The job's running allocations by their index, and then those that have ended, the latest first."""
+        oldest_first = self.allocs_of(job)
+        running = sorted((alloc for alloc in oldest_first if alloc.wanted), key=lambda alloc: alloc.index)
+        return running + [alloc for alloc in reversed(oldest_first) if not alloc.wanted]

@@ -149,6 +149,15 @@ class Logged(Stored):
     """The volume whose secret stood in the line before it was redacted."""
 
 
+class LogSearched(Stored):
+    """What the agents' logs hold of the lines that the current `expect_log` step asks for."""
+
+    kind: Literal["log-search"] = "log-search"
+    count: int = 0
+    text: str = ""
+    """The last such line, after the name of its node."""
+
+
 class Answered(Stored):
     """What Nomad said to a step's request. It may come during a later step."""
 
@@ -190,6 +199,7 @@ Record = Annotated[
     | NomadSeen
     | PluginEvent
     | Logged
+    | LogSearched
     | Answered
     | Observation
     | CaseEnded,

@@ -59,6 +59,7 @@ class State:
         self.has_free_requests = False
         """Whether an `api` or `cli` step, or a person, may have submitted or changed a job."""
         self.logged: list[records.Logged] = []
+        self.log_search = records.LogSearched()
         self._errors: dict[int, dict[str, str]] = defaultdict(dict)
         """For each step, the first error of each kind that each agent logged."""
         self.lineage = Lineage()
@@ -119,6 +120,8 @@ class State:
                     self._take_step(planned.step)
             case records.Observation():
                 self.observed = record.time
+            case records.LogSearched():
+                self.log_search = record
             case records.Logged():
                 self.logged.append(record)
                 if message := error_message(record.text):

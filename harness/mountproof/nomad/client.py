@@ -27,11 +27,13 @@ class NomadClient:
         self.transport = transport
         self._log = log
 
-    def request(self, method: str, path: str, body: Any = None, *, listen: float | None = None) -> Sample:
+    def request(
+        self, method: str, path: str, body: Any = None, *, listen: float | None = None, token: str | None = None
+    ) -> Sample:
         """Send any request, such as that of an `api` step. `listen` is the seconds for which a stream is read."""
         name, began = self.transport.name, time.monotonic()
         self._log.info("asking %s: %s %s", name, method, path)
-        answer = self.transport.request(method, path, body, listen=listen)
+        answer = self.transport.request(method, path, body, listen=listen, token=token)
         cause = "" if answer.status == 200 else f": {answer.text}"
         seconds = time.monotonic() - began
         self._log.info("%s answered %s %s in %.2f s with %s%s", name, method, path, seconds, answer.status, cause)
@@ -62,6 +64,17 @@ class NomadClient:
     def bootstrap_acl(self) -> str:
         """Return the secret ID of the new management token."""
         return str(self._call("POST", "/v1/acl/bootstrap")["SecretID"])
+
+    def create_token(self, name: str, policy: str) -> str:
+        """Return the secret ID of a new token that has only this policy, which is stored under the same name."""
+        self._call("POST", f"/v1/acl/policy/{name}", {"Name": name, "Rules": policy})
+        return str(
+            self._call("POST", "/v1/acl/token", {"Name": name, "Type": "client", "Policies": [name]})["SecretID"]
+        )
+
+    def knows_token(self, token: str) -> bool:
+        """Whether this server's own state has the token, which a follower learns a moment after the leader."""
+        return self.transport.request("GET", "/v1/acl/token/self?stale=true", token=token).status == 200
 
     def create_namespace(self, name: str) -> None:
         self._call("POST", f"/v1/namespace/{name}", {"Name": name})

@@ -50,12 +50,15 @@ class Transport:
         self._timeout = timeout
         self._idle: list[socket.socket] = []
 
-    def request(self, method: str, path: str, body: Any = None, *, listen: float | None = None) -> Sample:
+    def request(
+        self, method: str, path: str, body: Any = None, *, listen: float | None = None, token: str | None = None
+    ) -> Sample:
         """Return the agent's answer, whatever its status. A body that is not text is sent as JSON.
 
         With `listen`, the answer is a stream, and is cut off once it has begun and so many seconds have passed.
+        `token` is sent in place of the management token.
         """
-        return self._exchange(method, path, body, listen)[0]
+        return self._exchange(method, path, body, listen, token)[0]
 
     def await_change(self, path: str, index: int, seconds: float) -> int:
         """Make a blocking query, and return the list's index once it is past `index`, or after `seconds`."""
@@ -99,7 +102,9 @@ class Transport:
         for connection in idle:
             connection.close()
 
-    def _exchange(self, method: str, path: str, body: Any, listen: float | None = None) -> tuple[Sample, h11.Response]:
+    def _exchange(
+        self, method: str, path: str, body: Any, listen: float | None = None, token: str | None = None
+    ) -> tuple[Sample, h11.Response]:
         parser, began = h11.Connection(h11.CLIENT), time.monotonic()
         connection, reusable = None, False
 
@@ -118,7 +123,7 @@ class Transport:
         try:
             connection = self._connect()
             connection.settimeout(self._timeout)
-            connection.sendall(self._encode(parser, method, path, body))
+            connection.sendall(self._encode(parser, method, path, body, token=token))
             answer = _read_answer(parser, receive)
             reusable = parser.their_state is h11.DONE
         except (OSError, h11.RemoteProtocolError) as error:
@@ -130,11 +135,20 @@ class Transport:
                 connection.close()
         return answer
 
-    def _encode(self, parser: h11.Connection, method: str, path: str, body: Any, *, close: bool = False) -> bytes:
+    def _encode(
+        self,
+        parser: h11.Connection,
+        method: str,
+        path: str,
+        body: Any,
+        *,
+        close: bool = False,
+        token: str | None = None,
+    ) -> bytes:
         payload = b"" if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
         headers = [("Host", f"localhost:{HTTP_PORT}"), ("Content-Length", str(len(payload)))]
-        if self._credentials.token:
-            headers.append(("X-Nomad-Token", self._credentials.token))
+        if token := token or self._credentials.token:
+            headers.append(("X-Nomad-Token", token))
         if close:
             headers.append(("Connection", "close"))
         request = h11.Request(method=method, target=quote(path, safe=_UNQUOTED), headers=headers)

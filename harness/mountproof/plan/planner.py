@@ -93,7 +93,7 @@ class Planner:
     def add_upgrades(self, nodes: Iterable[str]) -> None:
         cluster = self.plan.scenario.cluster
         for node in nodes:
-            if self.builds[node] > self.hop:
+            if self.builds[node] > self.hop or node in self.intent.lost:
                 continue
             if role_of(node) == "server":
                 self.add("upgrade", Upgrade(upgrade=node), leader_last=cluster.servers > 1)
@@ -104,12 +104,12 @@ class Planner:
                 self.add("upgrade", Upgrade(upgrade=node))
 
     def add_teardown(self) -> None:
-        """Undo what the steps have left in force, and stop the jobs in turn. A client that was purged stays away."""
+        """Undo what the steps have left in force, and stop the jobs in turn. A lost or purged node stays away."""
         intent, scenario = self.intent, self.plan.scenario
         if intent.faults or intent.cut:
             self.add("teardown", Heal(heal="all"))
-        killed = intent.killed - intent.purged
-        self.add_all("teardown", [Start(start=node) for node in scenario.cluster.nodes if node in killed])
+        killed = sorted(intent.killed - intent.purged - intent.lost, key=lambda node: (role_of(node) == "client", node))
+        self.add_all("teardown", [Start(start=node) for node in killed])
         # A job that is waiting for a claim goes first, or it would start as soon as the claim is free.
         jobs = sorted(intent.jobs, key=lambda job: job not in intent.blocked)
         self.add_all("teardown", [Stop(stop=job) for job in jobs])

@@ -63,6 +63,7 @@ class Agent:
         self._recorder = recorder
         self._time_scale = time_scale
         self._agent_log = FileFollower(layout.LOG)
+        self._saved_log = f"logs/{self.name}.log"
         self._last_lines: deque[str] = deque(maxlen=6)
         self._recorded: set[tuple[int, str]] = set()
 
@@ -137,7 +138,7 @@ class Agent:
         self.restored_snapshot |= "raft: restored from snapshot" in raw
         text = self._recorder.redact(raw)
         self._record_lines(raw)
-        self._recorder.save(f"logs/{self.name}.log", text, append=True)
+        self._recorder.save(self._saved_log, text, append=True)
         lines = [line.strip()[:300] for line in text.splitlines()[-200:] if line.strip()]
         self._last_lines.extend(line for line in lines if not _ROUTINE.search(line))
         panics = _PANIC.findall(text) if "panic" in text or "fatal error" in text else []
@@ -148,6 +149,11 @@ class Agent:
                 AgentChanged(time=self._recorder.now(), node=self.name, event="panicked", detail=panic)
             )
         return bool(panics)
+
+    def log_so_far(self) -> str:
+        """Return all that has been collected of the agent's log, with its secrets redacted."""
+        path = self._recorder.folder / self._saved_log
+        return path.read_text(encoding="utf-8") if path.exists() else ""
 
     def _record_lines(self, raw: str) -> None:
         """Record the lines that reveal a secret, and the latest warnings. Each is recorded once in a step."""

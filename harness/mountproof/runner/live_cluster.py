@@ -3,6 +3,7 @@
 import shlex
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from mountproof.build import Build
 from mountproof.errors import HarnessError
@@ -48,7 +49,11 @@ class LiveCluster:
         """The faults, by the number of the step that set each. The plugin counts a fault's calls under that number."""
         self.disconnected: set[str] = set()
         """The nodes whose network link is down."""
+        self.powered_off: set[str] = set()
+        """The nodes on whose hosts nothing has been started since every process there was ended."""
         self.servers_with_snapshot: set[str] = set()
+        self.kept: dict[str, Any] = {}
+        """The values that `api` and `cli` steps have kept, with any secrets in them."""
 
     def of_role(self, role: Role) -> list[Agent]:
         return [agent for agent in self.agents.values() if agent.role == role]
@@ -86,12 +91,19 @@ class LiveCluster:
         return env
 
     def run_cli(
-        self, arguments: Sequence[str], *, stdin: str = "", build: int | None = None, namespace: str | None = None
+        self,
+        arguments: Sequence[str],
+        *,
+        stdin: str = "",
+        build: int | None = None,
+        namespace: str | None = None,
+        token: str | None = None,
     ) -> Sample:
         """Run `nomad` on a server's host. `build` is an index into `builds`, and defaults to that server's own."""
         server, began = self.server, time.monotonic()
         binary = self.builds[self.state.builds[server.name] if build is None else build]
         env = self.cli_environment() | ({"NOMAD_NAMESPACE": namespace} if namespace else {})
+        env |= {"NOMAD_TOKEN": token} if token else {}
         # The arguments are redacted first, because quoting could change how a secret is spelled.
         command = shlex.join(["nomad", *map(self.recorder.redact, arguments)])
         self.log.info("running `%s` of %s on %s", command, binary.version, server.name)

@@ -17,7 +17,9 @@ from mountproof.runner.alloc_jobs import record_new_jobs
 from mountproof.runner.disk_space import DiskSpaceGuard
 from mountproof.runner.file_follower import FileFollower
 from mountproof.runner.live_cluster import LiveCluster
+from mountproof.runner.log_search import search_logs
 from mountproof.runner.waiting import SHORTEST_PAUSE
+from mountproof.scenario.steps.expectations import ExpectLog
 
 ALLOC_ID = "NOMAD_ALLOC_ID"
 _LOG_INTERVAL = 1.0
@@ -70,6 +72,10 @@ class Observer:
                     agent.nomad.ping()
         except Unanswered as error:
             slow = cluster.recorder.redact(str(error))
+        if isinstance(step := state.step, ExpectLog):
+            self.collect_logs()
+            if (found := search_logs(step.expect_log, cluster)) != state.log_search:
+                cluster.recorder.record(found)
         for agent in cluster.agents.values():
             agent.check_alive()
         # The disk is checked before anything new is judged. Only an observation that changes nothing may skip that.

@@ -25,6 +25,7 @@ from mountproof.runner.actions import Deferred, act
 from mountproof.runner.actions.requests import with_expect_filled
 from mountproof.runner.docker_engine import needs_engine
 from mountproof.runner.live_cluster import LiveCluster
+from mountproof.runner.node_roles import NodeRoles
 from mountproof.runner.observer import Observer
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
@@ -74,6 +75,7 @@ class StepRunner:
             self._recorder.machine = network.machine
             self.cluster = LiveCluster(network, self._builds, self._recorder, self._options)
             self._observer = Observer(self.cluster)
+            self._roles = NodeRoles(self.cluster)
             cleanup.callback(self._finish)
             self._start()
             self._cleanup = cleanup.pop_all()
@@ -87,6 +89,7 @@ class StepRunner:
     def apply(self, planned: PlannedStep | None) -> list[Finding]:
         """Take one step or, given None, make the last observation. Returns what was found meanwhile."""
         found = len(self._judge.findings)
+        planned = planned and self._roles.resolve(planned)
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=planned))
         if planned and (send := act(planned.step, self.cluster)):
             if isinstance(planned.step, Api | Cli):

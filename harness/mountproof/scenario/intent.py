@@ -4,11 +4,13 @@ import math
 from collections.abc import Set
 from dataclasses import dataclass, field
 
+from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.node_roles import job_in
 from mountproof.scenario.placement import clients_of
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.plugin import Misbehaviour
-from mountproof.scenario.vocabulary import Access
+from mountproof.scenario.vocabulary import Access, role_of
 
 _MOST_CLAIMS: dict[Access, tuple[float, float]] = {
     "single-node-writer": (1, 1),
@@ -37,9 +39,13 @@ class Intent:
     blocked: set[str] = field(default_factory=set)
     """The jobs among those that were not expected to start."""
     killed: set[str] = field(default_factory=set)
+    lost: set[str] = field(default_factory=set)
+    """The nodes among the killed ones whose hosts have lost their power too."""
     cut: set[str] = field(default_factory=set)
     drained: set[str] = field(default_factory=set)
     purged: set[str] = field(default_factory=set)
+    kept: set[str] = field(default_factory=set)
+    """The names under which requests have kept values."""
     _faults: dict[int, Misbehaviour] = field(default_factory=dict)
     """The faults in force, each by its place among all the faults that were set."""
     _faults_set: int = 0
@@ -57,6 +63,9 @@ class Intent:
 
     def why_impossible(self, step: Step, scenario: Scenario) -> str | None:
         """Why the step can't be taken now, or None if it can."""
+        for reference in step.references():
+            if (job := job_in(reference.name)) and job not in self.submitted:
+                return f"`{short_name(job)}` has not been run, so it has no client"
         if unmet := step.unmet_precondition(self, scenario):
             return unmet
         if step.needs_leader and not self.has_quorum(scenario):
@@ -88,7 +97,8 @@ class Intent:
         return node not in self.killed and node not in self.cut
 
     def has_quorum(self, scenario: Scenario) -> bool:
-        return 2 * sum(map(self.reachable, scenario.cluster.names("server"))) > scenario.cluster.servers
+        away = sum(role_of(node) == "server" for node in self.killed | self.cut)
+        return 2 * away < scenario.cluster.servers
 
     def eligible_clients(self, scenario: Scenario) -> list[str]:
         return [node for node in scenario.cluster.names("client") if self.reachable(node) and node not in self.drained]

@@ -8,8 +8,9 @@ from mountproof.scenario.document import Keys
 from mountproof.scenario.fields import split_name, suggest
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.node_roles import LEADER, job_in
 from mountproof.scenario.ranges import Condition
-from mountproof.scenario.steps.base import Expectation, Mistakes, Step
+from mountproof.scenario.steps.base import Expectation, Mistakes, Reference, Step
 from mountproof.scenario.steps.plugin import Fault, Heal, Release
 
 _Conditions = tuple[Condition | None, Condition | None]
@@ -47,9 +48,16 @@ def _definitions(scenario: Scenario) -> Mistakes:
 def step_problems(scenario: Scenario, step: Step) -> Mistakes:
     """What is wrong with one step, wherever it stands."""
     for reference in step.references():
-        if message := scenario.why_undefined(reference.kind, reference.name):
+        if message := _why_undefined(reference, scenario):
             yield reference.keys, message
     yield from step.mistakes(scenario)
+
+
+def _why_undefined(reference: Reference, scenario: Scenario) -> str | None:
+    kind, name, _ = reference
+    if kind in ("node", "client") and (job := job_in(name)):
+        return scenario.why_undefined("job", job)
+    return None if (kind, name) == ("node", LEADER) else scenario.why_undefined(kind, name)
 
 
 def _step_names(scenario: Scenario) -> Mistakes:

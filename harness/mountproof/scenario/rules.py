@@ -229,7 +229,9 @@ EXPECTED_JOB = _expectation(
     "A job does not run, complete, fail, stop, restart or stay blocked as its step says. "
     "Or an `expect_allocs` step is not met.",
 )
-EXPECTED_NODE = _expectation("node", AGENT, "A client does not become ready again, or a drain does not end.")
+EXPECTED_NODE = _expectation(
+    "node", AGENT, "A client does not become ready again, a lost one is not missed, or a drain does not end."
+)
 EXPECTED_PLUGIN = _expectation(
     "plugin", AGENT, "The plugin is not healthy, by a fingerprint that is newer than its client's start."
 )
@@ -242,6 +244,9 @@ EXPECTED_MOUNTS = _expectation("mounts", CLEANUP, "An `expect_mounts` step is no
 EXPECTED_TREE = _expectation("tree", CLEANUP, "An `expect_tree` step is not met.")
 EXPECTED_CLAIMS = _expectation("claims", CLEANUP, "An `expect_claims` step is not met.")
 EXPECTED_CALLS = _expectation("calls", JOB, "An `expect_calls` step is not met.")
+EXPECTED_LOG = _expectation(
+    "log", CLEANUP, "An `expect_log` step is not met. The subject is the step's `id`, or its first text."
+)
 EXPECTED_HELD = _expectation("held", JOB, "No call reaches the gate of an `expect_held` step.")
 EXPECTED_API = _expectation(
     "api", AT_ONCE, "An `api` step gets another answer than it expects. The subject is the step's `id`, or its text."

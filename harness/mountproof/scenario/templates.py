@@ -1,7 +1,7 @@
 """Fills in the `{{ ... }}` of `api` and `cli` steps. A scenario is data, so a template can only look values up."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -19,38 +19,49 @@ MAX_FILLED = 1_000_000
 _JINJA = Environment()
 
 
-def fill(value: Any, context: Mapping[str, Any]) -> Any:
-    """Fill in every text within a value. Raises `ValueError` for a bad template or a missing value."""
+_KEPT_ALONE = re.compile(r"\{\{\s*kept\b[^{}]*\}\}")
+
+
+def fill(value: Any, context: Mapping[str, Any], *, is_json: bool = False) -> Any:
+    """Fill in every text within a value. Raises `ValueError` for a bad template or a missing value.
+
+    In JSON, a text that is nothing but a kept value becomes that value, so that a number stays a number.
+    """
     filled = 0
 
-    def replace(match: re.Match[str]) -> str:
+    def look_up(template: str, *, as_text: bool) -> Any:
         nonlocal filled
-        filled += len(text := _look_up(match[0], context))
+        filled += len(str(found := _look_up(template, context, as_text=as_text)))
         if filled > MAX_FILLED:
             raise ValueError(f"its templates fill in more than the limit of {MAX_FILLED:,} characters")
-        return text
+        return found
+
+    def in_text(text: str) -> str:
+        return re.sub(r"\{\{.*?\}\}|\{\{", lambda match: str(look_up(match[0], as_text=True)), text)
 
     def walk(value: Any) -> Any:
         if isinstance(value, dict):
-            return {walk(key): walk(each) for key, each in value.items()}
+            return {in_text(key) if isinstance(key, str) else key: walk(each) for key, each in value.items()}
         if isinstance(value, list | tuple):
             return [walk(each) for each in value]
-        return re.sub(r"\{\{.*?\}\}|\{\{", replace, value) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        return look_up(value, as_text=False) if is_json and _KEPT_ALONE.fullmatch(value) else in_text(value)
 
     return walk(value)
 
 
-def _look_up(text: str, context: Mapping[str, Any]) -> str:
+def _look_up(text: str, context: Mapping[str, Any], *, as_text: bool) -> Any:
     try:
         if len(text) > MAX_TEMPLATE:
             raise ValueError(f"it is longer than the limit of {MAX_TEMPLATE} characters")
         found = _evaluate(_parse(text), context)
-        if not isinstance(found, str | int):
+        if as_text and not isinstance(found, str | int | float):
             raise ValueError("it names several values, not one")
     except (TemplateError, ValueError, RecursionError) as error:
         hint = """; to keep `{{` as it is, write {{ "{{" }}""" if isinstance(error, TemplateError) else ""
         raise ValueError(f"`{text[:200]}` can't be filled in: {error}{hint}") from None
-    return str(found)
+    return found
 
 
 @lru_cache(maxsize=1024)
@@ -106,8 +117,15 @@ class _Examples(Mapping[str, Any]):
         return len(self._defined)
 
 
-def example_context(scenario: Scenario) -> dict[str, Any]:
-    """The shape of what `mountproof.runner.actions.requests` offers to templates."""
+class _AnyValue(str):
+    """Stands for a kept value, of which nothing is known before the case runs."""
+
+    def __getitem__(self, key: object) -> str:
+        return self
+
+
+def example_context(scenario: Scenario, kept: Collection[str] | None = None) -> dict[str, Any]:
+    """The shape of what `mountproof.runner.actions.requests` offers to templates. Without `kept`, any name is kept."""
     return {
         "nodes": {node: {"id": "x", "address": "x"} for node in scenario.cluster.nodes},
         "allocs": _Examples(scenario.jobs, lambda job: [{"id": "x", "node": "client-1"}] * jobs.MAX_COUNT),
@@ -116,6 +134,7 @@ def example_context(scenario: Scenario) -> dict[str, Any]:
             lambda volume: {"external_id": "x", "secrets": _Examples(volume.secrets, lambda secret: "x")},
         ),
         "snapshots": _Examples(scenario.volumes, lambda volume: {"id": "x"}),
+        "kept": _AnyValue("x") if kept is None else dict.fromkeys(kept, _AnyValue("x")),
     }
 
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from mountproof.scenario.node_roles import LEADER
+
 Rpc = Literal[
     "GetPluginInfo",
     "GetPluginCapabilities",
@@ -109,4 +111,4 @@ PLUGIN_JOBS = {kind: f"default/mountproof-{kind}" for kind in ("monolith", "cont
 
 
 def role_of(node: str) -> Role:
-    return "server" if node.startswith("server-") else "client"
+    return "server" if node == LEADER or node.startswith("server-") else "client"

@@ -9,7 +9,7 @@ from typing import Any
 import regex
 
 from mountproof.checks.base import Violation
-from mountproof.checks.expectation.queries import mismatches
+from mountproof.checks.expectation.queries import evaluate, mismatches
 from mountproof.history.records import Answered
 from mountproof.history.views import Sample
 from mountproof.scenario import rules
@@ -36,7 +36,8 @@ def judge_answer(answer: Answered) -> Iterator[Violation]:
     if isinstance(step, Api | Cli):
         faults: list[list[str]] = []
         for sample in answer.samples:
-            faults.append(_api(step, sample) if isinstance(step, Api) else _cli(step.expect, sample))
+            unexpected = _api(step, sample) if isinstance(step, Api) else _cli(step.expect, sample)
+            faults.append(unexpected or kept_values(step, sample)[1])
             if any(_TOO_LONG in each for each in faults[-1]):
                 break
         if answer.met is not None:
@@ -55,6 +56,27 @@ def judge_answer(answer: Answered) -> Iterator[Violation]:
     else:
         return
     yield Violation(rules.EXPECTED_REFUSAL, str(step.value), f"`{step.describe()}` was {outcome}", instance=instance)
+
+
+def kept_values(step: Api | Cli, sample: Sample) -> tuple[dict[str, Any], list[str]]:
+    """Return the values that the step keeps from this answer, and a message for each that the answer lacks."""
+    values, missing = {}, []
+    for name, query in step.keep.items():
+        try:
+            found = evaluate(query, _json(step, sample)) if isinstance(step, Api) else _search(query, sample.text)
+            if found is None:
+                raise ValueError(f"`{query}` finds nothing")
+            values[name] = found
+        except ValueError as error:
+            missing.append(f"`{name}` can't be kept, since {error}")
+    return values, missing
+
+
+def _json(step: Api, sample: Sample) -> Any:
+    try:
+        return _documents(sample.text) if step.is_stream else json.loads(sample.text)
+    except ValueError:
+        raise ValueError(f"the answer is not JSON: {_excerpt(sample.text)}") from None
 
 
 def _excerpt(text: str) -> str:
@@ -79,9 +101,9 @@ def _api(step: Api, sample: Sample) -> list[str]:
     if not expect.json_:
         return []
     try:
-        return mismatches(expect.json_, _documents(sample.text) if step.is_stream else json.loads(sample.text))
-    except ValueError:
-        return [f"the answer is not JSON: {_excerpt(sample.text)}"]
+        return mismatches(expect.json_, _json(step, sample))
+    except ValueError as error:
+        return [str(error)]
 
 
 def _cli(expect: CliAnswer, sample: Sample) -> list[str]:
@@ -96,11 +118,21 @@ def _cli(expect: CliAnswer, sample: Sample) -> list[str]:
 
 @lru_cache(maxsize=64)
 def _mismatch(pattern: str, text: str) -> str | None:
-    """Python's own `re` has no time limit, and no signal or other thread gets a turn while it backtracks."""
+    try:
+        return f"the output should match {pattern!r}" if _search(pattern, text) is None else None
+    except ValueError as error:
+        return str(error)
+
+
+def _search(pattern: str, text: str) -> str | None:
+    """Return the first group that took part in the match, or else the whole match.
+
+    Python's own `re` has no time limit, and no signal or other thread gets a turn while it backtracks.
+    """
     try:
         found = regex.search(pattern, text, regex.MULTILINE, timeout=PATTERN_SECONDS, concurrent=True)
     except TimeoutError:
-        return f"{pattern!r} {_TOO_LONG}"
+        raise ValueError(f"{pattern!r} {_TOO_LONG}") from None
     except regex.error as error:
-        return f"{pattern!r} can't be evaluated: {error}"
-    return None if found else f"the output should match {pattern!r}"
+        raise ValueError(f"{pattern!r} can't be evaluated: {error}") from None
+    return next((each for each in found.groups() if each is not None), found[0]) if found else None

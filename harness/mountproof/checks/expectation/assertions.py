@@ -1,4 +1,4 @@
-"""Judges the `expect_*` steps that are about mounts, claims and calls."""
+"""Judges the `expect_*` steps that are about mounts, claims, calls and logs."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -87,10 +87,31 @@ def _other_calls(step: expectations.ExpectCalls, state: State) -> Iterator[Viola
                 rules.EXPECTED_CALLS, expected.rpc, f"in a call to {expected.rpc}, {wrong[0]}", node=call.node
             ).with_grace(rules.AT_ONCE)
             return
-    least = expected.at_least if expected.count is None else expected.count
-    too_many = expected.count is not None and len(calls) > expected.count
-    if too_many or len(calls) < least:
-        wanted = f"at least {least}" if expected.count is None else str(least)
-        message = f"the plugin should have had {wanted} such calls to {expected.rpc}, and has had {len(calls)}"
-        violation = Violation(rules.EXPECTED_CALLS, expected.rpc, message, node=expected.node)
-        yield violation.with_grace(rules.AT_ONCE) if too_many else violation
+    message = f"the plugin should have had {_wanted(expected)} such calls to {expected.rpc}, and has had {len(calls)}"
+    violation = Violation(rules.EXPECTED_CALLS, expected.rpc, message, node=expected.node)
+    yield from _if_miscounted(violation, expected, len(calls))
+
+
+@judges(expectations.ExpectLog, rules.EXPECTED_LOG)
+def _other_lines(step: expectations.ExpectLog, state: State) -> Iterator[Violation]:
+    expected, found = step.expect_log, state.log_search
+    texts = " and ".join(map(repr, expected.contains))
+    message = f"{expected.node or 'the agents'} should have logged {texts} in {_wanted(expected)} of the lines, "
+    message += f"and did in {found.count}" + (f", the last of which is {found.text}" if found.text else "")
+    violation = Violation(rules.EXPECTED_LOG, step.id or expected.contains[0], message, node=expected.node)
+    yield from _if_miscounted(violation, expected, found.count)
+
+
+_Counted = expectations.ExpectedCalls | expectations.ExpectedLines
+
+
+def _wanted(expected: _Counted) -> str:
+    return f"at least {expected.at_least}" if expected.count is None else str(expected.count)
+
+
+def _if_miscounted(violation: Violation, expected: _Counted, found: int) -> Iterator[Violation]:
+    """A count only grows, so one that is too high is wrong at once."""
+    if expected.count is not None and found > expected.count:
+        yield violation.with_grace(rules.AT_ONCE)
+    elif found < (expected.at_least if expected.count is None else expected.count):
+        yield violation

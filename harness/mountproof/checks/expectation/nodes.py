@@ -20,6 +20,14 @@ def _not_ready(wait: nodes.ClientsReady, state: State) -> Iterator[Violation]:
             yield Violation(rules.EXPECTED_NODE, node, f"{node} should be ready, and is {status}", node=node)
 
 
+@judges(nodes.NodeDown, rules.EXPECTED_NODE)
+def _not_missed(wait: nodes.NodeDown, state: State) -> Iterator[Violation]:
+    seen = state.now.nomad.nodes.get(wait.node)
+    if state.intent.has_quorum(state.scenario) and seen and seen.status not in ("down", "disconnected"):
+        message = f"{wait.node} is gone, and the servers still have it as {seen.status}"
+        yield Violation(rules.EXPECTED_NODE, wait.node, message, node=wait.node)
+
+
 @judges(nodes.NodeDrained, rules.EXPECTED_NODE)
 def _not_drained(wait: nodes.NodeDrained, state: State) -> Iterator[Violation]:
     seen = state.now.nomad.nodes.get(wait.node)

@@ -40,13 +40,21 @@ def _same(found: Any, wanted: Any) -> bool:
     return isinstance(found, bool) == isinstance(wanted, bool) and bool(found == wanted)
 
 
+def evaluate(query: str, data: Any) -> Any:
+    """Raises `ValueError` if the query can't be evaluated."""
+    try:
+        return _BoundedInterpreter(data).visit(jmespath.compile(query).parsed, data)
+    except Exception as error:  # JMESPath lets Python's own errors through, as when it orders a text and a number.
+        raise ValueError(f"`{query}` can't be evaluated: {str(error)[:200]}") from None
+
+
 def mismatches(expected: Mapping[str, Any], data: Any) -> list[str]:
     wrong = []
     for query, wanted in expected.items():
         try:
-            found = _BoundedInterpreter(data).visit(jmespath.compile(query).parsed, data)
-        except Exception as error:  # JMESPath lets Python's own errors through, as when it orders a text and a number.
-            wrong.append(f"`{query}` can't be evaluated: {str(error)[:200]}")
+            found = evaluate(query, data)
+        except ValueError as error:
+            wrong.append(str(error))
             continue
         if not _same(found, wanted):
             wrong.append(f"`{query}` should be {json.dumps(wanted)}, and is {json.dumps(found)[:300]}")

@@ -12,6 +12,9 @@ from mountproof.scenario.steps import nodes
 
 
 def _start(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None:
+    if agent.name in cluster.powered_off and needs_engine(cluster.scenario, agent.name):
+        start_engine(agent.host, cluster.options.time_scale, cluster.log)
+    cluster.powered_off.discard(agent.name)
     agent.start(cluster.state.builds[agent.name] if build is None else build)
     agent.wait_for(f"{agent.name} to answer", agent.nomad.ping)
     if agent.role == "server":
@@ -78,13 +81,24 @@ def _start_agent(step: nodes.Start, cluster: LiveCluster) -> None:
     _start(cluster, cluster.agents[step.node])
 
 
+def _power_off(cluster: LiveCluster, agent: Agent) -> None:
+    take_snapshot(cluster, agent)
+    agent.reboot()
+    cluster.powered_off.add(agent.name)
+
+
 @act.register
 def _reboot(step: nodes.Reboot, cluster: LiveCluster) -> None:
-    take_snapshot(cluster, cluster.agents[step.node])
-    cluster.agents[step.node].reboot()
-    if needs_engine(cluster.scenario, step.node):
-        start_engine(cluster.agents[step.node].host, cluster.options.time_scale, cluster.log)
+    _power_off(cluster, cluster.agents[step.node])
     _start(cluster, cluster.agents[step.node])
+
+
+@act.register
+def _lose(step: nodes.Lose, cluster: LiveCluster) -> None:
+    agent = cluster.agents[step.node]
+    _power_off(cluster, agent)
+    if agent.role == "server":
+        await_leader(cluster)
 
 
 @act.register

@@ -1,11 +1,14 @@
 """The `api` and `cli` steps."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from mountproof.checks.expectation.answers import kept_values
 from mountproof.errors import HarnessError
-from mountproof.history.views import Alloc, Sample
+from mountproof.history.views import Sample
+from mountproof.nomad.transport import Unanswered
 from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.actions.registry import Deferred, act
 from mountproof.runner.live_cluster import LiveCluster
@@ -15,16 +18,10 @@ from mountproof.scenario.templates import by_either_name, fill
 STREAM_SECONDS = 3.0
 
 
-def _in_order(oldest_first: Sequence[Alloc]) -> list[Alloc]:
-    """Put the running allocations first, by their index, and then those that have ended, the latest first."""
-    running = sorted((alloc for alloc in oldest_first if alloc.wanted), key=lambda alloc: alloc.index)
-    return running + [alloc for alloc in reversed(oldest_first) if not alloc.wanted]
-
-
-def _filled(value: Any, cluster: LiveCluster) -> Any:
+def _filled(value: Any, cluster: LiveCluster, *, is_json: bool = False) -> Any:
     now = cluster.state.now
     ids = {name: {"id": node.id} for moment in (cluster.state.before, now) for name, node in moment.nomad.nodes.items()}
-    allocs = {job: _in_order(now.allocs_of(job)) for job in cluster.scenario.jobs}
+    allocs = {job: now.allocs_running_first(job) for job in cluster.scenario.jobs}
     volumes = {
         name: {"secrets": secrets_of(volume)}
         | ({"external_id": now.external_ids[name]} if name in now.external_ids else {})
@@ -35,24 +32,48 @@ def _filled(value: Any, cluster: LiveCluster) -> Any:
         "allocs": by_either_name({job: [{"id": each.id, "node": each.node} for each in allocs[job]] for job in allocs}),
         "volumes": by_either_name(volumes),
         "snapshots": by_either_name({name: {"id": snapshot} for name, snapshot in cluster.snapshots.items()}),
+        "kept": cluster.kept,
     }
     try:
-        return fill(value, context)
+        return fill(value, context, is_json=is_json)
     except ValueError as error:
         raise HarnessError(f"step {cluster.state.number}: {error}") from None
 
 
 def with_expect_filled(step: Api | Cli, cluster: LiveCluster) -> Api | Cli:
-    expect = _filled(step.expect.model_dump(), cluster)
+    expect = _filled(step.expect.model_dump(), cluster, is_json=isinstance(step, Api))
     return step.model_copy(update={"expect": step.expect.model_validate(expect)})
+
+
+def _limited_token(step: Api | Cli, cluster: LiveCluster) -> str | None:
+    if step.policy is None:
+        return None
+    try:
+        token = cluster.nomad.create_token(f"mountproof-step-{cluster.state.number}", step.policy)
+    except Unanswered as error:
+        raise HarnessError(f"step {cluster.state.number}: no token could be made for its policy: {error}") from None
+    cluster.recorder.keep_secret([token])
+    for server in cluster.reachable("server"):
+        server.wait_for(f"{server.name} to know the step's token", partial(server.nomad.knows_token, token))
+    return token
+
+
+def _repeated(step: Api | Cli, cluster: LiveCluster, ask: Callable[[], Sample]) -> Deferred:
+    def send() -> list[Sample]:
+        samples = [ask() for _ in range(step.samples)]
+        cluster.kept |= kept_values(step, samples[-1])[0]
+        return samples
+
+    return send
 
 
 @act.register
 def _api(step: Api, cluster: LiveCluster) -> Deferred:
     method, path = _filled(step.api, cluster).split(maxsplit=1)
-    nomad, body = cluster.nomad, _filled(step.body, cluster)
+    nomad, body = cluster.nomad, _filled(step.body, cluster, is_json=True)
     listen = (step.within or STREAM_SECONDS) * cluster.options.time_scale if step.is_stream else None
-    return lambda: [nomad.request(method, path, body, listen=listen) for _ in range(step.samples)]
+    token = _limited_token(step, cluster)
+    return _repeated(step, cluster, lambda: nomad.request(method, path, body, listen=listen, token=token))
 
 
 @act.register
@@ -60,11 +81,12 @@ def _cli(step: Cli, cluster: LiveCluster) -> Deferred:
     planned = cluster.state.planned
     assert planned is not None
     arguments, stdin = shlex.split(_filled(step.cli, cluster)), _filled(step.stdin, cluster)
+    token = _limited_token(step, cluster)
 
     def run() -> Sample:
-        answer = cluster.run_cli(arguments, stdin=stdin, build=planned.build)
+        answer = cluster.run_cli(arguments, stdin=stdin, build=planned.build, token=token)
         if answer.status is None:
             raise HarnessError(f"`nomad {step.cli}` did not end within {cluster.request_timeout:g} s")
         return answer
 
-    return lambda: [run() for _ in range(step.samples)]
+    return _repeated(step, cluster, run)

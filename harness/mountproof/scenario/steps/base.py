@@ -130,8 +130,10 @@ class Step(Model):
         options = self.model_dump(mode="json", exclude_defaults=True, exclude={"id", "when", "unless", "within"})
         value = options.pop(self.key)
         text = f"{self.key} {_inline(value).removeprefix('{').removesuffix('}') if self.names else _inline(value)}"
-        options.pop("body", None)
-        options.pop("stdin", None)
+        for key in ("body", "stdin", "keep"):
+            options.pop(key, None)
+        if "policy" in options:
+            options["policy"] = "its own"
         if isinstance(options.get("expect"), dict):
             del options["expect"]
         return f"{text} ({_inline(options)[1:-1]})" if options else text

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from mountproof.scenario import csi_layout
-from mountproof.scenario.fields import DistinctNames, Name, Text, Texts, Word
+from mountproof.scenario.fields import DistinctNames, Model, Name, OneOrMany, Text, Texts, Word
 from mountproof.scenario.steps.base import Expectation, Mistakes, Reference
 from mountproof.scenario.steps.plugin import CallFilter, why_no_gate
 from mountproof.scenario.steps.queries import Queries, query_mistakes
@@ -95,11 +95,38 @@ class ExpectCalls(Expectation):
         yield from calls.mistakes(self.key)
         yield from versions_as_numbers((self.key, "request"), calls.request)
         yield from query_mistakes((self.key, "request"), calls.request)
-        if calls.count is not None and calls.at_least > 1:
-            yield (self.key, "at_least"), "`at_least` can't go with `count`, which is exact"
+        yield from _count_mistakes(self.key, calls)
 
     def plugin_needs(self) -> Iterator[str]:
         return self.expect_calls.plugin_needs()
+
+
+class ExpectedLines(Model):
+    contains: Annotated[tuple[Annotated[Text, Field(min_length=1)], ...], OneOrMany, Field(min_length=1)]
+    """A line counts if it has all of these texts."""
+    node: Text | None = None
+    count: int | None = Field(default=None, ge=0)
+    """The exact number of such lines since the case began."""
+    at_least: int = Field(default=1, ge=1)
+
+
+class ExpectLog(Expectation):
+    """The lines that the agents have logged."""
+
+    key = "expect_log"
+    expect_log: ExpectedLines
+
+    def references(self) -> Iterator[Reference]:
+        if self.expect_log.node:
+            yield Reference("node", self.expect_log.node, (self.key, "node"))
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        return _count_mistakes(self.key, self.expect_log)
+
+
+def _count_mistakes(key: str, expected: ExpectedCalls | ExpectedLines) -> Mistakes:
+    if expected.count is not None and expected.at_least > 1:
+        yield (key, "at_least"), "`at_least` can't go with `count`, which is exact"
 
 
 class ExpectHeld(Expectation):

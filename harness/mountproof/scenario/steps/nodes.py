@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 from mountproof.scenario.fields import (
     Text,
 )
-from mountproof.scenario.steps.base import CONCURRENCY, Action, Kind, Wait
+from mountproof.scenario.node_roles import is_role
+from mountproof.scenario.steps.base import CONCURRENCY, Action, Kind, Mistakes, Wait
 from mountproof.scenario.vocabulary import role_of
 
 if TYPE_CHECKING:
@@ -36,6 +37,13 @@ class NodeDrained(Wait):
     keep_plugin: bool
 
 
+@dataclass(frozen=True)
+class NodeDown(Wait):
+    """The servers have noticed that the client is gone."""
+
+    node: str
+
+
 class NodeAction(Action):
     names: ClassVar[Kind] = "node"
 
@@ -59,6 +67,7 @@ class AgentStart(NodeReturn):
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
         intent.killed.discard(self.node)
+        intent.lost.discard(self.node)
 
 
 def _if_killed(node: str, intent: Intent) -> str | None:
@@ -84,22 +93,36 @@ class Restart(AgentStart):
         return restart_of(role_of(self.node))
 
 
-class Upgrade(AgentStart):
+class BuildChange(AgentStart):
+    """The plan says which build each node runs at each step, so it must know which node this is."""
+
+    restarts_agent = True
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        if is_role(self.node):
+            yield (self.key,), f"{self.key}: the plan must know which node changes its build; name one by its number"
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        for role in sorted(intent.killed):
+            if is_role(role) and role_of(role) == role_of(self.node):
+                return f"`{role}` was killed, and may be {self.node}; `start` it first"
+        return None
+
+
+class Upgrade(BuildChange):
     """Restart an agent on the new build."""
 
     key = "upgrade"
-    restarts_agent = True
     upgrade: Text
 
     def trigger(self) -> str:
         return restart_of(role_of(self.node))
 
 
-class Downgrade(AgentStart):
+class Downgrade(BuildChange):
     """Restart an agent on the old build."""
 
     key = "downgrade"
-    restarts_agent = True
     downgrade: Text
 
 
@@ -123,15 +146,38 @@ class Kill(NodeAction):
         return restart_of(role_of(self.node))
 
 
+class Lose(NodeAction):
+    """End every process and mount of a host, and wait until the servers miss it. `start` brings it back."""
+
+    key = "lose"
+    lose: Text
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return f"{self.node} is lost already" if self.node in intent.lost else None
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.killed.add(self.node)
+        intent.lost.add(self.node)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return node == self.node
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [NodeDown(self.node)] if role_of(self.node) == "client" else []
+
+    def seconds(self, scenario: Scenario) -> float:
+        return 35 if role_of(self.node) == "client" else 3
+
+
 class Start(AgentStart):
-    """Start an agent that was killed."""
+    """Start an agent that was killed, or a node that was lost."""
 
     key = "start"
     restarts_agent = True
     start: Text
 
     def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
-        return None if self.node in intent.killed else f"{self.node} is running; `start` follows `kill`"
+        return None if self.node in intent.killed else f"{self.node} is running; `start` follows `kill` or `lose`"
 
     def trigger(self) -> None:
         return None

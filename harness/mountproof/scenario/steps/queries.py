@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from mountproof.plural import counted
-from mountproof.scenario.fields import Texts, bad_key, suggest
+from mountproof.scenario.fields import Text, Texts, bad_key, suggest
 from mountproof.scenario.steps.base import Mistakes
 
 
@@ -46,27 +46,40 @@ def _mistakes(node: Any) -> Iterator[str]:
         yield from _mistakes(child)
 
 
-def _queries(expected: dict[str, Any]) -> dict[str, Any]:
+def _query(query: str) -> str:
     import jmespath
     from jmespath.exceptions import JMESPathError
 
+    try:
+        jmespath.compile(query)
+    except (JMESPathError, RecursionError) as error:
+        raise ValueError(f"`{query}` is not JMESPath: {str(error).splitlines()[0].rstrip(':')}") from None
+    return query
+
+
+def _queries(expected: dict[str, Any]) -> dict[str, Any]:
     for query in expected:
         try:
-            jmespath.compile(query)
-        except (JMESPathError, RecursionError) as error:
-            raise bad_key(query, f"`{query}` is not JMESPath: {str(error).splitlines()[0].rstrip(':')}") from None
+            _query(query)
+        except ValueError as error:
+            raise bad_key(query, str(error)) from None
     return expected
 
 
+def _pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return pattern
+
+
 def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    for pattern in patterns:
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
-    return patterns
+    return tuple(map(_pattern, patterns))
 
 
+Query = Annotated[Text, AfterValidator(_query)]
+Pattern = Annotated[Text, AfterValidator(_pattern)]
 Queries = Annotated[dict[str, Any], AfterValidator(_queries)]
 """JMESPath expressions, each with the value that it must give."""
 Patterns = Annotated[Texts, AfterValidator(_patterns)]

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from mountproof.scenario.fields import Model, Numeral, Text, Texts
+from mountproof.scenario.fields import Model, Numeral, Text, Texts, Word
 from mountproof.scenario.request_effects import Effect, of_command, of_request
 from mountproof.scenario.steps.base import Mistakes, Step, Wait
-from mountproof.scenario.steps.queries import Patterns, Queries, pattern_mistakes, query_mistakes
+from mountproof.scenario.steps.queries import Pattern, Patterns, Queries, Query, pattern_mistakes, query_mistakes
 from mountproof.versions import parse_version
 
 if TYPE_CHECKING:
+    from mountproof.scenario.intent import Intent
     from mountproof.scenario.model import Scenario
 
 _STREAM = re.compile(r" /v1/(event/stream|agent/monitor(?!/)|client/fs/stream/|client/fs/logs/.*follow=(true|1))")
@@ -53,6 +54,9 @@ class Request(Step):
     eventually: bool = False
     """Ask again until the answer is the expected one, or the deadline passes."""
     wait: bool = True
+    policy: Annotated[Text, Field(min_length=1)] | None = None
+    """An ACL policy in HCL. The request is made with a token that has this policy and no other."""
+    keep: dict[Word, Text] = Field(default={})
 
     @property
     def waits(self) -> bool:
@@ -66,10 +70,31 @@ class Request(Step):
     def _one_way_to_repeat(self) -> Self:
         if self.eventually and (self.samples > 1 or not self.wait):
             raise ValueError("`eventually` can't go with `samples` or `wait: false`")
+        if self.keep and not self.wait:
+            raise ValueError("`keep` needs the answer, so it can't go with `wait: false`")
         return self
 
+    def _templated(self) -> dict[str, Any]:
+        return self.model_dump(include={"api", "cli", "body", "stdin", "expect"})
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        if "{{" not in str(values := self._templated()):
+            return None
+        from mountproof.scenario.templates import example_context, fill
+
+        try:
+            fill(values, example_context(scenario, intent.kept))
+        except ValueError as error:
+            return str(error)
+        return None
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.kept.update(self.keep)
+
     def mistakes(self, scenario: Scenario) -> Mistakes:
-        for key, value in self.model_dump(include={"api", "cli", "body", "stdin", "expect"}).items():
+        if self.policy and not scenario.cluster.acl:
+            yield ("policy",), "policy: the cluster has no ACLs; add `cluster: {acl: true}`"
+        for key, value in self._templated().items():
             try:
                 if "{{" in str(value):
                     from mountproof.scenario.templates import example_context, fill
@@ -111,12 +136,16 @@ class Api(Request):
     api: Annotated[Text, AfterValidator(_request_line)]
     body: Any = None
     expect: ApiAnswer = ApiAnswer.model_construct()
+    keep: dict[Word, Query] = Field(default={})
+    """Names, each with the JMESPath of a value in the answer. Later steps write `{{ kept.NAME }}` for that value."""
 
     def mistakes(self, scenario: Scenario) -> Mistakes:
         yield from super().mistakes(scenario)
         yield from versions_as_numbers(("body",), self.body)
         yield from versions_as_numbers(("expect", "json"), self.expect.json_)
         yield from query_mistakes(("expect", "json"), self.expect.json_)
+        for name, query in self.keep.items():
+            yield from ((("keep", name), message) for _, message in query_mistakes((), [query]))
 
     @property
     def effect(self) -> Effect:
@@ -144,12 +173,15 @@ class Cli(Request):
     """The build to run: `old`, `new` or a release. By default it is the first server's build."""
     stdin: Text = ""
     expect: CliAnswer = CliAnswer.model_construct()
+    keep: dict[Word, Pattern] = Field(default={})
+    """Names, each with a regular expression. Later steps write `{{ kept.NAME }}` for its group, or its whole match."""
 
     def mistakes(self, scenario: Scenario) -> Mistakes:
         yield from super().mistakes(scenario)
         if self.version not in (None, "old", "new") and str(self.version).count(".") < 2:
             yield ("version",), f"version: `{self.version}` is not a whole version; a release has three numbers"
         yield from pattern_mistakes(("expect", "matches"), self.expect.matches)
+        yield from pattern_mistakes(("keep",), self.keep.values())
 
     @property
     def effect(self) -> Effect:
