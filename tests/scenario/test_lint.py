@@ -48,7 +48,7 @@ def listed(steps):
         (["expect_log: {contains: x, node: server-2}"], "no node `server-2`"),
         (["expect_log: {contains: x, count: 1, at_least: 2}"], "`at_least` can't go with `count`"),
         (["cli: status, policy: x"], "add `cluster: {acl: true}`"),
-        (["cli: 'status {{ kept.id }}'", "cli: status, keep: {id: x}"], "there is no `id`"),
+        (["cli: status, keep: {other: x}", "cli: 'status {{ kept.id }}'"], "there is no `id`"),
         (["cli: status, keep: {id: '('}"], "is not a regular expression"),
         (["cli: status, keep: {id: x}, wait: false"], "`keep` needs the answer"),
         (["api: GET /v1/nodes, keep: {n: lenght(@)}"], "there is no function `lenght`"),

@@ -23,6 +23,8 @@ EVERY_STEP = """
       - purge_node: client-2
       - start: client-2
       - reboot: client-1
+      - lose: client-2
+      - start: client-2
       - cut: server-3
       - drain: client-1
       - undrain: client-1
@@ -51,6 +53,7 @@ EVERY_STEP = """
       - expect_allocs: {web: 0}
       - expect_calls: {rpc: NodeStageVolume, count: 1}
       - expect_plugin: healthy
+      - expect_log: {contains: x}
 """
 
 
