@@ -103,8 +103,9 @@ SPREAD = choose_spread({name: plan for name, (_, plan) in PLANS.items()})
 
 def test_the_spread_has_every_kind_of_step_both_verdicts_and_both_orders():
     plans = [PLANS[name][1] for name in SPREAD]
-    # The catalogue has no use for these two steps, so test_run.py and test_inputs.py run them.
-    assert {planned.step.key for plan in plans for planned in plan.steps} | {"restart_job", "stop_jobs"} == set(STEPS)
+    # The catalogue has no use for these steps, so test_run.py and test_inputs.py run them.
+    run_elsewhere = {"restart_job", "stop_jobs", "lose", "expect_log"}
+    assert {planned.step.key for plan in plans for planned in plan.steps} | run_elsewhere == set(STEPS)
     assert any("18741" in certain_bugs(plan) for plan in plans)
     assert any(not due_bugs(plan) for plan in plans)
     assert {plan.order for plan in plans} >= {"client-first", "server-first"}

@@ -36,6 +36,7 @@ IN_MAKE_TEST = {
     "teardown",
     "limited-token",
     "failover-by-role",
+    "lost-and-back",
 }
 
 
