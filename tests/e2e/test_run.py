@@ -126,3 +126,10 @@ def test_an_upgrade_passes_under_a_profile_with_acls_and_tls(tmp_path):
     log = (tmp_path / "mountproof-results/latest" / case["dir"] / "logs/server-1.log").read_text()
     assert "/v1/acl/bootstrap" in log
     assert "mTLS is not configured" not in log
+
+
+@pytest.mark.slow
+def test_a_redeployment_of_the_plugin_reaches_every_client_within_the_time_that_one_client_is_given(tmp_path):
+    (tmp_path / "site.yaml").write_text("cluster: {clients: 6}\n")
+    done = run(tmp_path, "slow-plugin-start", "--nomad", "1.11.3", "--profile", "site.yaml")
+    assert [case["verdict"] for case in cases(tmp_path)] == ["pass"], done.stdout
