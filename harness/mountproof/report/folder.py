@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from mountproof.errors import BadInput
-from mountproof.history.plugin_mounts import parse_mounts
+from mountproof.mountinfo import own_mounts
 from mountproof.report import junit, markdown
 from mountproof.report.results import NAME, CaseResult, Results, Shard, read_results
 from mountproof.report.stored import write_atomically, write_json
@@ -245,10 +245,9 @@ def _case_paths(root: Path, folder: str) -> list[Path]:
 
 def _mount_points() -> set[Path]:
     try:
-        table = Path("/proc/self/mountinfo").read_text(errors="surrogateescape")
+        return {Path(mount.point.removesuffix("//deleted")) for mount in own_mounts()}
     except OSError:
         return set()
-    return {Path("/", mount.path) for mount in parse_mounts(table, "", "")}
 
 
 def _clear_case(root: Path, folder: str) -> None:
