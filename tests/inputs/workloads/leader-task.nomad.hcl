@@ -31,12 +31,12 @@ job "etl" {
 
       config {
         command = "/bin/sh"
-        args    = ["-c", "sleep 2 && echo loaded > /work/done"]
+        args    = ["-c", "sleep 2 && echo loaded > /output/done"]
       }
 
       volume_mount {
         volume      = "work"
-        destination = "/work"
+        destination = "/output"
       }
     }
   }
