@@ -9,6 +9,7 @@ known_bugs:
 
 cluster: {clients: 2}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -30,3 +31,5 @@ steps:
   - expect_allocs: {second: 1}
     id: placed
     within: 8s
+
+teardown: true

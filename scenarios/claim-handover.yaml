@@ -7,6 +7,7 @@ requires: {client: {without_bug: 13028}}
 
 cluster: {clients: 2}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -43,3 +44,5 @@ upgraded:
   - run: second
   - expect_mounts: {client-1: []}
   - expect_claims: {data: 1}
+
+teardown: true

@@ -5,11 +5,14 @@ tags: [claims, fault]
 known_bugs:
   - id: 25349
     at: gc
+  - id: claim-gc-refused
+    at: gc
 
 cluster: {clients: 2}
 
 plugin: {needs: controller-publish}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -24,3 +27,5 @@ steps:
   - expect_allocs: {web: 0}
   - gc: force
     id: gc
+
+teardown: true

@@ -11,6 +11,7 @@ known_bugs:
 
 plugin: {needs: staging}
 
+distinct_values: true
 volumes:
   team-a/data: {access: multi-node-multi-writer}
   team-b/data: {access: multi-node-multi-writer}
@@ -26,3 +27,5 @@ upgraded:
   - run: team-b/app
     id: second-mount
   - expect_claims: {team-a/data: 1, team-b/data: 1}
+
+teardown: true

@@ -7,6 +7,7 @@ known_bugs:
   - id: delete-before-claim-check
     at: not-asked
 
+distinct_values: true
 volumes:
   data: {}
 
@@ -21,3 +22,5 @@ steps:
     expect: refused
   - expect_calls: {rpc: DeleteVolume, count: 0}
     id: not-asked
+
+teardown: true

@@ -9,6 +9,7 @@ known_bugs:
 
 plugin: {layout: node-only}
 
+distinct_values: true
 volumes:
   data: {}
 

@@ -9,6 +9,7 @@ known_bugs:
 
 plugin: {needs: controller-publish}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -23,3 +24,5 @@ steps:
   - fault: {rpc: NodeUnstageVolume, delay: 2s}
   - stop: web
     id: stop
+
+teardown: true

@@ -11,6 +11,7 @@ known_bugs:
 
 plugin: {needs: controller-publish}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -29,3 +30,5 @@ steps:
     id: stop-quick
   - expect_allocs: {slow: 0}
   - expect_claims: {data: 0}
+
+teardown: true

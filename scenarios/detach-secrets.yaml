@@ -5,8 +5,9 @@ tags: [volumes, plugin]
 
 known_bugs:
   - id: detach-without-secrets
-    at: detached
+    at: stop
 
+distinct_values: true
 volumes:
   data:
     secrets: {password: for-the-controller}
@@ -17,9 +18,11 @@ jobs:
 steps:
   - run: web
   - stop: web
+    id: stop
   - expect_claims: {data: 0}
   - expect_calls:
       rpc: ControllerUnpublishVolume
       request:
         keys(secrets || `{}`): [password]
-    id: detached
+
+teardown: true

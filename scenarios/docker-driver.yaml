@@ -7,6 +7,7 @@ requires: {to: {without_bug: 16809}}
 
 cluster: {driver: docker}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -25,3 +26,5 @@ upgraded:
   - expect_mounts: {client-1: []}
   - expect_claims: {data: 0}
   - run: web
+
+teardown: true

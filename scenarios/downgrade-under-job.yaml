@@ -10,6 +10,7 @@ known_bugs:
 
 plugin: {needs: staging}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -22,3 +23,5 @@ steps:
   - downgrade: client-1
   - stop: web
     id: stop
+
+teardown: true

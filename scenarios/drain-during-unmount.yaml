@@ -12,6 +12,7 @@ known_bugs:
     checks: [protocol/unstage-before-detach]
     sometimes: true
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -23,3 +24,5 @@ steps:
   - fault: {rpc: NodeUnpublishVolume, delay: 8s}
   - drain: client-1
     id: drain
+
+teardown: true

@@ -9,6 +9,7 @@ known_bugs:
 
 cluster: {clients: 2}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -22,3 +23,5 @@ steps:
     id: drain
   - stop: web
   - run: successor
+
+teardown: true

@@ -10,6 +10,7 @@ known_bugs:
   - id: 25253
     at: expand
 
+distinct_values: true
 volumes:
   # Nomad expands a volume that is in use only if it has mount options.
   data: {mount_options: {fs_type: ext4}}
@@ -23,3 +24,5 @@ mixed:
     id: expand
     to: 2GiB
   - expect_calls: {rpc: NodeExpandVolume}
+
+teardown: true

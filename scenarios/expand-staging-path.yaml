@@ -8,6 +8,7 @@ known_bugs:
   - id: 25253
     at: expand
 
+distinct_values: true
 volumes:
   data: {capacity: 1GiB, mount_options: {fs_type: ext4}}
 
@@ -26,3 +27,5 @@ steps:
   - api: GET /v1/volume/csi/data
     expect:
       json: {Capacity: 2147483648}
+
+teardown: true

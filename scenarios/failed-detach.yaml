@@ -2,6 +2,7 @@ description: >
   Detaching a volume fails twice. Nomad must try again, and free the claim.
 tags: [fault, claims]
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -14,3 +15,5 @@ steps:
   - stop: web
     id: stop
   - expect_calls: {rpc: ControllerUnpublishVolume, code: OK}
+
+teardown: true

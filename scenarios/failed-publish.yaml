@@ -3,6 +3,7 @@ description: >
   replaces it must run.
 tags: [fault, staging]
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -17,3 +18,5 @@ steps:
   - stop: web
   - expect_mounts: {client-1: []}
   - run: web
+
+teardown: true

@@ -7,6 +7,7 @@ known_bugs:
     checks: [protocol/unstage-before-detach, expectation/calls]
     at: stop
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -22,3 +23,5 @@ steps:
   - expect_calls: {rpc: ControllerUnpublishVolume, count: 0}
     throughout: 3s
   - heal: all
+
+teardown: true

@@ -9,6 +9,7 @@ known_bugs:
 
 cluster: {clients: 2}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -26,3 +27,5 @@ steps:
     wait: false
   - expect_calls: {rpc: NodePublishVolume, node: client-2, count: 0}
     throughout: 3s
+
+teardown: true

@@ -13,6 +13,7 @@ known_bugs:
     at: gc
     sometimes: true
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -27,3 +28,5 @@ steps:
     id: gc
   - expect_allocs: {web: 0}
   - expect_claims: {data: 0}
+
+teardown: true

@@ -9,6 +9,7 @@ known_bugs:
   - id: stopping-task-collected
     at: gc
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -26,3 +27,5 @@ steps:
     id: gc
   - expect_allocs: {web: 0}
   - expect_claims: {data: 0}
+
+teardown: true

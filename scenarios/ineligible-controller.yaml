@@ -8,6 +8,7 @@ known_bugs:
 
 # A monolith would also run a controller on each client that a profile adds.
 plugin: {layout: split}
+distinct_values: true
 volumes:
   data: {later: true}
 

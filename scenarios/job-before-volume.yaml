@@ -6,6 +6,7 @@ known_bugs:
   - id: 25245
     at: placed
 
+distinct_values: true
 volumes:
   data: {later: true}
 
@@ -22,3 +23,5 @@ steps:
   - expect_allocs: {web: 1}
     id: placed
     within: 8s
+
+teardown: true

@@ -11,6 +11,7 @@ known_bugs:
 
 plugin: {layout: split, needs: controller-publish}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -37,3 +38,5 @@ steps:
   - heal: all
   - expect_allocs: {new: 1}
     throughout: 5s
+
+teardown: true

@@ -6,6 +6,7 @@ known_bugs:
   - id: 20544
     at: folders
 
+distinct_values: true
 volumes:
   data: {}
 
@@ -20,3 +21,5 @@ steps:
   - expect_tree: {client-1: []}
     id: folders
     within: 8s
+
+teardown: true

@@ -7,6 +7,7 @@ requires: {to: {without_bug: 16809}}
 
 plugin: {layout: split}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -52,3 +53,5 @@ upgraded:
   - stop: web
   - expect_mounts: {client-1: []}
   - expect_claims: {data: 0}
+
+teardown: true

@@ -6,6 +6,7 @@ known_bugs:
   - id: detach-unknown-allocation
     at: detach
 
+distinct_values: true
 volumes:
   data: {}
 
@@ -19,3 +20,5 @@ steps:
   - detach: data
     id: detach
     node: client-1
+
+teardown: true

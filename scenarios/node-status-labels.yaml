@@ -7,6 +7,7 @@ known_bugs:
   - id: status-by-label
     at: status
 
+distinct_values: true
 volumes:
   orders: {}
   users: {}
@@ -22,3 +23,5 @@ steps:
     id: status
     expect:
       matches: ['^orders +data ', '^users +data ']
+
+teardown: true

@@ -6,6 +6,7 @@ known_bugs:
   - id: 17923/cli
     at: status
 
+distinct_values: true
 volumes:
   team-a/data: {}
 
@@ -18,3 +19,5 @@ steps:
     id: status
     expect:
       matches: ['^CSI Volumes\nID .*\ndata +data ']
+
+teardown: true

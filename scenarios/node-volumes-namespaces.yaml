@@ -10,6 +10,7 @@ known_bugs:
 # With no staging, the two volumes can't collide on the client as they do in staging-collision.
 plugin: {capabilities: [controller-publish]}
 
+distinct_values: true
 volumes:
   team-a/data: {}
   team-b/data: {}
@@ -26,3 +27,5 @@ steps:
     expect:
       json:
         sort([].Namespace): [team-a, team-b]
+
+teardown: true

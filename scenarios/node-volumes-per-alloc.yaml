@@ -7,6 +7,7 @@ known_bugs:
   - id: 17923/api
     at: list
 
+distinct_values: true
 volumes:
   one: {}
   two: {}
@@ -26,3 +27,5 @@ steps:
     expect:
       json:
         sort([].ID): [one, three, two, "vol[0]"]
+
+teardown: true

@@ -5,6 +5,7 @@ tags: [fault, restart, plugin]
 # Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
 requires: {client: {without_bug: 16809}}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -25,3 +26,5 @@ steps:
   - restart_alloc: web
   - stop: web
   - expect_mounts: {client-1: []}
+
+teardown: true

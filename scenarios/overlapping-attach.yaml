@@ -9,6 +9,7 @@ known_bugs:
 
 plugin: {capabilities: [controller-publish]}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -19,3 +20,5 @@ steps:
   - fault: {rpc: ControllerPublishVolume, delay: 3s}
   - run: web
     id: run
+
+teardown: true

@@ -10,6 +10,7 @@ known_bugs:
 
 plugin: {capabilities: [staging]}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -20,3 +21,5 @@ steps:
   - fault: {rpc: NodeStageVolume, delay: 3s}
   - run: web
     id: run
+
+teardown: true

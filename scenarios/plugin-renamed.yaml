@@ -66,3 +66,5 @@ steps:
     eventually: true
     within: 8s
     expect: {contains: [after], lacks: [before]}
+
+teardown: true

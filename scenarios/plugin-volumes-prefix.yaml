@@ -6,6 +6,7 @@ known_bugs:
   - id: plugin-list-prefix
     at: list
 
+distinct_values: true
 volumes:
   data: {}
   logs: {}

@@ -6,6 +6,7 @@ known_bugs:
   - id: plugin-list-wildcard
     at: list
 
+distinct_values: true
 volumes:
   data: {}
   team-a/logs: {}

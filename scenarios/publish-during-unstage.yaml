@@ -8,6 +8,7 @@ known_bugs:
     checks: [protocol/stage-before-publish, protocol/unpublish-before-unstage, mounts/staging-missing, expectation/calls]
     at: run-second
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -29,3 +30,5 @@ steps:
     throughout: 2s
   - release: unstage
   - expect_allocs: {second: 1}
+
+teardown: true

@@ -9,6 +9,7 @@ known_bugs:
 
 plugin: {needs: staging}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-single-writer}
 
@@ -21,3 +22,5 @@ steps:
   - run: reader
     id: second-mount
   - expect_claims: {data: 2}
+
+teardown: true

@@ -5,6 +5,7 @@ tags: [api, claims]
 
 cluster: {clients: 2}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-single-writer}
 
@@ -32,3 +33,5 @@ steps:
       json:
         keys(WriteAllocs): ["{{ allocs.writer[0].id }}"]
         keys(ReadAllocs): []
+
+teardown: true

@@ -4,6 +4,7 @@ tags: [restart, fault, claims]
 # Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
 requires: {client: {without_bug: 16809}}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -15,3 +16,5 @@ steps:
   - reboot: client-1
     id: reboot
   - expect_allocs: {web: 1}
+
+teardown: true

@@ -7,8 +7,9 @@ known_bugs:
   - id: 26642
     at: new-cli
 
+# The file below must agree with the volume, so its values are written out.
 volumes:
-  data: {name: data}
+  data: {name: data, parameters: {pool: fast}, secrets: {key: for-the-plugin}}
 
 steps:
   - cli: volume register -
@@ -26,6 +27,14 @@ steps:
       capability {
         access_mode     = "single-node-writer"
         attachment_mode = "file-system"
+      }
+
+      parameters {
+        pool = "fast"
+      }
+
+      secrets {
+        key = "a-newer-key"
       }
 
 upgraded:

@@ -5,6 +5,7 @@ tags: [restart]
 known_bugs:
   - id: 16809
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -15,3 +16,5 @@ steps:
   - run: web
   - restart: client-1
   - restart: client-1
+
+teardown: true

@@ -9,6 +9,7 @@ known_bugs:
   - id: 13028/restart
     at: restart
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -26,3 +27,5 @@ steps:
   - expect_allocs: {web: 1}
     throughout: 2s
     within: 10s
+
+teardown: true

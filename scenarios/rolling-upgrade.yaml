@@ -10,6 +10,7 @@ cluster: {servers: 3, clients: 2}
 # The plugin has no controller, since a controller on the other client would bring on bug 13028.
 plugin: {layout: node-only}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -27,3 +28,5 @@ upgraded:
   - stop: web
   - expect_mounts: {client-1: [], client-2: []}
   - expect_claims: {data: 0}
+
+teardown: true

@@ -9,6 +9,7 @@ known_bugs:
 
 cluster: {clients: 2}
 
+distinct_values: true
 volumes:
   data: {access: single-node-reader-only}
 
@@ -22,3 +23,5 @@ steps:
     id: second-reader
     expect: blocked
   - expect_claims: {data: 1}
+
+teardown: true

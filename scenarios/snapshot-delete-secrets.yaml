@@ -6,6 +6,7 @@ known_bugs:
   - id: 25976
     at: deleted
 
+distinct_values: true
 volumes:
   data: {}
 

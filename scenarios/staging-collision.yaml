@@ -9,6 +9,7 @@ known_bugs:
 
 plugin: {needs: staging}
 
+distinct_values: true
 volumes:
   team-a/data: {access: multi-node-multi-writer}
   team-b/data: {access: multi-node-multi-writer}
@@ -22,3 +23,5 @@ steps:
   - run: team-b/app
     id: second-mount
   - expect_claims: {team-a/data: 1, team-b/data: 1}
+
+teardown: true

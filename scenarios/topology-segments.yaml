@@ -11,6 +11,7 @@ plugin:
   topology:
     client-1: {zone: east, rack: r1}
 
+distinct_values: true
 volumes:
   near: {topology: {zone: east}}
   far: {topology: {zone: west}}
@@ -25,3 +26,5 @@ steps:
   - run: in-zone
     id: in-zone
     within: 12s
+
+teardown: true

@@ -9,6 +9,7 @@ known_bugs:
 
 plugin: {needs: staging}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -22,3 +23,5 @@ steps:
   - redeploy_plugin: all
   - stop: first
     id: stop-first
+
+teardown: true

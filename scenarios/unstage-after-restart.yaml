@@ -11,6 +11,7 @@ known_bugs:
 
 plugin: {needs: staging}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -24,3 +25,5 @@ steps:
   - restart: client-1
   - stop: first
     id: stop-first
+
+teardown: true

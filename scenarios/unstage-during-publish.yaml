@@ -7,6 +7,7 @@ known_bugs:
   - id: 20424
     at: stop-first
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -26,3 +27,5 @@ steps:
     throughout: 2s
   - release: publish
   - expect_allocs: {second: 1}
+
+teardown: true

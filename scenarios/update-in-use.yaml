@@ -9,8 +9,9 @@ known_bugs:
   - id: absent-mount-options
     at: again
 
+# `distinct_values` would give the volume mount options.
 volumes:
-  data: {}
+  data: {parameters: {pool: fast}, secrets: {key: for-the-plugin}}
 
 jobs:
   web: {volumes: [data]}
@@ -20,3 +21,5 @@ steps:
   - register: data
     id: again
   - expect_claims: {data: 1}
+
+teardown: true

@@ -13,6 +13,7 @@ cluster: {clients: 2}
 
 plugin: {needs: controller-publish}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -23,3 +24,5 @@ steps:
   - run: web
   - upgrade: client-1
     id: upgrade
+
+teardown: true

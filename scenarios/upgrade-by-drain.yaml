@@ -6,6 +6,7 @@ requires: {server: {without_bug: [14348, 27499]}}
 
 cluster: {upgrade: drain}
 
+distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
@@ -19,3 +20,5 @@ upgraded:
   - expect_allocs: {web: 1}
   - stop: web
   - expect_mounts: {client-1: []}
+
+teardown: true

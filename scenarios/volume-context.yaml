@@ -10,6 +10,7 @@ known_bugs:
 plugin:
   volume_context: {share: /exports/data}
 
+distinct_values: true
 volumes:
   data: {}
 
@@ -26,3 +27,5 @@ steps:
       rpc: NodeStageVolume
       request: {volume_context.share: /exports/data}
     id: staged
+
+teardown: true

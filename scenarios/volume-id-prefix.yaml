@@ -7,6 +7,7 @@ known_bugs:
   - id: 23502
     at: deregister
 
+distinct_values: true
 volumes:
   data: {}
   data-old: {}

@@ -3,6 +3,7 @@ description: >
   and secrets, even after an API read that redacts the secrets.
 tags: [volumes, snapshots, api]
 
+distinct_values: true
 volumes:
   team-a/data:
     later: true
@@ -36,3 +37,5 @@ steps:
   - expect_calls: {rpc: DeleteVolume, code: OK, count: 1, request: *secret}
   - api: GET /v1/volume/csi/data?namespace=team-a
     expect: {status: 404}
+
+teardown: true

@@ -8,6 +8,7 @@ known_bugs:
 
 plugin: {volume_limit: 2}
 
+distinct_values: true
 volumes:
   one: {}
   two: {}
@@ -20,3 +21,5 @@ steps:
   - run: web
     id: over-the-limit
     expect: blocked
+
+teardown: true

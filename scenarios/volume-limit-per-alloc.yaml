@@ -8,6 +8,7 @@ known_bugs:
 
 plugin: {volume_limit: 2}
 
+distinct_values: true
 volumes:
   one[0]: {}
   two[0]: {}
@@ -24,3 +25,5 @@ steps:
   - run: third
     id: over-the-limit
     expect: blocked
+
+teardown: true

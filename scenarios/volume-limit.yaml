@@ -5,6 +5,7 @@ tags: [scheduler, plugin]
 
 plugin: {layout: node-only, volume_limit: 2}
 
+distinct_values: true
 volumes:
   one: {}
   two: {}
@@ -22,3 +23,5 @@ steps:
     expect: blocked
   - stop: first
   - expect_allocs: {third: 1}
+
+teardown: true

@@ -6,6 +6,7 @@ known_bugs:
   - id: 20530
     at: second-create
 
+distinct_values: true
 volumes:
   team-a/orders: {name: database}
   team-b/users: {name: database, later: true}

@@ -5,6 +5,7 @@ tags: [plugin, scheduler, restart, drain]
 
 cluster: {clients: 2}
 
+distinct_values: true
 volumes:
   data: {access: multi-node-multi-writer}
 
@@ -32,3 +33,5 @@ steps:
   - expect_allocs: {web: 1}
   - expect_claims: {data: 1}
   - expect_mounts: {client-2: []}
+
+teardown: true

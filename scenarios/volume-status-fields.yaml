@@ -6,6 +6,7 @@ known_bugs:
   - id: 24432
     at: status
 
+distinct_values: true
 volumes:
   team-a/data: {}
 

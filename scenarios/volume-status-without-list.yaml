@@ -9,6 +9,7 @@ known_bugs:
 
 plugin: {capabilities: [staging, controller-publish]}
 
+distinct_values: true
 volumes:
   data: {}
 

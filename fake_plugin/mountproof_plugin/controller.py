@@ -7,7 +7,7 @@ from typing import Any
 from mountproof_plugin.csi import Fields, Request, describe
 from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.folders import NO_BLOCK, Folders
-from mountproof_plugin.names import id_for
+from mountproof_plugin.names import id_for, own_context
 from mountproof_plugin.settings import FakePluginSettings
 from mountproof_plugin.state import records
 
@@ -81,7 +81,8 @@ class Controller:
             self._volumes.find(request.volume_id)
             record = volumes.setdefault(request.volume_id, {})
             record["nodes"] = sorted({*record.get("nodes", []), request.node_id})
-        return {"publish_context": {"attached_to": request.node_id}}
+        own = {"device": f"/dev/{request.volume_id}"} if self._settings.distinct_contexts else {}
+        return {"publish_context": {"attached_to": request.node_id, **own}}
 
     def controller_unpublish_volume(self, request: Request) -> Fields:
         self._volumes.check(request.volume_id)
@@ -157,12 +158,13 @@ class Controller:
         return self._volumes.find(source.volume.volume_id) if source.HasField("volume") else None
 
     def _volume(self, volume_id: str, record: dict[str, Any]) -> Fields:
+        own = own_context(volume_id) if self._settings.distinct_contexts else {}
         return {
             "volume_id": volume_id,
             "capacity_bytes": record.get("capacity"),
             "content_source": record.get("source"),
             "accessible_topology": record.get("topology"),
-            "volume_context": self._settings.volume_context,
+            "volume_context": own | self._settings.volume_context,
         }
 
 

@@ -11,3 +11,8 @@ def id_for(name: str) -> str:
     """
     slug = re.sub(r"[^A-Za-z0-9]+", "-", name)[:48].strip("-") or "unnamed"
     return f"{slug}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def own_context(volume_id: str) -> dict[str, str]:
+    """Return context that no other volume has."""
+    return {"folder": f"/volumes/{volume_id}"}

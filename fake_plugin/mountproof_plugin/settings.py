@@ -23,6 +23,7 @@ class FakePluginSettings:
     volume_context: dict[str, str] = field(default_factory=dict)
     volume_limit: int = 0
     strict: bool = False
+    distinct_contexts: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.capabilities, list) or not set(self.capabilities) <= set(CAPABILITIES):
@@ -33,8 +34,9 @@ class FakePluginSettings:
             raise ValueError("volume_context must have values that are text")
         if not isinstance(self.volume_limit, int) or self.volume_limit < 0:
             raise ValueError("volume_limit must be a whole number, 0 or more")
-        if not isinstance(self.strict, bool):
-            raise ValueError("strict must be true or false")
+        for key in ("strict", "distinct_contexts"):
+            if not isinstance(getattr(self, key), bool):
+                raise ValueError(f"{key} must be true or false")
 
     def lacking(self, rpc: str) -> str | None:
         """Return the capability that this call needs if that capability is switched off, and otherwise None."""

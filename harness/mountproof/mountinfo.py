@@ -22,6 +22,8 @@ class MountInfo(NamedTuple):
     """The folder of the filesystem that is mounted."""
     point: str
     options: list[str]
+    propagation: list[str]
+    """Tags such as `shared:1` and `master:2`. A private mount has none."""
     filesystem: str
     filesystem_options: list[str]
 
@@ -41,6 +43,7 @@ def parse_mountinfo(table: str) -> list[MountInfo]:
                     root=_unescape(fields[3]),
                     point=_unescape(fields[4]),
                     options=fields[5].split(","),
+                    propagation=fields[6:],
                     filesystem=filesystem[0],
                     filesystem_options=filesystem[-1].split(","),
                 )

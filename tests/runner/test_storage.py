@@ -7,7 +7,7 @@ from mountproof.errors import Unsupported
 from mountproof.history.views import MountView
 from mountproof.hosts.interface import Completed, HostLost
 from mountproof.nomad import layout
-from mountproof.nomad.volumes import volume_request
+from mountproof.nomad.volumes import volume_json
 from mountproof.runner.storage.csi_driver import ProxiedCsiDriver
 from mountproof.runner.storage.fake_plugin import FakePlugin
 from mountproof.runner.storage.mount_attribution import MountAttribution
@@ -90,7 +90,7 @@ def test_a_volume_that_is_registered_again_gets_the_storage_that_it_was_created_
     played = scenario("steps: [run: web]")
     network = SimpleNamespace(hosts={"server-1": SimpleNamespace(run=lambda argv: Completed(0, "", ""))})
     fake = FakePlugin(network, SimpleNamespace(scenario=played, log=logging.getLogger()), 1)
-    (created,) = volume_request("default/data", played.volumes["default/data"])["Volumes"]
+    created = volume_json("default/data", played.volumes["default/data"])
     assert fake.provision("default/data") == (id_for(created["Name"]), {})
 
 

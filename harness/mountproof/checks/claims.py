@@ -12,6 +12,7 @@ from mountproof.scenario.request_effects import RESTORE
 from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.requests import Request
+from mountproof.scenario.steps.server_state import RestoreSnapshot
 
 
 class Claims(Check):
@@ -63,7 +64,7 @@ class Claims(Check):
 
 
 def _restores_a_snapshot(step: Step | None) -> bool:
-    return isinstance(step, Request) and step.effect.like == RESTORE
+    return isinstance(step, RestoreSnapshot) or (isinstance(step, Request) and step.effect.like == RESTORE)
 
 
 def _missing(state: State) -> Iterator[Violation]:

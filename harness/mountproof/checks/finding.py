@@ -20,6 +20,7 @@ class Finding:
     running: Running
     """The versions that were running. If the violation concerns one client, the other clients are left out."""
     moment: Moment
+    time: float = 0.0
     bug: KnownBug | None = None
     """The `known_bugs` entry that explains it. `conclude` fills this in."""
 

@@ -12,7 +12,7 @@ from mountproof.scenario import rules
 from mountproof.scenario.steps.base import Action
 from mountproof.scenario.vocabulary import DETACH, HEALTH_CALLS, UNPUBLISH, UNSTAGE, role_of
 
-_ON_THE_SERVERS = frozenset({rules.CLAIM_LEAKED.id, rules.ATTACHMENT_LEAKED.id})
+_ON_THE_SERVERS = frozenset({rules.CLAIM_LEAKED.id, rules.ATTACHMENT_LEAKED.id, rules.RECORD_CHANGED.id})
 _EVERY_LEAK = _ON_THE_SERVERS | {rules.MOUNT_LEAKED.id}
 
 

@@ -28,7 +28,7 @@ class Isolation(Check):
         owners: dict[str, str] = {}
         for name, volume in sorted(now.nomad.volumes.items()):
             owner = owners.setdefault(volume.external_id, name)
-            if owner != name:
+            if state.scenario.storage_owner(owner) != state.scenario.storage_owner(name):
                 message = f"{name} and {owner} are one backing volume, {volume.external_id}"
                 yield Violation(rules.SHARED_BACKING, name, message)
 

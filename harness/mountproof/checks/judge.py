@@ -9,15 +9,18 @@ from mountproof.checks.claims import Claims
 from mountproof.checks.continuity import Continuity
 from mountproof.checks.data import DataIntegrity
 from mountproof.checks.deadlines import Deadlines
+from mountproof.checks.delivery import Delivery
 from mountproof.checks.expectation import Expectations
 from mountproof.checks.finding import Finding
 from mountproof.checks.in_flight import Excuse, InFlight
 from mountproof.checks.isolation import Isolation
 from mountproof.checks.mounts import Mounts
 from mountproof.checks.protocol import Protocol
+from mountproof.checks.records import Records
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.plan.model import PlannedStep
+from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Running
 from mountproof.scenario.rules import AT_ONCE, CLEANUP, SEEN_TWICE
 
@@ -29,6 +32,8 @@ CHECKS: tuple[type[Check], ...] = (
     Continuity,
     DataIntegrity,
     Protocol,
+    Delivery,
+    Records,
     Agents,
     Expectations,
 )
@@ -41,10 +46,14 @@ class Judge:
     def __init__(self, case: CaseBegan) -> None:
         self.state = State(case)
         self.findings: list[Finding] = []
+        self.set_aside: dict[str, KnownBug] = {}
+        """The common bugs that have shown, by name. What they explain is no finding."""
         self.visited: list[tuple[PlannedStep | None, Running]] = []
         """Each step that was judged, with the versions that ran at its end."""
         self.waiting: list[str] = []
         """What keeps the current step from settling."""
+        self.pending: list[tuple[Violation, float]] = []
+        """The violations that are in their grace period, each with the time when it began."""
         self.inconclusive: str | None = None
         """Why a deadline could not be judged, if one could not. The case is then an `error`."""
         self.judged: set[str] = set()
@@ -106,9 +115,12 @@ class Judge:
         violations = self._without_excused(violations, excuses)
         self.judged |= {rule.id for check in self._checks for rule in check.judged(state)}
         self._since = {key: self._since.get(key, time) for key in violations}
-        self.waiting = [
-            violation.message for key, violation in violations.items() if not self._counts(key, violation, time)
+        self.pending = [
+            (violation, self._since[key])
+            for key, violation in violations.items()
+            if not self._counts(key, violation, time)
         ]
+        self.waiting = [violation.message for violation, _ in self.pending]
         if self._own_wait_over is not None:
             self.waiting += self._open_calls(self._own_wait_over, time, excuses)
         self._clean_observations = 0 if self.waiting or self._own_wait_over is None else self._clean_observations + 1
@@ -146,10 +158,21 @@ class Judge:
                 node: build for node, build in builds.items() if node == violation.node or node.startswith("server-")
             }
         self._reported.add(key)
-        self.findings.append(
-            Finding(violation, state.number, state.planned, state.plan.running(builds, state.planned), state.now)
-        )
+        running = state.plan.running(builds, state.planned)
+        if bug := self._common_bug(violation, running):
+            self.set_aside[bug.name] = bug
+        else:
+            self.findings.append(Finding(violation, state.number, state.planned, running, state.now, time))
         return True
+
+    def _common_bug(self, violation: Violation, running: Running) -> KnownBug | None:
+        case = self.state.case
+        counted = {*case.expect_fixed, *(bug.name for bug in case.plan.scenario.known_bugs)}
+        for bug in case.common_bugs:
+            fits = bug.covers(violation.rule) and bug.is_about(violation.subject) and bug.holds(running, any)
+            if fits and bug.name not in counted:
+                return bug
+        return None
 
     def _open_calls(self, since: float, time: float, excuses: list[Excuse]) -> list[str]:
         calls = [

@@ -26,6 +26,7 @@ cluster:
 plugin:
   layout: monolith             # or split, or node-only; its ID is `fake`
 
+distinct_values: true          # give each volume values of its own, which must all reach the plugin
 volumes:                       # ID or NAMESPACE/ID; made before the first step
   data: {{access: single-node-writer}}
   # db: {{file: db.volume.hcl}}  # your own specification

@@ -106,6 +106,10 @@ exit_status_options = together(
 teardown_option = click.option(
     "--teardown", is_flag=True, help="End each scenario by stopping its jobs, and judge that nothing is left."
 )
+acl_option = click.option("--acl", is_flag=True, help="Turn on ACLs in every cluster.")
+coverage_option = click.option(
+    "--coverage", is_flag=True, help="Collect the counters of a binary that was built with Go's -cover, in coverage.d."
+)
 fail_fast_option = click.option("--fail-fast", is_flag=True, help="Stop at the first failure, and run no further case.")
 expect_fixed_option = click.option(
     "--expect-fixed",
@@ -206,3 +210,7 @@ def load(arguments: Sequence[str], tags: Sequence[str] = (), profile: Path | Non
 
 def with_teardown(scenarios: "Sequence[Loaded]", teardown: bool) -> "list[Loaded]":
     return [replace(each, scenario=each.scenario.model_copy(update={"teardown": teardown})) for each in scenarios]
+
+
+def with_acl(scenarios: "Sequence[Loaded]") -> "list[Loaded]":
+    return [replace(each, scenario=each.scenario.with_acl()) for each in scenarios]

@@ -1,6 +1,7 @@
 """`mountproof qualify`"""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ from mountproof.plural import counted
 if TYPE_CHECKING:
     from mountproof.build import Build
     from mountproof.cli.session import Session
+    from mountproof.runner.case import Case
+    from mountproof.scenario.load import Loaded
 
 
 @click.command("qualify", short_help="Say what an upgrade to a build would bring and fix.")
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
 @options.tag_option
 @options.profile_option
 @options.teardown_option
+@options.coverage_option
 @options.fail_fast_option
 @options.machine_options
 @options.out_option
@@ -48,10 +52,11 @@ def command(
     out: Path | None,
     baseline: Path | None,
     teardown: bool,
+    coverage: bool,
     fail_fast: bool,
     **flags: Any,
 ) -> int:
-    """Run the catalogue on MINE, on CANDIDATE and across the upgrade in both orders, and compare the results.
+    """Run the catalogue on MINE, on CANDIDATE, on mixed versions and across the upgrade, and compare the results.
 
     CANDIDATE and MINE are each a release number, the path of a binary, or PATH@VERSION.
     If you name scenarios, they run in place of the catalogue.
@@ -69,12 +74,12 @@ def command(
     from mountproof.report.qualification.changes import with_changes
     from mountproof.report.qualification.compare import compare
     from mountproof.report.qualification.model import write_qualification
-    from mountproof.report.qualification.question import make_question, missing_minors, selection_for
+    from mountproof.report.qualification.question import make_question, missing_minors
     from mountproof.report.qualification.wording import summary
     from mountproof.report.results import CaseResult
     from mountproof.runner.baseline import Baseline
     from mountproof.runner.case import header_of
-    from mountproof.runner.cases import target_of
+    from mountproof.runner.go_coverage import require_instrumented
 
     loaded = options.load(scenarios, tags, profile)
     for name, count in Counter(each.scenario.name for each in loaded).items():
@@ -86,9 +91,9 @@ def command(
         untried = [] if origins else missing_minors(new.version, [build.version for build in old])
         for minor in untried:
             session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
-        cases = session.cases(
-            loaded, selection_for(target_of(new), list(map(target_of, old))), profile, teardown=teardown
-        )
+        if coverage:
+            require_instrumented([new])
+        cases = _cases(session, loaded, new, old, profile, teardown)
         planned = [(case.dir, case.plan, case.builds) for case in cases]
         own = {each.scenario.name for each in loaded if each.own}
         question = make_question(new, old, planned, profile, own=own, untried=untried)
@@ -106,7 +111,7 @@ def command(
             # The qualification is also saved before the run, so that a killed run's folder says what is missing.
             write_qualification(folder.path, compare(question, folder.results))
             try:
-                session.run(cases, folder, is_decided=is_decided, baseline=earlier)
+                session.run(cases, folder, is_decided=is_decided, baseline=earlier, coverage=coverage)
             finally:
                 qualification = compare(question, folder.results)
                 write_qualification(folder.path, qualification)
@@ -116,6 +121,22 @@ def command(
             session.display.show([f"{counted(len(earlier.reused), 'case')} reused from {baseline}"])
         session.display.show(["", *summary(qualification, folder.shown)])
     return qualification.exit_status
+
+
+def _cases(
+    session: "Session",
+    loaded: "Sequence[Loaded]",
+    candidate: "Build",
+    origins: "Sequence[Build]",
+    profile: Path | None,
+    teardown: bool,
+) -> "list[Case]":
+    from mountproof.report.qualification.question import acl_twins, selection_for
+    from mountproof.runner.cases import target_of
+
+    selection = selection_for(target_of(candidate), list(map(target_of, origins)))
+    cases = session.cases(loaded, selection, profile, teardown=teardown)
+    return cases + session.cases(acl_twins(loaded), selection, profile, teardown=teardown, acl=True)
 
 
 def _origins(session: "Session", candidate: "Build", named: tuple[str, ...]) -> "list[Build]":

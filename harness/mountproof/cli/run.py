@@ -23,6 +23,8 @@ def _use_git_exit_statuses(context: click.Context, parameter: click.Parameter, w
 @options.tag_option
 @options.profile_option
 @options.teardown_option
+@options.acl_option
+@options.coverage_option
 @options.machine_options
 @options.out_option
 @options.exit_status_options
@@ -53,6 +55,8 @@ def command(
     strict: bool,
     fail_fast: bool,
     teardown: bool,
+    acl: bool,
+    coverage: bool,
     expect_fixed: tuple[str, ...],
     repeat: int,
     git_bisect: bool,
@@ -78,18 +82,23 @@ def command(
     from mountproof.report.folder import results_folder
     from mountproof.report.results import Shard, closing_status, exit_status, with_gaps
     from mountproof.runner.cases import repeated
+    from mountproof.runner.go_coverage import require_instrumented
     from mountproof.runner.shards import split_into_shards
     from mountproof.scenario.fields import suggest
+    from mountproof.scenario.known_bugs import common_bugs
 
     fail_on = with_gaps(fail_on, strict)
     loaded = options.load(scenarios, tags, profile)
     versions = options.take(options.VersionFlags, flags)
-    known = sorted({bug.name for each in loaded for bug in each.scenario.known_bugs})
+    known = sorted({bug.name for each in loaded for bug in (*each.scenario.known_bugs, *common_bugs())})
     for bug in expect_fixed:
         if bug not in known:
             raise BadInput(f"--expect-fixed: these scenarios have no known bug `{bug}`; {suggest(bug, known)}")
     with open_session(options.take(MachineFlags, flags), expect_fixed) as session:
-        cases = repeated(session.cases(loaded, versions.select(session.target), profile, teardown=teardown), repeat)
+        cases = session.cases(loaded, versions.select(session.target), profile, teardown=teardown, acl=acl)
+        cases = repeated(cases, repeat)
+        if coverage:
+            require_instrumented(session.builds)
         if pause_on_failure:
             cases = pausing_on_failure(cases, session.display)
         with results_folder(out, fail_on) as folder:
@@ -98,7 +107,12 @@ def command(
                 folder.shard = Shard(index=index, count=count, run=tuple(case.dir for case in cases))
                 cases = split_into_shards(cases, count)[index - 1]
             try:
-                session.run(cases, folder, is_decided=lambda case: fail_fast and exit_status([case], fail_on) == 1)
+                session.run(
+                    cases,
+                    folder,
+                    is_decided=lambda case: fail_fast and exit_status([case], fail_on) == 1,
+                    coverage=coverage,
+                )
             finally:
                 session.display.show(terminal.repeats(folder.results.cases))
     if git_bisect and exit_status(folder.results.cases, fail_on) == 2:

@@ -1,17 +1,18 @@
 """A session holds what every command that runs cases needs, which is a backend, the builds and a display."""
 
 import contextlib
+import shlex
 import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mountproof.build import Build
 from mountproof.checks.judge import Judge
 from mountproof.cli.display import Display
-from mountproof.cli.options import with_teardown
+from mountproof.cli.options import with_acl, with_teardown
 from mountproof.hosts import open_backend
 from mountproof.hosts.interface import Backend
 from mountproof.nomad.licence import licence, needs_licence
@@ -20,11 +21,12 @@ from mountproof.plan.matrix import Selection, Target, skew_warnings
 from mountproof.plural import counted
 from mountproof.releases import Releases
 from mountproof.report import terminal
-from mountproof.report.folder import ResultsFolder
+from mountproof.report.folder import COVERAGE, ResultsFolder
 from mountproof.report.results import CaseResult, result_of, skipped
 from mountproof.runner.baseline import Baseline
 from mountproof.runner.case import Case
 from mountproof.runner.cases import make_cases, target_of
+from mountproof.runner.go_coverage import require_counters
 from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import run_cases
 from mountproof.runner.secrets import Secrets
@@ -82,7 +84,13 @@ class Session:
         return target_of(self.build(spec))
 
     def cases(
-        self, scenarios: Sequence[Loaded], selection: Selection, profile: Path | None = None, *, teardown: bool = False
+        self,
+        scenarios: Sequence[Loaded],
+        selection: Selection,
+        profile: Path | None = None,
+        *,
+        teardown: bool = False,
+        acl: bool = False,
     ) -> list[Case]:
         for warning in skew_warnings(selection):
             if warning not in self._warned:
@@ -91,6 +99,8 @@ class Session:
         flags = ["--profile", str(profile)] if profile else []
         if teardown:
             scenarios, flags = with_teardown(scenarios, True), [*flags, "--teardown"]
+        if acl:
+            scenarios, flags = with_acl(scenarios), [*flags, "--acl"]
         return make_cases(scenarios, selection, self.build, flags + self._again)
 
     def run(
@@ -100,6 +110,7 @@ class Session:
         *,
         is_decided: Callable[[CaseResult], bool] = lambda _: False,
         baseline: Baseline | None = None,
+        coverage: bool = False,
     ) -> Sequence[CaseResult]:
         """Run the cases that the baseline does not have, until `is_decided` is true of a result.
 
@@ -124,6 +135,9 @@ class Session:
             result = skipped(case.plan, case.build_infos, reason, case.dir)
             report(result.model_copy(update={"verdict": "error"}), None)
 
+        settings = replace(self.settings, coverage=folder.path / COVERAGE if coverage else None)
+        if settings.coverage:
+            settings.coverage.mkdir(exist_ok=True)
         folder.expect(case.dir for case in cases)
         for case in cases:
             if case.skip:
@@ -145,7 +159,7 @@ class Session:
                     live,
                     self.backend,
                     folder.path,
-                    self.settings,
+                    settings,
                     jobs=self.jobs,
                     on_step=progress,
                     on_end=lambda case, judge: report(result_of(judge, case.dir), judge),
@@ -154,9 +168,13 @@ class Session:
                 )
         finally:
             tally = terminal.summary(folder.results.cases)
-            display.show(["", f"{tally} in {time.monotonic() - started:.1f} s; results in {folder.shown}"])
+            common = terminal.set_aside(folder.results.cases)
+            display.show(["", *common, f"{tally} in {time.monotonic() - started:.1f} s; results in {folder.shown}"])
             if decided.is_set() and (left := len(folder.results.missing)):
                 display.show([f"--fail-fast left {counted(left, 'case')} with no result"])
+        if settings.coverage and live:
+            require_counters(settings.coverage)
+            display.show([f"coverage: go tool covdata percent -i {shlex.quote(str(folder.shown / COVERAGE))}"])
         return folder.results.cases
 
 

@@ -6,12 +6,14 @@ from typing import Any
 
 from mountproof.history.calls import Call
 from mountproof.history.views import Volume
+from mountproof.scenario.model import Scenario
 
 
 class Lineage:
-    """A task may rightly read marks with another volume's name, on storage that was cloned, restored or renamed."""
+    """A task may rightly read marks with another volume's name, on storage that was copied, renamed or shared."""
 
-    def __init__(self) -> None:
+    def __init__(self, scenario: Scenario) -> None:
+        self._sharing = {name for key, each in scenario.volumes.items() if each.shares for name in (key, each.shares)}
         self._inherited: dict[str, set[str]] = defaultdict(set)
         """By the external ID of a volume or a snapshot, the names of the volumes whose data it took over."""
         self._names: dict[str, str] = {}
@@ -24,6 +26,8 @@ class Lineage:
         names = {name: volume.external_id for name, volume in volumes.items()}
         for name, external_id in self._names.items() - names.items():
             self._inherited[external_id].add(name)  # The volume was deregistered, and its storage may be used again.
+        for name in self._sharing & names.keys():
+            self._inherited[names[name]].add(name)
         self._names = names
 
     def note_success(self, call: Call, response: Mapping[str, Any]) -> None:

@@ -1,6 +1,9 @@
 """Finds a plugin's mounts in a host's mount table, and the volume that backs each of them."""
 
-from mountproof.history.views import MountView
+import posixpath
+from collections.abc import Collection
+
+from mountproof.history.views import MountView, TaskMount
 from mountproof.mountinfo import MountInfo, parse_mountinfo
 
 
@@ -27,6 +30,21 @@ def parse_mounts(table: str, folder: str, volumes: str) -> tuple[MountView, ...]
                 )
             )
     return tuple(sorted(views, key=lambda view: view.path))
+
+
+def parse_task_mounts(table: str, destinations: Collection[str]) -> dict[str, TaskMount]:
+    """Return the topmost mount at each of these folders, from a task's own mount table."""
+    found = {}
+    topmost = {mount.point: mount for mount in parse_mountinfo(table)}
+    for destination in destinations:
+        if mount := topmost.get(posixpath.normpath(destination)):
+            tags = {tag.partition(":")[0] for tag in mount.propagation}
+            found[destination] = TaskMount(
+                read_only="ro" in mount.options,
+                propagation="bidirectional" if "shared" in tags else "host-to-task" if "master" in tags else "private",
+                source=f"{mount.device}:{mount.root}",
+            )
+    return found
 
 
 def _locate(folder: str, mounts: list[MountInfo]) -> tuple[str, str] | None:

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from mountproof.history.views import BuildInfo, MountView, NomadView, Request, Sample, Task, TaskSpec
+from mountproof.history.views import BuildInfo, MountView, NomadView, Request, Sample, Task, TaskSpec, VolumeSpec
 from mountproof.plan.model import Plan, PlannedStep, Stored
+from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.vocabulary import Capability
 
 FORMAT = 1
@@ -28,6 +29,8 @@ class CaseBegan(Stored):
     """A digest of the code of the mountproof that ran the case."""
     journals_faults: bool = False
     """Whether the plugin's journal names the faults that hit each call, which that of mountproof 0.1.0 does not."""
+    common_bugs: tuple[KnownBug, ...] = ()
+    """The bugs that almost any scenario can show. They are set aside, unless the scenario lists them."""
 
 
 class StepBegan(Stored):
@@ -99,6 +102,24 @@ class JobSubmitted(Stored):
 
     def tasks_of(self, group: str) -> list[TaskSpec]:
         return [task for task in self.tasks if task.group == group]
+
+
+class VolumeSubmitted(Stored):
+    """A volume that the current step is about to create, register or update."""
+
+    kind: Literal["volume"] = "volume"
+    volume: str = ""
+    spec: VolumeSpec | None = None
+    """This is None for a request that mountproof can't read, which may then be about any volume."""
+
+
+class RecordSeen(Stored):
+    """What the API says of a volume, or of the plugin, apart from claims, health and the time of the last change."""
+
+    kind: Literal["record"] = "record"
+    volume: str | None = None
+    fields: dict[str, Any] | None
+    """This is None if the API no longer has the record."""
 
 
 class HostSeen(Stored):
@@ -195,6 +216,8 @@ Record = Annotated[
     | AgentChanged
     | DriverSeen
     | JobSubmitted
+    | VolumeSubmitted
+    | RecordSeen
     | HostSeen
     | NomadSeen
     | PluginEvent

@@ -62,7 +62,7 @@ class State:
         self.log_search = records.LogSearched()
         self._errors: dict[int, dict[str, str]] = defaultdict(dict)
         """For each step, the first error of each kind that each agent logged."""
-        self.lineage = Lineage()
+        self.lineage = Lineage(self.scenario)
         self.storage = storage_of(self.scenario, self.lineage)
 
     @property

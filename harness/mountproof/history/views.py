@@ -30,6 +30,16 @@ class MountView(Stored):
         return csi_layout.volume_id_of(self.path)
 
 
+class TaskMount(Stored):
+    """A mount as a task has it, or as its `volume_mount` block asks for it."""
+
+    read_only: bool = False
+    propagation: str = "private"
+    """`private`, `host-to-task` or `bidirectional`."""
+    source: str = ""
+    """The device that is mounted, and the folder on that device."""
+
+
 class Task(Stored):
     """A process that was alive both before and after its host's mounts were read."""
 
@@ -39,6 +49,8 @@ class Task(Stored):
     started: int
     reads: dict[str, dict[str, str] | None] = {}
     """For each folder where the task has a volume, the files that it sees, or None if they can't be listed."""
+    mounts: dict[str, TaskMount] | None = None
+    """What was mounted at the task's `volume_mount` destinations when it was first seen, if that could be read."""
 
     def same_as(self, other: "Task | None") -> bool:
         return other is not None and (self.pid, self.started) == (other.pid, other.started)
@@ -119,6 +131,32 @@ class NomadView(Stored):
     """The jobs with an evaluation that the scheduler has yet to finish."""
 
 
+class MountSpec(Stored):
+    """A `mount_options` block."""
+
+    fs_type: str = ""
+    flags: tuple[str, ...] | None = None
+
+
+class VolumeSpec(Stored):
+    """A volume's specification, as it was sent to Nomad."""
+
+    name: str = ""
+    external_id: str = ""
+    modes: tuple[tuple[str, str], ...] = ()
+    """The access mode and the attachment mode of each capability."""
+    mount_options: MountSpec = MountSpec()
+    parameters: dict[str, str] = {}
+    context: dict[str, str] = {}
+    secret_tags: dict[str, str] = {}
+    capacity: tuple[int, int] = (0, 0)
+    required: tuple[dict[str, str], ...] = ()
+    """The segments of each required topology."""
+    preferred: tuple[dict[str, str], ...] = ()
+    snapshot_id: str = ""
+    clone_id: str = ""
+
+
 class Request(Stored):
     """A job's `volume` block."""
 
@@ -131,6 +169,11 @@ class Request(Stored):
     task: str | None = None
     """The task with that mount. Without one, the allocation's oldest process is taken."""
     access: str | None = None
+    attachment: str | None = None
+    """This and the keys below are not in the histories of mountproof 0.1.0."""
+    mount_options: MountSpec = MountSpec()
+    mounts: dict[str, dict[str, TaskMount]] = {}
+    """The `volume_mount` blocks of this volume, by task and destination."""
 
 
 class TaskSpec(Stored):

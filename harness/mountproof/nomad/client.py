@@ -8,7 +8,7 @@ from mountproof.errors import HarnessError
 from mountproof.history.views import Alloc, Sample
 from mountproof.nomad.jobs import OwnJob, ParsedJob, job_hcl
 from mountproof.nomad.transport import Transport, Unanswered, object_path
-from mountproof.nomad.volumes import secrets_of, volume_request
+from mountproof.nomad.volumes import secrets_of
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Scenario, Volume
 from mountproof.scenario.vocabulary import PLUGIN_ID
@@ -144,14 +144,10 @@ class NomadClient:
 
     # Volumes
 
-    def create_volume(self, name: str, volume: Volume, *, capacity: int | None = None) -> Sample:
-        """Create a volume. Nomad expands one that exists already, if `capacity` is larger than it was."""
-        body = volume_request(name, volume, capacity=capacity)
-        return self.request("PUT", object_path("/v1/volume/csi", name, "/create"), body)
-
-    def register_volume(self, name: str, volume: Volume, external_id: str, *, capacity: int | None = None) -> Sample:
-        body = volume_request(name, volume, capacity=capacity, external_id=external_id)
-        return self.request("PUT", object_path("/v1/volume/csi", name), body)
+    def submit_volume(self, name: str, volume: dict[str, Any]) -> Sample:
+        """Register a volume that has an external ID, and create any other. Either updates a volume that exists."""
+        path = object_path("/v1/volume/csi", name, "" if volume["ExternalID"] else "/create")
+        return self.request("PUT", path, {"Volumes": [volume]})
 
     def delete_volume(self, name: str) -> Sample:
         return self.request("DELETE", object_path("/v1/volume/csi", name, "/delete"))

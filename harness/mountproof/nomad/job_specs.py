@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from mountproof.history.records import JobSubmitted
-from mountproof.history.views import Request, TaskSpec
+from mountproof.history.views import MountSpec, Request, TaskMount, TaskSpec
 
 _Json = dict[str, Any]
 _NANOSECONDS = 10**9
@@ -48,12 +48,19 @@ def _task(group: _Json, task: _Json) -> TaskSpec:
 
 def _request(group: _Json, label: str, volume: _Json) -> Request:
     """The volume is read through a task that mounts it at a plain path, and preferably through one that lasts."""
-    readers = [
-        (_task(group, task), mount["Destination"])
+    mounts = [
+        (task, mount)
         for task in group["Tasks"]
         for mount in task.get("VolumeMounts") or ()
         if mount["Volume"] == label and re.fullmatch(r"/[^$]*", mount["Destination"] or "")
     ]
+    readers = [(_task(group, task), mount["Destination"]) for task, mount in mounts]
+    asked: dict[str, dict[str, TaskMount]] = {}
+    for task, mount in mounts:
+        asked.setdefault(task["Name"], {})[mount["Destination"]] = TaskMount(
+            read_only=bool(mount.get("ReadOnly")), propagation=mount.get("PropagationMode") or "private"
+        )
+    options = volume.get("MountOptions") or {}
     reader = min(readers, key=lambda each: each[0].is_ephemeral, default=None)
     return Request(
         group=group["Name"],
@@ -63,6 +70,9 @@ def _request(group: _Json, label: str, volume: _Json) -> Request:
         destination=reader[1] if reader else None,
         task=reader[0].name if reader else None,
         access=volume.get("AccessMode") or None,
+        attachment=volume.get("AttachmentMode") or None,
+        mount_options=MountSpec(fs_type=options.get("FSType") or "", flags=options.get("MountFlags")),
+        mounts=asked,
     )
 
 

@@ -12,6 +12,7 @@ from mountproof.history.api_records import ApiRecords
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, TaskState, Volume
 from mountproof.nomad.job_specs import is_csi_plugin, job_record
+from mountproof.nomad.lasting_fields import lasting_fields
 from mountproof.nomad.transport import Transport, object_path
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
@@ -39,6 +40,8 @@ class StateReader:
         self._nodes_index = 0
         self._last: tuple[dict[str, Sample], NomadView] | None = None
         self._allocs: dict[str, tuple[int, Alloc]] = {}
+        self.records: dict[str | None, dict[str, Any]] = {}
+        """What should last of each volume's record, by the volume's name. The plugin's record is under None."""
         self.unconfirmed: set[str] = set()
         """The clients that no request has reached since a server started."""
 
@@ -66,9 +69,13 @@ class StateReader:
         for name, path in changed.items():
             if volume := found(path, optional=True):
                 known[name] = indexes[name], _volume(volume)
+                self.records[name] = lasting_fields(volume)
         self._volumes = known
         nodes = {stub["Name"]: self._node(transport, stub, reachable) for stub in found(_NODES)}
         plugin = found(_PLUGIN, optional=True) or {}
+        self.records = {name: self.records[name] for name in known}
+        if plugin:
+            self.records[None] = lasting_fields(plugin, self._names)
         by_job: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for each in (each for path in evaluations for each in found(path, optional=True) or ()):
             if (job := f"{each['Namespace']}/{each['JobID']}") not in PLUGIN_JOBS.values():
@@ -85,6 +92,10 @@ class StateReader:
         if known.keys() == indexes.keys() and all(node.connected for node in nodes.values()):
             self._last = {path: answers[path] for path in (_VOLUMES, *later)}, view
         return view
+
+    def forget(self) -> None:
+        """Read everything afresh, since servers that have restored their state may differ at the same indexes."""
+        self._volumes, self._allocs, self._last = {}, {}, None
 
     def await_nodes(self, transport: Transport, seconds: float) -> None:
         """Block until a node has changed since the last call, or for `seconds`."""

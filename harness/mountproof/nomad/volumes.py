@@ -15,8 +15,8 @@ def secrets_of(volume: Volume) -> dict[str, str]:
     return {key: secret.get_secret_value() for key, secret in volume.secrets.items()}
 
 
-def volume_request(name: str, volume: Volume, *, capacity: int | None = None, external_id: str = "") -> dict[str, Any]:
-    """Return the body that creates a volume or, with `external_id`, registers it."""
+def volume_json(name: str, volume: Volume, *, capacity: int | None = None, external_id: str = "") -> dict[str, Any]:
+    """Return the volume as the API takes it, to create it or, with `external_id`, to register it."""
     namespace, identifier = split_name(name)
     spec: dict[str, Any] = {
         "ID": identifier,
@@ -36,7 +36,7 @@ def volume_request(name: str, volume: Volume, *, capacity: int | None = None, ex
         spec["MountOptions"] = {"FSType": options.fs_type or "", "MountFlags": list(options.flags)}
     if volume.topology:
         spec["RequestedTopologies"] = {"Required": [{"Segments": volume.topology}]}
-    return {"Volumes": [spec]}
+    return spec
 
 
 def names_external_id(volume: Volume) -> bool:

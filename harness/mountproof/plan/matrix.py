@@ -31,6 +31,8 @@ class Selection:
     paths: tuple[tuple[Target, ...], ...] = ()
     skewed: tuple[Target, Target] | None = None
     orders: tuple[Order, ...] = DEFAULT_ORDERS
+    mixed: tuple[tuple[Target, Target], ...] = ()
+    """Beside the paths, the builds for servers and clients on which each scenario with no upgrade also runs."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def slots(scenario: Scenario, selection: Selection) -> Iterator[Slot]:
     else:
         distinct = {(target.identity, target.version): target for path in selection.paths for target in path}
         yield from (_slot(scenario, "single", (target,), None) for target in distinct.values())
+        yield from (_slot(scenario, "skewed", pair, None) for pair in selection.mixed)
 
 
 def _slot(
@@ -78,6 +81,7 @@ def _slot(
         servers=versions[:1] if skewed else versions,
         hop=None if skewed else (versions[0], versions[-1]),
         order=order,
+        acl=scenario.cluster.acl,
     )
     if skip is None and scenario.requires and not scenario.requires.holds(every_build):
         skip = f"it requires {scenario.requires.describe()}"

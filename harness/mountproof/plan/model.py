@@ -67,6 +67,7 @@ class Plan(Stored):
             hop=None if self.shape == "skewed" else (self.versions[0], self.versions[-1]),
             order=self.order,
             cli=None if cli is None else self.version(cli),
+            acl=self.scenario.cluster.acl,
         )
 
     def describe(self, planned: PlannedStep) -> str:

@@ -17,6 +17,8 @@ from mountproof.writing import writing
 DEFAULT_PARENT = Path("mountproof-results")
 QUALIFICATION = "qualification.json"
 BISECTION = "bisect.json"
+COVERAGE = "coverage.d"
+"""No case has this folder, since the first part of the name of a case's folder has no dot."""
 _ALWAYS_SAVED = 100
 """In a run with at most this many cases, `results.json` is written again after every case."""
 
@@ -33,6 +35,8 @@ CASE_FILES = (
     "logs/*.log",
     "configs/*.hcl",
     "jobs/*/*.hcl",
+    "covmeta.*",
+    "covcounters.*",
 )
 
 
@@ -157,7 +161,7 @@ def results_folder(
                 folder.write_reports(fail_on)
             finally:
                 scenarios = {*folder.scenarios, *(each.parent for each in folder.scenarios)}
-                chown_to_sudo_user([*made, *scenarios, *_written_paths(path, folder.cases)])
+                chown_to_sudo_user([*made, *scenarios, *_written_paths(path, [*folder.cases, COVERAGE])])
     finally:
         os.close(descriptor)
 
@@ -218,7 +222,7 @@ def _take_over(path: Path) -> None:
         earlier = read_results(path)
     except BadInput:
         raise BadInput(f"{path}: this folder has files in it that are not mountproof's results; name another") from None
-    for folder in earlier.folders:
+    for folder in (*earlier.folders, COVERAGE):
         _clear_case(path, folder)
     for name in RUN_FILES:
         (path / name).unlink(missing_ok=True)

@@ -120,6 +120,8 @@ class CaseResult(Stored):
     """The known bugs that explain the case's findings."""
     not_seen: tuple[Bug, ...] = ()
     """The known bugs that were due and explained nothing."""
+    set_aside: tuple[Bug, ...] = ()
+    """The common bugs that showed. They have no bearing on the verdict."""
     resembles: tuple[Resemblance, ...] = ()
     backend: str | None = None
     machine: str | None = None
@@ -267,6 +269,7 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
         again=case.again,
         known_bugs=tuple(dict.fromkeys(Bug.of(each.bug) for each in judgement.findings if each.bug)),
         not_seen=tuple(map(Bug.of, judgement.unmet)),
+        set_aside=tuple(map(Bug.of, judge.set_aside.values())),
         resembles=tuple(resemblances(judge, [each for each in judgement.findings if not each.bug])),
         backend=case.backend,
         machine=judge.ended.machine if judge.ended else None,

@@ -125,6 +125,12 @@ def repeats(cases: Sequence[CaseResult]) -> list[str]:
     return [line for line in (variation_summary(cases), *lines) if line]
 
 
+def set_aside(cases: Sequence[CaseResult]) -> list[str]:
+    """Return one line for each common bug that showed."""
+    counts = Counter(bug for case in cases for bug in case.set_aside)
+    return [f"set aside in {counted(count, 'case')}: {_bug(bug)}" for bug, count in counts.items()]
+
+
 def missing(folders: Sequence[str]) -> list[str]:
     return [f"ERROR  {folder}  {NO_RESULT}" for folder in folders]
 

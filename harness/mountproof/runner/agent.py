@@ -17,6 +17,7 @@ from mountproof.nomad.client import NomadClient
 from mountproof.nomad.licence import licence, needs_licence
 from mountproof.nomad.transport import Credentials, Transport
 from mountproof.runner.file_follower import FileFollower
+from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.waiting import wait_until
 from mountproof.scenario.vocabulary import role_of
@@ -47,12 +48,12 @@ class AgentDied(Exception):
 
 class Agent:
     def __init__(
-        self, host: Host, builds: Sequence[Build], credentials: Credentials, recorder: Recorder, time_scale: float
+        self, host: Host, builds: Sequence[Build], credentials: Credentials, recorder: Recorder, options: RunOptions
     ) -> None:
         self.host = host
         self.name = host.name
         self.role = role_of(host.name)
-        self.nomad = NomadClient(Transport(host, credentials, REQUEST_TIMEOUT * time_scale), recorder.log)
+        self.nomad = NomadClient(Transport(host, credentials, REQUEST_TIMEOUT * options.time_scale), recorder.log)
         self.pid: int | None = None
         self.logs_info = False
         """Whether the log has had a line of the level INFO, which the user's configuration may turn off."""
@@ -61,7 +62,8 @@ class Agent:
         self._ended: Future[int] = Future()
         self._builds = builds
         self._recorder = recorder
-        self._time_scale = time_scale
+        self._time_scale = options.time_scale
+        self._environment = options.nomad_environment | {AGENT_VARIABLE: self.name}
         self._agent_log = FileFollower(layout.LOG)
         self._saved_log = f"logs/{self.name}.log"
         self._last_lines: deque[str] = deque(maxlen=6)
@@ -76,7 +78,7 @@ class Agent:
 
     def start(self, index: int) -> None:
         """Start the agent on the plan's build with this index, without waiting for it to answer."""
-        build, env = self._builds[index], {AGENT_VARIABLE: self.name}
+        build, env = self._builds[index], dict(self._environment)
         if self.role == "server" and needs_licence(build.version) and (text := licence()):
             self._recorder.keep_secret([text])
             env["NOMAD_LICENSE"] = text

@@ -15,11 +15,12 @@ from mountproof.hosts.interface import Backend
 from mountproof.identity import harness_digest
 from mountproof.plan.model import Plan
 from mountproof.runner.agent import AgentDied
-from mountproof.runner.failed_jobs import why_steps_are_futile
+from mountproof.runner.futility import why_steps_are_futile, why_waiting_is_futile
 from mountproof.runner.options import RunOptions
 from mountproof.runner.paused_case import PausedCase
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.step_runner import StepRunner
+from mountproof.scenario.known_bugs import common_bugs
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ def header_of(case: Case, backend: Backend, options: RunOptions) -> CaseBegan:
         again=case.again,
         harness=harness_digest(),
         journals_faults=True,
+        common_bugs=common_bugs(),
     )
 
 
@@ -119,6 +121,10 @@ def run_case(
             bool(judge.findings) if pause.after is None else judge.state.number >= pause.after
         )
 
+    def give_up_if_futile() -> None:
+        if why := why_waiting_is_futile(judge):
+            raise _EndedEarly(f"it ended in step {judge.state.number} of {len(steps)}: {why}")
+
     on_step("starting the cluster")
     with recording_outcome(recorder, interrupted), StepRunner(backend, case.builds, recorder, options) as runner:
         stopped: Exception | None = None
@@ -129,8 +135,8 @@ def run_case(
                 if pause_due():
                     raise _EndedEarly(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
                 on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))
-                runner.apply(planned)
-            runner.apply(None)
+                runner.apply(planned, while_waiting=give_up_if_futile)
+            runner.apply(None, while_waiting=give_up_if_futile)
             runner.save_api_records()
         except (AgentDied, _EndedEarly) as error:
             stopped = error

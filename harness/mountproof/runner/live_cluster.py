@@ -36,7 +36,7 @@ class LiveCluster:
         self.storage = storage_class(self.scenario)(network, recorder, options.time_scale)
         self.store = self.storage.store
         self.agents = {
-            node: Agent(self.storage.hosts[node], self.builds, self.credentials, recorder, options.time_scale)
+            node: Agent(self.storage.hosts[node], self.builds, self.credentials, recorder, options)
             for node in self.scenario.cluster.nodes
         }
         self.snapshots: dict[str, str] = {}
@@ -103,7 +103,7 @@ class LiveCluster:
         server, began = self.server, time.monotonic()
         binary = self.builds[self.state.builds[server.name] if build is None else build]
         env = self.cli_environment() | ({"NOMAD_NAMESPACE": namespace} if namespace else {})
-        env |= {"NOMAD_TOKEN": token} if token else {}
+        env |= self.options.nomad_environment | ({"NOMAD_TOKEN": token} if token else {})
         # The arguments are redacted first, because quoting could change how a secret is spelled.
         command = shlex.join(["nomad", *map(self.recorder.redact, arguments)])
         self.log.info("running `%s` of %s on %s", command, binary.version, server.name)
@@ -114,3 +114,10 @@ class LiveCluster:
         cause = f": {done.stderr}" if done.status != 0 and done.stderr else ""
         self.log.info("after %.2f s, `%s` %s%s", time.monotonic() - began, command, outcome, cause)
         return Sample(status=done.status, text=done.stdout + done.stderr)
+
+    def ask_through_cli(self, arguments: Sequence[str], *, stdin: str = "", namespace: str | None = None) -> Sample:
+        """Make an action's request with `nomad`. A success gets the status that the API would have given."""
+        answer = self.run_cli(arguments, stdin=stdin, namespace=namespace)
+        if answer.status is None:
+            raise HarnessError(f"`nomad {shlex.join(arguments)}` did not end within {self.request_timeout:g} s")
+        return Sample(status=answer.status or 200, text=answer.text)

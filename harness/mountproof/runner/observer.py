@@ -4,12 +4,13 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from mountproof.checks.deadlines import PROMPT
 from mountproof.errors import HarnessError
-from mountproof.history.plugin_mounts import parse_mounts
-from mountproof.history.records import HostSeen, NomadSeen, Observation, PluginEvent
-from mountproof.history.views import Task
+from mountproof.history.plugin_mounts import parse_mounts, parse_task_mounts
+from mountproof.history.records import HostSeen, NomadSeen, Observation, PluginEvent, RecordSeen
+from mountproof.history.views import Request, Task, TaskMount
 from mountproof.hosts.interface import Host, HostSnapshot, Process
 from mountproof.nomad import layout
 from mountproof.nomad.transport import Unanswered
@@ -46,6 +47,8 @@ class Observer:
         self._journal = FileFollower(layout.JOURNAL)
         self._folder = layout.plugin_folder(cluster.scenario.plugin.types[-1])
         self._last: dict[str, _Reading] = {}
+        self._records: dict[str | None, dict[str, Any]] = {}
+        self._task_mounts: dict[tuple[str, _ProcessKey], dict[str, TaskMount]] = {}
         self._logs_fetched_at = 0.0
         self._observed_at = time.monotonic()
 
@@ -130,6 +133,10 @@ class Observer:
         if view is not state.now.nomad and view != state.now.nomad:
             record_new_jobs(view, cluster)
             cluster.recorder.record(NomadSeen(view=view))
+        for name in self._records | cluster.reader.records:
+            if (fields := cluster.reader.records.get(name)) != self._records.get(name):
+                cluster.recorder.record(RecordSeen(volume=name, fields=fields))
+        self._records = dict(cluster.reader.records)
 
     def _read_hosts(self) -> None:
         cluster = self._cluster
@@ -161,6 +168,7 @@ class Observer:
                 pid=process.pid,
                 started=process.started,
                 reads={folder: snapshot.reads[path] for folder, path in wanted[key].items()},
+                mounts=self._mounts_of(host, process),
             )
             for key, process in earlier.items()
             if key in later
@@ -172,13 +180,27 @@ class Observer:
 
     def _volumes_of(self, process: Process) -> dict[str, str]:
         """Map each of a task's volume folders to a path through the task's root, which shows what the task reads."""
+        task = process.env.get("NOMAD_TASK_NAME")
+        folders = [each.destination for each in self._requests_of(process) if each.task == task]
+        return {folder: f"/proc/{process.pid}/root{folder}" for folder in folders if folder}
+
+    def _mounts_of(self, host: Host, process: Process) -> dict[str, TaskMount] | None:
+        """A task's mounts are made before it starts, so they are read only once."""
+        key, task = (host.name, (process.pid, process.started)), process.env.get("NOMAD_TASK_NAME", "")
+        destinations = [folder for each in self._requests_of(process) for folder in each.mounts.get(task, ())]
+        if destinations and key not in self._task_mounts:
+            with suppress(HarnessError):  # The kernel refuses to list the mounts of a process that is ending.
+                if table := host.read(f"/proc/{process.pid}/mountinfo").decode(errors="replace"):
+                    self._task_mounts[key] = parse_task_mounts(table, destinations)
+        return self._task_mounts.get(key)
+
+    def _requests_of(self, process: Process) -> list[Request]:
+        """The `volume` blocks of a task's group, if its job is known yet."""
         env, now = process.env, self._cluster.state.now
         job = now.alloc_jobs.get(env[ALLOC_ID]) or now.jobs.get(
             f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}"
         )
-        task = (env.get("NOMAD_GROUP_NAME"), env.get("NOMAD_TASK_NAME"))
-        folders = [each.destination for each in job.requests if (each.group, each.task) == task] if job else []
-        return {folder: f"/proc/{process.pid}/root{folder}" for folder in folders if folder}
+        return [each for each in job.requests if each.group == env.get("NOMAD_GROUP_NAME")] if job else []
 
 
 def _tasks_among(processes: Iterable[Process]) -> dict[_ProcessKey, Process]:

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+
+from mountproof.nomad import layout
 
 
 @dataclass(frozen=True)
@@ -13,3 +16,10 @@ class RunOptions:
     expect_fixed: tuple[str, ...] = ()
     show_log: Callable[[str], None] | None = None
     """If given, this is called with each line of each case's `harness.log`, prefixed with the case's folder."""
+    coverage: Path | None = None
+    """If given, the counters of Go's coverage instrumentation are collected in this folder."""
+
+    @property
+    def nomad_environment(self) -> dict[str, str]:
+        """The variables that each agent and each `nomad` command gets because of these options."""
+        return {"GOCOVERDIR": layout.COVERAGE} if self.coverage else {}

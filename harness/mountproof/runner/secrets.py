@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from mountproof.history.views import MARK_SUFFIX
 from mountproof.plan.model import Plan
 from mountproof.runner.secret_assertions import with_secrets_replaced
+from mountproof.scenario import distinct_values
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
 from mountproof.scenario.steps.base import Step
@@ -70,6 +71,7 @@ _FREE_TEXT = {
         "slow",
         "reason",
         "reads",
+        "fields",
     ),
 }
 """The keys of records below which a secret can stand. Elsewhere, a secret that is a common word would spoil a name."""
@@ -241,7 +243,8 @@ def _distinctive_secrets(scenario: Scenario) -> dict[str, str]:
     public = repr(
         scenario.model_dump(mode="json", include={"volumes", "jobs"}, exclude={"volumes": {"__all__": {"file"}}})
     )
-    return {
+    ours = {distinct_values.secret(name): name for name in scenario.volumes if distinct_values.apply_to(scenario)}
+    return ours | {
         spelling: name
         for name, volume in scenario.volumes.items()
         for value in (each.get_secret_value() for each in volume.secrets.values())

@@ -50,9 +50,11 @@ def start_agents(cluster: LiveCluster) -> None:
         _hasten_heartbeat(cluster, client)
 
 
-def make_volumes(cluster: LiveCluster) -> None:
+def make_volumes(cluster: LiveCluster, *, sharing: bool) -> None:
+    """Make the volumes that have storage of their own, or else those that share it."""
     for name, volume in cluster.scenario.volumes.items():
-        if not volume.later and (answer := create_or_register(cluster, name)).status != 200:
+        is_due = not volume.later and bool(volume.shares) == sharing
+        if is_due and (answer := create_or_register(cluster, name)()[0]).status != 200:
             raise HarnessError(f"the volume {name} could not be made: {answer.text}")
 
 

@@ -1,7 +1,7 @@
 """Applies one step to a live cluster, lets it settle, and records what it sees."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from time import sleep
@@ -20,7 +20,7 @@ from mountproof.nomad import layout
 from mountproof.nomad.reader import read_api_records
 from mountproof.nomad.transport import Unanswered
 from mountproof.plan.model import PlannedStep
-from mountproof.runner import job_needs, startup
+from mountproof.runner import go_coverage, job_needs, startup
 from mountproof.runner.actions import Deferred, act
 from mountproof.runner.actions.requests import with_expect_filled
 from mountproof.runner.docker_engine import needs_engine
@@ -76,6 +76,9 @@ class StepRunner:
             self.cluster = LiveCluster(network, self._builds, self._recorder, self._options)
             self._observer = Observer(self.cluster)
             self._roles = NodeRoles(self.cluster)
+            if self._options.coverage:
+                self.cluster.store.write(f"{layout.COVERAGE}/.keep", b"")  # Go does not make the folder.
+                cleanup.callback(go_coverage.collect, self.cluster, self._options.coverage)
             cleanup.callback(self._finish)
             self._start()
             self._cleanup = cleanup.pop_all()
@@ -86,8 +89,11 @@ class StepRunner:
     ) -> None:
         self._cleanup.close()
 
-    def apply(self, planned: PlannedStep | None) -> list[Finding]:
-        """Take one step or, given None, make the last observation. Returns what was found meanwhile."""
+    def apply(self, planned: PlannedStep | None, while_waiting: Callable[[], None] = lambda: None) -> list[Finding]:
+        """Take one step or, given None, make the last observation. Returns what was found meanwhile.
+
+        `while_waiting` is called after each observation that leaves the step unsettled, and may raise to end the case.
+        """
         found = len(self._judge.findings)
         planned = planned and self._roles.resolve(planned)
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=planned))
@@ -97,7 +103,7 @@ class StepRunner:
             future = self._senders.submit(send)
             self._open_requests[future] = _OpenRequest(planned, send)
             wait([future], timeout=SHORTEST_PAUSE)  # Until Nomad has the request, nothing can change.
-        self._settle()
+        self._settle(while_waiting)
         if self._judge.findings[found:]:
             self._observer.collect_logs()  # A finding shows the errors of its own step.
         return self._judge.findings[found:]
@@ -120,8 +126,9 @@ class StepRunner:
         self._observer.disk_space.require()
         startup.start_agents(self.cluster)
         self._settle()
-        startup.make_volumes(self.cluster)
-        self._observer.observe()
+        for sharing in (False, True):
+            startup.make_volumes(self.cluster, sharing=sharing)
+            self._observer.observe()
 
     def _finish(self) -> None:
         """Save the logs, and have the checks judge whatever they have not yet seen, such as an agent's death."""
@@ -132,7 +139,7 @@ class StepRunner:
         self._observer.disk_space.require()  # A full disk is the cause of whatever else went wrong.
         self._recorder.record(Observation(time=self._recorder.now(), slow="the case is over"))
 
-    def _settle(self) -> None:
+    def _settle(self, while_waiting: Callable[[], None] = lambda: None) -> None:
         judge, intervals = self._judge, pauses()
         self._observer.reset_timer()
         found, supported_at = len(judge.findings), judge.state.time
@@ -150,6 +157,7 @@ class StepRunner:
             if judge.settled and not self._awaits_answer():
                 self._log.info("settled")
                 return
+            while_waiting()
             if self._open_requests:
                 wait(self._open_requests, timeout=next(intervals), return_when=FIRST_COMPLETED)
             elif judge.state.number == 0 and judge.waiting and not judge.state.now.jobs:

@@ -18,6 +18,7 @@ class BugPart(Model):
     checks: tuple[str, ...] = ()
     versions: dict[str, Any] = Field(default={})
     """The condition of a `known_bugs` entry. It may name other bugs, so it is validated where it is used."""
+    subject: tuple[str, ...] = ()
     sometimes: bool = False
 
 
@@ -29,6 +30,8 @@ class CatalogueBug(BugPart):
     """Links to upstream reports that may have the same cause."""
     harm: Harm
     """The worst harm among the rules that the bug breaks."""
+    common: bool = False
+    """Almost any scenario can show the bug, so it counts only in one that lists it."""
     parts: dict[Word, BugPart] = Field(default={})
 
     @model_validator(mode="after")

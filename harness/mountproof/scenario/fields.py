@@ -158,7 +158,7 @@ Duration = Annotated[
 _SIZE = r"((?:\d{1,3}(?:,\d{3}){1,5}|\d{1,18})(?:\.\d{0,18})?|\.\d{1,18})\s*(?:([KMGTPEkmgtpe])([Ii]?))?[Bb]?"
 
 
-def _parse_size(value: Any) -> int:
+def parse_size(value: Any) -> int:
     """Read a size as Nomad reads `capacity_min`, where `10G` is 10 GB, `10Gi` is 10 GiB and case does not matter.
 
     Nomad drops every comma, so that `1,5GiB` is 15 GiB to it. Here a comma may only separate thousands.
@@ -183,7 +183,7 @@ def format_size(size: int) -> str:
 
 Size = Annotated[
     int,
-    BeforeValidator(_parse_size),
+    BeforeValidator(parse_size),
     PlainSerializer(format_size),
     WithJsonSchema({"type": ["string", "integer"], "pattern": f"^{_SIZE}$"}),
 ]

@@ -46,6 +46,8 @@ class Intent:
     purged: set[str] = field(default_factory=set)
     kept: set[str] = field(default_factory=set)
     """The names under which requests have kept values."""
+    saved: dict[str, "Intent"] = field(default_factory=dict)
+    """By the name of each snapshot of the servers, what they had been asked for when it was saved."""
     _faults: dict[int, Misbehaviour] = field(default_factory=dict)
     """The faults in force, each by its place among all the faults that were set."""
     _faults_set: int = 0
@@ -92,6 +94,18 @@ class Intent:
 
     def end_faults(self) -> None:
         self._faults, self._holds = {}, {}
+
+    def save(self, snapshot: str) -> None:
+        self.saved[snapshot] = Intent()
+        self.saved[snapshot]._copy_requests(self)
+
+    def restore(self, snapshot: str) -> None:
+        if snapshot in self.saved:
+            self._copy_requests(self.saved[snapshot])
+
+    def _copy_requests(self, other: "Intent") -> None:
+        self.volumes, self.jobs, self.blocked = set(other.volumes), dict(other.jobs), set(other.blocked)
+        self.drained, self.purged = set(other.drained), set(other.purged)
 
     def reachable(self, node: str) -> bool:
         return node not in self.killed and node not in self.cut

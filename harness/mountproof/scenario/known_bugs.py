@@ -43,7 +43,7 @@ def _filled_in(entry: dict[str, Any], reference: str) -> dict[str, Any]:
     except ValueError as error:
         raise bad_key("id", f"{error} (a bug of your own needs a `url` or a `description`)") from None
     name = reference.partition("/")[0]
-    defaults = {**part.versions, "checks": part.checks, "sometimes": part.sometimes}
+    defaults = {**part.versions, "checks": part.checks, "subject": part.subject, "sometimes": part.sometimes}
     return defaults | entry | {"id": name, "url": catalogue_bugs()[name].url, "description": part.symptom}
 
 
@@ -107,6 +107,11 @@ def _with_every_part(entries: Any, validate: ValidatorFunctionWrapHandler) -> tu
             bugs[index], *others = validate([{"sometimes": True} | entry | {"id": part} for part in parts])
             bugs += others
     return tuple(bugs)
+
+
+def common_bugs() -> tuple[KnownBug, ...]:
+    """The catalogue's bugs that every scenario knows of without listing them."""
+    return tuple(KnownBug.model_validate({"id": name}) for name, bug in catalogue_bugs().items() if bug.common)
 
 
 KnownBugs = Annotated[tuple[KnownBug, ...], WrapValidator(_with_every_part), OneOrMany]

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from mountproof.plural import counted
 from mountproof.scenario.document import Keys
-from mountproof.scenario.fields import split_name, suggest
+from mountproof.scenario.fields import short_name, split_name, suggest
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.node_roles import LEADER, job_in
@@ -33,6 +33,9 @@ def _definitions(scenario: Scenario) -> Mistakes:
         if job.node and (message := scenario.why_undefined("client", job.node)):
             yield ("jobs", name, "node"), message
         yield from ((("jobs", name, "volumes"), message) for message in scenario.undefined_volumes(name, job.count))
+    for name, volume in scenario.volumes.items():
+        if volume.shares and (message := _why_not_shared(name, volume.shares, scenario)):
+            yield ("volumes", name, "shares"), f"shares: {message}"
     for node in scenario.plugin.topology:
         if message := scenario.why_undefined("client", node):
             yield ("plugin", "topology", node), message
@@ -43,6 +46,16 @@ def _definitions(scenario: Scenario) -> Mistakes:
         )
     if scenario.plugin.controllers > len(scenario.cluster.clients_for_jobs):
         yield ("plugin", "controllers"), "each controller needs a client of its own"
+
+
+def _why_not_shared(name: str, owner: str, scenario: Scenario) -> str | None:
+    if undefined := scenario.why_undefined("volume", owner):
+        return undefined
+    if scenario.volumes[owner].shares:
+        return f"`{short_name(owner)}` has no storage of its own; name the volume that has"
+    if scenario.volumes[owner].later and not scenario.volumes[name].later:
+        return f"`{short_name(owner)}` is made `later`, so this volume must be too"
+    return None
 
 
 def step_problems(scenario: Scenario, step: Step) -> Mistakes:

@@ -199,6 +199,8 @@ class Volume(Model):
     """The name that the plugin is asked to give the volume. The default is unique across namespaces."""
     later: bool = False
     """The volume does not exist until a `create` or `register` step makes it."""
+    shares: Name | None = None
+    """Another volume, whose storage this one is registered on, on purpose."""
     capacity: Size = 2**30
     mount_options: MountOptions | None = None
     topology: Pairs = Field(default={})
@@ -278,6 +280,8 @@ class Scenario(Model):
     upgraded: Steps | None = None
     teardown: bool = False
     """After the last step, heal every fault and stop each job, so that the release of everything is judged."""
+    distinct_values: bool = False
+    """Give each volume its own secrets, parameters, context, mount options, capacity and topology."""
 
     @model_validator(mode="before")
     @classmethod
@@ -328,6 +332,13 @@ class Scenario(Model):
                 if message := self.why_undefined("volume", self.volume_of(job, source, index)):
                     yield message
                     break
+
+    def with_acl(self) -> "Scenario":
+        return self.model_copy(update={"cluster": self.cluster.model_copy(update={"acl": True})})
+
+    def storage_owner(self, name: str) -> str:
+        """The volume that this one shares its storage with, or else the volume itself."""
+        return (name in self.volumes and self.volumes[name].shares) or name
 
     def driver_of(self, job: str) -> TaskDriver:
         return self.jobs[job].driver or self.cluster.driver

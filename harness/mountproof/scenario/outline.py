@@ -31,6 +31,8 @@ class HclNode:
     """The value, if it is one string, number or word."""
     value_span: tuple[int, int] = (0, 0)
     entries: list["HclNode"] = field(default_factory=list)
+    items: list[str] = field(default_factory=list)
+    """The strings, numbers and words of an attribute whose value is a list."""
 
     def all(self, name: str) -> list["HclNode"]:
         return [entry for entry in self.entries if entry.name == name]
@@ -85,6 +87,8 @@ def outline(text: str) -> HclNode:
             )
             if assigned and tokens[index - 1][0] in ("=", ":") and is_last:
                 assigned.value, assigned.value_span = _plain(token), token.span()
+            elif not assigned and not words and following in ("\n", ",", "]"):
+                block.items.append(_plain(token))
             words.append(token)
             continue
         if token[0] in "=:" and words:

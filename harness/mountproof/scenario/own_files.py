@@ -60,7 +60,8 @@ def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[K
         return owner.model_copy(update={**update, "file": OwnFile(path=owner.file.path, text=text)})
 
     volumes = {
-        name: read("volumes", name, each, {"later", "access"}, _volume) for name, each in scenario.volumes.items()
+        name: read("volumes", name, each, {"later", "access", "shares"}, _volume)
+        for name, each in scenario.volumes.items()
     }
     jobs = {name: read("jobs", name, each, {"count"}, _job) for name, each in scenario.jobs.items()}
     update = {"volumes": volumes, "jobs": jobs} | ({"plugin": plugin} if plugin.command else {})

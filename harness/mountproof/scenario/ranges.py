@@ -270,6 +270,7 @@ class Running:
     """The builds of `--from` and `--to`, which are the same in a case with a single build."""
     order: Order | None
     cli: str | None = None
+    acl: bool = False
 
 
 class Condition(Model):
@@ -280,12 +281,15 @@ class Condition(Model):
     from_: Range | None = Field(default=None, alias="from")
     to: Range | None = None
     order: Order | None = None
+    acl: bool | None = None
+    """Whether the cluster has ACLs."""
 
     def holds(self, running: Running, quantifier: Callable[[Sequence[bool]], bool] = all) -> bool:
         """By default every node of a role must be in its range. With `any`, one is enough."""
         old, new = ((running.hop[0],), (running.hop[1],)) if running.hop else ((), ())
         pairs = ((self.client, running.clients), (self.server, running.servers), (self.from_, old), (self.to, new))
-        return self.order in (None, running.order) and all(
+        is_such_a_case = self.order in (None, running.order) and self.acl in (None, running.acl)
+        return is_such_a_case and all(
             wanted is None or (bool(versions) and quantifier([in_range(version, wanted) for version in versions]))
             for wanted, versions in pairs
         )
@@ -297,4 +301,5 @@ class Condition(Model):
 
     def describe(self) -> str:
         parts = [f"{key} {describe_range(wanted)}" for key, wanted in self.ranges().items()]
-        return " and ".join([*parts, self.order] if self.order else parts)
+        acl = {True: "ACLs on", False: "ACLs off", None: None}[self.acl]
+        return " and ".join(filter(None, [*parts, self.order, acl]))

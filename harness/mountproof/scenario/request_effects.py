@@ -1,4 +1,4 @@
-"""Which of Nomad's commands and API requests can end an allocation, and which allocations they mean."""
+"""Which of Nomad's commands and API requests can end an allocation or change a volume, and what they mean."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from mountproof.scenario.fields import split_name
 
 Scope = Literal["registration", "job", "allocation", "node", "cluster", "nothing"]
-RESTORE = "restore"
+RESTORE, REGISTER, DELETE = "restore_snapshot", "register", "delete"
 
 
 class _Kind(NamedTuple):
@@ -17,7 +17,7 @@ class _Kind(NamedTuple):
     path: str
     scope: Scope
     like: str | None = None
-    """The key of the step that does the same thing, or `RESTORE`."""
+    """The key of the step that does the same thing."""
 
 
 _NONE = "(?!)"
@@ -36,6 +36,8 @@ _KINDS = (
     _Kind(r"var (put|purge)", r"var/.+", "cluster"),  # A template may restart its task when a variable changes.
     _Kind(r"recommendation apply", r"recommendations/apply", "cluster"),
     _Kind(r"system gc", r"system/gc", "nothing", "gc"),
+    _Kind(r"volume (create|register)", r"volumes|volume/csi/[^/]+(/create)?", "nothing", REGISTER),
+    _Kind(r"volume (delete|deregister)", r"volume/csi/[^/]+/delete", "nothing", DELETE),
 )
 
 _TEMPLATE = re.compile(r"""\{\{\s*\w+(?:\[\s*["']([^"']+)["']\s*\]|\.([\w-]+))[^}]*\}\}""")

@@ -89,6 +89,10 @@ def _protocol(name: str, section: str, level: Level, broken_when: str) -> Rule:
     return _rule(f"protocol/{name}", "protocol", AT_ONCE, broken_when, section, level)
 
 
+def _delivery(name: str, broken_when: str) -> Rule:
+    return _rule(f"delivery/{name}", "expectation", AT_ONCE, broken_when)
+
+
 def _expectation(name: str, grace: float | None, broken_when: str) -> Rule:
     return _rule(f"expectation/{name}", "expectation", grace, broken_when)
 
@@ -217,6 +221,43 @@ NO_RETRY = _protocol(
 )
 SECRET_IN_LOG = _protocol(
     "secret-in-log", "Secrets Requirements", "must", "An agent's log holds the value of a volume's secret."
+)
+
+SECRETS_ARRIVE = _delivery("secrets", "A call has other secrets than its volume.")
+PARAMETERS_ARRIVE = _delivery("parameters", "A call to create or validate a volume has other parameters than it.")
+CONTEXT_ARRIVES = _delivery(
+    "volume-context", "A call has another volume context than the volume was registered with, or CreateVolume gave it."
+)
+PUBLISH_CONTEXT_ARRIVES = _delivery(
+    "publish-context", "A call to stage or publish has another publish context than ControllerPublishVolume gave."
+)
+MOUNT_OPTIONS_ARRIVE = _delivery(
+    "mount-options", "A call has another filesystem or other mount flags than the volume, with the job's laid over."
+)
+MODES_ARRIVE = _delivery("modes", "A call has another access or attachment mode than the volume or the job asks for.")
+READ_ONLY_ARRIVES = _delivery(
+    "read-only", "A call to attach or publish is read-only and the job's request is not, or the other way round."
+)
+CAPACITY_ARRIVES = _delivery("capacity", "A call to create or expand a volume has another minimum or maximum capacity.")
+TOPOLOGY_ARRIVES = _delivery("topology", "CreateVolume has other required or preferred topologies than the volume.")
+SOURCE_ARRIVES = _delivery("source", "CreateVolume names another snapshot, or another volume to clone.")
+TASK_MOUNT = _rule(
+    "delivery/task-mount",
+    "data",
+    AT_ONCE,
+    "A task lacks the mount of one of its `volume_mount` blocks, or that mount has another volume, another "
+    "`read_only` or another `propagation_mode`.",
+)
+
+RECORD_CHANGED = _rule(
+    "records/changed",
+    "state",
+    CLEANUP,
+    "The API says something else of a volume than it did with the same claims, or no longer has the volume, and no "
+    "step changed it.",
+)
+PLUGIN_RECORD_CHANGED = _rule(
+    "records/plugin-changed", "state", CLEANUP, "The API says something else of the plugin after a server's restart."
 )
 
 AGENT_PANIC = _rule("agents/panic", "agent", AT_ONCE, "An agent logs a panic.")

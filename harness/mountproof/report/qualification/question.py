@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mountproof.build import Build
@@ -10,8 +11,9 @@ from mountproof.plan.model import Plan
 from mountproof.report.qualification.model import Binary, PlannedCase, Question
 from mountproof.report.qualification.own_scenarios import workload
 from mountproof.report.results import Bug
+from mountproof.scenario.load import Loaded
 from mountproof.scenario.model import Plugin
-from mountproof.scenario.ranges import Running
+from mountproof.scenario.steps.nodes import CollectGarbage
 from mountproof.versions import earlier_minors, edition, parse_version
 
 
@@ -41,12 +43,27 @@ def missing_minors(candidate: str, origins: Iterable[str]) -> list[str]:
 
 
 def selection_for(candidate: Target, origins: Sequence[Target]) -> Selection:
-    """Select each upgrade, and each build alone.
+    """Select each upgrade, each build alone, and the candidate's servers with each origin's clients.
 
     Running an upgrade scenario on one build separates the effects of the upgrade from those of a restart.
     """
     alone = [(each, each) for each in (*origins, candidate)]
-    return Selection(paths=(*alone, *((origin, candidate) for origin in origins)))
+    upgrades = [(origin, candidate) for origin in origins]
+    return Selection(paths=(*alone, *upgrades), mixed=tuple((candidate, origin) for origin in origins))
+
+
+def acl_twins(scenarios: Iterable[Loaded]) -> list[Loaded]:
+    """Return the catalogue's scenarios that should also run with ACLs, each under a name of its own.
+
+    The servers release claims and collect garbage with requests to themselves, which ACLs authorize differently.
+    """
+    return [
+        replace(each, scenario=each.scenario.model_copy(update={"name": f"{each.scenario.name}+acl"}))
+        for each in scenarios
+        if not each.own and not each.scenario.cluster.acl
+        if "claims" in each.scenario.tags
+        or any(isinstance(step, CollectGarbage) for _, _, step in each.scenario.all_steps())
+    ]
 
 
 def make_question(
@@ -78,7 +95,7 @@ def make_question(
         PlannedCase(
             dir=folder,
             scenario=plan.scenario.name,
-            builds=tuple(dict.fromkeys(binaries[b.sha256, b.version].label for b in used[: len(plan.versions)])),
+            builds=tuple(dict.fromkeys(binaries[b.sha256, b.version].label for b in _old_to_new(plan, used))),
             order=plan.order,
             sometimes=_sometimes(plan),
             mounts=bool(plan.scenario.jobs and plan.scenario.volumes),
@@ -97,6 +114,11 @@ def make_question(
     )
 
 
+def _old_to_new(plan: Plan, builds: Sequence[Build]) -> Sequence[Build]:
+    """A case on mixed versions lists the servers' build first, which is the newer."""
+    return builds[1::-1] if plan.shape == "skewed" else builds[: len(plan.versions)]
+
+
 def _command(plugin: Plugin) -> str | None:
     words = list(plugin.command)
     for secret in sorted(filter(None, plugin.hidden), key=len, reverse=True):
@@ -106,9 +128,9 @@ def _command(plugin: Plugin) -> str | None:
 
 def _sometimes(plan: Plan) -> tuple[Bug, ...]:
     versions = plan.versions
-    moments = [
-        Running(versions, versions, (versions[0], versions[-1]), plan.order, cli)
-        for cli in versions + plan.cli_versions
-    ]
+    running = plan.running(plan.first_builds)
+    if plan.shape == "upgrade":
+        running = replace(running, clients=versions, servers=versions)
+    moments = [replace(running, cli=cli) for cli in versions + plan.cli_versions]
     bugs = plan.scenario.known_bugs
     return tuple(Bug.of(bug) for bug in bugs if bug.sometimes and any(bug.holds(each, any) for each in moments))

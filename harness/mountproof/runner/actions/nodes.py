@@ -24,6 +24,7 @@ def _start(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None
 
 def await_leader(cluster: LiveCluster) -> None:
     """Wait until the reachable servers agree on a leader and are all voters, unless they are too few for a quorum."""
+    cluster.reader.forget()
     cluster.reader.unconfirmed = set(cluster.scenario.cluster.names("client"))
     if not cluster.state.intent.has_quorum(cluster.scenario):
         return

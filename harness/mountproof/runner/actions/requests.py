@@ -9,9 +9,11 @@ from mountproof.checks.expectation.answers import kept_values
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.nomad.transport import Unanswered
+from mountproof.nomad.volume_specs import submitted_by_api, submitted_by_cli
 from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.actions.registry import Deferred, act
 from mountproof.runner.live_cluster import LiveCluster
+from mountproof.scenario.request_effects import REGISTER
 from mountproof.scenario.steps.requests import Api, Cli
 from mountproof.scenario.templates import by_either_name, fill
 
@@ -72,6 +74,9 @@ def _api(step: Api, cluster: LiveCluster) -> Deferred:
     method, path = _filled(step.api, cluster).split(maxsplit=1)
     nomad, body = cluster.nomad, _filled(step.body, cluster, is_json=True)
     listen = (step.within or STREAM_SECONDS) * cluster.options.time_scale if step.is_stream else None
+    if step.effect.like == REGISTER and method != "DELETE":
+        for record in submitted_by_api(path, body, cluster.recorder.secrets.tag_key):
+            cluster.recorder.record(record)
     token = _limited_token(step, cluster)
     return _repeated(step, cluster, lambda: nomad.request(method, path, body, listen=listen, token=token))
 
@@ -81,6 +86,8 @@ def _cli(step: Cli, cluster: LiveCluster) -> Deferred:
     planned = cluster.state.planned
     assert planned is not None
     arguments, stdin = shlex.split(_filled(step.cli, cluster)), _filled(step.stdin, cluster)
+    if step.effect.like == REGISTER:
+        cluster.recorder.record(submitted_by_cli(arguments, stdin, cluster.recorder.secrets.tag_key))
     token = _limited_token(step, cluster)
 
     def run() -> Sample:

@@ -1,60 +1,75 @@
 """Actions on volumes."""
 
+from collections.abc import Callable
+from functools import partial
+
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
-from mountproof.nomad.volumes import names_external_id, volume_hcl
+from mountproof.nomad.volume_specs import submitted_hcl, submitted_json
+from mountproof.nomad.volumes import names_external_id, volume_hcl, volume_json
 from mountproof.runner.actions.registry import Deferred, act, defer
 from mountproof.runner.live_cluster import LiveCluster
+from mountproof.scenario import distinct_values
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.steps import volumes
 
 
-def create_or_register(cluster: LiveCluster, name: str, *, expect_accepted: bool = True) -> Sample:
-    """A volume is registered if there is no controller to create it, or if its own file is one for registering."""
-    if cluster.scenario.plugin.layout == "node-only" or names_external_id(cluster.scenario.volumes[name]):
+def create_or_register(cluster: LiveCluster, name: str, *, expect_accepted: bool = True) -> Deferred:
+    """A volume is registered if no controller can create it, or if it is meant for storage that is made otherwise."""
+    volume = cluster.scenario.volumes[name]
+    if cluster.scenario.plugin.layout == "node-only" or volume.shares or names_external_id(volume):
         return _register(cluster, name)
-    answer = _submit(cluster, name, cluster.capacities.get(name))
-    if expect_accepted and answer.status != 200:
-        cluster.storage.raise_if_unsupported(name, answer.text)
-    return answer
+    send = _submission(cluster, name, cluster.capacities.get(name))
+
+    def create() -> Sample:
+        answer = send()
+        if expect_accepted and answer.status != 200:
+            cluster.storage.raise_if_unsupported(name, answer.text)
+        return answer
+
+    return defer(create)
 
 
-def _register(cluster: LiveCluster, name: str) -> Sample:
-    if known := cluster.state.now.nomad.volumes.get(name):
-        external_id = known.external_id
-    else:
+def _register(cluster: LiveCluster, name: str) -> Deferred:
+    known, owner = cluster.state.now.nomad.volumes, cluster.scenario.storage_owner(name)
+    if name in known:
+        external_id = known[name].external_id
+    elif owner == name:
         external_id, cluster.contexts[name] = cluster.storage.provision(name)
-    return _submit(cluster, name, cluster.capacities.get(name), external_id)
+    elif owner in known:
+        external_id, cluster.contexts[name] = known[owner].external_id, cluster.reader.records[owner]["Context"] or {}
+    else:
+        raise HarnessError(f"{name} shares the storage of {owner}, which the servers do not have")
+    return defer(_submission(cluster, name, cluster.capacities.get(name), external_id))
 
 
-def _submit(cluster: LiveCluster, name: str, capacity: int | None, external_id: str = "") -> Sample:
-    """Create the volume or, with `external_id`, register it."""
-    volume = cluster.scenario.volume_as_sent(name)
+def _submission(cluster: LiveCluster, name: str, capacity: int | None, external_id: str = "") -> Callable[[], Sample]:
+    """Record what will be asked for, and return what creates the volume or, with `external_id`, registers it."""
+    recorder, volume = cluster.recorder, cluster.scenario.volume_as_sent(name)
     if volume.file:
         hcl = volume_hcl(name, volume, capacity=capacity, external_id=external_id)
-        return _submit_file(cluster, name, "register" if external_id else "create", hcl)
-    if not external_id:
-        return cluster.nomad.create_volume(name, volume, capacity=capacity)
-    volume = volume.model_copy(update={"context": volume.context | cluster.contexts.get(name, {})})
-    return cluster.nomad.register_volume(name, volume, external_id, capacity=capacity)
-
-
-def _submit_file(cluster: LiveCluster, name: str, command: str, hcl: str) -> Sample:
-    """Only Nomad's command line reads volume files. A success is given the status that the API would have given."""
-    answer = cluster.run_cli(["volume", command, "-"], stdin=hcl, namespace=split_name(name)[0])
-    if answer.status is None:
-        raise HarnessError(f"`nomad volume {command}` did not end within {cluster.request_timeout:g} s for {name}")
-    return Sample(status=answer.status or 200, text=answer.text)
+        recorder.record(submitted_hcl(hcl, recorder.secrets.tag_key))
+        arguments = ["volume", "register" if external_id else "create", "-"]
+        return partial(cluster.ask_through_cli, arguments, stdin=hcl, namespace=split_name(name)[0])
+    if external_id:
+        volume = volume.model_copy(update={"context": volume.context | cluster.contexts.get(name, {})})
+    if distinct_values.apply_to(cluster.scenario):
+        volume = distinct_values.volume_with(name, volume)
+    body = volume_json(name, volume, capacity=capacity, external_id=external_id)
+    if topologies := distinct_values.topologies(name, cluster.scenario):
+        body["RequestedTopologies"] = topologies
+    recorder.record(submitted_json(body, recorder.secrets.tag_key))
+    return partial(cluster.nomad.submit_volume, name, body)
 
 
 @act.register
 def _create(step: volumes.Create, cluster: LiveCluster) -> Deferred:
-    return defer(create_or_register, cluster, step.volume, expect_accepted=step.expect == "accepted")
+    return create_or_register(cluster, step.volume, expect_accepted=step.expect == "accepted")
 
 
 @act.register
 def _register_volume(step: volumes.Register, cluster: LiveCluster) -> Deferred:
-    return defer(_register, cluster, step.volume)
+    return _register(cluster, step.volume)
 
 
 @act.register
@@ -62,7 +77,7 @@ def _expand(step: volumes.Expand, cluster: LiveCluster) -> Deferred:
     """Nomad expands a volume that is created again with a larger minimum."""
     if step.expect == "accepted":
         cluster.capacities[step.volume] = step.to
-    return defer(_submit, cluster, step.volume, step.to)
+    return defer(_submission(cluster, step.volume, step.to))
 
 
 @act.register

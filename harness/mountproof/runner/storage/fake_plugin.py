@@ -1,12 +1,15 @@
 """The fake plugin as a cluster's storage. Its volumes are folders of the store, and go when the cluster does."""
 
+import json
+
 from mountproof.errors import HarnessError
 from mountproof.history.records import HostSeen
 from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.runner.storage.interface import ProvisionedVolume, Storage
+from mountproof.scenario import distinct_values
 from mountproof.scenario.model import Scenario, storage_name
-from mountproof_plugin.names import id_for
+from mountproof_plugin.names import id_for, own_context
 
 _SETTINGS = {"capabilities", "topology", "volume_context", "volume_limit", "strict"}
 _MAKE_FOLDER = "import os, sys; os.makedirs(sys.argv[1], exist_ok=True); os.chmod(sys.argv[1], 0o777)"
@@ -21,7 +24,10 @@ class FakePlugin(Storage):
         return ()  # The fake plugin is part of the bundle, which every host has.
 
     def prepare(self) -> None:
-        self.store.write(layout.PLUGIN_SETTINGS, self._scenario.plugin.model_dump_json(include=_SETTINGS).encode())
+        settings = self._scenario.plugin.model_dump(mode="json", include=_SETTINGS)
+        if distinct_values.apply_to(self._scenario):
+            settings |= {"distinct_contexts": True, "topology": distinct_values.topology_of_clients(self._scenario)}
+        self.store.write(layout.PLUGIN_SETTINGS, json.dumps(settings).encode())
 
     def provision(self, name: str) -> ProvisionedVolume:
         """The volume gets the ID that the plugin itself would have given it."""
@@ -30,7 +36,9 @@ class FakePlugin(Storage):
         if made.status != 0:
             raise HarnessError(f"the storage of {name} could not be made: {made.stderr.strip()[-300:]}")
         self._recorder.log.info("made the storage of %s without Nomad, as %s", name, external_id)
-        return ProvisionedVolume(external_id, {})
+        return ProvisionedVolume(
+            external_id, own_context(external_id) if distinct_values.apply_to(self._scenario) else {}
+        )
 
     def raise_if_unsupported(self, name: str, refusal: str) -> None:
         """The fake plugin has every kind of volume, so a refusal is always for the checks to judge."""

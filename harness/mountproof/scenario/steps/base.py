@@ -101,6 +101,10 @@ class Step(Model):
         """Whether the step has a right to end an allocation of this job on this node."""
         return False
 
+    def may_change(self, volume: str) -> bool:
+        """Whether the step has a right to make, alter or remove this volume, apart from its claims."""
+        return False
+
     def plugin_needs(self) -> Iterator[str]:
         """The capabilities that the plugin must have for the step to mean anything."""
         return iter(())

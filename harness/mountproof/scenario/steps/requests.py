@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from mountproof.scenario.fields import Model, Numeral, Text, Texts, Word
-from mountproof.scenario.request_effects import Effect, of_command, of_request
+from mountproof.scenario.request_effects import DELETE, REGISTER, RESTORE, Effect, of_command, of_request
 from mountproof.scenario.steps.base import Mistakes, Step, Wait
 from mountproof.scenario.steps.queries import Pattern, Patterns, Queries, Query, pattern_mistakes, query_mistakes
 from mountproof.versions import parse_version
@@ -116,6 +116,9 @@ class Request(Step):
 
     def may_end(self, job: str, node: str) -> bool:
         return self.effect.may_end(job, node)
+
+    def may_change(self, volume: str) -> bool:
+        return self.effect.like in (REGISTER, DELETE, RESTORE)
 
     def waits_for(self) -> Sequence[Wait]:
         return []  # The answer is all that the step expects.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class VolumeAction(Action):
     names = "volume"
     needs_leader = True
+    changes_volume: ClassVar[bool] = True
     expect: Literal["accepted", "refused"] = "accepted"
     reason: Reason | None = None
     """Words that Nomad's refusal must contain."""
@@ -51,6 +52,9 @@ class VolumeAction(Action):
     def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
         return None if self.expects_refusal or intent.eligible_clients(scenario) else "no client runs the plugin"
 
+    def may_change(self, volume: str) -> bool:
+        return self.changes_volume and volume == self.volume
+
     def waits_for(self) -> Sequence[Wait]:
         return []  # Nomad answers a request about a volume only once the plugin has done its part.
 
@@ -58,7 +62,10 @@ class VolumeAction(Action):
 class NewVolume(VolumeAction):
     """A step after which the volume exists."""
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> None:
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        owner = scenario.storage_owner(self.volume)
+        if owner != self.volume and owner not in intent.volumes:
+            return f"it shares the storage of `{short_name(owner)}`, which does not exist here"
         return None
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
@@ -99,6 +106,7 @@ class Snapshot(VolumeAction):
     """Take a snapshot of a volume."""
 
     key = "snapshot"
+    changes_volume = False
     snapshot: Name
 
     def plugin_needs(self) -> Iterator[str]:
@@ -109,6 +117,7 @@ class Detach(VolumeAction):
     """Detach a volume from a client, as `nomad volume detach` does."""
 
     key = "detach"
+    changes_volume = False
     detach: Name
     node: Text
 

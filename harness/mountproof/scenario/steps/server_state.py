@@ -1,0 +1,57 @@
+"""Steps that save the servers' state and bring it back, as `nomad operator snapshot` does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from mountproof.scenario.fields import Word, suggest
+from mountproof.scenario.steps.base import Step, Wait
+from mountproof.scenario.steps.nodes import ClientsReady, PluginHealthy
+
+if TYPE_CHECKING:
+    from mountproof.scenario.intent import Intent
+    from mountproof.scenario.model import Scenario
+
+
+class SaveSnapshot(Step):
+    """Save a snapshot of the servers' state under a name."""
+
+    key = "save_snapshot"
+    needs_leader = True
+    save_snapshot: Word
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.save(self.save_snapshot)
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # The command ends when the file is whole.
+
+    def trigger(self) -> None:
+        return None
+
+
+class RestoreSnapshot(Step):
+    """Take the servers back to a snapshot. The clients and the storage stay as they are."""
+
+    key = "restore_snapshot"
+    needs_leader = True
+    restore_snapshot: Word
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        if self.restore_snapshot in intent.saved:
+            return None
+        hint = suggest(self.restore_snapshot, intent.saved)
+        return f"no `save_snapshot` step has saved `{self.restore_snapshot}`; {hint}"
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.restore(self.restore_snapshot)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return True
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [ClientsReady(), PluginHealthy()]
+
+    def seconds(self, scenario: Scenario) -> float:
+        return 3
