@@ -1,5 +1,5 @@
 description: >
-  Only a controller can delete a volume's storage. When the plugin has no controller, `volume delete` must be refused,
+  Only a controller can delete or expand a volume's storage. When the plugin has no controller, both must be refused,
   and the volume can still be deregistered.
 tags: [cli, plugin, volumes]
 
@@ -17,6 +17,7 @@ steps:
   - cli: volume delete data
     id: delete
     expect: {exit: 1}
+  - {expand: data, to: 2GiB, expect: refused, reason: no controller}
   - api: GET /v1/volume/csi/data
   - delete: data
   - api: GET /v1/volume/csi/data

@@ -21,5 +21,8 @@ steps:
   - fault: {rpc: NodeStageVolume, delay: 3s}
   - run: web
     id: run
+  # The allocations stop one after the other, since stopping together has races of its own.
+  - scale: web
+    count: 1
 
 teardown: true

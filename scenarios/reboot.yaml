@@ -4,6 +4,10 @@ tags: [restart, fault, claims]
 # Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
 requires: {client: {without_bug: 16809}}
 
+known_bugs:
+  - id: claim-skips-attach
+    at: reboot
+
 distinct_values: true
 volumes:
   data: {access: single-node-writer}

@@ -12,7 +12,7 @@ from mountproof.history.api_records import ApiRecords
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, TaskState, Volume
 from mountproof.nomad.job_specs import is_csi_plugin, job_record
-from mountproof.nomad.lasting_fields import lasting_fields
+from mountproof.nomad.lasting_fields import lasting_fields, lasting_plugin_fields
 from mountproof.nomad.transport import Transport, object_path
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
@@ -75,7 +75,7 @@ class StateReader:
         plugin = found(_PLUGIN, optional=True) or {}
         self.records = {name: self.records[name] for name in known}
         if plugin:
-            self.records[None] = lasting_fields(plugin, self._names)
+            self.records[None] = lasting_plugin_fields(plugin, self._names)
         by_job: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for each in (each for path in evaluations for each in found(path, optional=True) or ()):
             if (job := f"{each['Namespace']}/{each['JobID']}") not in PLUGIN_JOBS.values():

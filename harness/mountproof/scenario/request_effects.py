@@ -36,7 +36,7 @@ _KINDS = (
     _Kind(r"var (put|purge)", r"var/.+", "cluster"),  # A template may restart its task when a variable changes.
     _Kind(r"recommendation apply", r"recommendations/apply", "cluster"),
     _Kind(r"system gc", r"system/gc", "nothing", "gc"),
-    _Kind(r"volume (create|register)", r"volumes|volume/csi/[^/]+(/create)?", "nothing", REGISTER),
+    _Kind(r"volume (create|register)", r"volumes|volume/csi/[^/]+(?:/create)?", "nothing", REGISTER),
     _Kind(r"volume (delete|deregister)", r"volume/csi/[^/]+/delete", "nothing", DELETE),
 )
 

@@ -1,0 +1,110 @@
+description: >
+  Nomad must refuse a volume that is not whole, a change to what makes a volume what it is, and a request about a
+  volume or a plugin that does not exist. None of those may change anything.
+tags: [api, volumes]
+
+volumes:
+  data: {name: data, parameters: {pool: fast}, topology: {zone: east}, secrets: {key: for-the-plugin}}
+
+steps:
+  - api: PUT /v1/volume/csi/new
+    body:
+      Volumes:
+        - &new
+          ID: new
+          Name: new
+          ExternalID: "{{ volumes.data.external_id }}"
+          PluginID: nothing
+          RequestedCapabilities: [{AccessMode: single-node-writer, AttachmentMode: file-system}]
+    expect: &refused {status: 500}
+  - {api: PUT /v1/volume/csi/new, body: {Volumes: []}, expect: *refused}
+  - {api: PUT /v1/volume/csi/new, body: {Volumes: [{Name: new}]}, expect: *refused}
+  - {api: PUT /v1/volume/csi/new, body: {Volumes: 1}, expect: {status: 400}}
+  - {api: PUT /v1/volume/csi/new/create, body: {Volumes: []}, expect: *refused}
+  - {api: PUT /v1/volume/csi/new/create, body: {Volumes: 1}, expect: {status: 400}}
+  - {api: PUT /v1/volume/csi/new/create, body: {Volumes: [*new]}, expect: *refused}
+  - api: PUT /v1/volume/csi/new/create
+    body: {Volumes: [{<<: *new, PluginID: fake, SnapshotID: one, CloneID: other}]}
+    expect: *refused
+  - api: PUT /v1/volume/csi/new/create
+    body: {Volumes: [{<<: *new, PluginID: fake, RequestedTopologies: {Required: [{}], Preferred: [{}]}}]}
+    expect: *refused
+  - api: PUT /v1/volume/csi/new/create
+    body: {Volumes: [{<<: *new, PluginID: fake, RequestedCapacityMin: 2048, RequestedCapacityMax: 1024}]}
+    expect: *refused
+  - api: PUT /v1/volume/csi/new/create
+    body: {Volumes: [{<<: *new, PluginID: fake, Name: ""}]}
+    expect: *refused
+  - api: PUT /v1/volume/csi/new/create
+    body: {Volumes: [{<<: *new, PluginID: fake, RequestedCapabilities: [{AccessMode: any, AttachmentMode: file-system}]}]}
+    expect: *refused
+  - api: PUT /v1/volume/csi/new
+    body: {Volumes: [{<<: *new, PluginID: fake, RequestedCapabilities: [{AccessMode: single-node-writer}]}]}
+    expect: *refused
+  - api: PUT /v1/volume/csi/new?namespace=nothing
+    body: {Volumes: [{<<: *new, PluginID: fake}]}
+    expect: *refused
+
+  # This update is accepted, and each one after it differs from it in one way.
+  - api: PUT /v1/volume/csi/data
+    body:
+      Volumes:
+        - &same
+          <<: *new
+          ID: data
+          Name: data
+          PluginID: fake
+          RequestedCapacityMin: 1073741824
+          RequestedCapacityMax: 1125899906842624
+          RequestedTopologies: {Required: [Segments: {zone: east}]}
+          Secrets: {key: for-the-plugin}
+  - {api: PUT /v1/volume/csi/data, body: {Volumes: [{<<: *same, Name: other}]}, expect: *refused}
+  - {api: PUT /v1/volume/csi/data, body: {Volumes: [{<<: *same, ExternalID: other}]}, expect: *refused}
+  - {api: PUT /v1/volume/csi/data, body: {Volumes: [{<<: *same, CloneID: other}]}, expect: *refused}
+  - {api: PUT /v1/volume/csi/data, body: {Volumes: [{<<: *same, SnapshotID: other}]}, expect: *refused}
+  - {api: PUT /v1/volume/csi/data, body: {Volumes: [{<<: *same, Parameters: {pool: slow}}]}, expect: *refused}
+  - api: PUT /v1/volume/csi/data
+    body: {Volumes: [{<<: *same, RequestedTopologies: {Required: [Segments: {zone: west}]}}]}
+    expect: *refused
+  - api: PUT /v1/volume/csi/data
+    body: {Volumes: [{<<: *same, RequestedCapacityMin: 1024, RequestedCapacityMax: 2048}]}
+    expect: *refused
+  - api: PUT /v1/volume/csi/data/create
+    body: {Volumes: [{<<: *same, RequestedCapacityMin: 4294967296, RequestedCapacityMax: 2147483648}]}
+    expect: *refused
+    when: {server: ">=1.6.3"}
+
+  - {api: POST /v1/volume/csi/data, expect: {status: 405}}
+  - {api: DELETE /v1/volume/csi/nothing, expect: *refused}
+  - {api: DELETE /v1/volume/csi/nothing/delete, expect: *refused}
+  - {api: "DELETE /v1/volume/csi/nothing/detach?node={{ nodes['client-1'].id }}", expect: *refused}
+  - {api: DELETE /v1/volume/csi/data/detach, expect: {status: 400}}
+  - {api: "DELETE /v1/volume/csi/data?force=perhaps", expect: {status: 400}}
+  - {api: GET /v1/volume/csi/data/create, expect: {status: 405}}
+  - {api: GET /v1/volume/csi/data/create/more, expect: {status: 404}}
+  - {api: GET /v1/plugin/csi/nothing, expect: {status: 404}}
+  - {api: DELETE /v1/plugin/csi/fake, expect: {status: 405}}
+  - {api: "DELETE /v1/plugins?type=csi", expect: {status: 405}}
+  - {api: "DELETE /v1/volumes?type=csi", expect: {status: 405}}
+  - {api: "DELETE /v1/volumes/external?plugin_id=fake", expect: {status: 405}}
+  - {api: "GET /v1/volumes/external?plugin_id=fake&per_page=-1", expect: *refused}
+  - {api: "GET /v1/volumes/snapshot?plugin_id=fake&per_page=-1", expect: *refused}
+  - {api: PUT /v1/volumes/snapshot, body: {Snapshots: 1}, expect: {status: 400}}
+  - {api: PUT /v1/volumes/snapshot, body: {Snapshots: [null]}, expect: *refused}
+  - {api: "GET /v1/volumes/external?plugin_id=nothing", expect: *refused}
+  - {api: "GET /v1/volumes/snapshot?plugin_id=nothing", expect: *refused}
+  - {api: "DELETE /v1/volumes/snapshot?plugin_id=nothing&snapshot_id=one", expect: *refused}
+  - {api: "DELETE /v1/volumes/snapshot?plugin_id=fake", expect: *refused}
+  - {api: PUT /v1/volumes/snapshot, body: {Snapshots: [{SourceVolumeID: nothing, Name: one}]}, expect: *refused}
+  - {api: PUT /v1/volumes/snapshot, body: {Snapshots: [{SourceVolumeID: data}]}, expect: *refused}
+  - api: PUT /v1/volumes/snapshot
+    body: {Snapshots: [{SourceVolumeID: data, Name: one, PluginID: nothing}]}
+    expect: *refused
+
+  - api: GET /v1/volumes?type=csi
+    expect:
+      json: {"[].[ID, Name]": [[data, data]]}
+  - api: GET /v1/volume/csi/data
+    expect:
+      json: {Parameters: {pool: fast}, Capacity: 1073741824, RequestedCapacityMin: 1073741824}
+  - expect_calls: {rpc: CreateVolume, count: 1}

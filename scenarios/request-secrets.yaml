@@ -1,0 +1,21 @@
+description: >
+  The secrets and parameters that are given to a command reach the plugin, beside those of the volume.
+tags: [cli, snapshots, volumes]
+
+distinct_values: true
+volumes:
+  data: {}
+
+steps:
+  - cli: volume snapshot create -parameter tier=cold -secret user=archivist data archive
+  - expect_calls:
+      rpc: CreateSnapshot
+      request: {name: archive, parameters.tier: cold, secrets.user: archivist}
+  - cli: volume snapshot list -plugin fake -secret user=auditor
+  - expect_calls:
+      rpc: ListSnapshots
+      request: {secrets.user: auditor}
+  - cli: volume delete -secret user=caretaker data
+  - expect_calls:
+      rpc: DeleteVolume
+      request: {secrets.user: caretaker}

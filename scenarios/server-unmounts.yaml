@@ -1,0 +1,29 @@
+description: >
+  A client dies after its task has ended and before it has unmounted the volume. When the client is back, the server
+  must have it unmount the volume, and must then release the claim.
+tags: [claims, restart, fault, namespaces]
+
+distinct_values: true
+volumes:
+  team-a/data: {access: multi-node-reader-only}
+
+jobs:
+  team-a/web: {volumes: [data], read_only: true}
+
+steps:
+  - run: team-a/web
+  - fault: {rpc: NodeUnpublishVolume, hold: unpublish, error: UNAVAILABLE, times: 1}
+  - stop: team-a/web
+  - expect_held: unpublish
+  - kill: client-1
+  - release: unpublish
+  - start: client-1
+    wait: false
+  - expect_plugin: healthy
+  # A new leader looks at every volume's claims.
+  - restart: server-1
+    id: new-leader
+  - expect_mounts: {client-1: []}
+  - expect_claims: {team-a/data: 0}
+
+teardown: true
