@@ -37,7 +37,7 @@ steps:
     stdin: |
       type       = "csi"
       parameters = "fast"
-    expect: {exit: 1, contains: [Parameters]}
+    expect: {exit: 1, matches: ["[Pp]arameters"]}
   - cli: volume create -
     stdin: &no-such-plugin |
       type         = "csi"

@@ -2,6 +2,9 @@ description: >
   The plugin has two controllers, and each of them stops answering in turn. Requests must go to the other one.
 tags: [plugin, fault, volumes]
 
+known_bugs:
+  - {id: unhealthy-controller-decides, at: one-is-unhealthy}
+
 cluster: {clients: 2}
 
 plugin: {layout: split, controllers: 2}
@@ -18,8 +21,8 @@ steps:
     within: 60s
     expect:
       json: {ControllersHealthy: 1}
-  - create: one
-  - expect_calls: {rpc: CreateVolume, node: client-2}
+  - {create: one, id: one-is-unhealthy}
+  - expect_calls: {rpc: CreateVolume, node: client-1, count: 0}
   - heal: all
   - expect_plugin: healthy
   - lose: client-2

@@ -26,7 +26,7 @@ steps:
   - fault: {rpc: ControllerExpandVolume, error: UNKNOWN, times: 1}
   - {expand: data, to: 2GiB, expect: refused, reason: injected}
   - fault: {rpc: NodeExpandVolume, error: INVALID_ARGUMENT, times: 1}
-  - {expand: data, id: first-on-the-node, to: 2GiB, expect: refused, reason: injected}
+  - {expand: data, to: 2GiB, expect: refused, reason: injected}
   - fault: {rpc: NodeExpandVolume, error: FAILED_PRECONDITION, times: 1}
   - {expand: data, to: 2GiB, expect: refused, reason: injected}
   - fault: {rpc: NodeExpandVolume, error: OUT_OF_RANGE, times: 1}
@@ -35,6 +35,7 @@ steps:
   - {expand: data, to: 2GiB, expect: refused, reason: injected}
   - fault: {rpc: NodeExpandVolume, error: UNKNOWN, times: 1}
   - {expand: data, to: 2GiB, expect: refused, reason: injected}
+  - fault: {rpc: NodeExpandVolume, error: NOT_FOUND, times: 1}
   - {expand: data, to: 2GiB}
 
 teardown: true

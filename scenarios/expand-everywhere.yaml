@@ -18,7 +18,6 @@ steps:
   - run: team-a/writer
   - run: team-a/reader
   - expand: team-a/data
-    id: expand
     to: 2GiB
   - expect_calls: {rpc: NodeExpandVolume, node: client-1, code: OK}
   - expect_calls: {rpc: NodeExpandVolume, node: client-2, code: OK}

@@ -22,7 +22,6 @@ steps:
   - expect_plugin: healthy
   # A new leader looks at every volume's claims.
   - restart: server-1
-    id: new-leader
   - expect_mounts: {client-1: []}
   - expect_claims: {team-a/data: 0}
 
