@@ -70,12 +70,12 @@ steps:
   - {cli: volume status -type csi, policy: *no-plugins, expect: *refused}
 
   # A token that the servers do not know.
-  - {cli: "operator api -token unknown -X GET /v1/volumes?type=csi", expect: &unknown {matches: ["denied|token"]}}
-  - {cli: "operator api -token unknown -X GET /v1/volume/csi/data", expect: *unknown}
-  - {cli: "operator api -token unknown -X GET /v1/volumes/external?plugin_id=fake", expect: *unknown}
-  - {cli: "operator api -token unknown -X GET /v1/volumes/snapshot?plugin_id=fake", expect: *unknown}
-  - {cli: "operator api -token unknown -X GET /v1/plugins?type=csi", expect: *unknown}
-  - {cli: "operator api -token unknown -X GET /v1/plugin/csi/fake", expect: *unknown}
+  - {cli: "operator api -token unknown /v1/volumes?type=csi", expect: &unknown {matches: ["denied|token"]}}
+  - {cli: "operator api -token unknown /v1/volume/csi/data", expect: *unknown}
+  - {cli: "operator api -token unknown /v1/volumes/external?plugin_id=fake", expect: *unknown}
+  - {cli: "operator api -token unknown /v1/volumes/snapshot?plugin_id=fake", expect: *unknown}
+  - {cli: "operator api -token unknown /v1/plugins?type=csi", expect: *unknown}
+  - {cli: "operator api -token unknown /v1/plugin/csi/fake", expect: *unknown}
   - {cli: "operator api -token unknown -X DELETE /v1/volume/csi/data", expect: *unknown}
   - {cli: "operator api -token unknown -X DELETE /v1/volume/csi/data/delete", expect: *unknown}
   - {cli: "operator api -token unknown -X DELETE /v1/volume/csi/data/detach?node=a", expect: *unknown}

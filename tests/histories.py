@@ -27,6 +27,7 @@ from mountproof.history.views import (
     Request,
     Sample,
     Task,
+    VolumeSpec,
 )
 from mountproof.history.views import Volume as VolumeView
 from mountproof.plan.planner import make_plan
@@ -179,14 +180,22 @@ class History:
         self.add(records.Answered(planned=self.planned, samples=samples))
         return self
 
-    def open_call(self, rpc, volume="data", node="client-1", folder_exists=None, **request):
+    def submit(self, volume="data", **spec):
+        self.add(records.VolumeSubmitted(volume=full(volume), spec=VolumeSpec(**spec)))
+        return self
+
+    def record(self, volume="data", **fields):
+        """What the API says of a volume, or with None of the plugin. With no fields, it no longer has the record."""
+        self.add(records.RecordSeen(volume=volume and full(volume), fields=fields or None))
+        return self
+
+    def open_call(self, rpc, volume="data", node="client-1", folder_exists=None, secret_tags=(), **request):
         """Returns the call's ID. Paths are relative to the plugin's folder."""
         request = {key: f"{VIEW}/{each}" if key.endswith("_path") else each for key, each in request.items()}
         request |= {"volume_id": external(volume)} | ({"node_id": node} if rpc.startswith("Controller") else {})
         call = f"call-{next(self._numbers)}"
-        self.journal(
-            "start", call=call, rpc=rpc, node=node, type="monolith", request=request, folder_exists=folder_exists
-        )
+        seen = {"request": request, "folder_exists": folder_exists, "secret_tags": dict(secret_tags)}
+        self.journal("start", call=call, rpc=rpc, node=node, type="monolith", **seen)
         return call
 
     def close_call(self, call, code="OK", **fields):

@@ -95,6 +95,16 @@ def attachment_left_behind(history, alloc):
     return "default/spare"
 
 
+def parameters_dropped(history, alloc):
+    history.submit("new", name="new", parameters={"pool": "fast"}).call("CreateVolume", "new", name="new")
+    return "CreateVolume"
+
+
+def record_rewritten(history, alloc):
+    history.record("spare", Capacity=1).observe().record("spare", Capacity=0)
+    return "default/spare"
+
+
 def panic(history, alloc):
     history.agent(alloc.node, "panicked", detail="panic: nil map")
     return alloc.node
@@ -115,6 +125,8 @@ FAULTS = {
     foreign_data: ("data", "foreign"),
     early_detach: ("protocol", "unstage-before-detach"),
     attachment_left_behind: ("attachments", "leaked"),
+    parameters_dropped: ("delivery", "parameters"),
+    record_rewritten: ("records", "changed"),
     panic: ("agents", "panic"),
     client_stays_away: ("expectation", "node"),
 }

@@ -171,3 +171,12 @@ def test_a_files_text_cannot_act_on_the_terminal_or_crash_an_ascii_one():
     assert done.returncode == 2
     assert done.stderr.startswith(b"odd.yaml:1: unknown key")
     assert b"\\x1b[2J" in done.stderr
+
+
+@pytest.mark.root
+@pytest.mark.usefixtures("binaries")
+@pytest.mark.parametrize("line", ["run mine.yaml --nomad patch@1.9.7", "qualify patch@1.9.7 --from parent@1.7.7"])
+def test_coverage_of_a_binary_that_writes_no_counters_is_refused(mountproof, line):
+    status, _, err = mountproof(f"{line} --coverage {HERE}")
+    assert (status, "patch@1.9.7 can write no coverage counters" in err) == (2, True)
+    assert not Path("mountproof-results").exists()

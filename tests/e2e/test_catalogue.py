@@ -65,7 +65,8 @@ def chosen_plans(scenario):
     chosen = [min(plans, key=lambda plan: len(due_bugs(plan)))]
     for bug in scenario.known_bugs:
         if not any(bug.name in due_bugs(plan) for plan in chosen):
-            chosen.append(next(plan for plan in plans if bug.name in due_bugs(plan)))
+            # conda-forge has no release with the newest bugs.
+            chosen += [plan for plan in plans if bug.name in due_bugs(plan)][:1]
     return chosen
 
 
@@ -101,10 +102,16 @@ def choose_spread(plans):
 SPREAD = choose_spread({name: plan for name, (_, plan) in PLANS.items()})
 
 
+def test_every_bug_that_a_scenario_lists_has_a_case_unless_conda_forge_lacks_its_releases():
+    listed = {(each.scenario.name, bug.name) for each, _ in PLANS.values() for bug in each.scenario.known_bugs}
+    tried = {(plan.scenario.name, bug) for _, plan in PLANS.values() for bug in due_bugs(plan)}
+    assert {bug for _, bug in listed - tried} == {"claim-gc-refused"}
+
+
 def test_the_spread_has_every_kind_of_step_both_verdicts_and_both_orders():
     plans = [PLANS[name][1] for name in SPREAD]
     # The catalogue has no use for these steps, so test_run.py and test_inputs.py run them.
-    run_elsewhere = {"restart_job", "stop_jobs", "lose", "expect_log"}
+    run_elsewhere = {"restart_job", "stop_jobs", "expect_log"}
     assert {planned.step.key for plan in plans for planned in plan.steps} | run_elsewhere == set(STEPS)
     assert any("18741" in certain_bugs(plan) for plan in plans)
     assert any(not due_bugs(plan) for plan in plans)

@@ -37,7 +37,7 @@ steps:
 """
 
 CALLS_AND_RECORDS = """
-volumes: {data: {secrets: {key: s3cret-of-data}}, other: , spare: }
+volumes: {data: {secrets: {key: s3cret-of-data}}, other: , spare: , unused: }
 jobs: {web: {volumes: [data]}, db: {volumes: [other], shutdown_delay: 20s}}
 steps:
   - run: web
@@ -50,6 +50,8 @@ steps:
   - fault: {rpc: ControllerExpandVolume, error: UNIMPLEMENTED}
   - {id: retried, expect_claims: {data: 1}}
   - {id: secret-logged, expect_claims: {data: 1}, throughout: 3s}
+  - {id: other-parameters, expect_claims: {data: 1}}
+  - {id: deregistered, expect_claims: {data: 1}, within: 2s}
   - {id: snapshot-saved, run: db}
   - {id: snapshot-restored, expect_claims: {data: 1}, throughout: 3s, within: 2s}
 """
@@ -73,6 +75,8 @@ EXPECTED = [
     ("early-expansion", "protocol/stage-before-expand"),
     ("retried", "protocol/no-retry-of-unimplemented"),
     ("secret-logged", "protocol/secret-in-log"),
+    ("other-parameters", "delivery/parameters"),
+    ("deregistered", "records/changed"),
     ("snapshot-restored", "claims/forgotten-task"),
 ]
 
@@ -151,6 +155,10 @@ def plant_in_calls_and_records(fault, cluster):
             call(cluster, "ControllerExpandVolume", "data")
     elif fault == "secret-logged":
         python(cluster.agents["client-1"].host, APPEND, layout.LOG, "[DEBUG] mounting with key=s3cret-of-data\n")
+    elif fault == "other-parameters":
+        call(cluster, "ValidateVolumeCapabilities", "other", parameters={"pool": "slow"}, volume_capabilities=[WRITER])
+    elif fault == "deregistered":
+        assert cluster.nomad.request("DELETE", "/v1/volume/csi/unused").status == 200
     elif fault.startswith("snapshot"):  # The servers go back to a time before `db` ran.
         command = "save" if fault == "snapshot-saved" else "restore"
         answer = cluster.run_cli(["operator", "snapshot", command, "/tmp/servers.snap"])

@@ -115,9 +115,10 @@ def test_a_baseline_spares_the_origin_and_fail_fast_spares_the_rest(tmp_path):
     assert {case["dir"]: case["reused"] for case in cases} == {
         "staging-collision/1.7.7": True,
         "staging-collision/1.9.7": False,
+        "staging-collision/server-1.9.7-client-1.7.7": False,
     }
     assert second.stdout.partition("Qualification of")[2] == first.stdout.partition("Qualification of")[2]
 
     names = ["unstage-after-restart", "single-reader"]
     third = qualify(tmp_path, "1.6.3", "--from", "1.5.6", *names, "--fail-fast", "--jobs", "1")
-    assert (third.returncode, "--fail-fast left 2 cases with no result" in third.stdout) == (1, True), third.stdout
+    assert (third.returncode, "--fail-fast left 4 cases with no result" in third.stdout) == (1, True), third.stdout

@@ -28,10 +28,11 @@ def test_a_teardown_undoes_what_the_steps_have_left(steps, teardown):
     assert teardown_of(steps) == teardown
 
 
-def test_the_flag_adds_it_to_any_scenario(capsys):
+def test_the_flag_adds_it_to_any_scenario(capsys, tmp_path):
+    (tmp_path / "mine.yaml").write_text("jobs: {web: {}}\nsteps: [run: web]")
     for flags in ([], ["--teardown"]):
-        assert mountproof("plan", "staging-collision", "--nomad", "1.9.7", *flags) == 0
-        assert ("teardown:\n    4  stop team-a/app\n" in capsys.readouterr().out) == bool(flags)
+        assert mountproof("plan", str(tmp_path / "mine.yaml"), "--nomad", "1.9.7", *flags) == 0
+        assert ("teardown:\n    2  stop web\n" in capsys.readouterr().out) == bool(flags)
 
 
 def test_a_leak_at_the_teardown_is_a_finding():

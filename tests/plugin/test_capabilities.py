@@ -56,3 +56,15 @@ def test_topology_context_and_limit_come_from_the_settings(start, store):
     volume = describe(plugin.create("data", accessibility_requirements={"requisite": [{"segments": {"zone": "a"}}]}))
     assert volume["accessible_topology"] == [{"segments": {"zone": "a"}}]
     assert volume["volume_context"] == {"k": "v"}
+
+
+def test_with_distinct_contexts_no_two_volumes_get_the_same_answers(start, store):
+    store.configure(distinct_contexts=True)
+    plugin = start()
+    one, two = plugin.create("one"), plugin.create("two")
+    attached = [
+        plugin.call("ControllerPublishVolume", volume_id=each.volume_id, node_id="a", volume_capability=WRITER)
+        for each in (one, two)
+    ]
+    assert dict(one.volume_context) != dict(two.volume_context)
+    assert dict(attached[0].publish_context) != dict(attached[1].publish_context)

@@ -35,6 +35,7 @@ def listed(steps):
         (["delete: data", "fault: {rpc: NodeStageVolume, delay: 1s, volume: data}"], "does not exist yet"),
         (["run: web, id: a", "stop: web, id: a"], "another step has the id `a`"),
         (["stop: web"], "has not been run"),
+        (["save_snapshot: first", "restore_snapshot: frist"], "has saved `frist`; did you mean `first`?"),
         (["run: web", "stop: web", "restart_job: web"], "is not running"),
         (["start: client-1"], "`start` follows `kill`"),
         (["kill: client-1", "restart: client-1"], "was killed"),
@@ -134,3 +135,15 @@ def test_a_scenario_that_would_prove_nothing_is_refused():
 def test_a_flood_of_errors_is_cut_short():
     lines = refusal(listed(f"run: job-{number}" for number in range(200))).splitlines()
     assert (len(lines), lines[-1]) == (21, "and more")
+
+
+@pytest.mark.parametrize(
+    ("volumes", "said"),
+    [
+        ("a: {}, b: {shares: c}", "shares: the volume `c` is not defined"),
+        ("a: {shares: a}", "`a` has no storage of its own"),
+        ("a: {later: true}, b: {shares: a}", "`a` is made `later`, so this volume must be too"),
+    ],
+)
+def test_a_volume_can_share_only_storage_that_is_there(volumes, said):
+    assert said in refusal(f"volumes: {{{volumes}}}", "steps: [gc: force]")

@@ -28,6 +28,8 @@ EVERY_STEP = """
       - cut: server-3
       - drain: client-1
       - undrain: client-1
+      - save_snapshot: first
+      - restore_snapshot: first
       - gc: force
       - create: late
       - register: late

@@ -71,7 +71,7 @@ def test_a_profile_keeps_the_scenarios_layout_and_lays_its_values_under_a_volume
         ("delete-without-controller", ("controller-publish",), {}, None),
         ("detach-secrets", (), {}, None),
         ("detach-secrets", (), {"secrets": {"a": "b"}}, "the driver has secrets too"),
-        ("register-with-newer-cli", (), {"secrets": {"a": "b"}}, "would go without the driver's secrets"),
+        ("bad-volume-files", (), {"secrets": {"a": "b"}}, "would go without the driver's secrets"),
         ("expand-across-versions", ("expand",), {}, "the capability expand,"),
         ("failed-unstage", ("staging",), {}, "the capability staging,"),
         ("snapshot-delete-secrets", ("list-snapshots",), {}, "list-snapshots"),

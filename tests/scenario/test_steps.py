@@ -33,6 +33,8 @@ EXAMPLES = yaml.safe_load("""
 - {undrain: client-1}
 - {purge_node: client-1}
 - {gc: force}
+- {save_snapshot: first}
+- {restore_snapshot: first}
 - {create: data}
 - {register: data}
 - {expand: data, to: 2GiB}

@@ -6,6 +6,7 @@ from functools import cache
 from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import could_cause
+from mountproof.history.views import MountSpec
 from mountproof.plan.model import Stored
 from mountproof.scenario.bugs import bug_parts
 from mountproof.scenario.causes import causes, causes_among, causes_of_jobs
@@ -106,6 +107,7 @@ def _causes_before(finding: Finding, judge: Judge) -> frozenset[str]:
         {volume for volume, _ in requests},
         reads=any(request.read_only for _, request in requests),
         delays=any(judge.state.stop_seconds(alloc) for alloc in allocs),
+        sets_options=any(request.mount_options != MountSpec() for _, request in requests),
         overlaps=any(alloc.index for alloc in allocs) or bool(keys & {Drain.key, RestartJob.key}),
     )
     by_request = {step.effect.like for step in steps if isinstance(step, Request) and step.effect.like}

@@ -93,6 +93,10 @@ class StateReader:
             self._last = {path: answers[path] for path in (_VOLUMES, *later)}, view
         return view
 
+    def context_of(self, volume: str) -> dict[str, str]:
+        """The volume's context, as it was last read."""
+        return dict(self.records[volume]["Context"] or {})
+
     def forget(self) -> None:
         """Read everything afresh, since servers that have restored their state may differ at the same indexes."""
         self._volumes, self._allocs, self._last = {}, {}, None

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from mountproof.scenario.distinct_values import Topologies
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Volume, storage_name
 from mountproof.scenario.outline import outline
@@ -15,7 +16,14 @@ def secrets_of(volume: Volume) -> dict[str, str]:
     return {key: secret.get_secret_value() for key, secret in volume.secrets.items()}
 
 
-def volume_json(name: str, volume: Volume, *, capacity: int | None = None, external_id: str = "") -> dict[str, Any]:
+def volume_json(
+    name: str,
+    volume: Volume,
+    *,
+    capacity: int | None = None,
+    external_id: str = "",
+    topologies: Topologies | None = None,
+) -> dict[str, Any]:
     """Return the volume as the API takes it, to create it or, with `external_id`, to register it."""
     namespace, identifier = split_name(name)
     spec: dict[str, Any] = {
@@ -36,6 +44,11 @@ def volume_json(name: str, volume: Volume, *, capacity: int | None = None, exter
         spec["MountOptions"] = {"FSType": options.fs_type or "", "MountFlags": list(options.flags)}
     if volume.topology:
         spec["RequestedTopologies"] = {"Required": [{"Segments": volume.topology}]}
+    elif topologies:
+        spec["RequestedTopologies"] = {
+            "Required": [{"Segments": each} for each in topologies.required],
+            "Preferred": [{"Segments": each} for each in topologies.preferred],
+        }
     return spec
 
 

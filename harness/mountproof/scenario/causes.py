@@ -24,16 +24,20 @@ def causes_among(steps: Sequence[Step], scenario: Scenario) -> frozenset[str]:
         volumes,
         reads=any(job.read_only for job in used.values()),
         delays=any(job.shutdown_delay for job in used.values()),
+        sets_options=any(job.mount_options for job in used.values()),
         overlaps=any(job.count > 1 for job in used.values()) or not all(step.waits for step in steps),
     )
     return shapes | {trigger for step in steps if (trigger := step.trigger())}
 
 
-def causes_of_jobs(volumes: Collection[str], *, reads: bool, delays: bool, overlaps: bool) -> frozenset[str]:
+def causes_of_jobs(
+    volumes: Collection[str], *, reads: bool, delays: bool, sets_options: bool, overlaps: bool
+) -> frozenset[str]:
     shapes = {
         "one ID in two namespaces": len({split_name(name)[1] for name in volumes}) < len(volumes),
         "a reader": reads,
         "a shutdown delay": delays,
+        "a job's own mount options": sets_options,
         CONCURRENCY: overlaps,
     }
     return frozenset(name for name, present in shapes.items() if present)

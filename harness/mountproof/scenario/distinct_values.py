@@ -1,12 +1,20 @@
 """Values that tell each volume from the others, so that one which Nomad drops or mixes up on the way is noticed."""
 
 import zlib
+from typing import NamedTuple
 
 from pydantic import SecretStr
 
 from mountproof.scenario.model import MountOptions, Scenario, Volume
 
 _EVERYWHERE = {"site": "mountproof"}
+
+
+class Topologies(NamedTuple):
+    """The segments of each topology that a volume asks for."""
+
+    required: list[dict[str, str]]
+    preferred: list[dict[str, str]]
 
 
 def apply_to(scenario: Scenario) -> bool:
@@ -33,12 +41,12 @@ def volume_with(name: str, volume: Volume) -> Volume:
     )
 
 
-def topologies(name: str, scenario: Scenario) -> dict[str, list[dict[str, dict[str, str]]]] | None:
-    """Return the topologies for the API, which leave the volume usable on every client, unless the scenario has any."""
+def topologies(name: str, scenario: Scenario) -> Topologies | None:
+    """Return topologies that leave the volume usable on every client, unless the scenario has any."""
     if not apply_to(scenario) or scenario.plugin.topology or scenario.volumes[name].topology:
         return None
-    own = {"Segments": {"site": f"site-{zlib.crc32(name.encode()):08x}"}}
-    return {"Required": [{"Segments": _EVERYWHERE}, own], "Preferred": [own]}
+    own = {"site": f"site-{zlib.crc32(name.encode()):08x}"}
+    return Topologies(required=[_EVERYWHERE, own], preferred=[own])
 
 
 def topology_of_clients(scenario: Scenario) -> dict[str, dict[str, str]]:

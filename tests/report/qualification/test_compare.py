@@ -178,7 +178,8 @@ def test_brought_bugs_are_ranked_by_harm_whatever_their_names():
     assert [item.bug for item in qualify(*cases).items] == ["z", "y", "9", "0a", "0", "w", "3", "2", "1"]
 
 
-def test_only_expectations_have_the_least_harm():
+def test_only_what_was_asked_for_has_the_least_harm():
     for check, rules in rule_names().items():
         for rule in rules:
-            assert (found(rule=f"{check}/{rule}").harm == "expectation") == (check == "expectation")
+            is_about_a_request = check in ("expectation", "delivery") and rule != "task-mount"
+            assert (found(rule=f"{check}/{rule}").harm == "expectation") == is_about_a_request

@@ -27,9 +27,10 @@ def _signal_group(process: "subprocess.Popen[bytes]", number: int) -> None:
 
 
 def run(argv: list[str], env: dict[str, str], timeout: float, data: bytes = b"") -> tuple[int | None, str, str]:
-    with _start(argv, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    stdin = subprocess.PIPE if data else subprocess.DEVNULL  # `nomad operator api` sends a POST if it is given a pipe.
+    with _start(argv, env, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            stdout, stderr = process.communicate(data, timeout)
+            stdout, stderr = process.communicate(data or None, timeout)
             status = process.poll()
         except subprocess.TimeoutExpired as expired:
             status = process.poll()  # It may have ended, and left a child that holds its output open.

@@ -37,7 +37,7 @@ def _register(cluster: LiveCluster, name: str) -> Deferred:
     elif owner == name:
         external_id, cluster.contexts[name] = cluster.storage.provision(name)
     elif owner in known:
-        external_id, cluster.contexts[name] = known[owner].external_id, cluster.reader.records[owner]["Context"] or {}
+        external_id, cluster.contexts[name] = known[owner].external_id, cluster.reader.context_of(owner)
     else:
         raise HarnessError(f"{name} shares the storage of {owner}, which the servers do not have")
     return defer(_submission(cluster, name, cluster.capacities.get(name), external_id))
@@ -55,9 +55,8 @@ def _submission(cluster: LiveCluster, name: str, capacity: int | None, external_
         volume = volume.model_copy(update={"context": volume.context | cluster.contexts.get(name, {})})
     if distinct_values.apply_to(cluster.scenario):
         volume = distinct_values.volume_with(name, volume)
-    body = volume_json(name, volume, capacity=capacity, external_id=external_id)
-    if topologies := distinct_values.topologies(name, cluster.scenario):
-        body["RequestedTopologies"] = topologies
+    topologies = distinct_values.topologies(name, cluster.scenario)
+    body = volume_json(name, volume, capacity=capacity, external_id=external_id, topologies=topologies)
     recorder.record(submitted_json(body, recorder.secrets.tag_key))
     return partial(cluster.nomad.submit_volume, name, body)
 

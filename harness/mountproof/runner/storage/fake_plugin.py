@@ -1,6 +1,6 @@
 """The fake plugin as a cluster's storage. Its volumes are folders of the store, and go when the cluster does."""
 
-import json
+from pydantic_core import to_json
 
 from mountproof.errors import HarnessError
 from mountproof.history.records import HostSeen
@@ -27,7 +27,7 @@ class FakePlugin(Storage):
         settings = self._scenario.plugin.model_dump(mode="json", include=_SETTINGS)
         if distinct_values.apply_to(self._scenario):
             settings |= {"distinct_contexts": True, "topology": distinct_values.topology_of_clients(self._scenario)}
-        self.store.write(layout.PLUGIN_SETTINGS, json.dumps(settings).encode())
+        self.store.write(layout.PLUGIN_SETTINGS, to_json(settings))
 
     def provision(self, name: str) -> ProvisionedVolume:
         """The volume gets the ID that the plugin itself would have given it."""

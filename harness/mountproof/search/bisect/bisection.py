@@ -201,7 +201,7 @@ class Bisection:
 
 def _masks_later_steps(finding: SavedFinding) -> bool:
     """After an agent fails or a step is not carried out, the cluster may not be in the state that later steps need."""
-    return finding.harm in ("agent", "expectation")
+    return finding.check in ("agents", "expectation")
 
 
 def _rounds(gaps: int, width: int) -> int:
