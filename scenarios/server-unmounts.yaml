@@ -20,8 +20,8 @@ steps:
   - start: client-1
     wait: false
   - expect_plugin: healthy
-  # A new leader looks at every volume's claims.
-  - restart: server-1
+  # The leader looks at a volume's claims whenever the volume is written.
+  - register: team-a/data
   - expect_mounts: {client-1: []}
   - expect_claims: {team-a/data: 0}
 

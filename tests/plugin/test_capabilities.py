@@ -2,6 +2,7 @@ import pytest
 
 from mountproof_plugin.csi import RPCS, describe
 from mountproof_plugin.settings import CAPABILITIES
+from tests.plugin.processes import WRITER
 
 
 def advertised(plugin, rpc):
