@@ -6,6 +6,7 @@ tags: [fault, volumes, snapshots]
 distinct_values: true
 volumes:
   data: {later: true}
+  old: {later: true}
 
 steps:
   - fault: {rpc: CreateVolume, error: INVALID_ARGUMENT, times: 1}
@@ -25,9 +26,9 @@ steps:
   - create: data
 
   - fault: {rpc: ValidateVolumeCapabilities, error: NOT_FOUND, times: 1}
-  - {register: data, expect: refused, reason: injected}
+  - {register: old, expect: refused, reason: injected}
   - fault: {rpc: ValidateVolumeCapabilities, error: INTERNAL, times: 1}
-  - {register: data, expect: refused, reason: injected}
+  - {register: old, expect: refused, reason: injected}
 
   - fault: {rpc: CreateSnapshot, error: ALREADY_EXISTS, times: 1}
   - {snapshot: data, expect: refused, reason: injected}

@@ -8,7 +8,7 @@ cluster: {servers: 3}
 distinct_values: true
 volumes:
   data: {later: true}
-  spare: {}
+  spare: {later: true}
 
 jobs:
   web: {volumes: [data]}

@@ -5,12 +5,13 @@ tags: [claims, restart, fault, namespaces]
 
 distinct_values: true
 volumes:
-  team-a/data: {access: multi-node-reader-only}
+  team-a/data: {access: multi-node-reader-only, later: true}
 
 jobs:
   team-a/web: {volumes: [data], read_only: true}
 
 steps:
+  - register: team-a/data
   - run: team-a/web
   - fault: {rpc: NodeUnpublishVolume, hold: unpublish, error: UNAVAILABLE, times: 1}
   - stop: team-a/web

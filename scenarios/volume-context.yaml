@@ -5,7 +5,7 @@ tags: [volumes]
 
 known_bugs:
   - id: 24922
-    at: staged
+    at: update
 
 plugin:
   volume_context: {share: /exports/data}
@@ -22,10 +22,10 @@ steps:
     expect:
       json: {Context.share: /exports/data}
   - register: data
+    id: update
   - run: web
   - expect_calls:
       rpc: NodeStageVolume
       request: {volume_context.share: /exports/data}
-    id: staged
 
 teardown: true
