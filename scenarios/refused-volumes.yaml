@@ -41,6 +41,12 @@ steps:
   - api: PUT /v1/volume/csi/new
     body: {Volumes: [{<<: *new, PluginID: fake, RequestedCapabilities: [{AccessMode: single-node-writer}]}]}
     expect: *refused
+  - api: POST /v1/volumes
+    body: {Volumes: [*new], PolicyOverride: true}
+    expect: *refused
+  - api: PUT /v1/volume/csi/new/create
+    body: {Volumes: [*new], PolicyOverride: true}
+    expect: *refused
   - api: PUT /v1/volume/csi/new?namespace=nothing
     body: {Volumes: [{<<: *new, PluginID: fake}]}
     expect: *refused
@@ -82,6 +88,17 @@ steps:
   - {api: "DELETE /v1/volume/csi/data?force=perhaps", expect: {status: 400}}
   - {api: GET /v1/volume/csi/data/create, expect: {status: 405}}
   - {api: GET /v1/volume/csi/data/create/more, expect: {status: 404}}
+  - {api: GET /v1/volume/csi/data/delete, expect: {status: 405}}
+  - {api: GET /v1/volume/csi/, expect: *refused}
+  - {api: GET /v1/plugin/csi/, expect: *refused}
+  - {api: GET /v1/plugin/csi/fake/and/more, expect: {status: 404}}
+  - {api: "GET /v1/volume/csi/data?index=latest", expect: {status: 400}}
+  - {api: "GET /v1/volumes?type=csi&index=latest", expect: {status: 400}}
+  - {api: "GET /v1/volumes/external?plugin_id=fake&index=latest", expect: {status: 400}}
+  - {api: "GET /v1/volumes/snapshot?plugin_id=fake&index=latest", expect: {status: 400}}
+  - {api: "GET /v1/plugin/csi/fake?index=latest", expect: {status: 400}}
+  - {api: "GET /v1/plugins?type=csi&index=latest", expect: {status: 400}}
+  - {api: GET /v1/plugins, expect: {json: {"@": []}}}
   - {api: GET /v1/plugin/csi/nothing, expect: {status: 404}}
   - {api: DELETE /v1/plugin/csi/fake, expect: {status: 405}}
   - {api: "DELETE /v1/plugins?type=csi", expect: {status: 405}}

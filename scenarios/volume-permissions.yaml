@@ -80,6 +80,9 @@ steps:
   - {cli: "operator api -token unknown -X DELETE /v1/volume/csi/data/delete", expect: *unknown}
   - {cli: "operator api -token unknown -X DELETE /v1/volume/csi/data/detach?node=a", expect: *unknown}
   - {cli: "operator api -token unknown -X DELETE /v1/volumes/snapshot", expect: *unknown}
+  - {cli: "operator api -token unknown -X PUT /v1/volume/csi/new", stdin: "{}", expect: *unknown}
+  - {cli: "operator api -token unknown -X PUT /v1/volume/csi/new/create", stdin: "{}", expect: *unknown}
+  - {cli: "operator api -token unknown -X PUT /v1/volumes/snapshot", stdin: "{}", expect: *unknown}
 
   # A token that may write volumes and read plugins.
   - api: PUT /v1/volume/csi/new/create
