@@ -33,5 +33,12 @@ steps:
       json:
         keys(WriteAllocs): ["{{ allocs.writer[0].id }}"]
         keys(ReadAllocs): []
+  - api: GET /v1/volumes?type=csi
+    expect:
+      json:
+        "[].[CurrentReaders, CurrentWriters]": [[0, 1]]
+        "[].[ExternalID, PluginID, Schedulable]": [["{{ volumes.data.external_id }}", fake, true]]
+        "[].[AccessMode, AttachmentMode]": [[multi-node-single-writer, file-system]]
+        "[].[NodesHealthy, NodesExpected, ControllersHealthy, ControllersExpected]": [[2, 2, 2, 2]]
 
 teardown: true

@@ -1,0 +1,32 @@
+description: >
+  The client under a single-writer job is lost. The job must come up on the other client with its data, and the first
+  client must have nothing mounted when it returns.
+tags: [claims, fault]
+
+known_bugs:
+  - id: 13416
+    at: moved
+
+cluster: {clients: 2}
+
+distinct_values: true
+volumes:
+  data: {access: single-node-writer, later: true}
+
+jobs:
+  db: {volumes: [data]}
+
+steps:
+  - register: data
+  - run: db
+  - lose: client of db
+  - expect_allocs: {db: 1}
+    id: moved
+    within: 10s
+  # Any write to the volume makes the leader look at its claims, as the collection of claims does every five minutes.
+  - register: data
+  - expect_allocs: {db: 1}
+    within: 60s
+  - start: client of db
+
+teardown: true
