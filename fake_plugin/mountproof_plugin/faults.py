@@ -27,6 +27,7 @@ class Fault:
     error: str | None = None
     delay: float | None = None
     hold: str | None = None
+    after: bool = False
 
     def __post_init__(self) -> None:
         if self.error is not None and (self.error == "OK" or self.error not in grpc.StatusCode.__members__):

@@ -57,24 +57,40 @@ class Interceptor(grpc.ServerInterceptor):
         fields = describe(request)
         found = _look_for_folder(rpc, fields) | self._journal.tags_of(getattr(request, "secrets", {}))
         self._journal.record("start", call=call, node=self._node, type=self._type, rpc=rpc, request=fields, **found)
+        late: list[Fault] = []
         try:
-            self._inject(call, self._faults.faults_for(rpc, fields, self._node))
+            faults = self._faults.faults_for(rpc, fields, self._node)
+            if faults:
+                self._journal.record("faulted", call=call, faults=[str(fault.id) for fault in faults])
+            self._inject(call, [fault for fault in faults if not fault.after])
             response = behaviour(request, context)
+            late = [fault for fault in faults if fault.after]
         except CallFailed as error:
             failure = error
         except Exception as error:
             traceback.print_exc()
             failure = CallFailed("INTERNAL", f"{type(error).__name__}: {error}")
         else:
-            self._journal.record("end", call=call, code="OK", message="", response=describe(response), injected=False)
+            withheld = {"withheld": True} if late else {}
+            outcome = {"code": "OK", "message": "", "response": describe(response), "injected": False}
+            self._journal.record("end", call=call, **outcome, **withheld)
+            if late:
+                self._withhold_answer(call, late, context)
             return response
         injected = isinstance(failure, _Injected)
         self._journal.record("end", call=call, code=failure.code, message=str(failure), response={}, injected=injected)
         return context.abort(grpc.StatusCode[failure.code], str(failure))
 
+    def _withhold_answer(self, call: str, faults: list[Fault], context: grpc.ServicerContext) -> None:
+        """Apply faults to the answer of a call that has taken effect."""
+        try:
+            self._inject(call, faults)
+        except CallFailed as failure:
+            self._journal.record("answered", call=call, code=failure.code, message=str(failure), injected=True)
+            context.abort(grpc.StatusCode[failure.code], str(failure))
+        self._journal.record("answered", call=call, code="OK", message="", injected=False)
+
     def _inject(self, call: str, faults: list[Fault]) -> None:
-        if faults:
-            self._journal.record("faulted", call=call, faults=[str(fault.id) for fault in faults])
         # A caller that gives up changes nothing here: slow storage also finishes what it was asked to do.
         for fault in faults:
             if fault.delay:

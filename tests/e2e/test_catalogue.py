@@ -17,7 +17,7 @@ from mountproof.report.results import result_of
 from mountproof.report.terminal import details
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.options import RunOptions
-from mountproof.runner.pool import run_cases
+from mountproof.runner.pool import longest_first, run_cases
 from mountproof.scenario.load import find_scenarios
 from mountproof.scenario.steps import STEPS
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
@@ -105,13 +105,13 @@ SPREAD = choose_spread({name: plan for name, (_, plan) in PLANS.items()})
 def test_every_bug_that_a_scenario_lists_has_a_case_unless_conda_forge_lacks_its_releases():
     listed = {(each.scenario.name, bug.name) for each, _ in PLANS.values() for bug in each.scenario.known_bugs}
     tried = {(plan.scenario.name, bug) for _, plan in PLANS.values() for bug in due_bugs(plan)}
-    assert {bug for _, bug in listed - tried} == {"claim-gc-refused"}
+    assert {bug for _, bug in listed - tried} == {"claim-gc-refused", "26766"}
 
 
 def test_the_spread_has_every_kind_of_step_both_verdicts_and_both_orders():
     plans = [PLANS[name][1] for name in SPREAD]
-    # The catalogue has no use for these steps, so test_run.py and test_inputs.py run them.
-    run_elsewhere = {"restart_job", "stop_jobs", "expect_log"}
+    # The catalogue has no use for these steps, so test_run.py, test_inputs.py and test_sweep.py run them.
+    run_elsewhere = {"restart_job", "stop_jobs", "expect_log", "expect_done"}
     assert {planned.step.key for plan in plans for planned in plan.steps} | run_elsewhere == set(STEPS)
     assert any("18741" in certain_bugs(plan) for plan in plans)
     assert any(not due_bugs(plan) for plan in plans)
@@ -146,7 +146,7 @@ def judged(request, tmp_path_factory):
             judges[name_of(case.plan)] = (judge, case.dir)
 
         run_cases(
-            cases,
+            longest_first(cases),
             backend,
             folder,
             RunOptions(),

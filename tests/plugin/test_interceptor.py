@@ -160,3 +160,14 @@ def test_a_bad_fault_file_is_named(plugin, store):
 def test_an_unknown_call_passes_the_interceptor(plugin, store):
     assert plugin.channel.unary_unary("/csi.v1.Controller/GetCapacity").future(b"").code().name == "UNIMPLEMENTED"
     assert not store.events("start")
+
+
+def test_a_fault_with_after_lets_the_call_take_effect_and_withholds_its_answer(plugin, store):
+    folder = store.add_volume("data")
+    store.set_faults(fault("DeleteVolume", hold="gate", error="UNAVAILABLE", after=True))
+    call = plugin.begin("DeleteVolume", volume_id="data")
+    eventually(lambda: store.events("held"), "the answer to be held")
+    assert (folder.exists(), call.done(), store.events("end")[0]["withheld"]) == (False, False, True)
+    store.set_faults()
+    assert call.code() == grpc.StatusCode.UNAVAILABLE
+    assert [event["event"] for event in store.events()][-4:] == ["end", "held", "resumed", "answered"]

@@ -16,6 +16,7 @@ CONFTEST = f"""
     sys.path.insert(0, {str(REPO)!r})
 
     from mountproof.pytest_plugin import case_factory, scenario_files
+    from mountproof.runner.options import RunOptions
     from tests.saved_runs import HOSTILE, broken, one_of_each
 
     def replay(case, backend, root, settings):
@@ -26,7 +27,7 @@ CONFTEST = f"""
 
     scenario_files.run_case = replay
     backend = SimpleNamespace(prepare=lambda builds: None)
-    case_factory.CaseFactory.session = SimpleNamespace(build=lambda spec: None, backend=backend, settings=None)
+    case_factory.CaseFactory.session = SimpleNamespace(build=lambda spec: None, backend=backend, settings=RunOptions())
 """
 
 

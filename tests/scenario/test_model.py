@@ -40,7 +40,8 @@ EVERY_STEP = """
       - fault: {rpc: NodeStageVolume, error: UNAVAILABLE, times: 2}
       - fault: {rpc: NodeStageVolume, delay: 2s}
       - fault: {rpc: NodeUnstageVolume, hold: gate}
-      - {stop: web, wait: false}
+      - {stop: web, wait: false, id: stopping}
+      - expect_done: stopping
       - stop_jobs: all
       - expect_held: gate
       - release: gate

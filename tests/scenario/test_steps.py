@@ -55,6 +55,7 @@ EXAMPLES = yaml.safe_load("""
 - {expect_calls: {rpc: Probe}}
 - {expect_log: {contains: leader}}
 - {expect_held: gate}
+- {expect_done: stopping}
 - {expect_plugin: healthy}
 """)
 

@@ -55,7 +55,7 @@ def test_on_one_build_an_upgrade_is_a_restart():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_theme_has_its_turn_before_any_has_a_second(seed):
-    descriptions = " ".join(walk["description"] for walk in some(seed, len(THEMES) // 2))
+    descriptions = " ".join(walk["description"] for walk in some(seed, (len(THEMES) + 1) // 2))
     assert all(theme in descriptions for theme in THEMES)
 
 

@@ -32,7 +32,7 @@ def test_each_bug_has_its_link_symptom_scenario_and_verdicts(tmp_path):
         "| unreported | example | other | **bug** | pass | other server-first |",
         f"| {link} |  | The symptom of 7. |  |",
         "| sound | pass | **FAIL** |  |  |",
-        "| Bugs reproduced | 2 |",
+        "| Bugs reproduced, one for each cause | 2 |",
         "| with an upstream report | 1 |",
         "    mountproof run --from 1.7.7 --to 1.9.7",
     ]:
@@ -47,7 +47,7 @@ def test_the_last_folder_wins(tmp_path):
 
 def test_what_did_not_show_or_did_not_run_is_not_counted_and_not_hidden(tmp_path):
     text = record(tmp_path, [case(NEW, scenario="staging-collision")], missing=["example/1.7.7"]).stdout
-    assert "| Bugs reproduced | 0 |" in text
+    assert "| Bugs reproduced, one for each cause | 0 |" in text
     assert "issues/18741) | [staging-collision](../scenarios/staging-collision.yaml) | pass |" in text
     absent = next(line for line in text.splitlines() if line.startswith("Not run: "))
     assert "live-upgrade" in absent

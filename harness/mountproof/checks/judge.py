@@ -20,9 +20,10 @@ from mountproof.checks.records import Records
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.plan.model import PlannedStep
+from mountproof.plan.sweep.points import GATE
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Running
-from mountproof.scenario.rules import AT_ONCE, CLEANUP, SEEN_TWICE
+from mountproof.scenario.rules import AT_ONCE, CLEANUP, EXPECTED_HELD, SEEN_TWICE
 
 CHECKS: tuple[type[Check], ...] = (
     Isolation,
@@ -54,6 +55,8 @@ class Judge:
         """What keeps the current step from settling."""
         self.pending: list[tuple[Violation, float]] = []
         """The violations that are in their grace period, each with the time when it began."""
+        self.wrong: list[Violation] = []
+        """Every violation at the latest observation, whether or not it is excused or has been reported."""
         self.inconclusive: str | None = None
         """Why a deadline could not be judged, if one could not. The case is then an `error`."""
         self.judged: set[str] = set()
@@ -73,6 +76,12 @@ class Judge:
     def settled(self) -> bool:
         # The witnesses are asked in turn, so one clean observation may have missed what had just begun.
         return self._clean_observations >= 2
+
+    @property
+    def missed_its_call(self) -> bool:
+        """Whether a sweep's hold caught no call. Nothing has been upgraded by then, so that is not Nomad's fault."""
+        unheld = [each for each in self.findings if each.rule is EXPECTED_HELD]
+        return self.state.plan.point is not None and any(each.violation.subject == GATE for each in unheld)
 
     def gaps(self) -> list[str]:
         """What is left unjudged as the history stands."""
@@ -105,6 +114,7 @@ class Judge:
             for check in self._checks
             for violation in check.violations(state)
         }
+        self.wrong = list(violations.values())
         violations = {key: violation for key, violation in violations.items() if key not in self._reported}
         if seconds := self._deadlines.stood_still:
             self.inconclusive = f"the cluster could not be seen for {seconds:.0f} s; {_REMEDY}"

@@ -7,6 +7,7 @@ from typing import Literal
 from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.history.records import CaseBegan, Record
+from mountproof.plan.sweep.points import GATE
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.steps.base import Expectation
 from mountproof.scenario.steps.requests import Request
@@ -38,8 +39,10 @@ def could_cause(bug: KnownBug, finding: Finding) -> bool:
     return bug.covers(finding.rule) and bug.holds(finding.running, any)
 
 
-def explains(bug: KnownBug, finding: Finding, judge: Judge) -> bool:
-    if not could_cause(bug, finding) or not bug.is_about(finding.violation.subject):
+def explains(bug: KnownBug, finding: Finding, judge: Judge, *, has_shown: bool = False) -> bool:
+    # In a sweep, an upgrade may come between a bug and the rest of the damage that it does.
+    has_struck = has_shown and judge.state.plan.point is not None and bug.covers(finding.rule)
+    if not (has_struck or could_cause(bug, finding)) or not bug.is_about(finding.violation.subject):
         return False
     if bug.at is None:
         return True
@@ -66,7 +69,9 @@ def conclude(judge: Judge) -> Judgement:
     findings: dict[tuple[str, str, str | None, str], Finding] = {}
     used: list[KnownBug] = []
     for finding in judge.findings:
-        fitting = [bug for bug in bugs if explains(bug, finding, judge)]
+        if judge.missed_its_call and finding.violation.subject == GATE:
+            continue
+        fitting = [bug for bug in bugs if explains(bug, finding, judge, has_shown=bug in used)]
         used += fitting
         at = finding.cause.step.id if finding.cause else None
         best = min(fitting, key=lambda bug: at is None or bug.at != at, default=None)
@@ -84,6 +89,8 @@ def conclude(judge: Judge) -> Judgement:
         verdict = "fail"
     elif outcome == "error":
         verdict = "error"
+    elif judge.missed_its_call:
+        verdict = "skip"
     elif unmet:
         verdict = "unexpected-pass"
     else:

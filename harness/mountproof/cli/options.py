@@ -117,6 +117,16 @@ expect_fixed_option = click.option(
     multiple=True,
     help="Treat this known bug as fixed, so that a case which still shows it fails. Repeatable.",
 )
+sweep_option = click.option(
+    "--sweep",
+    "sweeps",
+    type=click.Choice(["steps", "calls"]),
+    multiple=True,
+    help="Upgrade between each two steps of a plain scenario, or during each of its calls. Repeatable.",
+)
+recover_option = click.option(
+    "--recover", is_flag=True, help="Where a claim, mount or attachment gets stuck, find the mildest remedy that works."
+)
 shard_option = click.option(
     "--shard",
     metavar="I/N",

@@ -17,8 +17,13 @@ from mountproof.report.text import printable
 @options.version_options
 @options.profile_option
 @options.teardown_option
-def command(scenario: str, profile: Path | None, teardown: bool, **flags: Any) -> None:
-    """Print the numbered steps of each case, and those that `when` drops. Nothing is started or downloaded."""
+@options.sweep_option
+@options.machine_options
+def command(scenario: str, profile: Path | None, teardown: bool, sweeps: tuple[str, ...], **flags: Any) -> None:
+    """Print the numbered steps of each case, and those that `when` drops. Nothing is started or downloaded.
+
+    With --sweep, list the sweep's cases. The calls come from a reference run, so `--sweep calls` does start a cluster.
+    """
     from mountproof.plan.listing import format_plan
     from mountproof.plan.matrix import Target, skew_warnings, slots
     from mountproof.releases import Releases
@@ -38,6 +43,13 @@ def command(scenario: str, profile: Path | None, teardown: bool, **flags: Any) -
     selection = options.take(options.VersionFlags, flags).select(target)
     for warning in skew_warnings(selection):
         click.echo(f"warning: {warning}", err=True)
+    if sweeps:
+        from mountproof.cli.session import MachineFlags
+        from mountproof.cli.sweeping import listing
+
+        for line in listing(loaded, selection, sweeps, options.take(MachineFlags, flags)):
+            click.echo(printable(line))
+        return
     listings = [
         format_plan(slot.plan) + (f"  skipped: {slot.skip}\n" if slot.skip else "")
         for each in loaded

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from mountproof.runner.case import Case
     from mountproof.scenario.load import Loaded
 
+SWEPT_WORKLOAD = "plain-workload"
+
 
 @click.command("qualify", short_help="Say what an upgrade to a build would bring and fix.")
 @click.argument("candidate")
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
     metavar="DIR",
     help="Reuse the origins' cases from these results, where the scenario, builds and mountproof are the same.",
 )
+@click.option("--sweep", is_flag=True, help="Also upgrade at every step and during every call of each plain scenario.")
+@options.recover_option
 @options.tag_option
 @options.profile_option
 @options.teardown_option
@@ -54,6 +58,8 @@ def command(
     teardown: bool,
     coverage: bool,
     fail_fast: bool,
+    sweep: bool,
+    recover: bool,
     **flags: Any,
 ) -> int:
     """Run the catalogue on MINE, on CANDIDATE, on mixed versions and across the upgrade, and compare the results.
@@ -69,23 +75,27 @@ def command(
     damage to a job of your own scenario, a scenario that fails on both builds, a job that never ran, or an unsupported
     case. It is 2 for bad input or no case to run, 3 for an error, and 130 when interrupted.
     """
+    from mountproof.cli.case_run import CaseRun
     from mountproof.cli.session import MachineFlags, open_session
+    from mountproof.cli.sweeping import Sweeping
+    from mountproof.plan.matrix import Selection
     from mountproof.report.folder import results_folder
     from mountproof.report.qualification.changes import with_changes
     from mountproof.report.qualification.compare import compare
     from mountproof.report.qualification.model import write_qualification
-    from mountproof.report.qualification.question import make_question, missing_minors
+    from mountproof.report.qualification.question import make_question, missing_minors, with_swept
     from mountproof.report.qualification.wording import summary
     from mountproof.report.results import CaseResult
     from mountproof.runner.baseline import Baseline
     from mountproof.runner.case import header_of
+    from mountproof.runner.cases import target_of
     from mountproof.runner.go_coverage import require_instrumented
 
     loaded = options.load(scenarios, tags, profile)
     for name, count in Counter(each.scenario.name for each in loaded).items():
         if count > 1:
             raise BadInput(f"{count} scenarios are called `{name}`, and results are compared by name; rename one")
-    with open_session(options.take(MachineFlags, flags)) as session:
+    with open_session(options.take(MachineFlags, flags), recover=recover) as session:
         new = session.build(candidate)
         old = _origins(session, new, origins)
         untried = [] if origins else missing_minors(new.version, [build.version for build in old])
@@ -94,6 +104,12 @@ def command(
         if coverage:
             require_instrumented([new])
         cases = _cases(session, loaded, new, old, profile, teardown)
+        swept: Sequence[Loaded] = (
+            loaded if sweep else [] if scenarios or tags else options.load([SWEPT_WORKLOAD], profile=profile)
+        )
+        upgrades = Selection(paths=tuple((target_of(origin), target_of(new)) for origin in old))
+        swept, again = session.prepared(swept, upgrades, profile)
+        sweeping = Sweeping(swept, upgrades, ("steps", "calls") if sweep else ("calls",))
         planned = [(case.dir, case.plan, case.builds) for case in cases]
         own = {each.scenario.name for each in loaded if each.own}
         question = make_question(new, old, planned, profile, own=own, untried=untried)
@@ -108,10 +124,19 @@ def command(
                     item.blocks and item.measured for item in compare(question, folder.results).items
                 )
 
+            def add_to_question(batch: "Sequence[Case]") -> "Sequence[Case]":
+                nonlocal question
+                question = with_swept(question, [(case.dir, case.plan, case.builds) for case in batch])
+                write_qualification(folder.path, compare(question, folder.results))
+                return batch
+
             # The qualification is also saved before the run, so that a killed run's folder says what is missing.
             write_qualification(folder.path, compare(question, folder.results))
             try:
-                session.run(cases, folder, is_decided=is_decided, baseline=earlier, coverage=coverage)
+                with CaseRun(session, folder, is_decided=is_decided, baseline=earlier, coverage=coverage) as run:
+                    run.add(cases)
+                    if not run.is_over:
+                        sweeping.run(run, again, adapt=add_to_question)
             finally:
                 qualification = compare(question, folder.results)
                 write_qualification(folder.path, qualification)

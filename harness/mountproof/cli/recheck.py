@@ -35,6 +35,7 @@ def command(saved: Path, out: Path | None, fail_on: tuple[str, ...], strict: boo
             folder.shard = results.shard
             folder.keep_qualification(saved)
             folder.expect(results.folders)
+            folder.leave_out(results.left_out)
             for case in cases:
                 folder.put(case.result, case_files(case.folder.resolve().parent, case.folder.resolve().name))
     display = Display()

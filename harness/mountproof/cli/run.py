@@ -1,5 +1,6 @@
 """`mountproof run`"""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import click
 
 from mountproof.cli import options
 from mountproof.cli.completion import scenario_names
+from mountproof.cli.searching import budget_option
 from mountproof.errors import BadInput
 
 
@@ -31,6 +33,12 @@ def _use_git_exit_statuses(context: click.Context, parameter: click.Parameter, w
 @options.fail_fast_option
 @options.expect_fixed_option
 @options.shard_option
+@options.sweep_option
+@options.recover_option
+@budget_option(None, "Run the most different cases first, and start none after this much time, such as 30m.")
+@click.option(
+    "--resume", is_flag=True, help="Finish the run in --out, or else the latest, and keep its finished cases."
+)
 @click.option(
     "--repeat",
     type=click.IntRange(min=1, max=10_000),
@@ -62,6 +70,10 @@ def command(
     git_bisect: bool,
     pause_on_failure: bool,
     shard: tuple[int, int] | None,
+    sweeps: tuple[str, ...],
+    recover: bool,
+    budget: float,
+    resume: bool,
     **flags: Any,
 ) -> int:
     """Run scenarios on real Nomad, and give each case a verdict.
@@ -72,17 +84,22 @@ def command(
     \b
       mountproof run live-upgrade --from 1.7.7 --to 1.9.7
       mountproof run staging-collision --nomad 1.7.7 --nomad ./bin/nomad
+      mountproof run mine.yaml --from 1.9.7 --to 1.11.3 --sweep calls --recover
 
     The exit status is 1 if a case fails or is flaky, 2 for bad input or no case to run, 3 for an error, 130 when
     interrupted, and otherwise 0.
     """
+    from mountproof.cli.case_run import CaseRun
     from mountproof.cli.pausing import pausing_on_failure
     from mountproof.cli.session import MachineFlags, open_session
+    from mountproof.cli.sweeping import Sweeping
     from mountproof.report import terminal
     from mountproof.report.folder import results_folder
-    from mountproof.report.results import Shard, closing_status, exit_status, with_gaps
-    from mountproof.runner.cases import repeated
+    from mountproof.report.results import CaseResult, Shard, closing_status, exit_status, with_gaps
+    from mountproof.runner.case import Case
+    from mountproof.runner.cases import make_cases, repeated
     from mountproof.runner.go_coverage import require_instrumented
+    from mountproof.runner.resume import require_same_run
     from mountproof.runner.shards import split_into_shards
     from mountproof.scenario.fields import suggest
     from mountproof.scenario.known_bugs import common_bugs
@@ -94,27 +111,39 @@ def command(
     for bug in expect_fixed:
         if bug not in known:
             raise BadInput(f"--expect-fixed: these scenarios have no known bug `{bug}`; {suggest(bug, known)}")
-    with open_session(options.take(MachineFlags, flags), expect_fixed) as session:
-        cases = session.cases(loaded, versions.select(session.target), profile, teardown=teardown, acl=acl)
-        cases = repeated(cases, repeat)
+    if sweeps and repeat > 1:
+        raise click.UsageError("--repeat can't go with --sweep; repeat the scenario.yaml of the point in question")
+    with open_session(options.take(MachineFlags, flags), expect_fixed, recover=recover) as session:
+        selection = versions.select(session.target)
+        scenarios_to_run, again = session.prepared(loaded, selection, profile, teardown=teardown, acl=acl)
+        sweeping = Sweeping(scenarios_to_run, selection, sweeps) if sweeps else None
+        cases = [] if sweeping else repeated(make_cases(scenarios_to_run, selection, session.build, again), repeat)
         if coverage:
             require_instrumented(session.builds)
-        if pause_on_failure:
-            cases = pausing_on_failure(cases, session.display)
-        with results_folder(out, fail_on) as folder:
-            if shard:
+
+        def adapt(batch: Sequence[Case]) -> Sequence[Case]:
+            return pausing_on_failure(batch, session.display) if pause_on_failure else batch
+
+        def is_decided(case: CaseResult) -> bool:
+            return fail_fast and exit_status([case], fail_on) == 1
+
+        cases = list(adapt(cases))
+        with results_folder(out, fail_on, resume=resume) as folder:
+            require_same_run(folder, {each.scenario.name for each in loaded}, session.builds)
+            if shard and not sweeping:
                 index, count = shard
                 folder.shard = Shard(index=index, count=count, run=tuple(case.dir for case in cases))
                 cases = split_into_shards(cases, count)[index - 1]
             try:
-                session.run(
-                    cases,
-                    folder,
-                    is_decided=lambda case: fail_fast and exit_status([case], fail_on) == 1,
-                    coverage=coverage,
-                )
+                with CaseRun(session, folder, is_decided=is_decided, coverage=coverage, budget=budget) as run:
+                    if sweeping:
+                        sweeping.run(run, again, shard=shard, adapt=adapt)
+                    else:
+                        run.add(cases)
             finally:
                 session.display.show(terminal.repeats(folder.results.cases))
+    if sweeping and not sweeping.points and not folder.results.left_out and exit_status(folder.results.cases) in (0, 2):
+        raise BadInput("\n".join(f"{name} can't be swept: {why}" for name, why in sweeping.not_swept.items()))
     if git_bisect and exit_status(folder.results.cases, fail_on) == 2:
         return 125  # No case was meant for this commit, so git should skip it.
     return closing_status(folder.results, fail_on)

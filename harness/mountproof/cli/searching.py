@@ -27,8 +27,10 @@ def _duration(context: click.Context, parameter: click.Parameter, value: str | N
     return seconds
 
 
-def budget_option(default: str | None) -> Callable[[F], F]:
-    text = "Stop after this much time, such as 30m. Each running case first finishes its current step."
+def budget_option(
+    default: str | None,
+    text: str = "Stop after this much time, such as 30m. Each running case first finishes its current step.",
+) -> Callable[[F], F]:
     return click.option("--budget", metavar="TIME", default=default, show_default=True, callback=_duration, help=text)
 
 

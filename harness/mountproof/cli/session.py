@@ -1,35 +1,23 @@
 """A session holds what every command that runs cases needs, which is a backend, the builds and a display."""
 
 import contextlib
-import shlex
-import threading
-import time
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from mountproof.build import Build
-from mountproof.checks.judge import Judge
+from mountproof.cli.case_run import CaseRun
 from mountproof.cli.display import Display
 from mountproof.cli.options import with_acl, with_teardown
 from mountproof.hosts import open_backend
 from mountproof.hosts.interface import Backend
 from mountproof.nomad.licence import licence, needs_licence
-from mountproof.plan.listing import format_plan
 from mountproof.plan.matrix import Selection, Target, skew_warnings
-from mountproof.plural import counted
 from mountproof.releases import Releases
-from mountproof.report import terminal
-from mountproof.report.folder import COVERAGE, ResultsFolder
-from mountproof.report.results import CaseResult, result_of, skipped
-from mountproof.runner.baseline import Baseline
+from mountproof.report.folder import ResultsFolder
 from mountproof.runner.case import Case
 from mountproof.runner.cases import make_cases, target_of
-from mountproof.runner.go_coverage import require_counters
 from mountproof.runner.options import RunOptions
-from mountproof.runner.pool import run_cases
-from mountproof.runner.secrets import Secrets
 from mountproof.scenario.load import Loaded
 
 
@@ -54,12 +42,23 @@ class MachineFlags:
 
 
 class Session:
-    def __init__(self, backend: Backend, flags: MachineFlags, display: Display, expect_fixed: Sequence[str]) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        flags: MachineFlags,
+        display: Display,
+        expect_fixed: Sequence[str],
+        recover: bool = False,
+    ) -> None:
         self.backend = backend
         self.display = display
         self.releases = Releases(source=flags.source, architecture=backend.architecture, progress=display.download)
         self.settings = RunOptions(
-            flags.log_level.upper(), flags.time_scale, tuple(expect_fixed), display.log if flags.verbose else None
+            flags.log_level.upper(),
+            flags.time_scale,
+            tuple(expect_fixed),
+            display.log if flags.verbose else None,
+            recover=recover,
         )
         self.jobs = flags.jobs or backend.capacity()
         self._builds: dict[str, Build] = {}
@@ -83,7 +82,7 @@ class Session:
     def target(self, spec: str) -> Target:
         return target_of(self.build(spec))
 
-    def cases(
+    def prepared(
         self,
         scenarios: Sequence[Loaded],
         selection: Selection,
@@ -91,7 +90,8 @@ class Session:
         *,
         teardown: bool = False,
         acl: bool = False,
-    ) -> list[Case]:
+    ) -> tuple[Sequence[Loaded], list[str]]:
+        """Return the scenarios as they will run, and the flags that the command to repeat one of their cases needs."""
         for warning in skew_warnings(selection):
             if warning not in self._warned:
                 self._warned.add(warning)
@@ -101,88 +101,30 @@ class Session:
             scenarios, flags = with_teardown(scenarios, True), [*flags, "--teardown"]
         if acl:
             scenarios, flags = with_acl(scenarios), [*flags, "--acl"]
-        return make_cases(scenarios, selection, self.build, flags + self._again)
+        return scenarios, flags + self._again
 
-    def run(
+    def cases(
         self,
-        cases: Sequence[Case],
-        folder: ResultsFolder,
+        scenarios: Sequence[Loaded],
+        selection: Selection,
+        profile: Path | None = None,
         *,
-        is_decided: Callable[[CaseResult], bool] = lambda _: False,
-        baseline: Baseline | None = None,
-        coverage: bool = False,
-    ) -> Sequence[CaseResult]:
-        """Run the cases that the baseline does not have, until `is_decided` is true of a result.
+        teardown: bool = False,
+        acl: bool = False,
+    ) -> list[Case]:
+        scenarios, flags = self.prepared(scenarios, selection, profile, teardown=teardown, acl=acl)
+        return make_cases(scenarios, selection, self.build, flags)
 
-        Each result is shown and saved as soon as it is known, so an interruption keeps those so far.
-        """
-        display, started, decided = self.display, time.monotonic(), threading.Event()
-
-        def report(result: CaseResult, judge: Judge | None) -> None:
-            display.done(result.dir)
-            display.show(terminal.case_lines(result, judge, folder.shown))
-            folder.add(result)  # This comes last, so that a full disk does not hide the verdict.
-            if is_decided(result):
-                decided.set()
-
-        def progress(case: Case, text: str) -> None:
-            display.busy(case.dir, f"{case.plan.scenario.name}  {case.plan.describe_versions()}  {text}")
-
-        def crashed(case: Case, error: Exception) -> None:
-            (folder.path / case.dir).mkdir(parents=True, exist_ok=True)
-            (folder.path / case.dir / "crash.txt").write_text("".join(traceback.format_tb(error.__traceback__)))
-            reason = f"mountproof crashed ({type(error).__name__}); please report it with the case's crash.txt"
-            result = skipped(case.plan, case.build_infos, reason, case.dir)
-            report(result.model_copy(update={"verdict": "error"}), None)
-
-        settings = replace(self.settings, coverage=folder.path / COVERAGE if coverage else None)
-        if settings.coverage:
-            settings.coverage.mkdir(exist_ok=True)
-        folder.expect(case.dir for case in cases)
-        for case in cases:
-            if case.skip:
-                listing = Secrets(case.plan).redact(format_plan(case.plan))
-                (folder.path / case.dir).mkdir(parents=True, exist_ok=True)
-                (folder.path / case.dir / "plan.txt").write_text(listing, encoding="utf-8")
-                report(skipped(case.plan, case.build_infos, case.skip, case.dir), None)
-        live = []
-        for case in (case for case in cases if not case.skip):
-            if baseline and (reused := baseline.reuse(case, folder)):
-                display.show(terminal.case_lines(reused, None, folder.shown))
-            else:
-                live.append(case)
-        try:
-            if live:
-                self.backend.prepare(list({build.sha256: build for case in live for build in case.builds}.values()))
-            with display.cases():
-                run_cases(
-                    live,
-                    self.backend,
-                    folder.path,
-                    settings,
-                    jobs=self.jobs,
-                    on_step=progress,
-                    on_end=lambda case, judge: report(result_of(judge, case.dir), judge),
-                    on_crash=crashed,
-                    abandoned=decided.is_set,
-                )
-        finally:
-            tally = terminal.summary(folder.results.cases)
-            common = terminal.set_aside(folder.results.cases)
-            display.show(["", *common, f"{tally} in {time.monotonic() - started:.1f} s; results in {folder.shown}"])
-            if decided.is_set() and (left := len(folder.results.missing)):
-                display.show([f"--fail-fast left {counted(left, 'case')} with no result"])
-        if settings.coverage and live:
-            require_counters(settings.coverage)
-            display.show([f"coverage: go tool covdata percent -i {shlex.quote(str(folder.shown / COVERAGE))}"])
-        return folder.results.cases
+    def run(self, cases: Sequence[Case], folder: ResultsFolder) -> None:
+        with CaseRun(self, folder) as run:
+            run.add(cases)
 
 
 @contextlib.contextmanager
 def open_session(
-    flags: MachineFlags, expect_fixed: Sequence[str] = (), *, display: Display | None = None
+    flags: MachineFlags, expect_fixed: Sequence[str] = (), *, display: Display | None = None, recover: bool = False
 ) -> Iterator[Session]:
     display = display or Display()
     backend = open_backend(flags.backend, inventory=flags.inventory, image=flags.image, say=display.note)
     with contextlib.closing(backend):
-        yield Session(backend, flags, display, expect_fixed)
+        yield Session(backend, flags, display, expect_fixed, recover)

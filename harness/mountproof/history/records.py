@@ -150,6 +150,8 @@ class PluginEvent(Stored):
     message: str = ""
     response: dict[str, Any] | None = None
     injected: bool = False
+    withheld: bool = False
+    """The call has taken effect with this `end`, and a fault keeps its answer back until the event `answered`."""
     gate: str = ""
     folder_exists: bool | None = None
     """For the start of a call to stage or publish, whether the folder that Nomad must make for it was there."""
@@ -190,6 +192,15 @@ class Answered(Stored):
     """Whether the answer was the expected one. It is stored only if redacting secrets would change the outcome."""
 
 
+class RemedyTried(Stored):
+    """What came of one attempt to free a stuck claim, mount or attachment."""
+
+    kind: Literal["remedy"] = "remedy"
+    remedy: str
+    outcome: Literal["worked", "failed", "not-tried"]
+    note: str = ""
+
+
 class Observation(Stored):
     """Every witness has been asked, and the lines before this one hold all that changed. The checks judge here."""
 
@@ -224,6 +235,7 @@ Record = Annotated[
     | Logged
     | LogSearched
     | Answered
+    | RemedyTried
     | Observation
     | CaseEnded,
     Field(discriminator="kind"),

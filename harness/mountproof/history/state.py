@@ -56,6 +56,9 @@ class State:
         """The allocations from before their job was last stopped or changed."""
         self.drained_by_request: set[str] = set()
         """The clients that an `api` or `cli` step may have drained, which the intent does not know of."""
+        self.unawaited: dict[str, tuple[Step, Moment, float]] = {}
+        """By its `id`, each step with `wait: false`, with the cluster and the time at its start."""
+        self.remedies: list[records.RemedyTried] = []
         self.has_free_requests = False
         """Whether an `api` or `cli` step, or a person, may have submitted or changed a job."""
         self.logged: list[records.Logged] = []
@@ -120,6 +123,8 @@ class State:
                     self._take_step(planned.step)
             case records.Observation():
                 self.observed = record.time
+            case records.RemedyTried():
+                self.remedies.append(record)
             case records.LogSearched():
                 self.log_search = record
             case records.Logged():
@@ -146,6 +151,8 @@ class State:
                 self._take_event(record)
 
     def _take_step(self, step: Step) -> None:
+        if step.id and not step.waits:
+            self.unawaited[step.id] = step, self.before, self.began
         if isinstance(step, Fault):
             self.faults[self.number] = SetFault(self.number, step.fault)
         elif isinstance(step, Stop | Request):
@@ -201,10 +208,11 @@ class State:
             call.gate, call.resumed = None, event.time
         elif event.event == "end":
             call.gate, call.ended, call.code, call.message = None, event.time, event.code, event.message
-            self.open_calls.pop(call.id, None)
             self.storage.note_call(call, event)
             if event.code == "OK":
                 self.lineage.note_success(call, event.response or {})
+        if event.event == "answered" or (event.event == "end" and not event.withheld):
+            self.open_calls.pop(call.id, None)
             for fault in self.active_faults if event.injected else ():
                 fault.note_failure(call, self.now.volume_named(call.volume))
 
@@ -212,8 +220,13 @@ class State:
         """End the open calls of a plugin whose process is gone."""
         for call in list(self.open_calls.values()):
             if call.served_by[0] == node and plugin_type in (None, call.served_by[1]):
-                call.ended, call.code, call.gate = self.time, "UNAVAILABLE", None
+                call.ended, call.code, call.gate = call.ended or self.time, call.code or "UNAVAILABLE", None
                 del self.open_calls[call.id]
+
+    def has_lost_its_caller(self, call: Call) -> bool:
+        """Whether an agent that waited for the call's answer has been started again, and so knows nothing of it."""
+        servers = () if call.rpc.startswith("Node") else self.scenario.cluster.names("server")
+        return any(self.agent_started.get(node, 0.0) > call.began for node in (call.served_by[0], *servers))
 
     def written_off(self, node: str) -> bool:
         """Whether Nomad can't reach this client, and so may go on without it."""

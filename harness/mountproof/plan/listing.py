@@ -10,7 +10,7 @@ def _why_dropped(planned: PlannedStep) -> str:
 
 
 def format_plan(plan: Plan) -> str:
-    lines = [f"{plan.scenario.name}  {plan.describe_versions()}"]
+    lines = [f"{plan.scenario.name}  {plan.describe_versions()}" + (f", {plan.point.text}" if plan.point else "")]
     phase = None
     for planned in plan.listing:
         if planned.phase != phase and (plan.order or planned.phase == "teardown"):

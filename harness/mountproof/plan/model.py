@@ -25,7 +25,7 @@ class Stored(BaseModel):
 class PlannedStep(Stored):
     number: int | None
     """Steps are numbered from 1. A step that its `when` or `unless` drops has no number."""
-    phase: Literal["steps", "upgrade", "mixed", "upgraded", "teardown"]
+    phase: Literal["steps", "upgrade", "mixed", "upgraded", "teardown", "recovery"]
     step: AnyStep
     hop: int = 0
     """The step belongs to the upgrade from the build with this index to the next build."""
@@ -33,6 +33,20 @@ class PlannedStep(Stored):
     """The index of the build that an agent moves to, or that a `cli` step runs."""
     leader_last: bool = False
     """The runner chooses which server this step upgrades, since the plan can't know the leader."""
+
+
+class Point(Stored):
+    """The moment at which a case of a sweep begins its upgrade."""
+
+    name: str
+    """Tells the point from the scenario's other points, in the name of a folder."""
+    text: str
+    step: int
+    """The number, in the scenario's own plan, of the step that the point follows or that makes the call."""
+    rpc: str | None = None
+    """The call that is held, or None for a point between two steps."""
+    after: bool = False
+    """Whether the held call has taken effect, so that only its answer is lost."""
 
 
 class Plan(Stored):
@@ -45,6 +59,8 @@ class Plan(Stored):
     order: Order | None = None
     listing: tuple[PlannedStep, ...] = ()
     """Every step, with the dropped ones where they stood."""
+    point: Point | None = None
+    """Set if a sweep made the scenario."""
 
     @property
     def steps(self) -> list[PlannedStep]:

@@ -21,6 +21,7 @@ _PYTEST_EQUIVALENTS = {
     "--tag": "-m",
     "--shard": "-n, or --tx",
     "--fail-fast": "-x",
+    "--resume": "--stepwise, or --lf",
     "--pause-on-failure": "--pdb",
 }
 
@@ -33,6 +34,8 @@ _PYTEST_EQUIVALENTS = {
 @options.out_option
 @options.exit_status_options
 @options.expect_fixed_option
+@options.sweep_option
+@options.recover_option
 def _flag_parser(**flags: Any) -> None:
     """This command never runs. It exists so that click parses the flags."""
 
@@ -46,6 +49,8 @@ class Flags:
     fail_on: tuple[str, ...]
     expect_fixed: tuple[str, ...]
     teardown: bool
+    sweeps: tuple[str, ...]
+    recover: bool
 
 
 def read_flags(config: pytest.Config) -> Flags:
@@ -73,6 +78,8 @@ def read_flags(config: pytest.Config) -> Flags:
         fail_on=with_gaps(values["fail_on"], values["strict"]),
         expect_fixed=values["expect_fixed"],
         teardown=values["teardown"],
+        sweeps=values["sweeps"],
+        recover=values["recover"],
     )
 
 

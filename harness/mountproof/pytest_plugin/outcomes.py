@@ -28,6 +28,8 @@ def give_outcome(item: pytest.Item, result: CaseResult, judge: Judge) -> None:
         raise NotRun(describe(item, result, judge))
     if verdict == "unsupported":
         pytest.skip(f"unsupported: {short_reason}")
+    if verdict == "skip":
+        pytest.skip(short_reason)
     if verdict in ("known-bug", "unexpected-pass"):
         # Unlike a call to `pytest.xfail()`, a mark lets --runxfail and xfail_strict have their usual effect.
         item.add_marker(pytest.mark.xfail(reason=short_reason))

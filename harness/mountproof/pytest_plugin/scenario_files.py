@@ -11,10 +11,12 @@ from mountproof.pytest_plugin.attachments import ATTACHMENT, make_attachment
 from mountproof.pytest_plugin.case_factory import CASE_FACTORY
 from mountproof.pytest_plugin.marks import marks_of
 from mountproof.pytest_plugin.outcomes import give_outcome
+from mountproof.report.follow_ups import with_follow_ups
 from mountproof.report.results import result_of
 from mountproof.report.text import printable
 from mountproof.runner.case import run_case
 from mountproof.runner.cases import UnresolvedCase
+from mountproof.runner.follow_ups import follow_up
 from mountproof.scenario.load import SUFFIXES, load_scenario
 
 
@@ -33,7 +35,8 @@ class ScenarioFile(pytest.File):
         try:
             scenario = load_scenario(self.path)
             cases = factory.place(
-                scenario.model_copy(update={"teardown": True}) if factory.flags.teardown else scenario
+                scenario.model_copy(update={"teardown": True}) if factory.flags.teardown else scenario,
+                sweep=bool(factory.flags.sweeps),
             )
         except MountproofError as error:
             raise self.CollectError(printable(str(error))) from None
@@ -55,8 +58,12 @@ class ScenarioItem(pytest.Item):
         factory = self.config.stash[CASE_FACTORY]
         case = factory.prepare(self.unresolved, factory.again(self, self.unresolved))
         with factory.scratch() as root:
-            judge = run_case(case, factory.session.backend, root, factory.session.settings)
-            result = result_of(judge, case.dir)
+            backend, settings = factory.session.backend, factory.session.settings
+            judge = run_case(case, backend, root, settings)
+            follow_up(
+                case, judge, settings, lambda further, stop: run_case(further, backend, root, settings, stop=stop)
+            )
+            result = with_follow_ups(result_of(judge, case.dir), root / case.dir)
             self.stash[ATTACHMENT] = make_attachment(result, root)
         give_outcome(self, result, judge)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from mountproof.errors import BadInput
 from mountproof.mountinfo import own_mounts
 from mountproof.report import junit, markdown
-from mountproof.report.results import NAME, CaseResult, Results, Shard, read_results
+from mountproof.report.results import FOLLOW_UPS, NAME, CaseResult, Results, Shard, read_results
 from mountproof.report.stored import write_atomically, write_json
 from mountproof.writing import writing
 
@@ -24,8 +24,9 @@ _ALWAYS_SAVED = 100
 
 # Only files with these names are ever removed. Whatever else the user keeps in the folder stays.
 RUN_FILES = (NAME, junit.NAME, markdown.NAME, "report.html", QUALIFICATION, BISECTION)
-CASE_FILES = (
+_FILES_OF_ONE_RUN = (
     "plan.txt",
+    "scenario.yaml",
     "history.jsonl",
     "journal.jsonl",
     "records.json",
@@ -38,6 +39,7 @@ CASE_FILES = (
     "covmeta.*",
     "covcounters.*",
 )
+CASE_FILES = (*_FILES_OF_ONE_RUN, *(f"{FOLLOW_UPS}/*/{name}" for name in _FILES_OF_ONE_RUN))
 
 
 class ResultsFolder:
@@ -49,19 +51,33 @@ class ResultsFolder:
         """The path of the folder as messages give it, which may go through the link `latest`."""
         self.cases: dict[str, CaseResult | None] = {}
         self.shard: Shard | None = None
+        self.is_resumed = False
+        """Whether the folder still has the cases of an earlier run, which this one finishes."""
+        self._left_out: set[str] = set()
         self._next_save = 0.0
         self.scenarios: set[Path] = set()
         """The files that `write_scenario` made."""
 
-    def expect(self, folders: Iterable[str]) -> None:
-        """Register the cases that will run, and clear their folders.
+    def expect(self, folders: Iterable[str], kept: Mapping[str, CaseResult] | None = None) -> None:
+        """Register the cases that will run, and clear their folders, but for those whose results are `kept`.
 
         The results list the cases in this order, whichever of them ends first.
         """
         for folder in folders:
-            self.cases[folder] = None
-            _clear_case(self.path, folder)
+            self._left_out.discard(folder)
+            self.cases[folder] = (kept or {}).get(folder)
+            if self.cases[folder] is None:
+                _clear_case(self.path, folder)
         self.save()
+
+    def leave_out(self, folders: Iterable[str]) -> None:
+        """Say that those of the cases which have no result were left out on purpose."""
+        self._left_out.update(folders)
+
+    def resume(self, earlier: Results) -> None:
+        self.is_resumed, self.shard = True, earlier.shard
+        self.cases = dict.fromkeys(earlier.folders) | {case.dir: case for case in earlier.cases}
+        self.leave_out(earlier.left_out)
 
     def add(self, result: CaseResult) -> None:
         self.cases[result.dir] = result
@@ -107,9 +123,11 @@ class ResultsFolder:
 
     @property
     def results(self) -> Results:
+        absent = [folder for folder, case in self.cases.items() if case is None]
         return Results(
             cases=tuple(case for case in self.cases.values() if case),
-            missing=tuple(folder for folder, case in self.cases.items() if case is None),
+            missing=tuple(folder for folder in absent if folder not in self._left_out),
+            left_out=tuple(folder for folder in absent if folder in self._left_out),
             shard=self.shard,
         )
 
@@ -128,13 +146,18 @@ class ResultsFolder:
 
 @contextlib.contextmanager
 def results_folder(
-    out: Path | None, fail_on: Collection[str] = (), *, sources: Iterable[Path] = ()
+    out: Path | None, fail_on: Collection[str] = (), *, sources: Iterable[Path] = (), resume: bool = False
 ) -> Iterator[ResultsFolder]:
     """Open and lock a results folder. The reports are written when the block ends, even after an interruption.
 
     `out` must be new, empty or the results of an earlier run. If it is None, a new folder is made under
-    `mountproof-results`. `sources` are folders that the caller reads, which `out` must not replace.
+    `mountproof-results`. `sources` are folders that the caller reads, which `out` must not replace. With `resume`, the
+    earlier run's cases stay, and None stands for the latest run.
     """
+    if resume:
+        out = out or (DEFAULT_PARENT / "latest").resolve()
+        if not (out / NAME).is_file():
+            raise BadInput(f"{out}: there is no run here to resume; name its folder with --out")
     for source in sources:
         if out is not None and source.resolve().is_relative_to(out.resolve()):
             raise BadInput(f"{out}: writing here would replace {source}, which is being read; name another folder")
@@ -149,9 +172,12 @@ def results_folder(
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise BadInput(f"{path}: another run is writing its results here") from None
-        _take_over(path)
+        if not resume:
+            _take_over(path)
         is_latest = out is None and _link_latest(path, made)
         folder = ResultsFolder(path, DEFAULT_PARENT / "latest" if is_latest else path)
+        if resume:
+            folder.resume(read_results(path))
         try:
             folder.save()
             yield folder
@@ -234,8 +260,8 @@ def _case_paths(root: Path, folder: str) -> list[Path]:
     Paths behind a symbolic link or a mount point are left out.
     """
     root = root.resolve()
-    mounts = _mount_points()
     case = Path(os.path.normpath(root / folder))
+    mounts = _mount_points()
     files = [file for pattern in CASE_FILES for file in case.glob(pattern)]
     folders = {each for path in [*files, case / "-"] for each in path.parents if root in each.parents}
     return [

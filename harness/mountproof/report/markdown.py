@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
-from mountproof.report import terminal
+from mountproof.report import sweep_summary, terminal
 from mountproof.report.results import NAME as RESULTS
 from mountproof.report.results import WORST_FIRST, Bug, CaseResult, Results
 from mountproof.report.saved import saved_details
@@ -41,6 +41,8 @@ def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterato
     if results.missing:
         yield f"\n**{terminal.count_missing(results.missing)}:**\n\n"
         yield from (f"- {_text(missing)}\n" for missing in results.missing)
+    if results.left_out:
+        yield f"\n{_text(' '.join(sweep_summary.left_out(results)))}\n"
     if variation_summary := terminal.variation_summary(results.cases):
         yield f"\n**{variation_summary.capitalize()}.**\n\n"
         for each in results.varying:

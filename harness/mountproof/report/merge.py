@@ -16,6 +16,7 @@ def merge(runs: Mapping[Path, Results], into: ResultsFolder) -> None:
         name for results in runs.values() for name in (*(results.shard.run if results.shard else ()), *results.folders)
     )
     into.expect(wanted)
+    into.leave_out(name for results in runs.values() for name in results.left_out)
     if len(runs) == 1:
         into.keep_qualification(*runs)
     reserved, used = {name.casefold() for name in wanted}, set[str]()

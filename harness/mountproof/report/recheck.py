@@ -7,6 +7,7 @@ from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
 from mountproof.history.file import NAME as HISTORY
 from mountproof.report import terminal
+from mountproof.report.follow_ups import with_follow_ups
 from mountproof.report.results import NAME, CaseResult, Results, case_folder, read_results, result_of
 from mountproof.report.saved import judge_case
 
@@ -56,4 +57,5 @@ def _run(saved: Path) -> tuple[Results, list[Rechecked]]:
 
 
 def _shown(result: CaseResult, judge: Judge | None, folder: Path) -> Rechecked:
+    result = with_follow_ups(result, folder)
     return Rechecked(result, folder, terminal.case_lines(result.model_copy(update={"dir": "."}), judge, folder))

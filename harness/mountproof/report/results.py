@@ -14,7 +14,7 @@ from mountproof.checks.recognition import Resemblance, resemblances
 from mountproof.checks.verdict import Verdict, conclude
 from mountproof.errors import BadInput
 from mountproof.history.views import BuildInfo
-from mountproof.plan.model import Plan, Stored
+from mountproof.plan.model import Plan, Point, Stored
 from mountproof.report.stored import read_json
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Order
@@ -25,6 +25,15 @@ NAME = "results.json"
 
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "unexpected-pass", "unsupported", "known-bug", "pass", "skip")
 """The reports list verdicts in this order, so that what needs attention comes first."""
+
+FOLLOW_UPS = "further-runs"
+"""The folder, inside a case's own, that has a folder for each `FollowUp`."""
+
+FollowUp = Literal["old", "new", "again", "recovery"]
+"""A further run of a case: on the old build alone, on the new build alone, unchanged, or with remedies."""
+
+Takes = Literal["old", "new", "restart", "change", "chance"]
+"""What a sweep's finding takes: the old build, the new build, any restart, the change of version, or luck."""
 
 _GAP = "gap"
 
@@ -77,6 +86,8 @@ class SavedFinding(Stored):
     level: Level = "must"
     logged: tuple[str, ...] = ()
     """The errors that the agents logged during the finding's step, each after its node's name."""
+    takes: Takes | None = None
+    """In a sweep, what the controls say of a finding that no known bug explains."""
 
     @property
     def full_rule(self) -> str:
@@ -101,6 +112,25 @@ class Bug(Stored):
     @classmethod
     def of(cls, bug: KnownBug) -> "Bug":
         return cls(id=bug.name, url=bug.url, description=bug.description, sometimes=bug.sometimes)
+
+
+class Remedy(Stored):
+    remedy: str
+    outcome: Literal["worked", "failed", "not-tried"]
+    note: str = ""
+
+
+class Recovery(Stored):
+    """What `--recover` tried on a stuck claim, mount or attachment, in order."""
+
+    remedies: tuple[Remedy, ...]
+    unfinished: str | None = None
+    """Why not every remedy had its turn, though none had worked."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def healed_by(self) -> str | None:
+        return next((each.remedy for each in self.remedies if each.outcome == "worked"), None)
 
 
 class CaseResult(Stored):
@@ -131,6 +161,10 @@ class CaseResult(Stored):
     """The case did not run this time. `qualify --baseline` took it from an earlier run."""
     coverage: Coverage | None = None
     """What the case judged. A case that was skipped has none, and neither have the results of mountproof 0.1.0."""
+    point: Point | None = None
+    """In a sweep, the moment of the case's first upgrade."""
+    follow_ups: tuple[FollowUp, ...] = ()
+    recovery: Recovery | None = None
 
     @property
     def gaps(self) -> tuple[str, ...]:
@@ -154,7 +188,8 @@ class CaseResult(Stored):
 
     @property
     def title(self) -> str:
-        return self.label + (f", run {self.repeat}" if self.repeat else "")
+        point = f", {self.point.text}" if self.point else ""
+        return self.label + point + (f", run {self.repeat}" if self.repeat else "")
 
 
 VariationCause = Literal["flaky", "machine", "sometimes"]
@@ -213,6 +248,8 @@ class Results(Stored):
     missing: tuple[Folder, ...] = ()
     """The folders of the cases that were to run and have no result."""
     shard: Shard | None = None
+    left_out: tuple[Folder, ...] = ()
+    """The folders of the cases for which `--budget` left no time. They have no bearing on the exit status."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -221,7 +258,7 @@ class Results(Stored):
 
     @property
     def folders(self) -> list[str]:
-        return [*(case.dir for case in self.cases), *self.missing]
+        return [*(case.dir for case in self.cases), *self.missing, *self.left_out]
 
 
 def skipped(plan: Plan, builds: Sequence[BuildInfo], reason: str, folder: str) -> CaseResult:
@@ -236,6 +273,7 @@ def skipped(plan: Plan, builds: Sequence[BuildInfo], reason: str, folder: str) -
         seconds=0,
         dir=folder,
         label=plan.describe_versions(),
+        point=plan.point,
     )
 
 
@@ -275,6 +313,7 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
         machine=judge.ended.machine if judge.ended else None,
         jobs_ran=tuple(job for job in case.plan.scenario.jobs if job in judge.state.jobs_ran),
         coverage=coverage_of(judge),
+        point=case.plan.point,
     )
 
 

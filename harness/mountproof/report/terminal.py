@@ -1,6 +1,6 @@
 """Describes a case or a run for a person, as lines of plain text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -10,7 +10,7 @@ from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import Verdict, conclude
 from mountproof.plural import counted
-from mountproof.report.results import Bug, CaseResult, Variation, variations
+from mountproof.report.results import Bug, CaseResult, Recovery, SavedFinding, Variation, variations
 from mountproof.report.tree import format_rows, path_marks, tree_rows
 from mountproof.scenario.csi_layout import plugin_folder
 
@@ -62,6 +62,7 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
     lines += [f"known: {_bug(bug)}" for bug in case.known_bugs]
     lines += [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
+    lines += follow_up_lines(case)
     lines += [f"gap: {gap}" for gap in case.gaps]
     if len(case.resembles) > 1:
         lines += ["", SEVERAL_FIT]
@@ -76,6 +77,40 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += [f"log:   {log}"]
     # Every line of a message is indented, so that none of them reads as a headline.
     return [f"  {part}" if part else "" for line in lines for part in line.split("\n")]
+
+
+def follow_up_lines(case: CaseResult) -> list[str]:
+    """Say what each finding of a sweep takes, and what came of `--recover`."""
+    blamed: dict[str, dict[str, None]] = defaultdict(dict)
+    for finding in case.findings:
+        if case.point and finding.explained_by is None:
+            blamed[describe_takes(finding, case)][finding.full_rule] = None
+    lines = [f"{', '.join(rules)}: {text}" for text, rules in blamed.items()]
+    return [*lines, *_recovery_lines(case.recovery)] if case.recovery else lines
+
+
+def describe_takes(finding: SavedFinding, case: CaseResult) -> str:
+    old, new = case.versions[0], case.versions[-1]
+    alone = f"{old} alone" if len({each.sha256 for each in case.builds[:2]}) == 1 else f"{old} alone and on {new} alone"
+    return {
+        "old": f"it takes the old release: a restart at the same moment does it on {old}, and not on {new}",
+        "new": f"it takes the new release: a restart at the same moment does it on {new}, and not on {old}",
+        "restart": f"any restart at that moment does it: it shows on {alone}",
+        "change": f"only the change of version does it: a restart does it on neither {old} nor {new}",
+        "chance": "it takes luck: neither release shows it alone, and nor did the same upgrade when it was run again",
+        None: "its controls did not run to their end, so nothing says what it takes",
+    }[finding.takes]
+
+
+def _recovery_lines(recovery: Recovery) -> Iterator[str]:
+    if recovery.healed_by:
+        yield f"recovery: it is healed by {recovery.healed_by}"
+    else:
+        yield (
+            f"recovery: not known, since {recovery.unfinished}" if recovery.unfinished else "recovery: no remedy worked"
+        )
+    for each in recovery.remedies:
+        yield f"  {each.outcome.replace('-', ' ')}: {each.remedy}" + (f" ({each.note})" if each.note else "")
 
 
 def _failure(judge: Judge) -> Iterator[str]:

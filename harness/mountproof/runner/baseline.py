@@ -33,18 +33,22 @@ class Baseline:
         plan, hashes = case.plan, [build.sha256 for build in case.builds]
         if self._candidate in hashes or not storage_class(plan.scenario).is_self_contained:
             return None
-        wanted = _comparable(Secrets(plan).conceal(self._header_of(case)))
         for earlier in self._earlier.get((plan.scenario.name, plan.order, *hashes), ()):
             try:
                 judge = judge_case(self.path / earlier.dir)
             except BadInput:  # The case's files are gone or damaged, so it runs again.
                 continue
-            if _comparable(judge.state.case) == wanted:
+            if is_same_case(judge.state.case, self._header_of(case)):
                 result = result_of(judge, case.dir).model_copy(update={"reused": True})
                 folder.put(result, case_files(self.path, earlier.dir))
                 self.reused.append(case.dir)
                 return result
         return None
+
+
+def is_same_case(saved: CaseBegan, header: CaseBegan) -> bool:
+    """Whether a saved history ran the plan that this header is for, on the same builds and harness."""
+    return _comparable(saved) == _comparable(Secrets(header.plan).conceal(header))
 
 
 def _comparable(header: CaseBegan) -> str:

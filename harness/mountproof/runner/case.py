@@ -19,8 +19,12 @@ from mountproof.runner.futility import why_steps_are_futile, why_waiting_is_futi
 from mountproof.runner.options import RunOptions
 from mountproof.runner.paused_case import PausedCase
 from mountproof.runner.recorder import Recorder
+from mountproof.runner.recovery import Recovery, stuck_findings
 from mountproof.runner.step_runner import StepRunner
+from mountproof.scenario.dump import text_of
 from mountproof.scenario.known_bugs import common_bugs
+
+SCENARIO_FILE = "scenario.yaml"
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Case:
     """The command that repeats the case."""
     skip: str | None = None
     pause: Pause | None = None
+    recovers: bool = False
+    """Whether the case ends, once something is stuck, by trying an operator's remedies."""
 
     @property
     def build_infos(self) -> tuple[BuildInfo, ...]:
@@ -75,7 +81,10 @@ def header_of(case: Case, backend: Backend, options: RunOptions) -> CaseBegan:
 
 def begin_case(case: Case, backend: Backend, results: Path, options: RunOptions) -> Recorder:
     header, show = header_of(case, backend, options), options.show_log
-    return Recorder(header, results / case.dir, (lambda line: show(f"{case.dir}  {line}")) if show else None)
+    recorder = Recorder(header, results / case.dir, (lambda line: show(f"{case.dir}  {line}")) if show else None)
+    if case.plan.point:
+        recorder.save(SCENARIO_FILE, text_of(recorder.judge.state.case.plan.scenario))
+    return recorder
 
 
 @contextlib.contextmanager
@@ -122,8 +131,14 @@ def run_case(
         )
 
     def give_up_if_futile() -> None:
-        if why := why_waiting_is_futile(judge):
+        if not (case.recovers and stuck_findings(judge)) and (why := why_waiting_is_futile(judge)):
             raise _EndedEarly(f"it ended in step {judge.state.number} of {len(steps)}: {why}")
+
+    def recover_if_stuck() -> None:
+        if case.recovers and stuck_findings(judge):
+            on_step("trying to free what is stuck")
+            Recovery(runner).run()
+            raise _EndedEarly("it ended with the remedies for what was stuck")
 
     on_step("starting the cluster")
     with recording_outcome(recorder, interrupted), StepRunner(backend, case.builds, recorder, options) as runner:
@@ -136,7 +151,9 @@ def run_case(
                     raise _EndedEarly(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
                 on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))
                 runner.apply(planned, while_waiting=give_up_if_futile)
+                recover_if_stuck()
             runner.apply(None, while_waiting=give_up_if_futile)
+            recover_if_stuck()
             runner.save_api_records()
         except (AgentDied, _EndedEarly) as error:
             stopped = error

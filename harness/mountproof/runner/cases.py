@@ -39,17 +39,19 @@ class CaseFolders:
         self._taken: set[str] = set()
 
     def place(self, scenario: Scenario) -> Iterator[UnresolvedCase]:
-        for slot in slots(scenario, self._selection):
-            names = [self._labels[target] for target in slot.targets]
-            name = f"server-{names[0]}-client-{names[1]}" if slot.plan.shape == "skewed" else "-to-".join(names)
-            name += f"-{slot.plan.order}" if slot.plan.order else ""
-            base = case_folder(scenario.name, name)
-            folder, number = base, 1
-            while folder.casefold() in self._taken:
-                number += 1
-                folder = f"{base}-{number}"
-            self._taken.add(folder.casefold())
-            yield UnresolvedCase(slot, name, folder)
+        return map(self.place_slot, slots(scenario, self._selection))
+
+    def place_slot(self, slot: Slot, ending: str | None = None) -> UnresolvedCase:
+        names = [self._labels[target] for target in slot.targets]
+        builds = f"server-{names[0]}-client-{names[1]}" if slot.plan.shape == "skewed" else "-to-".join(names)
+        name = "-".join(filter(None, [builds, slot.plan.order, ending]))
+        base = case_folder(slot.plan.scenario.name, name)
+        folder, number = base, 1
+        while folder.casefold() in self._taken:
+            number += 1
+            folder = f"{base}-{number}"
+        self._taken.add(folder.casefold())
+        return UnresolvedCase(slot, name, folder)
 
 
 def make_cases(

@@ -52,6 +52,8 @@ def why_steps_are_futile(judge: Judge) -> str | None:
     If a known bug explains the failure, the scenario's author has reckoned with it, and the case goes on.
     """
     state, step = judge.state, judge.state.step
+    if judge.missed_its_call:
+        return "the call that the reference run made did not come this time"
     if not isinstance(step, Run) or step.expect not in ("running", "complete") or not judge.findings:
         return None
     has_failed = any(

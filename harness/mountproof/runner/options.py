@@ -18,6 +18,8 @@ class RunOptions:
     """If given, this is called with each line of each case's `harness.log`, prefixed with the case's folder."""
     coverage: Path | None = None
     """If given, the counters of Go's coverage instrumentation are collected in this folder."""
+    recover: bool = False
+    """Whether a case in which something gets stuck is run again, to try an operator's remedies."""
 
     @property
     def nomad_environment(self) -> dict[str, str]:

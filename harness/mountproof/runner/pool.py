@@ -1,5 +1,6 @@
 """Runs cases side by side."""
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from mountproof.checks.judge import Judge
 from mountproof.errors import HarnessError, MountproofError
 from mountproof.hosts.interface import Backend
 from mountproof.runner.case import Case, run_case
+from mountproof.runner.follow_ups import follow_up
 from mountproof.runner.options import RunOptions
 
 T = TypeVar("T")
@@ -26,6 +28,10 @@ def weight(case: Case) -> int:
     plan = case.plan
     buggy = any(bug.holds(plan.running(plan.first_builds)) for bug in plan.scenario.known_bugs)
     return round(12 + 8 * buggy + sum(planned.step.seconds(plan.scenario) for planned in plan.steps))
+
+
+def longest_first(cases: Sequence[Case]) -> list[Case]:
+    return sorted(cases, key=weight, reverse=True)
 
 
 @dataclass(frozen=True)
@@ -99,17 +105,31 @@ def run_cases(
     on_end: Callable[[Case, Judge], None],
     on_crash: Callable[[Case, Exception], None],
     abandoned: Callable[[], bool] = lambda: False,
+    has_time: Callable[[], bool] = lambda: True,
 ) -> None:
-    """Run the cases, the longest first. `on_end` gets one case at a time, even one that an interruption cut short.
+    """Run the cases in this order. `on_end` gets one case at a time, even one that an interruption cut short.
 
     `on_crash` gets a case that a bug of ours kept from starting or from being reported, and the other cases go on.
     Once `abandoned` is true, no case starts, and those that are running end after their step and are not reported.
+    Once `has_time` is false, no case starts, and those that are running finish, with their further runs.
     """
     pool, reporting = Pool(backend, results, options, jobs=jobs), threading.Lock()
 
+    def unless_abandoned(judge: Judge) -> str | None:
+        return "the run was decided" if abandoned() else None
+
+    def run_further(first: Case, case: Case, stop: Callable[[Judge], str | None]) -> Judge | None:
+        def show(case: Case, text: str) -> None:
+            on_step(first, f"further run `{Path(case.dir).name}`: {text}")
+
+        with contextlib.suppress(HarnessError):  # After an interruption, the first run is still reported.
+            return None if abandoned() else pool.run(case, show, lambda judge: unless_abandoned(judge) or stop(judge))
+        return None
+
     def run(case: Case) -> None:
         try:
-            judge = pool.run(case, on_step, lambda judge: "the run was decided" if abandoned() else None)
+            judge = pool.run(case, on_step, unless_abandoned)
+            follow_up(case, judge, options, partial(run_further, case))
             with reporting:
                 if not abandoned():
                     on_end(case, judge)
@@ -119,5 +139,5 @@ def run_cases(
             with reporting:
                 on_crash(case, error)
 
-    tasks = (PoolTask(partial(run, case)) for case in sorted(cases, key=weight, reverse=True))
-    pool.drive(lambda: None if abandoned() else next(tasks, None))
+    tasks = (PoolTask(partial(run, case)) for case in cases)
+    pool.drive(lambda: None if abandoned() or not has_time() else next(tasks, None))

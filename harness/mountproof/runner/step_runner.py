@@ -116,6 +116,18 @@ class StepRunner:
                 records = read_api_records(self.cluster.nomad.transport, list(state.now.nomad.volumes))
                 self._recorder.save(api_records.NAME, records.model_dump_json())
 
+    def watch(self, is_over: Callable[[], bool], seconds: float) -> bool:
+        """Go on observing until `is_over` has been true twice running, and say whether it was within the time."""
+        deadline, was_over = self._recorder.now() + seconds * self._options.time_scale, False
+        self._observer.reset_timer()
+        while was_over or self._recorder.now() < deadline:
+            self._observer.observe()
+            if was_over and is_over():
+                return True
+            was_over = is_over()
+            sleep(LONGEST_PAUSE)
+        return False
+
     def refresh(self) -> None:
         self._observer.refresh()
 
@@ -177,6 +189,9 @@ class StepRunner:
     def _take_answers(self) -> None:
         for future in [future for future in self._open_requests if future.done()]:
             request = self._open_requests.pop(future)
+            if request.planned.step.takes_any_answer and isinstance(future.exception(), Unanswered):
+                self._log.info("step %d got no answer: %s", request.planned.number, future.exception())
+                continue
             answer = Answered(planned=request.planned, samples=tuple(future.result()))
             given_up = any(
                 finding.check == "expectation" and finding.step == request.planned.number

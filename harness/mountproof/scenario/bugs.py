@@ -3,7 +3,7 @@
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -32,6 +32,13 @@ class CatalogueBug(BugPart):
     """The worst harm among the rules that the bug breaks."""
     common: bool = False
     """Almost any scenario can show the bug, so it counts only in one that lists it."""
+    kind: Literal["bug", "unsupported", "caveat", "by-design"] = "bug"
+    """What is not a `bug` follows something that Nomad forbids, is documented, or is meant."""
+    same_cause_as: Word | None = None
+    cause: str = ""
+    """Where in Nomad's source the bug lies."""
+    heals: str = ""
+    """What `--recover` found, for a bug that leaves something stuck."""
     parts: dict[Word, BugPart] = Field(default={})
 
     @model_validator(mode="after")

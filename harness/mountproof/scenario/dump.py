@@ -6,7 +6,7 @@ from typing import Any, get_args
 import yaml
 
 from mountproof.scenario.fields import Numeral
-from mountproof.scenario.model import Phase
+from mountproof.scenario.model import FORMAT, Phase, Scenario
 
 _PARAGRAPHS = ("known_bugs", "cluster", "volumes", "jobs", *get_args(Phase))
 
@@ -68,3 +68,8 @@ def scenario_text(data: Mapping[str, Any]) -> str:
         for key, value in data.items()
     ]
     return "".join(paragraphs).lstrip("\n")
+
+
+def text_of(scenario: Scenario) -> str:
+    """Write out a scenario that has no file of its own. The values of its secrets are left out."""
+    return scenario_text({"format": FORMAT} | scenario.model_dump(mode="json", exclude_defaults=True))

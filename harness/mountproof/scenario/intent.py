@@ -46,6 +46,8 @@ class Intent:
     purged: set[str] = field(default_factory=set)
     kept: set[str] = field(default_factory=set)
     """The names under which requests have kept values."""
+    unawaited: set[str] = field(default_factory=set)
+    """The `id` of each step that did not wait."""
     saved: dict[str, "Intent"] = field(default_factory=dict)
     """By the name of each snapshot of the servers, what they had been asked for when it was saved."""
     _faults: dict[int, Misbehaviour] = field(default_factory=dict)
@@ -60,6 +62,8 @@ class Intent:
 
     def take(self, step: Step, scenario: Scenario) -> None:
         step.update(self, scenario)
+        if step.id and not step.waits:
+            self.unawaited.add(step.id)
         # A purged client registers again as soon as it can reach a server.
         self.purged = {node for node in self.purged if not self.reachable(node)}
 

@@ -139,6 +139,9 @@ ATTACHMENT_LEAKED = _rule(
     "attachments/leaked", "state", CLEANUP, "A volume stays attached to a node where nothing uses, mounts or claims it."
 )
 
+STUCK = (MOUNT_LEAKED, CLAIM_LEAKED, ATTACHMENT_LEAKED)
+"""The rules about what Nomad should have released, which an operator may be able to free."""
+
 TASK_ENDED = _rule(
     "continuity/task-ended",
     "storage",
@@ -268,7 +271,7 @@ EXPECTED_JOB = _expectation(
     "job",
     JOB,
     "A job does not run, complete, fail, stop, restart or stay blocked as its step says. "
-    "Or an `expect_allocs` step is not met.",
+    "Or an `expect_allocs` or `expect_done` step is not met.",
 )
 EXPECTED_NODE = _expectation(
     "node", AGENT, "A client does not become ready again, a lost one is not missed, or a drain does not end."

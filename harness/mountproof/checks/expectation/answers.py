@@ -48,6 +48,8 @@ def judge_answer(answer: Answered) -> Iterator[Violation]:
             violation = Violation(rule_of_answer(step), step.id or step.value, message, instance=instance)
             yield violation.with_grace(rules.CLEANUP) if step.eventually else violation
         return
+    if step.takes_any_answer:
+        return
     refusal = next((sample for sample in answer.samples if sample.status != 200), None)
     if (refusal is not None) != step.expects_refusal:
         outcome = f"refused with {refusal.status}: {_excerpt(refusal.text)}" if refusal else "accepted"

@@ -6,7 +6,7 @@ from typing import Any
 from mountproof.checks.base import Violation
 from mountproof.checks.expectation.globs import unmatched
 from mountproof.checks.expectation.queries import mismatches
-from mountproof.checks.expectation.registry import judges
+from mountproof.checks.expectation.registry import judges, unmet
 from mountproof.history.calls import Call
 from mountproof.history.state import State
 from mountproof.scenario import csi_layout, rules
@@ -45,6 +45,13 @@ def _other_claims(step: expectations.ExpectClaims, state: State) -> Iterator[Vio
 def _not_held(step: expectations.ExpectHeld, state: State) -> Iterator[Violation]:
     if not any(call.gate == step.expect_held for call in state.open_calls.values()):
         yield Violation(rules.EXPECTED_HELD, step.expect_held, f"no call has reached the gate `{step.expect_held}`")
+
+
+@judges(expectations.ExpectDone, rules.EXPECTED_JOB)
+def _not_done(step: expectations.ExpectDone, state: State) -> Iterator[Violation]:
+    earlier, before, began = state.unawaited[step.expect_done]
+    for wait in earlier.waits_for():
+        yield from unmet(wait, state.since(before, began))
 
 
 def _paths(rule: rules.Rule, node: str, globs: Sequence[str], paths: Sequence[str]) -> Iterator[Violation]:

@@ -45,8 +45,11 @@ class CallStart:
         self.path = _staging_path(call)
         self.short_path = relative_staging_path(self.path)
         self.open_anywhere = [
-            each for each in state.open_calls.values() if each.volume == call.volume and each is not call
+            each
+            for each in state.open_calls.values()
+            if each.volume == call.volume and each is not call and not state.has_lost_its_caller(each)
         ]
+        """The specification lets an orchestrator that has been restarted overlap the calls that it has forgotten."""
         self.open_here = [each for each in self.open_anywhere if each.node == call.node]
         self.staged_at = [path for path, volume in node.staged.items() if volume == call.volume]
         self.published_from = [source for volume, source in node.published.values() if volume == call.volume]

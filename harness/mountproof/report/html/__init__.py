@@ -17,7 +17,7 @@ from mountproof.report.html.logs import log_budgets
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.model import Qualification, read_qualification
-from mountproof.report.results import WORST_FIRST, Results
+from mountproof.report.results import FOLLOW_UPS, WORST_FIRST, Results
 from mountproof.report.stored import write_atomically
 from mountproof.report.text import printable
 from mountproof.scenario.rules import HARM_MEANINGS
@@ -62,7 +62,8 @@ def write_html(folder: Path, results: Results) -> None:
 def _qualification(folder: Path, results: Results) -> Qualification | None:
     """Work the qualification out again from these results, so that the page agrees with itself after a `recheck`."""
     saved = read_qualification(folder)
-    if saved is None or not {case.dir for case in results.cases} <= {case.dir for case in saved.question.cases}:
+    asked = {case.dir for case in (*saved.question.cases, *saved.question.swept)} if saved else set()
+    if saved is None or not {case.dir for case in results.cases} <= asked:
         return None
     return compare(saved.question, results)
 
@@ -82,6 +83,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(wording=wording, diff=diff, terminal=terminal, harms=HARM_MEANINGS, counted=counted)
+    environment.globals.update(follow_ups=FOLLOW_UPS)
     environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
     environment.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
     return environment

@@ -22,6 +22,7 @@ from mountproof.report.qualification.model import (
     Section,
 )
 from mountproof.report.qualification.own_scenarios import damage, never_ran, ran_no_job
+from mountproof.report.qualification.sweeps import sweep_items
 from mountproof.report.results import Bug, CaseResult, Results
 from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.fields import short_name
@@ -277,8 +278,9 @@ def compare(question: Question, results: Results) -> Qualification:
         for old in origins
         for scenario in _distinct(planned.scenario for planned in question.cases)
     ]
-    items = _merged(item for upgrade in upgrades for item in upgrade.items())
-    gaps = tuple(gap for planned in question.cases if (gap := gap_of(planned, found.get(planned.dir))))
+    items = _merged([*(item for upgrade in upgrades for item in upgrade.items()), *sweep_items(question, found)])
+    asked = (*question.cases, *question.swept)
+    gaps = tuple(gap for planned in asked if (gap := gap_of(planned, found.get(planned.dir))))
     return Qualification(
         question=question,
         exit_status=_exit_status(question, items, gaps),

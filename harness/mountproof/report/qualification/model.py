@@ -76,6 +76,8 @@ class Question(Stored):
     """The command of each CSI driver that the cases run. None stands for the fake plugin."""
     untried: tuple[str, ...] = ()
     """The minor releases within the supported skew that would have been origins, and of which no build could be had."""
+    swept: tuple[PlannedCase, ...] = ()
+    """The cases of the sweeps, which are known only once their reference runs have ended."""
 
 
 class Item(Stored):

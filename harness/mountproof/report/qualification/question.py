@@ -114,6 +114,21 @@ def make_question(
     )
 
 
+def with_swept(question: Question, cases: Iterable[tuple[str, Plan, Sequence[Build]]]) -> Question:
+    """Add cases of a sweep, each of which is a folder, a plan and builds."""
+    labels = {(each.sha256, each.version): each.label for each in (question.candidate, *question.origins)}
+    swept = [
+        PlannedCase(
+            dir=folder,
+            scenario=plan.scenario.name,
+            builds=tuple(labels[build.sha256, build.version] for build in _old_to_new(plan, builds)),
+            order=plan.order,
+        )
+        for folder, plan, builds in cases
+    ]
+    return question.model_copy(update={"swept": (*question.swept, *swept)})
+
+
 def _old_to_new(plan: Plan, builds: Sequence[Build]) -> Sequence[Build]:
     """A case on mixed versions lists the servers' build first, which is the newer."""
     return builds[1::-1] if plan.shape == "skewed" else builds[: len(plan.versions)]

@@ -66,6 +66,8 @@ def scope(qualification: Qualification) -> str:
     question = qualification.question
     skipped = sum(gap.verdict == "skip" for gap in qualification.gaps)
     parts = [counted(len({case.scenario for case in question.cases}), "scenario"), counted(len(question.cases), "case")]
+    if question.swept:
+        parts.append(f"{len(question.swept)} more in sweeps")
     if skipped:
         parts.append(f"{skipped} skipped")
     if question.untried:
@@ -87,7 +89,7 @@ def plugin(qualification: Qualification) -> str:
 
 def left_out(qualification: Qualification) -> dict[str, str]:
     """Map each scenario that does not suit the user's CSI driver to the reason."""
-    scenarios = {case.dir: case.scenario for case in qualification.question.cases}
+    scenarios = {case.dir: case.scenario for case in (*qualification.question.cases, *qualification.question.swept)}
     gaps = [gap for gap in qualification.gaps if gap.reason.startswith(NOT_FOR_THE_DRIVER)]
     return {scenarios[gap.dir]: gap.reason.removeprefix(NOT_FOR_THE_DRIVER) for gap in gaps}
 

@@ -52,7 +52,7 @@ def _node_in_calls(cluster: LiveCluster, fault: plugin.Misbehaviour) -> str | No
 def _publish_faults(cluster: LiveCluster) -> None:
     faults = [
         PluginFault(
-            **fault.model_dump(include={"rpc", "times", "skip", "error", "hold"}),
+            **fault.model_dump(include={"rpc", "times", "skip", "error", "hold", "after"}),
             id=str(number),
             delay=fault.delay,
             volume=_volume_in_calls(cluster, fault),

@@ -18,6 +18,7 @@ class PluginFault(BaseModel):
     skip: int
     error: str | None
     hold: str | None
+    after: bool
     delay: float | None
     volume: str | None
     node: str | None

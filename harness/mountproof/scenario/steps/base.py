@@ -64,6 +64,16 @@ class Step(Model):
         return True
 
     @property
+    def changes_cluster(self) -> bool:
+        """Whether the cluster may stand otherwise after the step than before it."""
+        return not self.expects_refusal
+
+    @property
+    def takes_any_answer(self) -> bool:
+        """Whether Nomad may accept its request, refuse it or never answer."""
+        return False
+
+    @property
     def repeats_until_met(self) -> bool:
         """Whether its request is sent again for as long as the answer is not the expected one."""
         return False
@@ -165,6 +175,10 @@ class Expectation(Step, Wait):
     """A step that only observes. It waits for what it expects, and then watches it for the time in `throughout`."""
 
     throughout: Duration | None = None
+
+    @property
+    def changes_cluster(self) -> bool:
+        return False
 
     def waits_for(self) -> Sequence[Wait]:
         return [self]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from mountproof.scenario import csi_layout
-from mountproof.scenario.fields import DistinctNames, Model, Name, OneOrMany, Text, Texts, Word
+from mountproof.scenario.fields import DistinctNames, Model, Name, OneOrMany, Text, Texts, Word, suggest
 from mountproof.scenario.steps.base import Expectation, Mistakes, Reference
 from mountproof.scenario.steps.plugin import CallFilter, why_no_gate
 from mountproof.scenario.steps.queries import Queries, query_mistakes
@@ -137,6 +137,19 @@ class ExpectHeld(Expectation):
 
     def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
         return why_no_gate(self.expect_held, intent)
+
+
+class ExpectDone(Expectation):
+    """The step with this `id`, which did not wait, has had its effect."""
+
+    key = "expect_done"
+    expect_done: Word
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        if self.expect_done in intent.unawaited:
+            return None
+        hint = suggest(self.expect_done, sorted(intent.unawaited))
+        return f"no earlier step has `wait: false` and the id `{self.expect_done}`; {hint}"
 
 
 class ExpectPlugin(Expectation):

@@ -63,6 +63,8 @@ class Misbehaviour(CallFilter):
     """How many calls the fault hits. By default it hits every call until `heal`."""
     skip: int = Field(default=0, ge=0)
     """How many matching calls the fault lets by before it hits one."""
+    after: bool = False
+    """The call takes effect first, and only its answer is delayed, held or replaced by the error."""
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
@@ -94,6 +96,10 @@ class Fault(Step):
         if volume and volume not in intent.volumes and self.fault.rpc != "CreateVolume":
             return f"`{short_name(volume)}` does not exist yet, so a fault can't be narrowed to it"
         return None
+
+    @property
+    def changes_cluster(self) -> bool:
+        return False
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
         intent.add_fault(self.fault)

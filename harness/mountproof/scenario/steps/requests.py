@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from mountproof.scenario.model import Scenario
 
 _STREAM = re.compile(r" /v1/(event/stream|agent/monitor(?!/)|client/fs/stream/|client/fs/logs/.*follow=(true|1))")
+_READING_COMMAND = re.compile(r"\s*([a-z-]+ +){0,2}(status|list|inspect|version|members|logs|history|validate|plan)\b")
 _CAPABILITY_OF_COMMAND = {r"volume snapshot list": "list-snapshots", r"volume snapshot (create|delete)": "snapshots"}
 
 
@@ -155,6 +156,10 @@ class Api(Request):
         return of_request(self.api, self.body)
 
     @property
+    def changes_cluster(self) -> bool:
+        return not self.api.startswith("GET") and self.expect.status < 400
+
+    @property
     def is_stream(self) -> bool:
         """Whether Nomad keeps the answer open for as long as it is read."""
         return bool(_STREAM.search(self.api))
@@ -189,6 +194,12 @@ class Cli(Request):
     @property
     def effect(self) -> Effect:
         return of_command(self.cli, self.stdin)
+
+    @property
+    def changes_cluster(self) -> bool:
+        if self.effect.scope != "nothing":
+            return True
+        return self.expect.exit == 0 and not _READING_COMMAND.match(self.cli)
 
     def plugin_needs(self) -> Iterator[str]:
         return (capability for command, capability in _CAPABILITY_OF_COMMAND.items() if re.match(command, self.cli))

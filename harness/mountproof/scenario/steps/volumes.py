@@ -24,7 +24,7 @@ class VolumeAction(Action):
     names = "volume"
     needs_leader = True
     changes_volume: ClassVar[bool] = True
-    expect: Literal["accepted", "refused"] = "accepted"
+    expect: Literal["accepted", "refused", "any"] = "accepted"
     reason: Reason | None = None
     """Words that Nomad's refusal must contain."""
 
@@ -35,6 +35,10 @@ class VolumeAction(Action):
     @property
     def expects_refusal(self) -> bool:
         return self.expect == "refused"
+
+    @property
+    def takes_any_answer(self) -> bool:
+        return self.expect == "any"
 
     @property
     def expected_reason(self) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 from mountproof.scenario.fields import short_name
@@ -21,6 +22,8 @@ class Move:
     """The job that the move is mainly about."""
     clients: tuple[str, ...] = ()
     """The clients whose mounts must survive the move."""
+    upgrades: str | None = None
+    """The node that the move upgrades."""
 
 
 @dataclass
@@ -109,9 +112,11 @@ def _unscaled(walk: WalkState, jobs: Iterable[str]) -> list[str]:
 
 def upgrade(walk: WalkState) -> Iterator[Move]:
     for node in walk.not_upgraded:
-        yield Move(
-            f"upgrade {_role(node)}", ({"restart" if walk.same_build else "upgrade": node},), clients=_if_client(node)
-        )
+        yield Move(f"upgrade {_role(node)}", (_upgrading(walk, node),), clients=_if_client(node), upgrades=node)
+
+
+def _upgrading(walk: WalkState, node: str) -> Raw:
+    return {"restart" if walk.same_build else "upgrade": node}
 
 
 def _restart(walk: WalkState) -> Iterator[Move]:
@@ -202,6 +207,24 @@ def _race(walk: WalkState) -> Iterator[Move]:
                 yield Move(f"{walk.next_action(other)} during {rpc}", steps, job)
 
 
+def _upgrade_during_call(walk: WalkState) -> Iterator[Move]:
+    """Hold one of a job's calls, before or after it takes effect, while its client or the server is upgraded."""
+    for job in _unscaled(walk, walk.scenario.jobs):
+        action, nodes = walk.next_action(job), [walk.node(job), *walk.scenario.cluster.names("server")]
+        for node, rpc, after in product(nodes, walk.calls(job), (False, True)):
+            if node in walk.not_upgraded:
+                steps: tuple[Raw, ...] = (
+                    {"fault": {"rpc": rpc, "hold": "gate", "times": 1, **({"after": True} if after else {})}},
+                    {action: short_name(job), "wait": False},
+                    {"expect_held": "gate"},
+                    _upgrading(walk, node),
+                    {"release": "gate"},
+                    _allocs({job: int(action == "run")}),
+                )
+                kind = f"upgrade {_role(node)} {'after' if after else 'before'} {rpc}"
+                yield Move(kind, steps, job, _if_client(node), upgrades=node)
+
+
 def _allocs(counts: dict[str, int]) -> Raw:
     return {"expect_allocs": {short_name(job): count for job, count in counts.items()}}
 
@@ -217,5 +240,6 @@ THEMES: dict[str, Callable[[WalkState], Iterator[Move]]] = {
     "errors": lambda walk: _with_fault(walk, error="INTERNAL", times=1),
     "delays": lambda walk: _with_fault(walk, delay="2s"),
     "races": _race,
+    "upgrades during calls": _upgrade_during_call,
 }
 """Every walk runs jobs, stops jobs and upgrades nodes. It also makes the moves of two of these themes."""

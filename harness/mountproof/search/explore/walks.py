@@ -152,8 +152,8 @@ def _is_valid(walk: WalkState, move: Move) -> bool:
 def _make(walk: WalkState, move: Move) -> Sequence[dict[str, Any]]:
     for step in map(_adapter().validate_python, move.steps):
         walk.intent.take(step, walk.scenario)
-        if move.kind.startswith("upgrade"):
-            walk.not_upgraded.remove(step.value)
+    if move.upgrades:
+        walk.not_upgraded.remove(move.upgrades)
     walk.last = move.kind
     walk.lived_through |= {job: move.kind for node in move.clients for job in walk.running_on(node)}
     walk.lived_through = {job: kind for job, kind in walk.lived_through.items() if job in walk.intent.jobs}

@@ -1,0 +1,127 @@
+"""Runs or lists sweeps: the reference runs first, and then the points that they give."""
+
+import contextlib
+import shlex
+import tempfile
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from mountproof.cli.case_run import CaseRun
+from mountproof.cli.session import MachineFlags, Session, open_session
+from mountproof.errors import BadInput
+from mountproof.plan.matrix import Selection
+from mountproof.plural import counted
+from mountproof.report.results import Shard, result_of
+from mountproof.runner.case import SCENARIO_FILE, Case, run_case
+from mountproof.runner.cases import CaseFolders, UnresolvedCase
+from mountproof.runner.sweeps import NotSwept, Sweep, share_of, sweeps_of
+from mountproof.scenario.load import Loaded
+
+_FOR_REFERENCES = 0.25
+"""The share of the remaining budget that reference runs may take before the points that they give get their turn."""
+
+
+@dataclass(frozen=True)
+class _Pending:
+    sweep: Sweep
+    reference: Case
+
+
+class Sweeping:
+    def __init__(self, scenarios: Sequence[Loaded], selection: Selection, kinds: Collection[str]) -> None:
+        folders = CaseFolders(selection)
+        self._sweeps = [
+            (each, sweep) for each in scenarios for sweep in sweeps_of(each.scenario, selection, kinds, folders)
+        ]
+        self.not_swept: dict[str, str] = {}
+        """For each scenario that has no point, the reason."""
+        self.points = 0
+
+    def run(
+        self,
+        run: CaseRun,
+        flags: Sequence[str],
+        *,
+        shard: tuple[int, int] | None = None,
+        adapt: Callable[[Sequence[Case]], Sequence[Case]] = lambda cases: cases,
+    ) -> None:
+        """`flags` go into the command that repeats a case. `adapt` may change each batch before it runs."""
+        folder = run.folder
+
+        def resolved(placed: UnresolvedCase, scenario: str, *own_flags: str) -> Case:
+            again = ["mountproof", "run", scenario, *placed.slot.flags(), *own_flags, *flags]
+            return placed.case(run.session.build, shlex.join(again))
+
+        pending = [
+            _Pending(sweep, resolved(sweep.reference, each.argument, "--teardown")) for each, sweep in self._sweeps
+        ]
+        everywhere: list[str] = []
+        while pending:
+            run.add(adapt([each.reference for each in pending]), share=_FOR_REFERENCES)
+            done = [each for each in pending if folder.cases.get(each.reference.dir)]
+            pending = [each for each in pending if each not in done]
+            cases: list[Case] = []
+            for each in done:
+                placed = [each.sweep.reference, *self._points(each.sweep, run)]
+                everywhere += [case.dir for case in placed]
+                own = share_of(placed, *shard) if shard else placed
+                cases += [
+                    resolved(case, str(folder.path / case.dir / SCENARIO_FILE)) for case in own if case.slot.plan.point
+                ]
+                reference = folder.cases[each.reference.dir]
+                if each.sweep.reference not in own and reference and reference.verdict not in ("fail", "error"):
+                    folder.drop(each.reference.dir)  # Every shard needs the reference run, and one reports it.
+            if shard:
+                folder.shard = Shard(index=shard[0], count=shard[1], run=tuple(everywhere))
+            run.add(adapt(cases))
+            if run.is_over or not done:
+                break
+
+    def _points(self, sweep: Sweep, run: CaseRun) -> list[UnresolvedCase]:
+        reference = run.folder.cases[sweep.reference.dir]
+        assert reference is not None
+        try:
+            sweep.require_sound(reference)
+            points = sweep.points(run.folder.path)
+        except NotSwept as reason:
+            self.not_swept[sweep.name] = str(reason)
+            if reference.verdict != "skip":
+                run.session.display.show([f"{sweep.name} is not swept: {reason}"])
+            return []
+        self.points += len(points)
+        return points
+
+
+def points_of(sweep: Sweep, session: Callable[[], Session]) -> list[UnresolvedCase]:
+    """Return a sweep's cases without running them, or raise `NotSwept`. Only a sweep of calls needs the session."""
+    if sweep.reference.slot.skip:
+        raise NotSwept(sweep.reference.slot.skip)
+    if not sweep.needs_calls:
+        return sweep.points(None)
+    case = sweep.reference.case(session().build, "")
+    session().backend.prepare(case.builds)
+    with tempfile.TemporaryDirectory(prefix="mountproof-reference-") as folder:
+        judge = run_case(case, session().backend, Path(folder), session().settings)
+        sweep.require_sound(result_of(judge, case.dir))
+        return sweep.points(Path(folder))
+
+
+def listing(
+    scenarios: Sequence[Loaded], selection: Selection, kinds: Collection[str], flags: MachineFlags
+) -> list[str]:
+    """Return a line for each case of the sweeps."""
+    folders, lines, reasons = CaseFolders(selection), [], []
+    with contextlib.ExitStack() as owned:
+        session = cache(lambda: owned.enter_context(open_session(flags)))
+        for sweep in (sweep for each in scenarios for sweep in sweeps_of(each.scenario, selection, kinds, folders)):
+            try:
+                plans = [case.slot.plan for case in points_of(sweep, session)]
+            except NotSwept as reason:
+                reasons.append(f"{sweep.name} can't be swept: {reason}")
+                continue
+            lines += [f"{sweep.name}  {each.describe_versions()}, {each.point.text}" for each in plans if each.point]
+    if not lines:
+        raise BadInput("\n".join(reasons))
+    return [*lines, *reasons, counted(len(lines), "case")]

@@ -1,0 +1,57 @@
+"""Orders plans so that each is as unlike those before it as can be."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from mountproof.plan.model import Plan
+from mountproof.scenario.causes import causes_among
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.steps.nodes import Upgrade
+
+T = TypeVar("T")
+
+
+def most_different_first(items: Sequence[T], plan_of: Callable[[T], Plan], after: Iterable[Plan] = ()) -> list[T]:
+    """Take again and again the item whose traits are the least tried. `after` are the plans that come before all."""
+    tried = Counter(trait for plan in after for trait in _traits(plan))
+    traits = [_traits(plan_of(item)) for item in items]
+
+    def staleness(index: int) -> float:
+        return -round(sum(4.0 ** -tried[trait] for trait in traits[index]), 9)
+
+    # An item only grows staler, so one that is still the first when it is looked at again is the freshest of all.
+    queue, ordered = sorted((staleness(index), index) for index in range(len(items))), []
+    while queue:
+        _, index = heapq.heappop(queue)
+        if queue and (staleness(index), index) > queue[0]:
+            heapq.heappush(queue, (staleness(index), index))
+        else:
+            ordered.append(items[index])
+            tried.update(traits[index])
+    return ordered
+
+
+def _traits(plan: Plan) -> set[Hashable]:
+    """A trait pairs the moment of the upgrade with one thing about the cluster, or about what is done to it."""
+    steps, point = [planned.step for planned in plan.steps], plan.point
+    if point is None:
+        return {plan.scenario.name, *((plan.versions, plan.order, each) for each in _circumstances(plan, len(steps)))}
+    start = next((index for index, step in enumerate(steps) if isinstance(step, Upgrade)), 0)
+    changes = [step.key for step in steps[:start] if step.changes_cluster]
+    following = next((step.key for step in steps[start:] if step.changes_cluster and step.key != Upgrade.key), None)
+    moment = (plan.order, point.rpc, point.after, *changes[-1:])
+    return {plan.scenario.name, moment, *((moment, each) for each in (following, *_circumstances(plan, start)))}
+
+
+def _circumstances(plan: Plan, until: int) -> Iterator[Hashable]:
+    scenario, steps = plan.scenario, [planned.step for planned in plan.steps[:until]]
+    yield from causes_among(steps, scenario)
+    yield scenario.plugin.layout, scenario.cluster.clients > 1, scenario.cluster.servers > 1, scenario.cluster.acl
+    intent = Intent.initial(scenario)
+    for step in steps:
+        intent.take(step, scenario)
+        for name, volume in scenario.volumes.items() if step.names == "job" else ():
+            if users := intent.users(name, scenario):
+                yield volume.access, len(users) > 1

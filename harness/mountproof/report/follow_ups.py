@@ -1,0 +1,63 @@
+"""Adds to a case's result what its further runs showed: whose fault each finding is, and whether it heals.
+
+Those runs are saved inside the case's folder, so a result that is judged again gets them too.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import get_args
+
+from mountproof.checks.judge import Judge
+from mountproof.errors import BadInput
+from mountproof.report.results import FOLLOW_UPS, CaseResult, FollowUp, Recovery, Remedy, SavedFinding, Takes
+from mountproof.report.saved import judge_case
+
+
+def with_follow_ups(result: CaseResult, folder: Path) -> CaseResult:
+    """`folder` is the case's own."""
+    runs = {name: judge for name in get_args(FollowUp) if (judge := _judged(folder / FOLLOW_UPS / name))}
+    findings = tuple(
+        each.model_copy(update={"takes": takes(each, result, runs)}) if each.explained_by is None else each
+        for each in result.findings
+    )
+    recovery = _recovery(runs["recovery"]) if "recovery" in runs else None
+    return result.model_copy(update={"findings": findings, "follow_ups": tuple(runs), "recovery": recovery})
+
+
+def shows(finding: SavedFinding, judge: Judge | None) -> bool | None:
+    """Whether a run has the same finding, or None if it did not get far enough to say."""
+    if judge is None:
+        return None
+    if any((each.full_rule, each.violation.subject) == (finding.full_rule, finding.subject) for each in judge.findings):
+        return True
+    is_over = judge.ended is not None and judge.ended.outcome == "finished"
+    return False if is_over and judge.state.number >= finding.step else None
+
+
+def takes(finding: SavedFinding, result: CaseResult, runs: Mapping[FollowUp, Judge]) -> Takes | None:
+    if result.point is None:
+        return None
+    if len({(build.sha256, build.version) for build in result.builds if build.role != "cli"}) == 1:
+        return "restart"  # The reference run has no restart, and did not fail.
+    old, new = shows(finding, runs.get("old")), shows(finding, runs.get("new"))
+    if old is None or new is None:
+        return None
+    if old or new:
+        return "restart" if old and new else "old" if old else "new"
+    again = shows(finding, runs.get("again"))
+    return None if again is None else "change" if again else "chance"
+
+
+def _judged(folder: Path) -> Judge | None:
+    try:
+        return judge_case(folder) if folder.is_dir() else None
+    except BadInput:  # The run was killed, and says nothing.
+        return None
+
+
+def _recovery(judge: Judge) -> Recovery:
+    remedies = tuple(Remedy(remedy=each.remedy, outcome=each.outcome, note=each.note) for each in judge.state.remedies)
+    ended = judge.ended
+    if ended and ended.outcome != "finished":
+        return Recovery(remedies=remedies, unfinished=ended.reason)
+    return Recovery(remedies=remedies, unfinished=None if remedies else "nothing got stuck when the case was run again")

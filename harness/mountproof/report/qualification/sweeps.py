@@ -1,0 +1,41 @@
+"""Turns the findings of a qualification's sweeps into items. A finding's controls stand in for the other builds."""
+
+from collections.abc import Iterator, Mapping
+
+from mountproof.report import terminal
+from mountproof.report.qualification.model import Change, Item, Question
+from mountproof.report.results import CaseResult, Takes
+from mountproof.report.sweep_summary import first_findings
+
+_CHANGES: dict[Takes | None, Change] = {
+    "new": "new-failure",
+    "change": "new-failure",
+    "old": "fixes",
+    "restart": "stays",
+}
+
+
+def sweep_items(question: Question, results: Mapping[str, CaseResult]) -> Iterator[Item]:
+    for planned in question.swept:
+        case = results.get(planned.dir)
+        if case is None or case.point is None:
+            continue
+        for finding in first_findings(case):
+            notes = [f"{finding.full_rule} shows {case.order}, {case.point.text}"]
+            notes.append(terminal.describe_takes(finding, case))
+            if finding.takes == "old":
+                notes.append(f"it can still strike during the upgrade from {planned.builds[0]}")
+            yield Item(
+                change=_CHANGES.get(finding.takes, "undecided"),
+                bug=None,
+                url=None,
+                symptoms=(finding.message,),
+                harm=finding.harm,
+                rules=(finding.full_rule,),
+                origins=planned.builds[:1],
+                scenarios=(f"the sweep of {case.scenario}",),
+                cases=(case.dir,),
+                lasting=finding.takes != "change",
+                notes=tuple(notes),
+                resembles=case.resembles,
+            )

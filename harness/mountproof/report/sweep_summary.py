@@ -1,0 +1,51 @@
+"""Sums up a sweep: each kind of finding once, and what the budget left out."""
+
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from mountproof.plural import counted
+from mountproof.report import terminal
+from mountproof.report.results import CaseResult, Results, SavedFinding
+from mountproof.scenario.rules import harm_rank
+
+_MOST_POINTS = 3
+
+
+def first_findings(case: CaseResult) -> list[SavedFinding]:
+    """Return the first and worst of the findings that no known bug explains, for each thing that they take."""
+    unexplained = [each for each in case.findings if each.explained_by is None]
+    ranked = sorted(unexplained, key=lambda each: (each.step, harm_rank(each.harm)))
+    return list({each.takes: each for each in reversed(ranked)}.values())[::-1]
+
+
+def lines(results: Results, folder: Path) -> Iterator[str]:
+    kinds: dict[object, list[tuple[CaseResult, SavedFinding]]] = defaultdict(list)
+    for case in results.cases:
+        for finding in first_findings(case) if case.point else ():
+            kinds[finding.full_rule, finding.takes].append((case, finding))
+    if kinds:
+        yield f"The sweep has {counted(len(kinds), 'kind')} of finding that no known bug of the scenario explains:"
+        for found in sorted(kinds.values(), key=lambda found: harm_rank(found[0][1].harm)):
+            yield from _kind(found, folder)
+        yield ""
+    yield from left_out(results)
+
+
+def _kind(found: Sequence[tuple[CaseResult, SavedFinding]], folder: Path) -> Iterator[str]:
+    case, finding = found[0]
+    yield f"  {finding.full_rule}, at {counted(len(found), 'point')}: {finding.message}"
+    yield f"      {terminal.describe_takes(finding, case)}"
+    yield from (f"      {each.scenario}  {each.title}" for each, _ in found[:_MOST_POINTS])
+    if len(found) > _MOST_POINTS:
+        yield f"      and {len(found) - _MOST_POINTS} more"
+    yield f"      files: {folder / case.dir}"
+
+
+def left_out(results: Results) -> Iterator[str]:
+    counts = Counter(each.partition("/")[0] for each in results.left_out)
+    if counts:
+        listed = ", ".join(f"{count} of {name}" for name, count in counts.items())
+        text = f"--budget left out {counted(len(results.left_out), 'case')}, which --resume runs: {listed}"
+        yield from textwrap.wrap(text, 116, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False)
