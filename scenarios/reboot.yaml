@@ -7,6 +7,7 @@ requires: {client: {without_bug: 16809}}
 known_bugs:
   - id: claim-skips-attach
     at: reboot
+    checks: [delivery/publish-context]
 
 distinct_values: true
 volumes:

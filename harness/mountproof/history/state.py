@@ -35,6 +35,8 @@ class State:
         self.intent = Intent.initial(self.scenario)
         self.builds = self.plan.first_builds
         self.time = 0.0
+        self.started = 0.0
+        """When the start of the cluster began."""
         self.observed = 0.0
         """When the last observation was made."""
         self.planned: PlannedStep | None = None
@@ -116,6 +118,7 @@ class State:
         match record:
             case records.StepBegan(planned=planned):
                 self.planned, self.began, self.before = planned, record.time, self.now
+                self.started = self.started or record.time
                 self.has_free_requests |= record.by_hand or isinstance(self.step, Request)
                 if planned:
                     self.number = planned.number or self.number

@@ -30,8 +30,9 @@ def shows(finding: SavedFinding, judge: Judge | None) -> bool | None:
         return None
     if any((each.full_rule, each.violation.subject) == (finding.full_rule, finding.subject) for each in judge.findings):
         return True
-    is_over = judge.ended is not None and judge.ended.outcome == "finished"
-    return False if is_over and judge.state.number >= finding.step else None
+    if judge.ended is None or judge.ended.outcome != "finished":
+        return None
+    return False if judge.ended.reason is None or judge.state.number > finding.step + 1 else None
 
 
 def takes(finding: SavedFinding, result: CaseResult, runs: Mapping[FollowUp, Judge]) -> Takes | None:

@@ -48,8 +48,8 @@ class Case:
     """The command that repeats the case."""
     skip: str | None = None
     pause: Pause | None = None
-    recovers: bool = False
-    """Whether the case ends, once something is stuck, by trying an operator's remedies."""
+    recovers: float | None = None
+    """If set, the case ends with remedies for what gets stuck, and its servers collect claims at this interval."""
 
     @property
     def build_infos(self) -> tuple[BuildInfo, ...]:
@@ -137,7 +137,7 @@ def run_case(
     def recover_if_stuck() -> None:
         if case.recovers and stuck_findings(judge):
             on_step("trying to free what is stuck")
-            Recovery(runner).run()
+            Recovery(runner, case.recovers).run()
             raise _EndedEarly("it ended with the remedies for what was stuck")
 
     on_step("starting the cluster")

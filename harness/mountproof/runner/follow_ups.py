@@ -9,7 +9,7 @@ from mountproof.report.follow_ups import shows
 from mountproof.report.results import FOLLOW_UPS, FollowUp, result_of
 from mountproof.runner.case import Case
 from mountproof.runner.options import RunOptions
-from mountproof.runner.recovery import stuck_findings, with_short_timers
+from mountproof.runner.recovery import collection_interval, stuck_findings, with_short_timers
 
 Run = Callable[[Case, Callable[[Judge], str | None]], Judge | None]
 """Runs a case until the function gives a reason to stop. It returns None if no case may start any more."""
@@ -19,8 +19,9 @@ def follow_up(case: Case, judge: Judge, options: RunOptions, run: Run) -> None:
     if case.plan.point and len({(build.sha256, build.version) for build in case.builds[:2]}) > 1:
         _run_controls(case, judge, run)
     if options.recover and stuck_findings(judge):
-        plan = with_short_timers(case.plan, options.time_scale)
-        run(replace(_named(case, "recovery"), plan=plan, recovers=True), lambda judge: None)
+        interval = collection_interval(judge)
+        plan = with_short_timers(case.plan, interval)
+        run(replace(_named(case, "recovery"), plan=plan, recovers=interval), lambda judge: None)
 
 
 def _run_controls(case: Case, judge: Judge, run: Run) -> None:

@@ -21,7 +21,8 @@ _ONLY_ASK = (rules.EXPECTED_API.id, rules.EXPECTED_CLI.id, rules.EXPECTED_LOG.id
 def why_waiting_is_futile(judge: Judge) -> str | None:
     """Once a deadline has been missed, nothing else about the same jobs and volumes gets one of its own.
 
-    That does not hold for a finding that a known bug explains, or in a step that says `within` how long.
+    That does not hold for a finding that a known bug explains, or in a step that says `within` how long. Nor does it
+    in a sweep before the next step is over: of two symptoms either may show first, and a control must have both.
     """
     state, patience = judge.state, _PATIENCE * judge.state.case.time_scale
     overdue = [each for each, since in judge.pending if state.time - since > patience and each.subject]
@@ -29,7 +30,8 @@ def why_waiting_is_futile(judge: Judge) -> str | None:
         return None
     for finding in conclude(judge).findings:
         missed_a_deadline = finding.rule.grace and finding.full_rule not in _ONLY_ASK
-        if finding.bug is None and missed_a_deadline and state.time - finding.time > patience:
+        is_compared = state.plan.point is not None and state.number <= finding.step + 1
+        if finding.bug is None and missed_a_deadline and state.time - finding.time > patience and not is_compared:
             for violation in overdue:
                 if _concerns(violation, state) & _concerns(finding.violation, state):
                     return f"step {finding.step} had failed, and this was not waited for: {violation.message}"

@@ -18,9 +18,8 @@ from mountproof.scenario.steps.requests import Cli
 from mountproof.scenario.steps.volumes import Detach, Register
 from mountproof.versions import parse_version
 
-_THRESHOLD = 45.0
-"""Seconds for which a volume must be unchanged before its claims are collected. A finding must have shown by then."""
-_INTERVAL = 5.0
+_MARGIN = 20.0
+"""Seconds by which the second run may be slower than the first, and still get stuck before claims are collected."""
 _PATIENCE = 10.0
 """Seconds for a remedy to work once its steps have settled."""
 _HAS_INTERVAL = parse_version("1.5.0")
@@ -32,12 +31,16 @@ def stuck_findings(judge: Judge) -> list[Finding]:
     return [finding for finding in judge.findings if finding.rule in rules.STUCK]
 
 
-def with_short_timers(plan: Plan, time_scale: float) -> Plan:
-    """Have the servers collect claims within a minute, if every one of their builds can be told to."""
+def collection_interval(judge: Judge) -> float:
+    """The shortest interval between collections of claims with which this case would have got stuck all the same."""
+    return round(stuck_findings(judge)[0].time - judge.state.started + _MARGIN * judge.state.case.time_scale)
+
+
+def with_short_timers(plan: Plan, interval: float) -> Plan:
+    """Have the servers collect claims at this interval, if every one of their builds can be told to."""
     if not _takes_short_timers(plan):
         return plan
-    timers = f'csi_volume_claim_gc_interval = "{_INTERVAL:g}s"\n'
-    timers += f'csi_volume_claim_gc_threshold = "{_THRESHOLD * time_scale:g}s"\n'
+    timers = f'csi_volume_claim_gc_interval = "{interval:g}s"\ncsi_volume_claim_gc_threshold = "1s"\n'
     cluster = plan.scenario.cluster
     config = cluster.config.model_copy(update={"server": (*cluster.config.server, f"server {{\n{timers}}}\n")})
     scenario = plan.scenario.model_copy(update={"cluster": cluster.model_copy(update={"config": config})})
@@ -50,8 +53,8 @@ def _takes_short_timers(plan: Plan) -> bool:
 
 
 class Recovery:
-    def __init__(self, runner: StepRunner) -> None:
-        self._runner = runner
+    def __init__(self, runner: StepRunner, interval: float) -> None:
+        self._runner, self._interval = runner, interval
         self._recorder = runner.cluster.recorder
         self._judge, self._state = self._recorder.judge, runner.cluster.state
         stuck = [finding.violation for finding in stuck_findings(self._judge)]
@@ -82,8 +85,8 @@ class Recovery:
                 return self._record("waiting", True, f"it took less than {_PATIENCE:g} s more")
             why = "its timers can't be shortened on these servers; `nomad system gc` forces the same collection"
             return self._record(remedy, None, why)
-        worked = self._runner.watch(self._is_free, _THRESHOLD + _INTERVAL + _PATIENCE)
-        return self._record(remedy, worked, "its timers were shortened; by default it takes 5 to 10 minutes")
+        worked = self._runner.watch(self._is_free, self._interval + _PATIENCE)
+        return self._record(remedy, worked, f"it ran every {self._interval:g} s here; the real wait is up to 5 minutes")
 
     def _remedies(self) -> Iterator[tuple[str, Callable[[], Sequence[Step]]]]:
         """Each remedy's steps are chosen when its turn comes, since `nomad system gc` may remove a node."""

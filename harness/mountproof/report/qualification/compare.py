@@ -29,6 +29,8 @@ from mountproof.scenario.fields import short_name
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import harm_rank
 
+_SOMETIMES = "it shows only sometimes"
+
 
 @dataclass(frozen=True)
 class _Upgrade:
@@ -50,7 +52,7 @@ class _Upgrade:
         for side in (self.after, self.across):
             for bug in (side.due | side.sometimes).values():
                 if bug.id not in shown and not side.gaps:
-                    why = "the catalogue expects it" if bug.id in side.due else "it shows only sometimes"
+                    why = "the catalogue expects it" if bug.id in side.due else _SOMETIMES
                     yield self._item("not-seen", bug, [], [why], cases=tuple(each.dir for each in side.results))
 
     def _failures(self) -> Iterator[Item]:
@@ -279,6 +281,8 @@ def compare(question: Question, results: Results) -> Qualification:
         for scenario in _distinct(planned.scenario for planned in question.cases)
     ]
     items = _merged([*(item for upgrade in upgrades for item in upgrade.items()), *sweep_items(question, found)])
+    shown = {item.bug for item in items if item.change in ("brings", "stays")}
+    items = tuple(item for item in items if not (item.notes == (_SOMETIMES,) and item.bug in shown))
     asked = (*question.cases, *question.swept)
     gaps = tuple(gap for planned in asked if (gap := gap_of(planned, found.get(planned.dir))))
     return Qualification(

@@ -6,6 +6,7 @@ from mountproof.report import terminal
 from mountproof.report.qualification.model import Change, Item, Question
 from mountproof.report.results import CaseResult, Takes
 from mountproof.report.sweep_summary import first_findings
+from mountproof.scenario.bugs import catalogue_bugs
 
 _CHANGES: dict[Takes | None, Change] = {
     "new": "new-failure",
@@ -20,13 +21,17 @@ def sweep_items(question: Question, results: Mapping[str, CaseResult]) -> Iterat
         case = results.get(planned.dir)
         if case is None or case.point is None:
             continue
+        # A race that every release has can show in one control and not in the other.
+        is_race = any(bug and bug.sometimes for bug in (catalogue_bugs().get(each.id) for each in case.resembles))
         for finding in first_findings(case):
             notes = [f"{finding.full_rule} shows {case.order}, {case.point.text}"]
             notes.append(terminal.describe_takes(finding, case))
             if finding.takes == "old":
                 notes.append(f"it can still strike during the upgrade from {planned.builds[0]}")
             yield Item(
-                change=_CHANGES.get(finding.takes, "undecided"),
+                change="undecided"
+                if is_race and finding.takes != "restart"
+                else _CHANGES.get(finding.takes, "undecided"),
                 bug=None,
                 url=None,
                 symptoms=(finding.message,),
