@@ -112,3 +112,11 @@ def test_so_are_cases_that_cannot_be_paired_and_records_of_a_later_format(tmp_pa
     (one / "example/1.9.7/records.json").write_text(json.dumps({"format": 2}))
     assert mountproof("diff", one, one) == 2
     assert "records.json" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("step", "is_reported"), [("lose: client-1", False), ("gc: force", True)])
+def test_how_many_plugins_are_expected_counts_unless_a_node_was_lost(diff, step, is_reported):
+    old, new = (History(f"steps: [{step}]").finish() for _ in range(2))
+    texts = [ApiRecords(volumes={}, plugin={"NodesExpected": number}).model_dump_json() for number in (2, 3)]
+    text = diff([old], [new], [(old, "records.json", texts[0]), (new, "records.json", texts[1])])
+    assert ("NodesExpected" in text) == is_reported

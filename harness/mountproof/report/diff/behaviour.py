@@ -19,6 +19,7 @@ from mountproof.report.saved import judge_case
 from mountproof.report.stored import read_json
 from mountproof.scenario import csi_layout
 from mountproof.scenario.steps.base import Expectation
+from mountproof.scenario.steps.nodes import Lose
 from mountproof.scenario.vocabulary import HEALTH_CALLS, role_of
 
 Kind = Literal["call", "volume", "plugin"]
@@ -77,10 +78,13 @@ class Behaviour:
         self.is_racy = bool(sometimes)
         self.broken_rules |= {each.full_rule for each in case.findings if each.explained_by not in sometimes}
         names = _stable_names(state)
+        lost_a_node = any(isinstance(step, Lose) for step in taken)
         for thing, data in (*_calls(state), *_records(folder)):
             sample: dict[str, set[str]] = defaultdict(set)
             for key, value in _fields(data):
-                sample[_steady(key, names)].add(_steady(json.dumps(value, ensure_ascii=False), names))
+                # Whether Nomad still expects the plugin's lost instance depends on when it last counted.
+                if not (lost_a_node and key.endswith("Expected")):
+                    sample[_steady(key, names)].add(_steady(json.dumps(value, ensure_ascii=False), names))
             self.samples[thing].append(sample)
         self.leftovers.add(frozenset(_tops_with_leftovers(state)))
         errors = list(_errors(folder, names))
