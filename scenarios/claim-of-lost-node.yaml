@@ -1,6 +1,5 @@
 description: >
-  The client under a single-writer job is lost. The job must come up on the other client with its data, and the first
-  client must have nothing mounted when it returns.
+  The client under a single-writer job is lost for good. The job must come up on the other client with its data.
 tags: [claims, fault]
 
 known_bugs:
@@ -27,6 +26,5 @@ steps:
   - register: data
   - expect_allocs: {db: 1}
     within: 60s
-  - start: client of db
 
 teardown: true

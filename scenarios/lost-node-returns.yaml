@@ -1,0 +1,33 @@
+description: >
+  A lost client returns after its single-writer job has moved to the other client, and then the job is stopped. The
+  allocation that was lost must not mount the volume again.
+tags: [claims, restart, fault]
+
+known_bugs:
+  - id: lost-allocation-claims-again
+    at: stop
+
+cluster: {clients: 2}
+
+distinct_values: true
+volumes:
+  data: {access: single-node-writer, later: true}
+
+jobs:
+  db: {volumes: [data]}
+
+steps:
+  - register: data
+  - run: db
+  - lose: client of db
+  # Any write to the volume makes the leader look at its claims, as the collection of claims does every five minutes.
+  - register: data
+  - expect_allocs: {db: 1}
+    within: 60s
+  - start: client of db
+  - stop: db
+    id: stop
+  - expect_calls: {rpc: NodePublishVolume, count: 2}
+    throughout: 15s
+
+teardown: true
