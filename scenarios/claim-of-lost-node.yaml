@@ -1,6 +1,8 @@
 description: >
   The client under a single-writer job is lost for good. The job must come up on the other client with its data.
 tags: [claims, fault]
+# Before 1.6.3, a volume that is in use can't be registered again.
+requires: {server: ">=1.6.3"}
 
 known_bugs:
   - id: 13416

@@ -2,6 +2,8 @@ description: >
   A lost client returns after its single-writer job has moved to the other client, and then the job is stopped. The
   allocation that was lost must not mount the volume again.
 tags: [claims, restart, fault]
+# Before 1.6.3, a volume that is in use can't be registered again.
+requires: {server: ">=1.6.3"}
 
 known_bugs:
   - id: lost-allocation-claims-again

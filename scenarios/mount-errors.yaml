@@ -2,6 +2,8 @@ description: >
   Attaching, staging or publishing a volume fails with each error that the CSI specification lists for it. The
   allocation must fail with that error, and leave nothing mounted, attached or claimed.
 tags: [fault, staging]
+# failed-attach shows that bug, after which no further step could run.
+requires: {client: {without_bug: failed-attach-keeps-claim}}
 
 distinct_values: true
 volumes:

@@ -3,7 +3,8 @@ description: >
   plugin is deployed again.
 tags: [plugin, scheduler, volumes]
 # On a server with bug 24456, forced garbage collection skips records as recent as this scenario's.
-requires: {server: {without_bug: 24456}}
+# One with bug 18234 panics at the `delete`, which delete-without-controller shows.
+requires: {server: {without_bug: [24456, 18234]}}
 
 distinct_values: true
 volumes:

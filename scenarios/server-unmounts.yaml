@@ -2,6 +2,8 @@ description: >
   A client dies after its task has ended and before it has unmounted the volume. When the client is back, the server
   must have it unmount the volume, and must then release the claim.
 tags: [claims, restart, fault, namespaces]
+# Before 1.6.3, a volume that is in use can't be registered again.
+requires: {server: ">=1.6.3"}
 
 distinct_values: true
 volumes:

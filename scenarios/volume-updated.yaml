@@ -1,6 +1,8 @@
 description: >
   A volume is registered again with new secrets, context and mount options. The next job's calls must have the new ones.
 tags: [volumes, api]
+# Before 1.6.3, an update must repeat the volume's capacity.
+requires: {server: ">=1.6.3"}
 
 volumes:
   data: {parameters: {pool: fast}, secrets: {key: the-first-key}, mount_options: {fs_type: ext4}}

@@ -1,0 +1,19 @@
+description: The controller fails to attach a volume. The allocation must fail, and its claim must be released.
+tags: [fault, claims]
+
+known_bugs:
+  - id: failed-attach-keeps-claim
+    at: attach
+
+distinct_values: true
+volumes:
+  data: {access: multi-node-multi-writer}
+
+jobs:
+  web: {volumes: [data]}
+
+steps:
+  - fault: {rpc: ControllerPublishVolume, error: NOT_FOUND, times: 1}
+  - {run: web, expect: failed, reason: injected, id: attach}
+
+teardown: true
