@@ -11,7 +11,7 @@ steps:
   - cli: job run -detach -
     stdin: |
       job "raw" {
-        datacenters = ["dc1"]
+        {{ cluster.placement }}
         group "raw" {
           reschedule {
             attempts  = 0

@@ -19,7 +19,7 @@ steps:
   - cli: job run -detach -
     stdin: |
       job "views" {
-        datacenters = ["dc1"]
+        {{ cluster.placement }}
 
         group "app" {
           volume "views" {

@@ -16,7 +16,7 @@ steps:
       variable "base" {}
 
       job "plugin" {
-        datacenters = ["dc1"]
+        {{ cluster.placement }}
 
         group "plugin" {
           task "plugin" {

@@ -18,7 +18,7 @@ steps:
       variable "plugin" {}
 
       job "renamed" {
-        datacenters = ["dc1"]
+        {{ cluster.placement }}
         type        = "system"
         constraint {
           attribute = "${node.unique.name}"

@@ -21,6 +21,7 @@ from tools import rule_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
 LANGUAGE = [model.Scenario, model.ClusterSpec, model.Plugin, model.Volume, model.Job, KnownBug, *STEPS.values()]
+LANGUAGE += [model.Update, model.Disconnect]
 LANGUAGE += [plugin.Misbehaviour, expectations.ExpectedCalls, requests.ApiAnswer, requests.CliAnswer]
 
 

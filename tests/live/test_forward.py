@@ -16,7 +16,7 @@ def forward():
             far.sendall(b"hello")
         return near
 
-    with closing(Forward(dial)) as forward:
+    with closing(Forward(dial, lambda *request: print)) as forward:
         yield forward
 
 

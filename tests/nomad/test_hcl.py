@@ -28,7 +28,7 @@ def job_with(texts):
     loaded = scenario(
         f"volumes: {{data: {{}}}}\njobs: {{web: {{volumes: [data], mount_options: {options}}}}}\nsteps: [run: web]"
     )
-    return job_hcl(loaded, "default/web")
+    return job_hcl(loaded, "default/web", "1.9.7")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,9 @@ EVERY_STEP = """
     volumes: {data: {secrets: {key: hunter22}}, late: {later: true, capacity: 1500MB}}
     jobs:
       web: {volumes: [data], count: 2, read_only: true, shutdown_delay: 1m30s, mount_options: {fs_type: xfs, flags: ro}}
+      site: {update: canary, disconnect: {lost_after: 1h}, restarts: 0}
+      nightly: {type: batch, periodic: true}
+      report: {type: sysbatch, parameterized: true, keeps_running: true}
     steps:
       - {run: web, id: first, when: {client: ">=1.8", from: {since: 1.10}}, unless: {order: interleaved}, within: 1.5s}
       - {scale: web, count: 1}
@@ -57,6 +60,19 @@ EVERY_STEP = """
       - expect_calls: {rpc: NodeStageVolume, count: 1}
       - expect_plugin: healthy
       - expect_log: {contains: x}
+      - run: site
+      - crash: site
+      - deploy: site
+      - promote: site
+      - fail_deployment: site
+      - revert: site
+      - run: nightly
+      - force: nightly
+      - run: report
+      - dispatch: report
+      - finish: report
+      - {shell: client-1, command: [ls]}
+      - settle: all
 """
 
 

@@ -68,8 +68,8 @@ JOBS = "jobs: {web: {}, pinned: {node: client-1}}\nsteps: [run: web]"
 def test_jobs_and_controllers_stay_on_the_clients_that_the_scenario_was_written_for(profile, site, cluster, clients):
     shaped = profile(site).over(scenario(f"cluster: {cluster}", JOBS))
     assert shaped.cluster.clients >= 3
-    assert constrained_to(job_hcl(shaped, "default/web")) == clients
-    assert constrained_to(job_hcl(shaped, "default/pinned")) == ["client-1"]
+    assert constrained_to(job_hcl(shaped, "default/web", "1.9.7")) == clients
+    assert constrained_to(job_hcl(shaped, "default/pinned", "1.9.7")) == ["client-1"]
     assert constrained_to(plugin_hcl(shaped, "fake", "controller", 0)) == clients
     assert constrained_to(plugin_hcl(shaped, "fake", "node", 0)) == []
 

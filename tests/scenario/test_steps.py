@@ -24,6 +24,17 @@ EXAMPLES = yaml.safe_load("""
 - {restart: client-1}
 - {upgrade: client-1}
 - {downgrade: client-1}
+- {crash: web}
+- {settle: all}
+- {deploy: web}
+- {deploy: web, expect: reverted}
+- {promote: web}
+- {fail_deployment: web}
+- {revert: web}
+- {dispatch: web}
+- {force: web}
+- {finish: web}
+- {shell: client-1, command: [ls]}
 - {kill: client-1}
 - {start: client-1}
 - {reboot: client-1}

@@ -9,7 +9,8 @@ from mountproof.history.state import State
 from mountproof.plan.model import Plan, PlannedStep, Stored
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.rules import RULES
-from mountproof.scenario.steps.jobs import Run
+from mountproof.scenario.steps.deployments import Deploy
+from mountproof.scenario.steps.jobs import Crash, Run
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 
@@ -99,6 +100,7 @@ def _unexpected_failures(judge: Judge) -> Iterator[str]:
     state = judge.state
     steps = [planned.step for planned, _ in judge.visited if planned]
     expected = {step.job for step in steps if isinstance(step, Run) and step.expect == "failed"}
+    expected |= {step.job for step in steps if isinstance(step, Crash) or (isinstance(step, Deploy) and step.broken)}
     expected |= {finding.violation.subject for finding in judge.findings}
     for alloc in state.now.allocs.values():
         job = state.now.job_of(alloc)

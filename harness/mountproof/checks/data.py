@@ -50,7 +50,7 @@ class DataIntegrity(Check):
     def _writers(self, use: Use, state: State) -> dict[str, str]:
         """The allocations whose marks the task must be able to read, each with its name in a message."""
         job = state.now.job_of(use.alloc)
-        own = {use.alloc.id: "it"} if job and job.writes and not use.request.read_only else {}
+        own = {use.alloc.id: "it"} if use.request.marked or (job and job.writes and not use.request.read_only) else {}
         return self._written[_storage_of(use, state)] | own
 
 

@@ -38,6 +38,7 @@ CHECKS: tuple[type[Check], ...] = (
     Agents,
     Expectations,
 )
+_OF_THE_MOMENT = (Isolation, Mounts, Claims, Attachments, DataIntegrity)
 
 Key = tuple[str, str, str, str]
 _REMEDY = "if the machine is busy or slow, try fewer --jobs or a larger --time-scale"
@@ -87,6 +88,11 @@ class Judge:
         """What is left unjudged as the history stands."""
         excused = [f"not judged, since {excuse.cause}: {violation.message}" for violation, excuse in self._excused]
         return [*excused, *(gap for check in self._checks for gap in check.gaps(self.state))]
+
+    def wrong_with_storage(self) -> list[Violation]:
+        """What is wrong with the mounts, claims, attachments and data as they stand, however briefly it has been so."""
+        checks = (check for check in self._checks if isinstance(check, _OF_THE_MOMENT))
+        return [violation for check in checks for violation in check.violations(self.state)]
 
     def take(self, record: Record) -> None:
         self.state.take(record)

@@ -18,6 +18,7 @@ from mountproof.report.text import printable
 COMMANDS = (
     "run",
     "qualify",
+    "import",
     "explore",
     "shrink",
     "bisect",
@@ -30,6 +31,7 @@ COMMANDS = (
     "shell",
     "nomad",
     "env",
+    "check",
     "upgrade",
     "down",
     "new",
@@ -42,7 +44,8 @@ COMMANDS = (
     "completion",
     "clean",
 )
-"""Each command is the function `command` in the module of the same name."""
+"""Each command is the function `command` in the module of the same name, unless Python forbids that name."""
+_MODULES = {"import": "import_site"}
 
 
 class _Commands(click.Group):
@@ -52,7 +55,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        command: click.Command = import_module(f"{__name__}.{_MODULES.get(cmd_name, cmd_name)}").command
         return command
 
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -204,17 +205,26 @@ def take(kind: Callable[..., Any], options: dict[str, Any]) -> Any:
     return kind(**{name: options[name] for name in kind.__annotations__})
 
 
-def load(arguments: Sequence[str], tags: Sequence[str] = (), profile: Path | None = None) -> "list[Loaded]":
+@cache
+def warn(line: str) -> None:
+    """Print a warning once, however often its file is loaded."""
     from mountproof.report.text import printable
+
+    click.echo(printable(line), err=True)
+
+
+def load(
+    arguments: Sequence[str], tags: Sequence[str] = (), profile: Path | None = None, *, beside: Path | None = None
+) -> "list[Loaded]":
     from mountproof.scenario.load import find_scenarios
     from mountproof.scenario.profile import load_profile
 
-    scenarios = find_scenarios(arguments, tags)
+    scenarios = find_scenarios(arguments, tags, beside=beside)
     for warning in (warning for each in scenarios for warning in each.warnings):
-        click.echo(printable(warning), err=True)
+        warn(warning)
     if profile is None:
         return scenarios
-    site = load_profile(profile)
+    site = load_profile(profile, warn)
     return [replace(each, scenario=site.over(each.scenario)) for each in scenarios]
 
 

@@ -26,7 +26,7 @@ def serve_until_down(paused: PausedCase, display: Display, ready: Callable[[], N
             lines += ["", f"step {step}, {state.plan.describe(state.plan.steps[step - 1])}" if step else "at the start"]
             lines += served.findings(list(found))
         flag = f" --cluster {cluster.name}" if len(clusters()) > 1 else ""
-        lines += ["", *served.tree(), "", "look: mountproof tree | logs | shell NODE | nomad -- ARGS | env"]
+        lines += ["", *served.tree(), "", "look: mountproof tree | logs | shell NODE | nomad -- ARGS | env | check"]
         lines += [f"end:  mountproof down{flag}"]
         where = f"after step {state.number}" if state.number else "before step 1"
         display.show([f"UP  {cluster.name}  {where}", *(f"  {line}".rstrip() for line in lines)])

@@ -42,6 +42,12 @@ SWEPT_WORKLOAD = "plain-workload"
 @options.recover_option
 @options.tag_option
 @options.profile_option
+@click.option(
+    "--site",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Also run the scenarios that `mountproof import` wrote here, and apply its profile.",
+)
 @options.teardown_option
 @options.coverage_option
 @options.fail_fast_option
@@ -53,6 +59,7 @@ def command(
     origins: tuple[str, ...],
     tags: tuple[str, ...],
     profile: Path | None,
+    site: Path | None,
     out: Path | None,
     baseline: Path | None,
     teardown: bool,
@@ -70,6 +77,7 @@ def command(
     \b
       mountproof qualify 1.9.7 --from 1.7.7
       mountproof qualify ./bin/nomad --tag upgrade
+      mountproof qualify 1.11.3 --from 1.9.7 --site site
 
     The exit status is 0 if the candidate qualifies. It is 1 for a new failure, a known bug that the upgrade brings,
     damage to a job of your own scenario, a scenario that fails on both builds, a job that never ran, or an unsupported
@@ -91,7 +99,10 @@ def command(
     from mountproof.runner.cases import target_of
     from mountproof.runner.go_coverage import require_instrumented
 
-    loaded = options.load(scenarios, tags, profile)
+    if site:
+        profile = _profile_of(site, profile)
+    own_folder = site / "scenarios" if site and any((site / "scenarios").glob("*.y*ml")) else None
+    loaded = options.load(scenarios, tags, profile, beside=own_folder)
     for name, count in Counter(each.scenario.name for each in loaded).items():
         if count > 1:
             raise BadInput(f"{count} scenarios are called `{name}`, and results are compared by name; rename one")
@@ -146,6 +157,16 @@ def command(
             session.display.show([f"{counted(len(earlier.reused), 'case')} reused from {baseline}"])
         session.display.show(["", *summary(qualification, folder.shown)])
     return qualification.exit_status
+
+
+def _profile_of(site: Path, other: Path | None) -> Path:
+    from mountproof.scenario.load import SITE_PROFILE
+
+    if other:
+        raise click.UsageError(f"--site brings its own profile; put your keys into {site / SITE_PROFILE}")
+    if not (site / SITE_PROFILE).is_file():
+        raise BadInput(f"{site}: this is no site, since it has no {SITE_PROFILE}; make one with `mountproof import`")
+    return site / SITE_PROFILE
 
 
 def _cases(

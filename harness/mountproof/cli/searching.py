@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mountproof.cli import options
 from mountproof.cli.options import F
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ def open_trial_runner(
     from mountproof.scenario.profile import Profile, load_profile
     from mountproof.search.trials import TrialRunner
 
-    site, display = load_profile(profile) if profile else Profile(), session.display
+    site, display = load_profile(profile, options.warn) if profile else Profile(), session.display
 
     def cases(loaded: Loaded, selection: Selection) -> list[Case]:
         return session.cases([Loaded(site.over(loaded.scenario), loaded.argument)], selection, profile)

@@ -16,6 +16,7 @@ from mountproof.history.views import Alloc, NomadView
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.deployments import Deploy, Revert
 from mountproof.scenario.steps.jobs import Stop
 from mountproof.scenario.steps.nodes import Drain
 from mountproof.scenario.steps.plugin import Fault
@@ -158,7 +159,7 @@ class State:
             self.unawaited[step.id] = step, self.before, self.began
         if isinstance(step, Fault):
             self.faults[self.number] = SetFault(self.number, step.fault)
-        elif isinstance(step, Stop | Request):
+        elif isinstance(step, Stop | Deploy | Revert | Request):
             self.retired |= {key for key, alloc in self.now.allocs.items() if step.may_end(alloc.job, alloc.node)}
         if isinstance(step, Request) and step.effect.like == Drain.key:
             self.drained_by_request |= {node for node in self.now.hosts if step.may_end("", node)}

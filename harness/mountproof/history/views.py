@@ -47,6 +47,8 @@ class Task(Stored):
     name: str = ""
     pid: int
     started: int
+    revision: int = 0
+    """Which version of its job the task is of: 0 for the first, or the number that a `deploy` step gave it."""
     reads: dict[str, dict[str, str] | None] = {}
     """For each folder where the task has a volume, the files that it sees, or None if they can't be listed."""
     mounts: dict[str, TaskMount] | None = None
@@ -119,6 +121,19 @@ class PluginInstance(Stored):
     """When the client last fingerprinted the plugin."""
 
 
+class Deployment(Stored):
+    id: str
+    job: str
+    status: str
+    description: str = ""
+    awaits_promotion: bool = False
+    """Every canary is healthy, and Nomad will do no more until they are promoted."""
+
+    @property
+    def is_over(self) -> bool:
+        return self.status in ("successful", "failed", "cancelled")
+
+
 class NomadView(Stored):
     allocs: tuple[Alloc, ...] = ()
     volumes: dict[str, Volume] = {}
@@ -129,6 +144,8 @@ class NomadView(Stored):
     """The jobs that wait for a placement, with the scheduler's reason."""
     scheduling: tuple[str, ...] = ()
     """The jobs with an evaluation that the scheduler has yet to finish."""
+    deployments: tuple[Deployment, ...] = ()
+    """The oldest comes first. They are read only after a `deploy` step, and in a `settle` step."""
 
 
 class MountSpec(Stored):
@@ -174,6 +191,8 @@ class Request(Stored):
     mount_options: MountSpec = MountSpec()
     mounts: dict[str, dict[str, TaskMount]] = {}
     """The `volume_mount` blocks of this volume, by task and destination."""
+    marked: bool = False
+    """Whether `task` is one of the harness's own, and writes a mark into the volume."""
 
 
 class TaskSpec(Stored):

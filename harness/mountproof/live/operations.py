@@ -11,7 +11,9 @@ from mountproof.build import Build
 from mountproof.checks.finding import Finding
 from mountproof.checks.verdict import explains
 from mountproof.errors import BadInput, HarnessError
+from mountproof.live.commands import Commands
 from mountproof.live.forward import Forward
+from mountproof.live.replay import Replay
 from mountproof.nomad import layout
 from mountproof.nomad.transport import HTTP_PORT
 from mountproof.releases.snapshots import snapshot
@@ -19,7 +21,7 @@ from mountproof.report.tree import format_rows, path_marks, tree_rows
 from mountproof.runner.paused_case import PausedCase
 from mountproof.scenario.csi_layout import plugin_folder
 
-NAMES = ("describe", "tree", "logs", "run", "terminal", "upgrade", "env")
+NAMES = ("describe", "tree", "logs", "run", "terminal", "upgrade", "check", "env")
 _DAY = 24 * 3600
 # A shell that runs a script drops any PS1 that it is given, so this one sets it.
 _SHELL = 'cd "$0" 2>/dev/null; export PS1="$1"; command -v bash >/dev/null && exec bash --norc; exec sh'
@@ -33,6 +35,8 @@ class Operations:
         self._authority = self._cluster.recorder.folder.absolute() / "ca.pem"
         self._forward: Forward | None = None
         self._opening = threading.Lock()
+        self._commands = Commands(paused)
+        self._replay = Replay(paused, self._commands)
 
     def describe(self, node: str | None = None) -> dict[str, Any]:
         """Describe the cluster. If `node` is given, raise `BadInput` unless the cluster has such a node."""
@@ -57,6 +61,8 @@ class Operations:
             marks = path_marks(problems, node)
             lines += ["", f"{node}  {self._paused.build_of(node).version}  {plugin_folder(self._plugin_type)}"]
             lines += format_rows(tree_rows(self._cluster.state.now, node, marks))
+            lines += [f"✗ {each.message}" for each in problems if each.node == node and not each.path]
+        lines += [f"✗ {each.message}" for each in problems if each.node is None]
         return lines[1:]
 
     def logs(self, offsets: dict[str, int]) -> dict[str, tuple[str, int]]:
@@ -72,20 +78,19 @@ class Operations:
         return found
 
     def run(self, node: str, argv: list[str], stdin: str) -> dict[str, Any]:
-        done = self._paused.agent(node).host.run(
-            ["sh", "-c", 'cd "$0" 2>/dev/null; exec "$@"', layout.plugin_folder(self._plugin_type), *argv],
-            env=self._paused.environment(node),
-            stdin=stdin.encode(errors="surrogateescape"),
-            timeout=_DAY,
-        )
+        ended = self._commands.shell(self._paused.agent(node).name, argv, stdin)
+        done = self._cluster.run_on(node, argv, stdin, _DAY)
         if done.status is None:
             raise HarnessError(f"{argv[0]} did not end within a day")
+        ended(done.status)
         return {"status": done.status, "stdout": done.stdout, "stderr": done.stderr}
 
     def terminal(self, node: str, env: dict[str, str], rows: int, columns: int) -> socket.socket:
-        return self._paused.agent(node).host.terminal(
+        host = self._paused.agent(node).host
+        self._commands.unrecorded[f"what was typed into the shell on {node}"] = None
+        return host.terminal(
             ["sh", "-c", _SHELL, layout.plugin_folder(self._plugin_type), rf"{node}:\W# "],
-            env={**self._paused.environment(node), **env},
+            env={**self._cluster.environment(node), **env},
             rows=rows,
             columns=columns,
         )
@@ -97,7 +102,16 @@ class Operations:
         chosen = Build(build["version"], build["sha256"], build["source"], build["spec"], path)
         found = self._paused.upgrade(node, chosen)
         lines = [f"step {self._cluster.state.number}, upgrade {node} to {chosen.version}", *self.findings(found)]
-        return {"lines": lines if found else [*lines, "no finding"], "failed": not all(map(self._bug_of, found))}
+        return self._outcome(lines, found)
+
+    def check(self) -> dict[str, Any]:
+        found, earlier = self._paused.check()
+        lines = [*self.findings(found), *(f"still {line}" for line in self.findings(earlier))]
+        return self._outcome([f"step {self._cluster.state.number}, settle all", *lines], [*found, *earlier])
+
+    def _outcome(self, lines: list[str], found: Sequence[Finding]) -> dict[str, Any]:
+        lines = [*lines, *([] if found else ["no finding"]), *self._replay.save()]
+        return {"lines": lines, "failed": not all(map(self._bug_of, found))}
 
     def findings(self, findings: Sequence[Finding]) -> list[str]:
         return [
@@ -108,13 +122,14 @@ class Operations:
 
     def env(self, user: int) -> dict[str, str]:
         """Open a port to the API for the user with this ID, and return the environment that reaches it."""
-        env = self._cluster.cli_environment()
+        env, authority = self._cluster.cli_environment(), self._cluster.authority
         with self._opening:
             if self._forward is None:
                 if "NOMAD_CACERT" in env:
                     self._authority.write_bytes(self._cluster.store.read(env["NOMAD_CACERT"]))
                     self._authority.chmod(0o644)
-                self._forward = Forward(lambda: self._cluster.agents[self._server()].host.dial(HTTP_PORT))
+                tls = authority.server_context() if authority else None
+                self._forward = Forward(self._dial, self._commands.request, tls)
             self._forward.users.add(user)
         env["NOMAD_ADDR"] = env["NOMAD_ADDR"].replace(f":{HTTP_PORT}", f":{self._forward.port}")
         return env | ({"NOMAD_CACERT": str(self._authority)} if "NOMAD_CACERT" in env else {})
@@ -123,6 +138,10 @@ class Operations:
         if self._forward:
             self._forward.close()
             self._authority.unlink(missing_ok=True)
+
+    def _dial(self) -> socket.socket:
+        connection, tls = self._cluster.agents[self._server()].host.dial(HTTP_PORT), self._cluster.credentials.tls
+        return tls.wrap_socket(connection, server_hostname="localhost") if tls else connection
 
     def _server(self) -> str:
         with contextlib.suppress(HarnessError):

@@ -2,11 +2,12 @@
 
 import logging
 import time
-from typing import Any
+from typing import Any, Literal
 
 from mountproof.errors import HarnessError
 from mountproof.history.views import Alloc, Sample
-from mountproof.nomad.jobs import OwnJob, ParsedJob, job_hcl
+from mountproof.nomad.jobs import ParsedJob, ScenarioJob
+from mountproof.nomad.stand_in import REVISION
 from mountproof.nomad.transport import Transport, Unanswered, object_path
 from mountproof.nomad.volumes import secrets_of
 from mountproof.scenario.fields import split_name
@@ -82,6 +83,9 @@ class NomadClient:
     def delete_namespace(self, name: str) -> None:
         self._call("DELETE", f"/v1/namespace/{name}")
 
+    def create_node_pool(self, name: str) -> None:
+        self._call("PUT", "/v1/node/pools", {"Name": name})
+
     def take_raft_snapshot(self) -> None:
         """The server keeps the snapshot that it sends. Only a stale request is not passed on to the leader."""
         answer = self.request("GET", "/v1/operator/snapshot?stale=true")
@@ -111,15 +115,13 @@ class NomadClient:
     def parse_job(self, hcl: str) -> ParsedJob:
         return ParsedJob(self._parse(hcl))
 
-    def parse_scenario_job(self, scenario: Scenario, name: str) -> ParsedJob:
+    def parse_scenario_job(self, scenario: Scenario, name: str, hcl: str) -> ScenarioJob:
         """Parse one of a scenario's jobs, whether it is generated or comes from the user's own file."""
-        hcl, file = job_hcl(scenario, name), scenario.jobs[name].file
-        if file is None:
-            return self.parse_job(hcl)
         try:
-            return OwnJob(self._parse(hcl), scenario, name)
+            return ScenarioJob(self._parse(hcl), scenario, name)
         except Unanswered as error:
-            raise HarnessError(f"{file.path}: {error}") from None
+            file = scenario.jobs[name].file
+            raise HarnessError(f"{file.path if file else name}: {error}") from None
 
     def register_job(self, job: ParsedJob) -> Sample:
         return self.request("POST", f"/v1/jobs?namespace={job.spec['Namespace']}", {"Job": job.spec})
@@ -131,9 +133,31 @@ class NomadClient:
         return self.request("POST", object_path("/v1/job", job, "/scale"), {"Count": count, "Target": {"Group": group}})
 
     def is_deploying(self, job: str) -> bool:
-        path = object_path("/v1/job", job, "/deployment")
-        latest = self.transport.json_of(self.transport.request("GET", path), f"GET {path}", optional=True)
-        return bool(latest) and latest["Status"] in ("initializing", "pending", "running")
+        return self._latest_deployment(job).get("Status") in ("initializing", "pending", "running")
+
+    def settle_deployment(self, job: str, how: Literal["promote", "fail"]) -> Sample:
+        if not (latest := self._latest_deployment(job)):
+            return Sample(status=404, text=f"{job} has no deployment")
+        path = f"/v1/deployment/{how}/{latest['ID']}?namespace={latest['Namespace']}"
+        return self.request("POST", path, {"DeploymentID": latest["ID"], "All": True})
+
+    def revert_job(self, job: str, revision: int) -> Sample:
+        """Go back to the latest of Nomad's versions of the job that a step submitted as this revision."""
+        for version in self.transport.get_json(object_path("/v1/job", job, "/versions"))["Versions"]:
+            if int((version["TaskGroups"][0]["Tasks"][0].get("Env") or {}).get(REVISION, 0)) == revision:
+                body = {"JobID": version["ID"], "JobVersion": version["Version"]}
+                return self.request("POST", object_path("/v1/job", job, "/revert"), body)
+        return Sample(status=404, text=f"the servers no longer have the earlier version of {job}")
+
+    def dispatch_job(self, job: str) -> Sample:
+        return self.request("POST", object_path("/v1/job", job, "/dispatch"), {})
+
+    def force_job(self, job: str) -> Sample:
+        return self.request("POST", object_path("/v1/job", job, "/periodic/force"))
+
+    def signal_task(self, alloc: Alloc, task: str, signal: str) -> Sample:
+        path = f"/v1/client/allocation/{alloc.id}/signal?namespace={split_name(alloc.job)[0]}"
+        return self.request("POST", path, {"Task": task, "Signal": signal})
 
     def stop_alloc(self, alloc: Alloc) -> Sample:
         return self.request("POST", f"/v1/allocation/{alloc.id}/stop?namespace={split_name(alloc.job)[0]}", {})
@@ -172,6 +196,10 @@ class NomadClient:
         if answer.status != 200:
             return answer, None
         return answer, self.transport.json_of(answer, f"PUT {path}")["Snapshots"][0]["ID"]
+
+    def _latest_deployment(self, job: str) -> dict[str, Any]:
+        path = object_path("/v1/job", job, "/deployment")
+        return self.transport.json_of(self.transport.request("GET", path), f"GET {path}", optional=True) or {}
 
     def _parse(self, hcl: str) -> dict[str, Any]:
         return dict(self._call("POST", "/v1/jobs/parse", {"JobHCL": hcl, "Canonicalize": True}))

@@ -5,6 +5,7 @@ from typing import Any
 
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import MountSpec, Request, TaskMount, TaskSpec
+from mountproof.nomad.stand_in import writes_a_mark
 
 _Json = dict[str, Any]
 _NANOSECONDS = 10**9
@@ -54,7 +55,9 @@ def _request(group: _Json, label: str, volume: _Json) -> Request:
         for mount in task.get("VolumeMounts") or ()
         if mount["Volume"] == label and re.fullmatch(r"/[^$]*", mount["Destination"] or "")
     ]
-    readers = [(_task(group, task), mount["Destination"]) for task, mount in mounts]
+    readers = [
+        (_task(group, task), mount["Destination"], writes_a_mark(task, mount["Destination"])) for task, mount in mounts
+    ]
     asked: dict[str, dict[str, TaskMount]] = {}
     for task, mount in mounts:
         asked.setdefault(task["Name"], {})[mount["Destination"]] = TaskMount(
@@ -73,6 +76,7 @@ def _request(group: _Json, label: str, volume: _Json) -> Request:
         attachment=volume.get("AttachmentMode") or None,
         mount_options=MountSpec(fs_type=options.get("FSType") or "", flags=options.get("MountFlags")),
         mounts=asked,
+        marked=bool(reader and reader[2]),
     )
 
 

@@ -1,38 +1,37 @@
 """The jobs that a case runs: the scenario's own, and the plugin's."""
 
-import shlex
 from typing import Any
 
 from mountproof.history.records import JobSubmitted
-from mountproof.history.views import MARK_SUFFIX
 from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.hcl import render
 from mountproof.nomad.job_specs import is_constrained, job_record
+from mountproof.nomad.stand_in import REVISION, Ending, Mark, script, stand_in_for
+from mountproof.scenario.agent_config import location_of
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.model import Scenario
+from mountproof.scenario.model import Job, Scenario
 from mountproof.scenario.placement import clients_of, job_clients
-from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
+from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS, STAND_IN
+from mountproof.versions import parse_version
+
+NEVER = "0 0 1 1 * 2099"
+"""The schedule of a periodic job that runs only when it is forced."""
 
 
-def job_hcl(scenario: Scenario, name: str) -> str:
+def job_hcl(scenario: Scenario, name: str, server_version: str) -> str:
     job = scenario.jobs[name]
     if job.file:
         return job.file.contents()
     namespace, identifier = split_name(name)
     destinations = {label: f"/volumes/{label}" for label in job.volumes}
-    index = '"[$NOMAD_ALLOC_INDEX]"' if job.per_alloc else ""
-    mark = f"$NOMAD_ALLOC_ID{MARK_SUFFIX}"
-    writes = [
-        f"echo {shlex.quote(f'{namespace}/{source}')}{index} > {shlex.quote(destinations[label])}/{mark}"
-        for label, source in job.volumes.items()
-        if not job.read_only
-    ]
+    marks = [Mark(f"{namespace}/{source}", job.per_alloc, destinations[label]) for label, source in job.volumes.items()]
     return render(
         "job",
         id=identifier,
         namespace=namespace,
         job=job,
+        location=location_of(scenario.cluster),
         clients=clients_of(scenario, name),
         driver=scenario.driver_of(name),
         image=layout.TASK_IMAGE,
@@ -40,9 +39,14 @@ def job_hcl(scenario: Scenario, name: str) -> str:
             label: scenario.volumes[scenario.volume_of(name, source)].access for label, source in job.volumes.items()
         },
         destinations=destinations,
-        # The shell stays, so the task is one process from its start to its end.
-        script="; ".join([*writes, "while /bin/sleep 86400; do :; done"]),
+        script=script(() if job.read_only else marks, _ending(job, is_batch=job.may_complete)),
+        has_disconnect_block=parse_version(server_version).release >= (1, 8),
+        never=NEVER,
     )
+
+
+def _ending(job: Job, *, is_batch: bool) -> Ending:
+    return "never" if not is_batch else "when told" if job.keeps_running else "at once"
 
 
 def plugin_flags(node: str, plugin_type: str) -> list[str]:
@@ -62,6 +66,7 @@ def plugin_hcl(scenario: Scenario, module: str, plugin_type: str, deployment: in
         id=split_name(PLUGIN_JOBS[plugin_type])[1],
         type=plugin_type,
         plugin=scenario.plugin,
+        location=location_of(scenario.cluster),
         clients=job_clients(scenario.cluster),
         plugin_id=PLUGIN_ID,
         deployment=deployment,
@@ -81,25 +86,53 @@ class ParsedJob:
         return job_record(self.spec)
 
 
-class OwnJob(ParsedJob):
-    """The user's own job, moved into this cluster's region and datacenter. Its tasks write no marks."""
+class ScenarioJob(ParsedJob):
+    """One of a scenario's jobs. The user's own is moved to where the clients are, and gets its stand-in tasks."""
 
     def __init__(self, spec: dict[str, Any], scenario: Scenario, name: str) -> None:
         super().__init__(spec)
-        self._declared = scenario.jobs[name]
-        self._clients = len(scenario.cluster.clients_for_jobs)
-        self._constrained = is_constrained(spec) or self._declared.node is not None
-        namespace, identifier = split_name(name)
-        datacenters = list(dict.fromkeys([*(self.spec.get("Datacenters") or ()), "dc1"]))
-        self.spec |= {"ID": identifier, "Namespace": namespace, "Region": "global", "Datacenters": datacenters}
-        if clients := clients_of(scenario, name):
-            constraint = {"LTarget": "${node.unique.name}", "Operand": "set_contains_any", "RTarget": ",".join(clients)}
-            self.spec["Constraints"] = [*(self.spec.get("Constraints") or ()), constraint]
+        self._scenario, self._name, self._declared = scenario, name, scenario.jobs[name]
+        self._constrained = bool(self._declared.file and is_constrained(spec))
+        if self._declared.file:
+            self._move_here()
+        for group, task in self._tasks():
+            if task["Driver"] == STAND_IN:
+                hook = task.get("Lifecycle") or {}
+                ending = _ending(self._declared, is_batch=spec["Type"] in ("batch", "sysbatch") and not hook)
+                self._stand_in(group, task, "at once" if hook and not hook.get("Sidecar") else ending)
+
+    def revise(self, revision: int, *, broken: bool) -> None:
+        """Make this a version that Nomad can't update to in place. A broken one fails its deployment at once."""
+        for group, task in self._tasks():
+            task["Env"] = (task.get("Env") or {}) | {REVISION: str(revision)}
+            if broken and not task.get("Lifecycle"):
+                self._stand_in(group, task, "with an error")
+                task["RestartPolicy"] |= {"Attempts": 0, "Mode": "fail"}
+                if group.get("Update"):
+                    group["Update"]["ProgressDeadline"] = 0
 
     def record(self) -> JobSubmitted:
-        parsed = super().record().model_copy(update={"writes": False})
+        parsed = super().record().model_copy(update={"writes": self._declared.file is None})
         if parsed.type not in ("system", "sysbatch") or not parsed.count:
             return parsed
-        count = self._declared.count
-        per_client = parsed.count if count == parsed.count * self._clients else 0
-        return parsed.model_copy(update={"count": count, "per_client": per_client, "constrained": self._constrained})
+        count, clients = self._scenario.count_of(self._name), len(self._scenario.cluster.clients_for_jobs)
+        per_client = parsed.count if count == parsed.count * clients else 0
+        constrained = self._constrained or self._declared.node is not None
+        return parsed.model_copy(update={"count": count, "per_client": per_client, "constrained": constrained})
+
+    def _tasks(self) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        return [(group, task) for group in self.spec["TaskGroups"] for task in group["Tasks"]]
+
+    def _stand_in(self, group: dict[str, Any], task: dict[str, Any], ending: Ending) -> None:
+        stand_in_for(task, group, self.spec["Namespace"], self._scenario.driver_of(self._name), ending)
+
+    def _move_here(self) -> None:
+        spec, location = self.spec, location_of(self._scenario.cluster)
+        namespace, identifier = split_name(self._name)
+        datacenters = list(dict.fromkeys([*(spec.get("Datacenters") or ()), location.datacenter]))
+        spec |= {"ID": identifier, "Namespace": namespace, "Region": location.region, "Datacenters": datacenters}
+        if "NodePool" in spec:
+            spec["NodePool"] = location.node_pool
+        if clients := clients_of(self._scenario, self._name):
+            constraint = {"LTarget": "${node.unique.name}", "Operand": "set_contains_any", "RTarget": ",".join(clients)}
+            spec["Constraints"] = [*(spec.get("Constraints") or ()), constraint]

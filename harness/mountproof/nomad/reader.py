@@ -10,7 +10,7 @@ from typing import Any
 from mountproof.errors import HarnessError
 from mountproof.history.api_records import ApiRecords
 from mountproof.history.records import JobSubmitted
-from mountproof.history.views import Alloc, Node, NomadView, PluginInstance, Sample, TaskState, Volume
+from mountproof.history.views import Alloc, Deployment, Node, NomadView, PluginInstance, Sample, TaskState, Volume
 from mountproof.nomad.job_specs import is_csi_plugin, job_record
 from mountproof.nomad.lasting_fields import lasting_fields, lasting_plugin_fields
 from mountproof.nomad.transport import Transport, object_path
@@ -22,6 +22,7 @@ _VOLUMES = "/v1/volumes?type=csi&namespace=*"
 _ALLOCS = "/v1/allocations?namespace=*"
 _BRIEF_ALLOCS = f"{_ALLOCS}&task_states=false"
 _EVALUATIONS = "/v1/evaluations?namespace=*"
+_DEPLOYMENTS = "/v1/deployments?namespace=*"
 _NODES = "/v1/nodes"
 _PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}?namespace=none.such"
 """The answer lists the plugin's allocations in the given namespace. Naming none that exists keeps it short."""
@@ -45,7 +46,9 @@ class StateReader:
         self.unconfirmed: set[str] = set()
         """The clients that no request has reached since a server started."""
 
-    def read(self, transport: Transport, jobs: Collection[str] | None, reachable: Collection[str]) -> NomadView:
+    def read(
+        self, transport: Transport, jobs: Collection[str] | None, reachable: Collection[str], *, deployments: bool
+    ) -> NomadView:
         """Return the servers' view, which is the same object for as long as nothing changes.
 
         `jobs` are the jobs that may be blocked, or None if any may be. `reachable` are the clients that the servers
@@ -53,7 +56,7 @@ class StateReader:
         """
         evaluations = [_EVALUATIONS] if jobs is None else [object_path("/v1/job", job, "/evaluations") for job in jobs]
         # Claims come first: an allocation is older than its claim, so each claim's allocation is then listed.
-        later = [_BRIEF_ALLOCS, _NODES, _PLUGIN, *evaluations]
+        later = [_BRIEF_ALLOCS, _NODES, _PLUGIN, *evaluations, *[_DEPLOYMENTS] * deployments]
         answers = _get_all(transport, [_VOLUMES, *later])
         if self._last and self._last[0] == answers and not self.unconfirmed:
             return self._last[1]
@@ -88,6 +91,7 @@ class StateReader:
             controllers=self._instances(plugin.get("Controllers")),
             blocked={job: reason for job, listed in by_job.items() if (reason := _why_blocked(listed))},
             scheduling=tuple(job for job, listed in by_job.items() if any(map(_is_due, listed))),
+            deployments=_deployments(found(_DEPLOYMENTS) or []) if deployments else (),
         )
         if known.keys() == indexes.keys() and all(node.connected for node in nodes.values()):
             self._last = {path: answers[path] for path in (_VOLUMES, *later)}, view
@@ -151,6 +155,26 @@ def _volume(volume: dict[str, Any]) -> Volume:
     writers, readers = (tuple(sorted(volume.get(key) or ())) for key in ("WriteAllocs", "ReadAllocs"))
     external_id = volume["ExternalID"] or volume["ID"]
     return Volume(external_id=external_id, writers=writers, readers=readers, plugin=volume["PluginID"])
+
+
+def _deployments(listed: list[dict[str, Any]]) -> tuple[Deployment, ...]:
+    return tuple(
+        Deployment(
+            id=each["ID"],
+            job=f"{each['Namespace']}/{each['JobID']}",
+            status=each["Status"],
+            description=each["StatusDescription"],
+            awaits_promotion=each["Status"] == "running" and _awaits_promotion(list(each["TaskGroups"].values())),
+        )
+        for each in sorted(listed, key=lambda each: each["CreateIndex"])
+    )
+
+
+def _awaits_promotion(groups: list[dict[str, Any]]) -> bool:
+    waiting = [group for group in groups if group["DesiredCanaries"] and not group["Promoted"]]
+    return not all(group["AutoPromote"] for group in waiting) and all(
+        group["HealthyAllocs"] >= group["DesiredCanaries" if group in waiting else "DesiredTotal"] for group in groups
+    )
 
 
 def _alloc(stub: dict[str, Any], tasks: dict[str, Any], our_jobs: Collection[str]) -> Alloc:

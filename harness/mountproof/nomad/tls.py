@@ -3,6 +3,7 @@
 import datetime
 import ipaddress
 import ssl
+import tempfile
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -39,9 +40,9 @@ class Authority:
             .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()), False)
         )
 
-    def files(self, role: str, address: str) -> dict[str, bytes]:
+    def files(self, role: str, region: str, address: str) -> dict[str, bytes]:
         """Issue one agent's certificate, and return the files that the agent needs, by name."""
-        key, subject = ec.generate_private_key(ec.SECP256R1()), f"{role}.global.nomad"
+        key, subject = ec.generate_private_key(ec.SECP256R1()), f"{role}.{region}.nomad"
         names: list[x509.GeneralName] = [x509.DNSName(subject), x509.DNSName("localhost")]
         names += [x509.IPAddress(ipaddress.ip_address(each)) for each in ("127.0.0.1", address)]
         certificate = (
@@ -57,6 +58,15 @@ class Authority:
             "cert.pem": certificate.public_bytes(_PEM),
             "key.pem": key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()),
         }
+
+    def server_context(self) -> ssl.SSLContext:
+        """Return a context with which this machine's loopback can stand in for an agent."""
+        context, files = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), self.files("client", "global", "127.0.0.1")
+        with tempfile.NamedTemporaryFile(prefix="mountproof-") as file:  # Python loads a key only from a file.
+            file.write(files["cert.pem"] + files["key.pem"])
+            file.flush()
+            context.load_cert_chain(file.name)
+        return context
 
     def client_context(self) -> ssl.SSLContext:
         return ssl.create_default_context(cadata=self.certificate.decode())

@@ -32,7 +32,9 @@ def volume_json(
         "Name": storage_name(name, volume),
         "ExternalID": external_id,
         "PluginID": PLUGIN_ID,
-        "RequestedCapabilities": [{"AccessMode": volume.access, "AttachmentMode": "file-system"}],
+        "RequestedCapabilities": [
+            {"AccessMode": mode, "AttachmentMode": "file-system"} for mode in (volume.access, *volume.other_access)
+        ],
         "RequestedCapacityMin": capacity or volume.capacity,
         # Up to 1.5.6, a volume with no maximum is refused.
         "RequestedCapacityMax": _NO_MAXIMUM,

@@ -97,11 +97,17 @@ class Planner:
                 continue
             if role_of(node) == "server":
                 self.add("upgrade", Upgrade(upgrade=node), leader_last=cluster.servers > 1)
-            elif cluster.upgrade == "drain" and node not in self.intent.drained and self.intent.reachable(node):
+            elif cluster.upgrade == "drain" and self._can_drain(node):
                 self.add_all("upgrade", [Drain(drain=node), Upgrade(upgrade=node), Undrain(undrain=node)])
                 self.add_all("upgrade", self._resubmissions())
             else:
                 self.add("upgrade", Upgrade(upgrade=node))
+
+    def _can_drain(self, node: str) -> bool:
+        """A drain would wait for a batch job that only a later step ends, and would upset a deployment under way."""
+        intent, jobs = self.intent, self.plan.scenario.jobs
+        is_midway = intent.deploying & intent.jobs.keys() or any(jobs[job].keeps_running for job in intent.jobs)
+        return node not in intent.drained and intent.reachable(node) and not is_midway
 
     def add_teardown(self) -> None:
         """Undo what the steps have left in force, and stop the jobs in turn. A lost or purged node stays away."""
@@ -124,7 +130,7 @@ class Planner:
         steps: list[Step] = []
         for job, count in self.intent.jobs.items():
             if job not in self.intent.blocked:
-                scaled = count != self.plan.scenario.jobs[job].count
+                scaled = count != self.plan.scenario.count_of(job)
                 steps.append(Scale(scale=job, count=count) if scaled else Run(run=job))
         return steps
 

@@ -104,7 +104,7 @@ def _scenario(test: pytest.Item) -> Scenario:
     if keys.pop("upgrade", False):
         keys["mixed"] = []
     try:
-        scenario, problems = with_files(Scenario.model_validate(keys), test.path.parent)
+        scenario, problems, _ = with_files(Scenario.model_validate(keys), test.path.parent)
     except ValidationError as error:
         problems = [explain(each) for each in error.errors(include_url=False)]
     else:

@@ -3,13 +3,14 @@
 import shlex
 import time
 from collections.abc import Sequence
-from typing import Any
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any
 
 from mountproof.build import Build
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.hosts import paths
-from mountproof.hosts.interface import Network
+from mountproof.hosts.interface import Completed, Network
 from mountproof.nomad import layout
 from mountproof.nomad.client import NomadClient
 from mountproof.nomad.reader import StateReader
@@ -18,8 +19,12 @@ from mountproof.runner.agent import REQUEST_TIMEOUT, Agent
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.storage import storage_class
+from mountproof.scenario.agent_config import location_of
 from mountproof.scenario.steps.plugin import Misbehaviour
 from mountproof.scenario.vocabulary import Role
+
+if TYPE_CHECKING:
+    from mountproof.nomad.tls import Authority
 
 
 class LiveCluster:
@@ -31,6 +36,7 @@ class LiveCluster:
         self.request_timeout = REQUEST_TIMEOUT * options.time_scale
         self.state = recorder.judge.state
         self.scenario = recorder.scenario
+        self.location = location_of(self.scenario.cluster)
         self.credentials = Credentials()
         self.reader = StateReader([name for name, job in self.scenario.jobs.items() if job.file is None])
         self.storage = storage_class(self.scenario)(network, recorder, options.time_scale)
@@ -39,6 +45,7 @@ class LiveCluster:
             node: Agent(self.storage.hosts[node], self.builds, self.credentials, recorder, options)
             for node in self.scenario.cluster.nodes
         }
+        self.authority: Authority | None = None
         self.snapshots: dict[str, str] = {}
         """The ID of each volume's latest snapshot."""
         self.capacities: dict[str, int] = {}
@@ -89,6 +96,20 @@ class LiveCluster:
         if self.credentials.token:
             env["NOMAD_TOKEN"] = self.credentials.token
         return env
+
+    def environment(self, node: str) -> dict[str, str]:
+        """Return an environment for that host, in which `nomad` is the agent's own build and talks to that agent."""
+        folder = PurePosixPath(paths.nomad(self.builds[self.state.builds[node]].sha256)).parent
+        return {**self.cli_environment(), "PATH": f"{folder}:{paths.PATH}", "HOME": "/root"}
+
+    def run_on(self, node: str, argv: Sequence[str], stdin: str, timeout: float, token: str | None = None) -> Completed:
+        """Run a program on a node's host, in the plugin's folder if the node has one."""
+        return self.agents[node].host.run(
+            ["sh", "-c", 'cd "$0" 2>/dev/null; exec "$@"', layout.plugin_folder(self.scenario.plugin.types[-1]), *argv],
+            env=self.environment(node) | ({"NOMAD_TOKEN": token} if token else {}),
+            stdin=stdin.encode(errors="surrogateescape"),
+            timeout=timeout,
+        )
 
     def run_cli(
         self,

@@ -13,6 +13,7 @@ from mountproof.history.records import HostSeen, NomadSeen, Observation, PluginE
 from mountproof.history.views import Request, Task, TaskMount
 from mountproof.hosts.interface import Host, HostSnapshot, Process
 from mountproof.nomad import layout
+from mountproof.nomad.stand_in import REVISION
 from mountproof.nomad.transport import Unanswered
 from mountproof.runner.alloc_jobs import record_new_jobs
 from mountproof.runner.disk_space import DiskSpaceGuard
@@ -21,6 +22,7 @@ from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.log_search import search_logs
 from mountproof.runner.waiting import SHORTEST_PAUSE
 from mountproof.scenario.steps.expectations import ExpectLog
+from mountproof.scenario.steps.jobs import Settle
 
 ALLOC_ID = "NOMAD_ALLOC_ID"
 _LOG_INTERVAL = 1.0
@@ -128,8 +130,11 @@ class Observer:
         wanted = [alloc.job for alloc in state.now.allocs.values() if alloc.wanted]
         short = [job for job, count in state.intent.jobs.items() if wanted.count(job) < count]
         clients = [agent.name for agent in cluster.reachable("client")]
-        has_own_jobs = state.has_free_requests or not all(job.writes for job in state.now.jobs.values())
-        view = cluster.reader.read(cluster.nomad.transport, None if has_own_jobs else short, clients)
+        has_own_jobs = state.has_free_requests or not all(job.writes and job.count for job in state.now.jobs.values())
+        deploys = bool(state.intent.revisions) or isinstance(state.step, Settle)
+        view = cluster.reader.read(
+            cluster.nomad.transport, None if has_own_jobs or deploys else short, clients, deployments=deploys
+        )
         if view is not state.now.nomad and view != state.now.nomad:
             record_new_jobs(view, cluster)
             cluster.recorder.record(NomadSeen(view=view))
@@ -167,6 +172,7 @@ class Observer:
                 name=process.env.get("NOMAD_TASK_NAME", ""),
                 pid=process.pid,
                 started=process.started,
+                revision=int(text) if (text := process.env.get(REVISION, "")).isdecimal() else 0,
                 reads={folder: snapshot.reads[path] for folder, path in wanted[key].items()},
                 mounts=self._mounts_of(host, process),
             )

@@ -6,13 +6,12 @@ import shlex
 import signal
 import threading
 from collections.abc import Callable
-from pathlib import PurePosixPath
 
 from mountproof.build import Build
 from mountproof.checks.base import Violation
 from mountproof.checks.finding import Finding
-from mountproof.checks.isolation import Isolation
 from mountproof.errors import BadInput, HarnessError
+from mountproof.history.moment import Moment
 from mountproof.history.records import Observation, StepBegan
 from mountproof.history.views import BuildInfo
 from mountproof.hosts import paths
@@ -21,6 +20,7 @@ from mountproof.nomad.transport import Unanswered
 from mountproof.plan.model import PlannedStep
 from mountproof.runner.agent import Agent, AgentDied
 from mountproof.runner.step_runner import StepRunner
+from mountproof.scenario.steps.jobs import Settle
 from mountproof.scenario.steps.nodes import Upgrade
 
 
@@ -47,24 +47,24 @@ class PausedCase:
     def build_of(self, node: str) -> Build:
         return self.cluster.builds[self.cluster.state.builds[node]]
 
-    def environment(self, node: str) -> dict[str, str]:
-        """Return an environment for that host, in which `nomad` is the agent's own build and talks to that agent."""
-        folder = PurePosixPath(paths.nomad(self.build_of(node).sha256)).parent
-        return {**self.cluster.cli_environment(), "PATH": f"{folder}:{paths.PATH}", "HOME": "/root"}
-
-    def current_violations(self) -> list[Violation]:
-        """Bring the state up to date, and return what is wrong with the mounts that are there now."""
+    def present(self) -> Moment:
         with self._lock:
             self._refresh()
-            state = self.cluster.state
-            present = set(state.now.mounts())
+            return self.cluster.state.now
+
+    def current_violations(self) -> list[Violation]:
+        """Return what is wrong now, and what went wrong earlier at a mount that is still there."""
+        with self._lock:
+            self._refresh()
+            self._refresh()  # A task's files are read only once its job is known.
+            present = set(self.cluster.state.now.mounts())
             lasting = [
                 finding.violation
                 for finding in self.judge.findings
                 if any(each in present and each[1].path == finding.violation.path for each in finding.moment.mounts())
-                and finding.check != "expectation"
+                and finding.check not in ("expectation", "isolation", "mounts")
             ]
-            return [*Isolation().violations(state), *lasting]
+            return [*self.judge.wrong_with_storage(), *lasting]
 
     def upgrade(self, node: str, build: Build) -> list[Finding]:
         """Upgrade a node as one more step of the case, and return what the checks found."""
@@ -74,15 +74,36 @@ class PausedCase:
             if agent.pid is not None and agent.host.wait(agent.pid, 0) in (0, 1, -signal.SIGKILL):
                 agent.pid = None  # The person ended it, which is no finding.
             self._install(agent.host, build)
-            planned, found = self._add_step(node, build), len(self.judge.findings)
-            try:
-                with contextlib.suppress(AgentDied):  # It is among the findings, and another build may start.
-                    self._runner.apply(planned)
-            finally:
-                self.cluster.recorder.record(Observation(time=self.cluster.recorder.now(), slow="the step is over"))
-                self.judge.inconclusive = None
-                self._hand_back()
-            return self.judge.findings[found:]
+            return self._apply(self._add_step(node, build))
+
+    def check(self) -> tuple[list[Finding], list[Finding]]:
+        """Let the cluster settle, as one more step. Return the new findings, and the earlier ones that still hold."""
+        with self._lock:
+            self._refresh()
+            case, earlier = self.cluster.state.case, list(self.judge.findings)
+            planned = PlannedStep(number=len(case.plan.steps) + 1, phase="steps", step=Settle(settle="all"))
+            plan = case.plan.model_copy(update={"listing": (*case.plan.listing, planned)})
+            self.cluster.recorder.amend(case.model_copy(update={"plan": plan}))
+            found = self._apply(planned)
+            wrong = {(each.rule.id, each.subject, each.instance) for each in self.judge.wrong_with_storage()}
+            return found, [
+                each for each in earlier if (each.rule.id, each.violation.subject, each.violation.instance) in wrong
+            ]
+
+    def set_again(self, command: str) -> None:
+        with self._lock:
+            self.cluster.recorder.amend(self.cluster.state.case.model_copy(update={"again": command}))
+
+    def _apply(self, planned: PlannedStep) -> list[Finding]:
+        found = len(self.judge.findings)
+        try:
+            with contextlib.suppress(AgentDied):  # It is among the findings, and another build may start.
+                self._runner.apply(planned)
+        finally:
+            self.cluster.recorder.record(Observation(time=self.cluster.recorder.now(), slow="the step is over"))
+            self.judge.inconclusive = None
+            self._hand_back()
+        return self.judge.findings[found:]
 
     def close(self) -> None:
         """Wait for an upgrade that is under way, and refuse any further one."""

@@ -20,7 +20,7 @@ from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.expectations import ExpectCalls
-from mountproof.scenario.steps.requests import Api, Cli
+from mountproof.scenario.steps.requests import Api, Cli, Shell
 from mountproof_plugin.secret_tags import TAG, secret_tag
 
 M = TypeVar("M", bound=BaseModel)
@@ -90,7 +90,7 @@ class Secrets:
         self._of_volumes = _distinctive_secrets(scenario)
         files = [each.file for each in scenario.volumes.values()] + [each.file for each in scenario.jobs.values()]
         config = scenario.cluster.config
-        for text in (*config.server, *config.client, *(each.text for each in files if each)):
+        for text in (*config.texts("server"), *config.texts("client"), *(each.text for each in files if each)):
             self._find_in_hcl(text or "")
         for step in [each for _, _, each in scenario.all_steps()] + [planned.step for planned in plan.listing]:
             self.find_in_step(step)
@@ -108,7 +108,9 @@ class Secrets:
                 yield volume, log[log.rfind("\n", 0, start) + 1 : start] + REDACTED + after
 
     def find_in_step(self, step: Step) -> None:
-        if isinstance(step, Cli):
+        if isinstance(step, Shell):
+            self.find_in_step(Cli(cli=f"{shlex.join(step.command)}\n{step.stdin}", stdin=step.stdin))
+        elif isinstance(step, Cli):
             for match in _FLAG.finditer(step.cli):
                 with contextlib.suppress(ValueError):
                     self._find_pair(match, "".join(shlex.split(match[2])))

@@ -11,6 +11,7 @@ from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
 from mountproof.runner.docker_engine import needs_engine, start_engine
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.waiting import WaitTimedOut, wait_until
+from mountproof.scenario.agent_config import Location, merged, with_docker_settings
 from mountproof.scenario.fields import DEFAULT_NAMESPACE
 
 _FIRST_HEARTBEAT = 5.0
@@ -41,6 +42,8 @@ def start_agents(cluster: LiveCluster) -> None:
         client.start(builds[client.name])
     for namespace in set(scenario.namespaces) - {DEFAULT_NAMESPACE}:
         cluster.nomad.create_namespace(namespace)
+    if cluster.location.node_pool != Location.node_pool:
+        cluster.nomad.create_node_pool(cluster.location.node_pool)
     for plugin_type in scenario.plugin.types:
         if (answer := deploy(cluster, plugin_type)).status != 200:
             raise HarnessError(f"the plugin's {plugin_type} job was refused: {answer.text}")
@@ -76,10 +79,10 @@ def _hasten_heartbeat(cluster: LiveCluster, client: Agent) -> None:
 def _issue_certificates(cluster: LiveCluster) -> None:
     from mountproof.nomad.tls import Authority
 
-    authority = Authority()
+    authority = cluster.authority = Authority()
     cluster.credentials.tls = authority.client_context()
     for agent in cluster.agents.values():
-        for name, data in authority.files(agent.role, agent.host.address).items():
+        for name, data in authority.files(agent.role, cluster.location.region, agent.host.address).items():
             agent.host.write(f"{layout.TLS}/{name}", data, mode=0o600)
 
 
@@ -91,9 +94,11 @@ def _configure(cluster: LiveCluster, agent: Agent) -> None:
         role=agent.role,
         cluster=shape,
         layout=layout,
+        region=cluster.location.region,
         log_level=cluster.options.log_level,
         servers=[server.host.address for server in cluster.of_role("server")],
         heartbeat_grace=HEARTBEAT_GRACE * cluster.options.time_scale,
         drivers=sorted({"exec", "raw_exec", *map(cluster.scenario.driver_of, cluster.scenario.jobs)}),
     )
-    agent.configure([ours, *getattr(shape.config, agent.role)])
+    theirs = [merged(text, agent.role).text for text in shape.config.texts(agent.role)]
+    agent.configure([ours, *(with_docker_settings(text, ours) for text in theirs)])

@@ -31,7 +31,7 @@ from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.storage import storage_class
 from mountproof.runner.waiting import LONGEST_PAUSE, SHORTEST_PAUSE, pauses
-from mountproof.scenario.steps.requests import Api, Cli
+from mountproof.scenario.steps.requests import Api, Program
 from mountproof.scenario.vocabulary import role_of
 
 
@@ -98,7 +98,7 @@ class StepRunner:
         planned = planned and self._roles.resolve(planned)
         self._recorder.record(StepBegan(time=self._recorder.now(), planned=planned))
         if planned and (send := act(planned.step, self.cluster)):
-            if isinstance(planned.step, Api | Cli):
+            if isinstance(planned.step, Api | Program):
                 planned = planned.model_copy(update={"step": with_expect_filled(planned.step, self.cluster)})
             future = self._senders.submit(send)
             self._open_requests[future] = _OpenRequest(planned, send)

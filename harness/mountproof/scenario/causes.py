@@ -25,7 +25,7 @@ def causes_among(steps: Sequence[Step], scenario: Scenario) -> frozenset[str]:
         reads=any(job.read_only for job in used.values()),
         delays=any(job.shutdown_delay for job in used.values()),
         sets_options=any(job.mount_options for job in used.values()),
-        overlaps=any(job.count > 1 for job in used.values()) or not all(step.waits for step in steps),
+        overlaps=any(scenario.count_of(job) > 1 for job in used) or not all(step.waits for step in steps),
     )
     return shapes | {trigger for step in steps if (trigger := step.trigger())}
 

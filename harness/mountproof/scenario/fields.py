@@ -68,6 +68,12 @@ def as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int) else value
 
 
+def as_words(value: Any) -> Any:
+    if isinstance(value, str):
+        raise ValueError("no shell reads the command, so write it as a list, as in [./my-program, --verbose]")
+    return value
+
+
 def _as_list(value: Any) -> Any:
     if value is None:
         return []

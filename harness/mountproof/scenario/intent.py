@@ -38,6 +38,15 @@ class Intent:
     """The jobs that were run and not stopped, with their counts."""
     blocked: set[str] = field(default_factory=set)
     """The jobs among those that were not expected to start."""
+    revisions: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """For each job, the versions that `deploy` steps made and that were not reverted. The first version is 0."""
+    deploying: set[str] = field(default_factory=set)
+    """The jobs whose latest deployment no step has seen to its end."""
+    launched: set[str] = field(default_factory=set)
+    """The periodic and parameterized jobs that have launched a job which no step has finished."""
+    broken: set[int] = field(default_factory=set)
+    """The versions whose tasks fail."""
+    latest_revision: int = 0
     killed: set[str] = field(default_factory=set)
     lost: set[str] = field(default_factory=set)
     """The nodes among the killed ones whose hosts have lost their power too."""
@@ -99,6 +108,18 @@ class Intent:
     def end_faults(self) -> None:
         self._faults, self._holds = {}, {}
 
+    def revision_of(self, job: str) -> int:
+        return (0, *self.revisions.get(job, ()))[-1]
+
+    def add_revision(self, job: str, *, broken: bool) -> None:
+        self.latest_revision += 1
+        self.revisions[job] = (*self.revisions.get(job, ()), self.latest_revision)
+        if broken:
+            self.broken.add(self.latest_revision)
+
+    def revert(self, job: str) -> None:
+        self.revisions[job] = self.revisions.get(job, ())[:-1]
+
     def save(self, snapshot: str) -> None:
         self.saved[snapshot] = Intent()
         self.saved[snapshot]._copy_requests(self)
@@ -109,7 +130,7 @@ class Intent:
 
     def _copy_requests(self, other: "Intent") -> None:
         self.volumes, self.jobs, self.blocked = set(other.volumes), dict(other.jobs), set(other.blocked)
-        self.drained, self.purged = set(other.drained), set(other.purged)
+        self.drained, self.purged, self.revisions = set(other.drained), set(other.purged), dict(other.revisions)
 
     def reachable(self, node: str) -> bool:
         return node not in self.killed and node not in self.cut

@@ -1,13 +1,14 @@
 """What is wrong with a scenario beyond its shape: names that are not defined, and steps out of order."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from mountproof.plural import counted
 from mountproof.scenario.document import Keys
 from mountproof.scenario.fields import short_name, split_name, suggest
 from mountproof.scenario.intent import Intent
-from mountproof.scenario.model import Scenario
+from mountproof.scenario.model import Job, Scenario
 from mountproof.scenario.node_roles import LEADER, job_in
 from mountproof.scenario.ranges import Condition
 from mountproof.scenario.steps.base import Expectation, Mistakes, Reference, Step
@@ -33,6 +34,7 @@ def _definitions(scenario: Scenario) -> Mistakes:
         if job.node and (message := scenario.why_undefined("client", job.node)):
             yield ("jobs", name, "node"), message
         yield from ((("jobs", name, "volumes"), message) for message in scenario.undefined_volumes(name, job.count))
+        yield from ((("jobs", name, key), message) for key, message in _ill_fitting_keys(job))
     for name, volume in scenario.volumes.items():
         if volume.shares and (message := _why_not_shared(name, volume.shares, scenario)):
             yield ("volumes", name, "shares"), f"shares: {message}"
@@ -46,6 +48,28 @@ def _definitions(scenario: Scenario) -> Mistakes:
         )
     if scenario.plugin.controllers > len(scenario.cluster.clients_for_jobs):
         yield ("plugin", "controllers"), "each controller needs a client of its own"
+
+
+def _ill_fitting_keys(job: Job) -> Iterator[tuple[str, str]]:
+    """The keys that Nomad refuses for a job of this type."""
+    for key in ("periodic", "parameterized", "keeps_running"):
+        if getattr(job, key) and not job.may_complete:
+            yield key, f"`{key}` goes with a batch or sysbatch job"
+    if job.periodic and job.parameterized:
+        yield "periodic", "a job is either `periodic` or `parameterized`"
+    if job.update and job.may_complete:
+        yield "update", f"a {job.type} job has no deployments"
+    if job.type in ("system", "sysbatch"):
+        if job.count > 1 or job.per_alloc:
+            yield "type", f"a {job.type} job has one allocation on each client, so it takes no `count` or `per_alloc`"
+        if job.update and job.update.canary:
+            yield "update", "a system job has no canaries before Nomad 1.11; to try them, use a job `file`"
+    if job.update and job.update.canary and job.per_alloc:
+        yield "update", "Nomad refuses canaries for a job with `per_alloc` volumes"
+    if job.update and job.update.auto_promote and not job.update.canary:
+        yield "update", "`auto_promote` needs a `canary`"
+    if job.disconnect and job.disconnect.lost_after and job.disconnect.stop_on_client_after:
+        yield "disconnect", "Nomad takes either `lost_after` or `stop_on_client_after`"
 
 
 def _why_not_shared(name: str, owner: str, scenario: Scenario) -> str | None:

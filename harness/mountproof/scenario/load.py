@@ -10,10 +10,12 @@ from mountproof.scenario.document import Document
 from mountproof.scenario.fields import suggest
 from mountproof.scenario.lint import lint
 from mountproof.scenario.model import Scenario
-from mountproof.scenario.own_files import with_files
+from mountproof.scenario.own_files import WithFiles, with_files
 from mountproof.scenario.range_lint import range_problems, range_warnings
 
 SUFFIXES = (".yaml", ".yml")
+SITE_PROFILE, SITE_MANIFEST = "profile.yaml", "import.json"
+"""The files by which a folder that `mountproof import` wrote is known. Its profile is no scenario."""
 
 
 @dataclass(frozen=True)
@@ -33,20 +35,25 @@ def load_scenario(path: Path) -> Scenario:
 
 def _load(path: Path, argument: str) -> Loaded:
     document = Document.read(path)
-    scenario = scenario_from(document, name=path.stem)
-    warnings = [(keys, f"warning: {message}") for keys, message in range_warnings(scenario)]
+    scenario, _, warnings = _checked(document, path.stem)
+    warnings += [(keys, f"warning: {message}") for keys, message in range_warnings(scenario)]
     own = not path.resolve().is_relative_to(catalogue_folder().resolve())
     return Loaded(scenario, argument, tuple(document.located(warnings)), own)
 
 
 def scenario_from(document: Document, *, name: str) -> Scenario:
-    scenario, problems = with_files(document.validate(Scenario, name=name), Path(document.origin).parent)
+    return _checked(document, name).scenario
+
+
+def _checked(document: Document, name: str) -> WithFiles:
+    loaded = with_files(document.validate(Scenario, name=name), Path(document.origin).parent)
+    scenario, problems, _ = loaded
     problems += lint(scenario) + range_problems(scenario)
     if not scenario.steps and not scenario.is_upgrade:
         problems.append((("steps",), "the scenario has no steps, so it would prove nothing"))
     if problems:
         raise document.errors(problems)
-    return scenario
+    return loaded
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -54,6 +61,7 @@ def _files_in(folder: Path) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in SUFFIXES
+        and not (path.name == SITE_PROFILE and (path.parent / SITE_MANIFEST).exists())
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
@@ -79,11 +87,16 @@ def _locate(argument: str) -> Iterable[tuple[Path, str]]:
     raise BadInput(f"`{argument}` is neither a file nor in the catalogue; {suggest(argument, known)}")
 
 
-def find_scenarios(arguments: Sequence[str], tags: Sequence[str] = ()) -> list[Loaded]:
-    """No arguments stand for the whole catalogue. The errors of all the files are reported together."""
+def find_scenarios(arguments: Sequence[str], tags: Sequence[str] = (), *, beside: Path | None = None) -> list[Loaded]:
+    """No arguments stand for the whole catalogue. `beside` is a folder of further scenarios.
+
+    The errors of all the files are reported together.
+    """
     located = [each for argument in arguments for each in _locate(argument)]
     if not arguments:
         located = [(path, name) for name, path in catalogue().items()]
+    if beside:
+        located += _locate(str(beside))
     loaded, errors = [], []
     for path, argument in {path.resolve(): (path, argument) for path, argument in located}.values():
         try:

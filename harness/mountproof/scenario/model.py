@@ -30,6 +30,7 @@ from mountproof.scenario.fields import (
     Texts,
     Word,
     as_text,
+    as_words,
     short_name,
     split_name,
     suggest,
@@ -42,7 +43,7 @@ from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Kind, Step
 from mountproof.scenario.steps.jobs import MAX_COUNT
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
-from mountproof.scenario.vocabulary import Access, Capability, Role
+from mountproof.scenario.vocabulary import Access, Capability, JobType, Role
 
 FORMAT = 1
 
@@ -61,11 +62,38 @@ def _readable_format(number: int) -> int:
 Format = Annotated[int, Field(ge=1), AfterValidator(_readable_format)]
 
 
-class AgentConfig(Model):
-    """HCL that is laid over the harness's own configuration."""
+class ConfigFile(Model):
+    file: Annotated[Text, Field(min_length=1)]
+    """An agent's configuration file in HCL or JSON, relative to the file that names it."""
 
-    server: Texts = ()
-    client: Texts = ()
+
+def text_or_file(value: Any) -> Any:
+    """One word that ends as a file's name does is never HCL."""
+    if isinstance(value, str) and re.fullmatch(r"[^\n={}#]+\.(hcl|json|conf)", value):
+        return ConfigFile(file=value)
+    return ConfigFile.model_validate(value) if isinstance(value, dict) else as_text(value)
+
+
+_Configs = Annotated[tuple[Annotated[str | ConfigFile, BeforeValidator(text_or_file)], ...], OneOrMany]
+
+
+class AgentConfig(Model):
+    """Settings that are merged with the harness's own. Loading replaces each file by its text."""
+
+    server: _Configs = ()
+    client: _Configs = ()
+
+    def texts(self, role: Role) -> list[str]:
+        given: tuple[str | ConfigFile, ...] = getattr(self, role)
+        for each in given:
+            if isinstance(each, ConfigFile):
+                raise BadInput(f"{each.file} has not been read: `file` needs a scenario that is loaded from a file")
+        return [each for each in given if isinstance(each, str)]
+
+
+def for_both_roles(value: Any) -> Any:
+    is_shared = isinstance(value, str | list) or (isinstance(value, dict) and "file" in value)
+    return {"server": value, "client": value} if is_shared else value
 
 
 class ClusterSpec(Model):
@@ -80,7 +108,7 @@ class ClusterSpec(Model):
     upgrade: Literal["in-place", "drain"] = "in-place"
     restore: Literal["snapshot", "log"] = "snapshot"
     """A server that is started again restores a snapshot and the entries after it, or only replays its log."""
-    config: AgentConfig = AgentConfig.model_construct()
+    config: Annotated[AgentConfig, BeforeValidator(for_both_roles)] = AgentConfig.model_construct()
 
     def names(self, role: Role) -> list[str]:
         count = self.servers if role == "server" else self.clients
@@ -106,16 +134,10 @@ def _route(text: str) -> str:
     return f"{match[1].lower()}:{int(match[2])}"
 
 
-def _words(value: Any) -> Any:
-    if isinstance(value, str):
-        raise ValueError("no shell reads the command, so write it as a list, as in [./my-driver, --verbose]")
-    return value
-
-
 class OwnPlugin(Model):
     """The user's own CSI driver."""
 
-    command: Annotated[tuple[Text, ...], BeforeValidator(_words)] = ()
+    command: Annotated[tuple[Text, ...], BeforeValidator(as_words)] = ()
     """The command runs in place of the fake plugin, behind a recording proxy. It must listen on `CSI_ENDPOINT`."""
     env: Secrets = Field(default={})
     """Variables that are added to the command's environment."""
@@ -195,6 +217,8 @@ class Volume(Model):
     file: File | None = None
     """A volume specification in HCL, relative to the scenario, in place of the keys below."""
     access: Access = "single-node-writer"
+    other_access: Annotated[tuple[Access, ...], OneOrMany] = ()
+    """Further access modes that the volume allows, for job files that ask for them."""
     name: Text | None = None
     """The name that the plugin is asked to give the volume. The default is unique across namespaces."""
     later: bool = False
@@ -228,6 +252,33 @@ def _labelled(value: Any) -> Any:
     return {volume_id(source).replace("[", "-").rstrip("]"): source for source in sources}
 
 
+class Update(Model):
+    """How a new version of a job is rolled out. The keys are those of Nomad's `update` block."""
+
+    max_parallel: int = Field(default=1, ge=1, le=MAX_COUNT)
+    canary: int = Field(default=0, ge=0, le=MAX_COUNT)
+    auto_promote: bool = False
+    auto_revert: bool = False
+    min_healthy_time: Duration = 1.0
+
+
+class Disconnect(Model):
+    """What becomes of a job on a client that the servers have lost. The keys are those of Nomad's block."""
+
+    lost_after: Duration | None = None
+    replace: bool = True
+    stop_on_client_after: Duration | None = None
+    reconcile: Literal["best_score", "keep_original", "keep_replacement", "longest_running"] | None = None
+
+
+def update_by_name(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if value not in ("rolling", "canary"):
+        raise ValueError(f"`{value}` is no way to update a job; write `rolling`, `canary` or a mapping")
+    return {"canary": int(value == "canary")}
+
+
 class Job(Model):
     file: File | None = None
     """A job specification in HCL, relative to the scenario, in place of the keys below."""
@@ -244,12 +295,29 @@ class Job(Model):
     shutdown_delay: Duration | None = None
     mount_options: MountOptions | None = None
     driver: TaskDriver | None = None
+    type: JobType = "service"
+    update: Annotated[Update | None, BeforeValidator(update_by_name)] = None
+    """Without this, a new version replaces every allocation at once, with no deployment."""
+    disconnect: Disconnect | None = None
+    restarts: int | None = Field(default=None, ge=0, le=100)
+    """How often a task that crashes is restarted, before its allocation fails and is rescheduled."""
+    periodic: bool = False
+    """The batch job runs only when a `force` step launches it."""
+    parameterized: bool = False
+    """The batch job runs only when a `dispatch` step launches it."""
+    keeps_running: bool = False
+    """The tasks of a batch job run until a `finish` step, and do not end as soon as they have written."""
+
+    def launches(self, block: Literal["periodic", "parameterized"]) -> bool:
+        if self.file is None or self.file.text is None:
+            return self.file is not None or getattr(self, block)
+        return any(job.first(block) for job in outline(self.file.text).all("job"))
 
     @property
     def may_complete(self) -> bool:
         """Whether this is a batch or sysbatch job, as far as can be told before Nomad has read it."""
         if self.file is None or self.file.text is None:
-            return self.file is not None
+            return self.file is not None or self.type in ("batch", "sysbatch")
         job = outline(self.file.text).first("job")
         return job is not None and job.get("type") not in (None, "service", "system")
 
@@ -339,6 +407,12 @@ class Scenario(Model):
     def storage_owner(self, name: str) -> str:
         """The volume that this one shares its storage with, or else the volume itself."""
         return (name in self.volumes and self.volumes[name].shares) or name
+
+    def count_of(self, job: str) -> int:
+        """How many allocations the job has when it runs wherever it may."""
+        declared = self.jobs[job]
+        is_everywhere = declared.type in ("system", "sysbatch") and not declared.node
+        return len(self.cluster.clients_for_jobs) if is_everywhere else declared.count
 
     def driver_of(self, job: str) -> TaskDriver:
         return self.jobs[job].driver or self.cluster.driver

@@ -52,7 +52,13 @@ class HclNode:
             pending += reversed(entry.entries)
 
 
-def _plain(token: re.Match[str]) -> str:
+def tokens(text: str) -> Iterator[re.Match[str]]:
+    """The text without its comments. Only a string, a heredoc and a word have a `lastgroup`."""
+    return (token for token in _TOKEN.finditer(text) if not token["comment"])
+
+
+def plain(token: re.Match[str]) -> str:
+    """What a token says, without its quotes."""
     if token["heredoc"]:
         return token["lines"]
     if token["string"]:
@@ -65,7 +71,7 @@ def _plain(token: re.Match[str]) -> str:
 
 def outline(text: str) -> HclNode:
     """The blocks and attributes of a text. This never fails: it leaves out whatever it can't follow."""
-    tokens = [token for token in _TOKEN.finditer(text) if not token["comment"]]
+    found = list(tokens(text))
     root, line = HclNode(), 1
     opened: list[tuple[HclNode, HclNode | None]] = []
     block, seen = root, 0
@@ -75,20 +81,20 @@ def outline(text: str) -> HclNode:
     def add() -> HclNode:
         nonlocal line, seen
         line, seen = line + text.count("\n", seen, words[0].start()), words[0].start()
-        block.entries.append(HclNode(_plain(words[0]), tuple(map(_plain, words[1:])), line, words[0].span()))
+        block.entries.append(HclNode(plain(words[0]), tuple(map(plain, words[1:])), line, words[0].span()))
         return block.entries[-1]
 
-    for index, token in enumerate(tokens):
+    for index, token in enumerate(found):
         if token.lastgroup:
-            following = tokens[index + 1][0] if index + 1 < len(tokens) else "\n"
+            following = found[index + 1][0] if index + 1 < len(found) else "\n"
             # HCL 1 allows several attributes on one line, with nothing between them.
             is_last = following in ("\n", ",", "}") or (
-                [each[0] for each in tokens[index + 2 : index + 3]] == ["="] and tokens[index + 1].lastgroup
+                [each[0] for each in found[index + 2 : index + 3]] == ["="] and found[index + 1].lastgroup
             )
-            if assigned and tokens[index - 1][0] in ("=", ":") and is_last:
-                assigned.value, assigned.value_span = _plain(token), token.span()
+            if assigned and found[index - 1][0] in ("=", ":") and is_last:
+                assigned.value, assigned.value_span = plain(token), token.span()
             elif not assigned and not words and following in ("\n", ",", "]"):
-                block.items.append(_plain(token))
+                block.items.append(plain(token))
             words.append(token)
             continue
         if token[0] in "=:" and words:

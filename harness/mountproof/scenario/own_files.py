@@ -2,22 +2,23 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from pydantic import SecretStr
 
 from mountproof.errors import BadInput
+from mountproof.scenario.agent_config import with_config
 from mountproof.scenario.document import MAX_BYTES, Keys, read_text
 from mountproof.scenario.fields import parse_duration, short_name, split_name, suggest
 from mountproof.scenario.model import Job, OwnFile, Scenario, Volume
 from mountproof.scenario.outline import HclNode, outline
 from mountproof.scenario.own_plugin import located
 from mountproof.scenario.steps.jobs import MAX_COUNT
-from mountproof.scenario.vocabulary import Access
+from mountproof.scenario.vocabulary import STAND_IN, Access
 
 Owner = TypeVar("Owner", Job, Volume)
 
-_DRIVERS = ("exec", "raw_exec", "docker")
+_DRIVERS = ("exec", "raw_exec", "docker", STAND_IN)
 _BY_BREADTH = sorted(
     get_args(Access), key=lambda mode: (mode.startswith("multi-node"), "writer" in mode, "multi-writer" in mode)
 )
@@ -28,9 +29,17 @@ class _BadBlock(Exception):
         super().__init__(f"{entry.line}: {message}")
 
 
-def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[Keys, str]]]:
+class WithFiles(NamedTuple):
+    scenario: Scenario
+    problems: list[tuple[Keys, str]]
+    warnings: list[tuple[Keys, str]]
+
+
+def with_files(scenario: Scenario, folder: Path) -> WithFiles:
     """The scenario with the text of each file in it, and each problem with the keys that lead to it."""
     plugin, problems = located(scenario.plugin, folder)
+    config = with_config(scenario.cluster, folder)
+    problems += config.problems
     characters_left = MAX_BYTES
 
     def read(
@@ -63,9 +72,11 @@ def with_files(scenario: Scenario, folder: Path) -> tuple[Scenario, list[tuple[K
         name: read("volumes", name, each, {"later", "access", "shares"}, _volume)
         for name, each in scenario.volumes.items()
     }
-    jobs = {name: read("jobs", name, each, {"count"}, _job) for name, each in scenario.jobs.items()}
-    update = {"volumes": volumes, "jobs": jobs} | ({"plugin": plugin} if plugin.command else {})
-    return scenario.model_copy(update=update), problems
+    jobs = {name: read("jobs", name, each, {"count", "keeps_running"}, _job) for name, each in scenario.jobs.items()}
+    update: dict[str, Any] = {"volumes": volumes, "jobs": jobs} | ({"plugin": plugin} if plugin.command else {})
+    if config.cluster is not scenario.cluster:
+        update["cluster"] = config.cluster
+    return WithFiles(scenario.model_copy(update=update), problems, config.warnings)
 
 
 def _read(path: Path) -> str:
@@ -128,12 +139,13 @@ def _job(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
             _require_volume(name, block, scenario)
     counts = [group.get("count") or "1" for group in job.all("group")]
     count = sum(int(each) if each.isdecimal() and len(each) < 9 else 1 for each in counts) or 1
+    named = {driver.value for driver in drivers}
     return {
         "count": min(
             count * (len(scenario.cluster.clients_for_jobs) if job.get("type") in ("system", "sysbatch") else 1),
             MAX_COUNT,
         ),
-        "driver": "docker" if any(driver.value == "docker" for driver in drivers) else "exec",
+        "driver": "docker" if "docker" in named else None if STAND_IN in named else "exec",
         "shutdown_delay": sum(map(_seconds, (each for each in job.walk() if each.name == "shutdown_delay"))) or None,
     }
 

@@ -1,7 +1,9 @@
 """A site's own cluster shape and driver, laid over every scenario."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+from mountproof.scenario.agent_config import with_config
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, Text
 from mountproof.scenario.model import FORMAT, AgentConfig, ClusterSpec, Format, Scenario, SitePlugin
@@ -48,10 +50,13 @@ class Profile(Model):
         return scenario.model_copy(update={"cluster": cluster, "plugin": plugin, "jobs": scenario.jobs | jobs})
 
 
-def load_profile(path: Path) -> Profile:
+def load_profile(path: Path, warn: Callable[[str], None] = lambda line: None) -> Profile:
     document = Document.read(path)
     profile = document.validate(Profile)
     plugin, problems = located(profile.plugin, path.parent)
-    if problems:
+    config = with_config(profile.cluster, path.parent)
+    if problems := problems + config.problems:
         raise document.errors(problems)
-    return profile.model_copy(update={"plugin": plugin})
+    for line in document.located(config.warnings):
+        warn(line)
+    return profile.model_copy(update={"plugin": plugin, "cluster": config.cluster})

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from mountproof.scenario.fields import split_name
 
-Scope = Literal["registration", "job", "allocation", "node", "cluster", "nothing"]
+Scope = Literal["registration", "job", "allocation", "node", "cluster", "anything", "nothing"]
 RESTORE, REGISTER, DELETE = "restore_snapshot", "register", "delete"
 
 

@@ -11,7 +11,7 @@ from pydantic_core import core_schema
 
 from mountproof.scenario.fields import Model, OneOrMany, OrEmpty, as_text
 from mountproof.scenario.known_bugs import KnownBug
-from mountproof.scenario.model import Scenario, path_alone
+from mountproof.scenario.model import Scenario, for_both_roles, path_alone, update_by_name
 from mountproof.scenario.steps import STEPS
 from mountproof.scenario.steps.base import Step
 
@@ -46,6 +46,10 @@ class _Generator(GenerateJsonSchema):
             return inner | {"type": ["string", "number", "boolean"]}
         if function is OneOrMany.func:
             return {"anyOf": [inner, inner["items"], *[_NULL] * ("minItems" not in inner)]}
+        if function is for_both_roles:
+            return {"anyOf": [inner, {"type": ["string", "array"]}, {"type": "object", "required": ["file"]}]}
+        if function is update_by_name:
+            return {"anyOf": [inner, {"enum": ["rolling", "canary"]}]}
         if function is path_alone:
             return {"anyOf": [{"type": "string"}, inner]}
         return inner | {"type": ["object", "null"]} if function is OrEmpty.func else inner

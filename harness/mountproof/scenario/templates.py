@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, TemplateError, nodes
 
+from mountproof.scenario.agent_config import Location
 from mountproof.scenario.fields import DEFAULT_NAMESPACE, short_name, suggest
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps import jobs
@@ -134,6 +135,7 @@ def example_context(scenario: Scenario, kept: Collection[str] | None = None) -> 
             lambda volume: {"external_id": "x", "secrets": _Examples(volume.secrets, lambda secret: "x")},
         ),
         "snapshots": _Examples(scenario.volumes, lambda volume: {"id": "x"}),
+        "cluster": Location().for_templates(),
         "kept": _AnyValue("x") if kept is None else dict.fromkeys(kept, _AnyValue("x")),
     }
 

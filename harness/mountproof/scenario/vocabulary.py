@@ -106,6 +106,11 @@ Capability = Literal["staging", "controller-publish", "list", "expand", "snapsho
 
 Role = Literal["server", "client"]
 
+JobType = Literal["service", "system", "batch", "sysbatch"]
+
+STAND_IN = "stand-in"
+"""The task driver by which a job file asks for one of the harness's own tasks."""
+
 PLUGIN_ID = "fake"
 PLUGIN_JOBS = {kind: f"default/mountproof-{kind}" for kind in ("monolith", "controller", "node")}
 

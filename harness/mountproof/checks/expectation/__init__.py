@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mountproof.checks.base import Check, Violation
-from mountproof.checks.expectation import assertions, jobs, nodes
+from mountproof.checks.expectation import assertions, deployments, jobs, nodes
 from mountproof.checks.expectation.answers import judge_answer, rule_of_answer
 from mountproof.checks.expectation.registry import rule_of, unmet
 from mountproof.checks.expectation.unawaited import Unawaited
@@ -14,9 +14,10 @@ from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps.base import Expectation, Wait
+from mountproof.scenario.steps.jobs import Settle
 from mountproof.scenario.steps.nodes import PluginHealthy
 
-__all__ = ["Expectations", "assertions", "jobs", "nodes"]  # Importing those modules registers their waits.
+__all__ = ["Expectations", "assertions", "deployments", "jobs", "nodes"]  # Importing these registers their waits.
 
 _STILL_WATCHING = Rule("expectation", "watch", "expectation", math.inf, "")
 """Keeps a step from settling early. It never becomes a finding, so it is not among `RULES`."""
@@ -50,7 +51,7 @@ class Expectations(Check):
     def violations(self, state: State) -> Iterator[Violation]:
         for violations in self._answers.values():
             yield from violations
-        if self._is_last_observation:
+        if self._is_last_observation or isinstance(state.step, Settle):
             yield from self._unawaited.violations(state)
             if self._unawaited.is_busy(state):
                 yield Violation(_STILL_WATCHING, "", "an allocation is still being placed, started or stopped")

@@ -1,6 +1,7 @@
 """What Nomad said to a step's request, against what the step expects."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -15,7 +16,7 @@ from mountproof.history.views import Sample
 from mountproof.scenario import rules
 from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps.base import Step
-from mountproof.scenario.steps.requests import Api, Cli, CliAnswer
+from mountproof.scenario.steps.requests import Api, CliAnswer, Program, Shell
 
 PATTERN_SECONDS = 2.0
 _TOO_LONG = "can't be evaluated: it takes too long"
@@ -24,7 +25,7 @@ _TOO_LONG = "can't be evaluated: it takes too long"
 def rule_of_answer(step: Step) -> Rule:
     if isinstance(step, Api):
         return rules.EXPECTED_API
-    return rules.EXPECTED_CLI if isinstance(step, Cli) else rules.EXPECTED_REFUSAL
+    return rules.EXPECTED_CLI if isinstance(step, Program) else rules.EXPECTED_REFUSAL
 
 
 def gives_reason(text: str, reason: str | None) -> bool:
@@ -33,7 +34,7 @@ def gives_reason(text: str, reason: str | None) -> bool:
 
 def judge_answer(answer: Answered) -> Iterator[Violation]:
     step, instance = answer.planned.step, str(answer.planned.number)
-    if isinstance(step, Api | Cli):
+    if isinstance(step, Api | Program):
         faults: list[list[str]] = []
         for sample in answer.samples:
             unexpected = _api(step, sample) if isinstance(step, Api) else _cli(step.expect, sample)
@@ -44,7 +45,9 @@ def judge_answer(answer: Answered) -> Iterator[Violation]:
             faults = [] if answer.met else [["the answer is not the expected one, in a part that is secret"]]
         if wrong := [each for each in faults if each]:
             share = f" (in {len(wrong)} of {len(faults)} answers)" if len(faults) > 1 else ""
-            message = f"`{step.value}`: {'; '.join(wrong[0])}{share}"
+            message = (
+                f"`{shlex.join(step.command) if isinstance(step, Shell) else step.value}`: {'; '.join(wrong[0])}{share}"
+            )
             violation = Violation(rule_of_answer(step), step.id or step.value, message, instance=instance)
             yield violation.with_grace(rules.CLEANUP) if step.eventually else violation
         return
@@ -60,7 +63,7 @@ def judge_answer(answer: Answered) -> Iterator[Violation]:
     yield Violation(rules.EXPECTED_REFUSAL, str(step.value), f"`{step.describe()}` was {outcome}", instance=instance)
 
 
-def kept_values(step: Api | Cli, sample: Sample) -> tuple[dict[str, Any], list[str]]:
+def kept_values(step: Api | Program, sample: Sample) -> tuple[dict[str, Any], list[str]]:
     """Return the values that the step keeps from this answer, and a message for each that the answer lacks."""
     values, missing = {}, []
     for name, query in step.keep.items():

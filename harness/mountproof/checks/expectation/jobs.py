@@ -23,7 +23,7 @@ def _failed_allocs(job: str, state: State) -> list[Alloc]:
     return [alloc for alloc in _new_allocs(job, state) if alloc.status == "failed"]
 
 
-def _violation(job: str, message: str, state: State, node: str | None = None) -> Violation:
+def job_violation(job: str, message: str, state: State, node: str | None = None) -> Violation:
     """A violation whose grace period allows for the job's own delays, and for its own tasks that are meant to exit."""
     allocs = state.now.allocs_of(job)
     grace = rules.JOB + max((state.stop_seconds(alloc) for alloc in allocs), default=0)
@@ -44,7 +44,7 @@ def _counts(job: str, count: int, state: State) -> range:
     return range(max(least, 1), count + 1)
 
 
-def _submitted_counts(job: str, state: State) -> range:
+def submitted_counts(job: str, state: State) -> range:
     submitted = state.now.jobs.get(job)
     return _counts(job, submitted.count if submitted else state.intent.jobs.get(job, 0), state)
 
@@ -52,12 +52,12 @@ def _submitted_counts(job: str, state: State) -> range:
 @judges(jobs.JobRunning, rules.EXPECTED_JOB)
 def _not_running(wait: jobs.JobRunning, state: State) -> Iterator[Violation]:
     allocs = state.now.allocs_of(wait.job)
-    return _not_at_count(wait.job, allocs, _submitted_counts(wait.job, state), state, or_complete=True)
+    return not_at_count(wait.job, allocs, submitted_counts(wait.job, state), state, or_complete=True)
 
 
 @judges(jobs.JobStopped, rules.EXPECTED_JOB)
 def _not_stopped(wait: jobs.JobStopped, state: State) -> Iterator[Violation]:
-    return _not_at_count(wait.job, state.now.allocs_of(wait.job), range(1), state)
+    return not_at_count(wait.job, state.now.allocs_of(wait.job), range(1), state)
 
 
 @judges(jobs.StopJobs, rules.EXPECTED_JOB)
@@ -66,7 +66,7 @@ def _not_all_stopped(step: jobs.StopJobs, state: State) -> Iterator[Violation]:
     allocs = [alloc for alloc in state.before.allocs.values() if state.before.job_of(alloc) and not alloc.ended]
     seconds = sum({alloc.job: state.stop_seconds(alloc) for alloc in allocs}.values())
     for job in state.now.unfinished_jobs:
-        for each in _not_at_count(job, state.now.allocs_of(job), range(1), state):
+        for each in not_at_count(job, state.now.allocs_of(job), range(1), state):
             yield each.with_grace((each.rule.grace or 0) + seconds)
 
 
@@ -75,7 +75,7 @@ def _not_scaled(wait: jobs.JobScaled, state: State) -> Iterator[Violation]:
     submitted = state.now.jobs.get(wait.job)
     group = wait.group or (submitted and submitted.first_group)
     allocs = [alloc for alloc in state.now.allocs_of(wait.job) if not group or alloc.group == group]
-    for each in _not_at_count(wait.job, allocs, range(wait.count, wait.count + 1), state, or_complete=True):
+    for each in not_at_count(wait.job, allocs, range(wait.count, wait.count + 1), state, or_complete=True):
         # Nomad scales a job only once its deployment is over.
         yield each.with_grace((each.rule.grace or 0) + (submitted.deploy_seconds if submitted else 0))
 
@@ -83,12 +83,12 @@ def _not_scaled(wait: jobs.JobScaled, state: State) -> Iterator[Violation]:
 @judges(expectations.ExpectAllocs, rules.EXPECTED_JOB)
 def _other_counts(step: expectations.ExpectAllocs, state: State) -> Iterator[Violation]:
     for job, count in step.expect_allocs.items():
-        yield from _not_at_count(job, state.now.allocs_of(job), range(count, count + 1), state)
+        yield from not_at_count(job, state.now.allocs_of(job), range(count, count + 1), state)
 
 
 @judges(jobs.JobComplete, rules.EXPECTED_JOB)
 def _not_complete(wait: jobs.JobComplete, state: State) -> Iterator[Violation]:
-    job, least = wait.job, _submitted_counts(wait.job, state).start
+    job, least = wait.job, submitted_counts(wait.job, state).start
     allocs = state.now.allocs_of(job)
     complete = [alloc for alloc in allocs if allocations.has_completed(alloc, state)]
     busy = [alloc for alloc in allocs if allocations.is_changing(alloc, state) or allocations.is_up(alloc, state)]
@@ -96,7 +96,7 @@ def _not_complete(wait: jobs.JobComplete, state: State) -> Iterator[Violation]:
         message = (
             f"{short_name(job)} should have completed {counted(least, 'allocation')}, and has completed {len(complete)}"
         )
-        yield _explained(job, message, busy, state)
+        yield explained(job, message, busy, state)
 
 
 @judges(jobs.JobFailed, rules.EXPECTED_JOB)
@@ -104,10 +104,10 @@ def _not_failed(wait: jobs.JobFailed, state: State) -> Iterator[Violation]:
     job, failed = wait.job, _failed_allocs(wait.job, state)
     problems = [text for alloc in failed for text in (alloc.problem, *(task.problem for task in alloc.tasks.values()))]
     if not failed:
-        yield _violation(job, f"no allocation of {short_name(job)} has failed", state)
+        yield job_violation(job, f"no allocation of {short_name(job)} has failed", state)
     elif not any(gives_reason(problem, wait.reason) for problem in problems):
         message = f"{short_name(job)} should have failed for {wait.reason!r}, and failed for: "
-        yield _violation(job, message + allocations.task_problem(failed[-1]), state, failed[-1].node)
+        yield job_violation(job, message + allocations.task_problem(failed[-1]), state, failed[-1].node)
 
 
 @judges(jobs.JobBlocked, rules.EXPECTED_JOB)
@@ -128,15 +128,17 @@ def _not_restarted(wait: jobs.TasksReplaced, state: State) -> Iterator[Violation
     for alloc in state.before.allocs_of(job):
         for name, old in state.before.processes.get(alloc.id, {}).items():
             if old.same_as(state.now.processes.get(alloc.id, {}).get(name)):
-                yield _violation(job, f"the task of {state.now.describe(alloc)} was not restarted", state, alloc.node)
+                yield job_violation(
+                    job, f"the task of {state.now.describe(alloc)} was not restarted", state, alloc.node
+                )
                 return
     count = state.intent.jobs[job]
     if submitted and submitted.tasks_of(submitted.first_group) != list(submitted.tasks):
         count = sum(alloc.wanted for alloc in state.before.allocs_of(job))  # `scale` counts only one of its groups.
-    yield from _not_at_count(job, state.now.allocs_of(job), _counts(job, count, state), state, or_complete=True)
+    yield from not_at_count(job, state.now.allocs_of(job), _counts(job, count, state), state, or_complete=True)
 
 
-def _not_at_count(
+def not_at_count(
     job: str, allocs: Sequence[Alloc], counts: range, state: State, *, or_complete: bool = False
 ) -> Iterator[Violation]:
     """That many allocations are up, and no other is starting or stopping. Those of a batch job may have completed."""
@@ -149,10 +151,10 @@ def _not_at_count(
         return
     wanted = ("at least " if len(counts) > 1 else "") + counted(counts.start, "running allocation")
     message = f"{short_name(job)} should have {wanted}, and has {up}"
-    yield _explained(job, message if counts.start or up else f"{short_name(job)} should have stopped", changing, state)
+    yield explained(job, message if counts.start or up else f"{short_name(job)} should have stopped", changing, state)
 
 
-def _explained(job: str, message: str, busy: Sequence[Alloc], state: State) -> Violation:
+def explained(job: str, message: str, busy: Sequence[Alloc], state: State) -> Violation:
     failed, causes = _failed_allocs(job, state), []
     if busy and allocations.is_up(busy[0], state):
         causes.append(f"the allocation {busy[0].id[:8]} on {busy[0].node} is still running")
@@ -164,4 +166,4 @@ def _explained(job: str, message: str, busy: Sequence[Alloc], state: State) -> V
         causes.append(f"one failed: {allocations.task_problem(failed[-1])}")
     causes += allocations.other_witnesses(job, [*busy, *failed], state)
     node = next((alloc.node for alloc in [*busy, *failed]), None)
-    return _violation(job, "; ".join([message, *causes]), state, node)
+    return job_violation(job, "; ".join([message, *causes]), state, node)

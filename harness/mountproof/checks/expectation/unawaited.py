@@ -12,7 +12,7 @@ from mountproof.plan.model import PlannedStep
 from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.steps.base import Step
-from mountproof.scenario.steps.jobs import JobAction, Stop
+from mountproof.scenario.steps.jobs import JobAction, Settle, Stop
 
 
 @dataclass(frozen=True)
@@ -117,6 +117,9 @@ class Unawaited:
         if not state.intent.has_quorum(state.scenario):
             return
         yield from (rules.JOB for _ in state.now.nomad.scheduling)
+        for each in state.now.nomad.deployments if isinstance(state.step, Settle) else ():
+            if not each.is_over and not each.awaits_promotion:
+                yield rules.JOB + max((job.deploy_seconds for job in state.now.alloc_jobs.values()), default=0)
         migration = max((job.migrate_seconds for job in state.now.alloc_jobs.values()), default=0)
         yield from (rules.AGENT + migration for _ in _drained_by_request(state))
         failing = {

@@ -1,29 +1,45 @@
 """Actions on jobs."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from mountproof.errors import Unsupported
 from mountproof.history.views import Alloc, Sample
 from mountproof.nomad.jobs import job_hcl
+from mountproof.nomad.stand_in import FINISH_SIGNAL
 from mountproof.runner.actions.registry import Deferred, act, defer
 from mountproof.runner.job_needs import needed_service
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.waiting import WaitTimedOut, wait_until
 from mountproof.scenario import rules
-from mountproof.scenario.steps import jobs
+from mountproof.scenario.steps import batch, deployments, jobs
+from mountproof.versions import parse_version
 
 
 @act.register
 def _run(step: jobs.Run, cluster: LiveCluster) -> Deferred:
-    cluster.recorder.save(f"jobs/{step.job}.nomad.hcl", job_hcl(cluster.scenario, step.job))
-    job = cluster.nomad.parse_scenario_job(cluster.scenario, step.job)
+    return _submit(step.job, cluster.state.intent.revision_of(step.job), cluster)
+
+
+@act.register
+def _deploy(step: deployments.Deploy, cluster: LiveCluster) -> Deferred:
+    return _submit(step.job, cluster.state.intent.latest_revision, cluster)
+
+
+def _submit(name: str, revision: int, cluster: LiveCluster) -> Deferred:
+    versions = [cluster.builds[cluster.state.builds[server.name]].version for server in cluster.of_role("server")]
+    hcl = job_hcl(cluster.scenario, name, min(versions, key=parse_version))
+    cluster.recorder.save(f"jobs/{name}.nomad.hcl", hcl)
+    job = cluster.nomad.parse_scenario_job(cluster.scenario, name, hcl)
+    if revision:
+        job.revise(revision, broken=revision in cluster.state.intent.broken)
     cluster.recorder.record(job.record())
-    nomad, is_own = cluster.nomad, cluster.scenario.jobs[step.job].file is not None
+    nomad, is_own = cluster.nomad, cluster.scenario.jobs[name].file is not None
 
     def register() -> list[Sample]:
         answer = nomad.register_job(job)
-        if is_own and answer.status != 200 and (cause := needed_service(step.job, answer.text)):
+        if is_own and answer.status != 200 and (cause := needed_service(name, answer.text)):
             raise Unsupported(cause)
         return [answer]
 
@@ -56,6 +72,11 @@ def _stop_jobs(step: jobs.StopJobs, cluster: LiveCluster) -> Deferred:
 
 
 @act.register
+def _settle(step: jobs.Settle, cluster: LiveCluster) -> None:
+    """The step only waits."""
+
+
+@act.register
 def _scale(step: jobs.Scale, cluster: LiveCluster) -> Deferred:
     nomad, job = cluster.nomad, cluster.state.now.jobs[step.job]
 
@@ -84,3 +105,51 @@ def _restart_job(step: jobs.RestartJob, cluster: LiveCluster) -> Deferred:
 @act.register
 def _restart_alloc(step: jobs.RestartAlloc, cluster: LiveCluster) -> Deferred:
     return _for_each_alloc(cluster, step.job, cluster.nomad.restart_alloc)
+
+
+@act.register
+def _crash(step: jobs.Crash, cluster: LiveCluster) -> None:
+    now = cluster.state.now
+    for alloc in now.allocs_of(step.job):
+        for task in now.processes.get(alloc.id, {}).values():
+            cluster.agents[alloc.node].host.signal(task.pid, "SIGKILL")
+            cluster.log.info("killed the task %s of %s on %s", task.name, now.describe(alloc), alloc.node)
+
+
+@act.register
+def _promote(step: deployments.Promote, cluster: LiveCluster) -> Deferred:
+    return defer(cluster.nomad.settle_deployment, step.job, "promote")
+
+
+@act.register
+def _fail_deployment(step: deployments.FailDeployment, cluster: LiveCluster) -> Deferred:
+    return defer(cluster.nomad.settle_deployment, step.job, "fail")
+
+
+@act.register
+def _revert(step: deployments.Revert, cluster: LiveCluster) -> Deferred:
+    return defer(cluster.nomad.revert_job, step.job, cluster.state.intent.revision_of(step.job))
+
+
+@act.register
+def _dispatch(step: batch.Dispatch, cluster: LiveCluster) -> Deferred:
+    return defer(cluster.nomad.dispatch_job, step.job)
+
+
+@act.register
+def _force(step: batch.Force, cluster: LiveCluster) -> Deferred:
+    time.sleep(1)  # Nomad names a launched job after the second of its launch, so two in one second would be one job.
+    return defer(cluster.nomad.force_job, step.job)
+
+
+@act.register
+def _finish(step: batch.Finish, cluster: LiveCluster) -> Deferred:
+    nomad, now = cluster.nomad, cluster.state.now
+    tasks = [
+        (alloc, task.name)
+        for alloc in now.allocs.values()
+        if alloc.wanted and batch.is_of(alloc.job, step.job) and (job := now.job_of(alloc))
+        for task in job.tasks_of(alloc.group)
+        if not task.hook
+    ]
+    return lambda: [nomad.signal_task(alloc, task, FINISH_SIGNAL) for alloc, task in tasks]

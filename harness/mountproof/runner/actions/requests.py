@@ -7,6 +7,7 @@ from typing import Any
 
 from mountproof.checks.expectation.answers import kept_values
 from mountproof.errors import HarnessError
+from mountproof.history.records import VolumeSubmitted
 from mountproof.history.views import Sample
 from mountproof.nomad.transport import Unanswered
 from mountproof.nomad.volume_specs import submitted_by_api, submitted_by_cli
@@ -14,7 +15,7 @@ from mountproof.nomad.volumes import secrets_of
 from mountproof.runner.actions.registry import Deferred, act
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.scenario.request_effects import REGISTER
-from mountproof.scenario.steps.requests import Api, Cli
+from mountproof.scenario.steps.requests import Api, Cli, Program, Shell
 from mountproof.scenario.templates import by_either_name, fill
 
 STREAM_SECONDS = 3.0
@@ -35,6 +36,7 @@ def _filled(value: Any, cluster: LiveCluster, *, is_json: bool = False) -> Any:
         "volumes": by_either_name(volumes),
         "snapshots": by_either_name({name: {"id": snapshot} for name, snapshot in cluster.snapshots.items()}),
         "kept": cluster.kept,
+        "cluster": cluster.location.for_templates(),
     }
     try:
         return fill(value, context, is_json=is_json)
@@ -42,12 +44,12 @@ def _filled(value: Any, cluster: LiveCluster, *, is_json: bool = False) -> Any:
         raise HarnessError(f"step {cluster.state.number}: {error}") from None
 
 
-def with_expect_filled(step: Api | Cli, cluster: LiveCluster) -> Api | Cli:
+def with_expect_filled(step: Api | Program, cluster: LiveCluster) -> Api | Program:
     expect = _filled(step.expect.model_dump(), cluster, is_json=isinstance(step, Api))
     return step.model_copy(update={"expect": step.expect.model_validate(expect)})
 
 
-def _limited_token(step: Api | Cli, cluster: LiveCluster) -> str | None:
+def _limited_token(step: Api | Program, cluster: LiveCluster) -> str | None:
     if step.policy is None:
         return None
     try:
@@ -60,7 +62,7 @@ def _limited_token(step: Api | Cli, cluster: LiveCluster) -> str | None:
     return token
 
 
-def _repeated(step: Api | Cli, cluster: LiveCluster, ask: Callable[[], Sample]) -> Deferred:
+def _repeated(step: Api | Program, cluster: LiveCluster, ask: Callable[[], Sample]) -> Deferred:
     def send() -> list[Sample]:
         samples = [ask() for _ in range(step.samples)]
         cluster.kept |= kept_values(step, samples[-1])[0]
@@ -95,5 +97,20 @@ def _cli(step: Cli, cluster: LiveCluster) -> Deferred:
         if answer.status is None:
             raise HarnessError(f"`nomad {step.cli}` did not end within {cluster.request_timeout:g} s")
         return answer
+
+    return _repeated(step, cluster, run)
+
+
+@act.register
+def _shell(step: Shell, cluster: LiveCluster) -> Deferred:
+    argv, stdin = _filled(step.command, cluster), _filled(step.stdin, cluster)
+    cluster.recorder.record(VolumeSubmitted())  # It may register any volume.
+    token = _limited_token(step, cluster)
+
+    def run() -> Sample:
+        done = cluster.run_on(step.shell, argv, stdin, cluster.request_timeout, token=token)
+        if done.status is None:
+            raise HarnessError(f"{argv[0]} did not end within {cluster.request_timeout:g} s")
+        return Sample(status=done.status, text=done.stdout + done.stderr)
 
     return _repeated(step, cluster, run)

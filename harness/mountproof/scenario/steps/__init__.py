@@ -5,12 +5,22 @@ from typing import TYPE_CHECKING, Annotated, Any, Union
 from pydantic import BeforeValidator, Discriminator, Tag
 
 from mountproof.scenario.fields import bad_key, suggest
-from mountproof.scenario.steps import expectations, jobs, nodes, plugin, requests, server_state, volumes
+from mountproof.scenario.steps import (
+    batch,
+    deployments,
+    expectations,
+    jobs,
+    nodes,
+    plugin,
+    requests,
+    server_state,
+    volumes,
+)
 from mountproof.scenario.steps.base import Step
 
 STEPS: dict[str, type[Step]] = {
     kind.key: kind
-    for module in (jobs, nodes, server_state, volumes, plugin, requests, expectations)
+    for module in (jobs, deployments, batch, nodes, server_state, volumes, plugin, requests, expectations)
     for kind in vars(module).values()
     if isinstance(kind, type) and issubclass(kind, Step) and "key" in vars(kind)
 }

@@ -96,18 +96,20 @@ class Run(JobAction):
         if self.expect == "complete" and job and not job.may_complete:
             yield (
                 ("expect",),
-                f"`{short_name(self.job)}` never completes; that takes a `file` with a batch or sysbatch job",
+                f"`{short_name(self.job)}` never completes; that takes a batch or sysbatch job",
             )
+        elif self.expect == "complete" and job and job.keeps_running:
+            yield ("expect",), f"`{short_name(self.job)}` keeps running until a `finish` step"
 
     def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
-        obstacle = intent.why_unplaceable(self.job, scenario.jobs[self.job].count, scenario)
+        obstacle = intent.why_unplaceable(self.job, scenario.count_of(self.job), scenario)
         if self.expect == "blocked" and not obstacle:
             return "nothing blocks the job"
         return obstacle if self.expect in ("running", "complete") else None
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
         intent.submitted.add(self.job)
-        intent.jobs[self.job] = scenario.jobs[self.job].count
+        intent.jobs[self.job] = scenario.count_of(self.job)
         intent.blocked.discard(self.job)
         if self.expect == "complete":
             del intent.jobs[self.job]
@@ -205,6 +207,16 @@ class RestartAlloc(TaskRestart):
     restart_alloc: Name
 
 
+class Crash(TaskRestart):
+    """Kill the processes of a job's tasks, and wait until Nomad has restarted or rescheduled them."""
+
+    key = "crash"
+    crash: Name
+
+    def seconds(self, scenario: Scenario) -> float:
+        return 8
+
+
 class StopJobs(Action, Wait):
     """Stop, one at a time, every job that Nomad runs besides the plugin, however the job was submitted."""
 
@@ -214,6 +226,7 @@ class StopJobs(Action, Wait):
 
     def update(self, intent: Intent, scenario: Scenario) -> None:
         intent.jobs.clear()
+        intent.launched.clear()
         intent.blocked.clear()
 
     def may_end(self, job: str, node: str) -> bool:
@@ -221,6 +234,23 @@ class StopJobs(Action, Wait):
 
     def waits_for(self) -> Sequence[Wait]:
         return [self]
+
+    def trigger(self) -> None:
+        return None
+
+
+class Settle(Action):
+    """Wait until Nomad has stopped placing, starting and stopping allocations, whatever set it going."""
+
+    key = "settle"
+    settle: Literal["all"]
+
+    @property
+    def changes_cluster(self) -> bool:
+        return False
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # What never comes to rest is a gap, as at the end of a case, and no finding.
 
     def trigger(self) -> None:
         return None

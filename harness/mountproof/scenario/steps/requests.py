@@ -8,9 +8,9 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from mountproof.scenario.fields import Model, Numeral, Text, Texts, Word
+from mountproof.scenario.fields import Model, Numeral, Text, Texts, Word, as_words
 from mountproof.scenario.request_effects import DELETE, REGISTER, RESTORE, Effect, of_command, of_request
 from mountproof.scenario.steps.base import Mistakes, Step, Wait
 from mountproof.scenario.steps.queries import Pattern, Patterns, Queries, Query, pattern_mistakes, query_mistakes
@@ -76,7 +76,7 @@ class Request(Step):
         return self
 
     def _templated(self) -> dict[str, Any]:
-        return self.model_dump(include={"api", "cli", "body", "stdin", "expect"})
+        return self.model_dump(include={"api", "cli", "command", "body", "stdin", "expect"})
 
     def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
         if "{{" not in str(values := self._templated()):
@@ -113,7 +113,7 @@ class Request(Step):
 
     @property
     def may_start_jobs(self) -> bool:
-        return self.effect.scope in ("registration", "job")
+        return self.effect.scope in ("registration", "job", "anything")
 
     def may_end(self, job: str, node: str) -> bool:
         return self.effect.may_end(job, node)
@@ -172,13 +172,7 @@ class CliAnswer(Model):
     matches: Patterns = ()
 
 
-class Cli(Request):
-    """Run `nomad`, with no shell."""
-
-    key = "cli"
-    cli: Text
-    version: Annotated[Text, AfterValidator(_cli_build)] | None = None
-    """The build to run: `old`, `new` or a release. By default it is the first server's build."""
+class Program(Request):
     stdin: Text = ""
     expect: CliAnswer = CliAnswer.model_construct()
     keep: dict[Word, Pattern] = Field(default={})
@@ -186,10 +180,39 @@ class Cli(Request):
 
     def mistakes(self, scenario: Scenario) -> Mistakes:
         yield from super().mistakes(scenario)
-        if self.version not in (None, "old", "new") and str(self.version).count(".") < 2:
-            yield ("version",), f"version: `{self.version}` is not a whole version; a release has three numbers"
         yield from pattern_mistakes(("expect", "matches"), self.expect.matches)
         yield from pattern_mistakes(("keep",), self.keep.values())
+
+
+class Shell(Program):
+    """Run a program as root on a node, in the plugin's folder, with the agent's `nomad` on the path."""
+
+    key = "shell"
+    names = "node"
+    shell: Text
+    command: Annotated[tuple[Text, ...], BeforeValidator(as_words), Field(min_length=1)]
+    """The program and its arguments. For a script, write `[sh]` and give `stdin`."""
+
+    @property
+    def effect(self) -> Effect:
+        return Effect("anything")
+
+    def may_change(self, volume: str) -> bool:
+        return True
+
+
+class Cli(Program):
+    """Run `nomad`, with no shell."""
+
+    key = "cli"
+    cli: Text
+    version: Annotated[Text, AfterValidator(_cli_build)] | None = None
+    """The build to run: `old`, `new` or a release. By default it is the first server's build."""
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        yield from super().mistakes(scenario)
+        if self.version not in (None, "old", "new") and str(self.version).count(".") < 2:
+            yield ("version",), f"version: `{self.version}` is not a whole version; a release has three numbers"
 
     @property
     def effect(self) -> Effect:

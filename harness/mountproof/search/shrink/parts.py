@@ -41,7 +41,7 @@ _OPTIONS = {
         "strict",
     ),
     "volumes": ("access", "mount_options", "topology", "parameters", "context"),
-    "jobs": ("count", "read_only", "shutdown_delay", "mount_options", "driver"),
+    "jobs": ("count", "read_only", "shutdown_delay", "mount_options", "driver", "update", "disconnect"),
     "steps": ("wait", "purge"),
 }
 _REMOVED_CLIENT = "client-0"
@@ -81,7 +81,7 @@ class Original:
         try:
             steps = [part for part in self.variant.steps if part not in dropped]
             document = Document(scenario_text(self._pruned(dropped)), str(self._origin))
-            draft, _ = with_files(document.validate(Scenario), self._origin.parent)
+            draft = with_files(document.validate(Scenario), self._origin.parent).scenario
             drafted = dict(zip(steps, (step for _, _, step in draft.all_steps()), strict=True))
             dropped |= {part for part, _ in _invalid_steps(draft, drafted, self._original_problems)}
             dropped |= set(self._orphaned_waits(dropped))

@@ -1,0 +1,64 @@
+"""The harness's own task, which marks each volume that it may write to and then waits."""
+
+import shlex
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+from mountproof.history.views import MARK_SUFFIX
+from mountproof.nomad import layout
+
+REVISION = "MOUNTPROOF_REVISION"
+"""The variable by which the tasks of one version of a job differ from those of another."""
+FINISH_SIGNAL = "SIGUSR1"
+
+Ending = Literal["never", "at once", "when told", "with an error"]
+_ENDINGS: dict[Ending, str] = {
+    # The shell stays, so the task is one process from its start to its end.
+    "never": "while /bin/sleep 86400; do :; done",
+    "at once": "exit 0",
+    "when told": "while :; do /bin/sleep 86400 & wait; done",
+    "with an error": "exit 1",
+}
+_DEFAULT_KILL_TIMEOUT = 5 * 10**9
+_Json = dict[str, Any]
+
+
+class Mark(NamedTuple):
+    volume: str
+    per_alloc: bool
+    destination: str
+
+
+def script(marks: Iterable[Mark], ending: Ending, *, lingers: bool = False) -> str:
+    """A task that lingers takes a moment to stop, as one that shuts down in good order does."""
+    trap = [f"trap 'exit 0' {FINISH_SIGNAL.removeprefix('SIG')}"] if ending == "when told" else []
+    if lingers:
+        trap.append("trap '/bin/sleep 2; exit 0' INT TERM")
+        ending = "when told" if ending == "never" else ending
+    index = '"[$NOMAD_ALLOC_INDEX]"'
+    writes = [f"echo {shlex.quote(each.volume)}{index * each.per_alloc} {_into(each.destination)}" for each in marks]
+    return "; ".join([*trap, *writes, _ENDINGS[ending]])
+
+
+def _into(destination: str) -> str:
+    return f"> {shlex.quote(destination)}/$NOMAD_ALLOC_ID{MARK_SUFFIX}"
+
+
+def writes_a_mark(task: _Json, destination: str) -> bool:
+    arguments = (task.get("Config") or {}).get("args")
+    return isinstance(arguments, list) and any(_into(destination) in str(each) for each in arguments)
+
+
+def stand_in_for(task: _Json, group: _Json, namespace: str, driver: str, ending: Ending) -> None:
+    """Turn a task of a parsed job into the harness's own. One that sets a kill timeout lingers."""
+    volumes = group.get("Volumes") or {}
+    marks = [
+        Mark(f"{namespace}/{volume['Source']}", bool(volume.get("PerAlloc")), mount["Destination"])
+        for mount in task.get("VolumeMounts") or ()
+        if (volume := volumes.get(mount["Volume"])) and volume["Type"] == "csi"
+        if not volume.get("ReadOnly") and not mount.get("ReadOnly") and "${" not in mount["Destination"]
+    ]
+    container = {"image": layout.TASK_IMAGE, "network_mode": "none"} if driver == "docker" else {}
+    lingers = task.get("KillTimeout") not in (None, _DEFAULT_KILL_TIMEOUT)
+    config = {"command": "/bin/sh", "args": ["-c", script(marks, ending, lingers=lingers)], **container}
+    task |= {"Driver": driver, "Config": config, "KillSignal": "SIGTERM" if lingers else "SIGKILL"}

@@ -1,0 +1,112 @@
+"""Steps that launch batch jobs and let them end."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from mountproof.scenario.fields import Name, short_name
+from mountproof.scenario.steps.base import Mistakes, Wait
+from mountproof.scenario.steps.jobs import JobAction, RunningJobAction
+
+if TYPE_CHECKING:
+    from mountproof.scenario.intent import Intent
+    from mountproof.scenario.model import Scenario
+
+
+def is_of(job: str, parent: str) -> bool:
+    """Whether `job` is `parent`, or a job that it has launched."""
+    return job == parent or job.startswith(f"{parent}/")
+
+
+@dataclass(frozen=True)
+class Launched(Wait):
+    """A job that is new since the step began runs or, with `to_its_end`, has completed."""
+
+    job: str
+    to_its_end: bool
+
+
+@dataclass(frozen=True)
+class Finished(Wait):
+    """Each allocation that ran when the step began has completed."""
+
+    job: str
+
+
+class Launch(RunningJobAction):
+    needs_block: ClassVar[Literal["periodic", "parameterized"]]
+    expect: Literal["running", "complete"] = "running"
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        job, name = scenario.jobs.get(self.job), short_name(self.job)
+        if job and not job.launches(self.needs_block):
+            yield (self.key,), f"`{name}` is not {self.needs_block}"
+        elif job and job.keeps_running and self.expect == "complete":
+            yield ("expect",), f"`{name}` keeps running until a `finish` step"
+
+    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+        count = scenario.count_of(self.job) * (1 + (self.job in intent.launched))
+        return intent.why_unplaceable(self.job, count, scenario)
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        if scenario.jobs[self.job].keeps_running:
+            intent.launched.add(self.job)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return False
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [Launched(self.job, to_its_end=self.expect == "complete")]
+
+    def trigger(self) -> None:
+        return None
+
+
+class Dispatch(Launch):
+    """Dispatch a parameterized job, and wait until the new job runs or has completed."""
+
+    key = "dispatch"
+    needs_block = "parameterized"
+    dispatch: Name
+
+
+class Force(Launch):
+    """Launch a periodic job now, and wait until the new job runs or has completed."""
+
+    key = "force"
+    needs_block = "periodic"
+    force: Name
+
+
+class Finish(JobAction):
+    """Let the tasks of a batch job that `keeps_running` end, and those of the jobs that it has launched."""
+
+    key = "finish"
+    finish: Name
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        if self.job in scenario.jobs and not scenario.jobs[self.job].keeps_running:
+            yield (self.key,), f"`{short_name(self.job)}` does not wait for this step; give it `keeps_running: true`"
+
+    def _is_launcher(self, scenario: Scenario) -> bool:
+        return scenario.jobs[self.job].launches("periodic") or scenario.jobs[self.job].launches("parameterized")
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        running = intent.launched if self._is_launcher(scenario) else intent.jobs
+        return None if self.job in running else f"`{short_name(self.job)}` is not running"
+
+    def update(self, intent: Intent, scenario: Scenario) -> None:
+        intent.launched.discard(self.job)
+        if not self._is_launcher(scenario):
+            intent.jobs.pop(self.job, None)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return is_of(job, self.job)
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [Finished(self.job)]
+
+    def trigger(self) -> None:
+        return None

@@ -1,0 +1,121 @@
+"""Turns what was found of a site into the files of its rehearsal, and lists every change."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from mountproof.plural import counted
+from mountproof.scenario.dump import scenario_text
+from mountproof.scenario.fields import short_name, split_name
+from mountproof.site.found import Found, Item, Json, listed
+from mountproof.site.jobs import SiteJob, asks_of, csi_requests, reduced_job
+from mountproof.site.names import unused
+from mountproof.site.profile import site_profile
+from mountproof.site.scenarios import has_stuck_canary, job_file, scenario_data
+from mountproof.site.shapes import Rehearsal, rehearsals
+from mountproof.site.volumes import SiteVolume, reduced_volume
+
+CHANGES = "changes.txt"
+
+
+@dataclass(frozen=True)
+class Site:
+    files: dict[str, str]
+    """The text of each file, by its path in the site's folder."""
+    sections: dict[str, list[str]]
+    """The lines of the report, under their headings."""
+    summary: str
+
+
+def converted(found: Found) -> Site:
+    passed_over, volumes = list(found.passed_over), dict[str, SiteVolume]()
+    for volume in map(reduced_volume, found.volumes):
+        if (first := volumes.setdefault(volume.name, volume)) is not volume:
+            passed_over.append(f"{volume.origin}: {first.origin} has a volume of that name too")
+    jobs, taken, specified = [], set[str](), len(volumes)
+    for item in found.jobs:
+        if any(map(csi_requests, listed(item.spec, "TaskGroups"))):
+            jobs.append(reduced_job(item, volumes, taken))
+        elif any(_plugins_of(item.spec)):
+            passed_over.append(f"{item.origin}: it is a CSI plugin, of which only the layout is kept")
+        else:
+            passed_over.append(f"{item.origin}: it has no CSI volume")
+    own = len(jobs)
+    jobs += [_job_for(volume, volumes, taken) for volume in _unmounted(volumes, jobs)]
+    _add_missing_volumes(jobs, volumes)
+    layouts, profile = _layouts(found.jobs, volumes), site_profile(found.agents)
+    files, sections, names = dict(profile.files), dict[str, list[str]](), set[str]()
+    chosen = rehearsals(jobs, layouts)
+    for each in chosen:
+        stem = "namespaces" if each.is_about_namespaces else short_name(each.jobs[0].name).replace("/", "-")
+        name = unused(f"site-{stem}"[:90], names)
+        data = scenario_data(each, volumes, layouts[each.jobs[0].asks[0].volume])
+        files |= {f"scenarios/{name}.yaml": scenario_text(data)} | {
+            job_file(job): job.block.text() for job in each.jobs
+        }
+        sections[f"Scenario {name}"] = list(_changes(each, volumes))
+    sections |= {"Agent configuration": profile.changes, "Passed over": passed_over}
+    sections |= {"The token could not see": found.unseen, "Not imported": found.errors}
+    counts = (counted(own, "job"), counted(specified, "volume"), counted(len(found.agents), "agent configuration"))
+    summary = f"{counts[0]} with CSI volumes, {counts[1]} and {counts[2]} gave {counted(len(chosen), 'scenario')}"
+    return Site(files, {heading: lines for heading, lines in sections.items() if lines}, summary)
+
+
+def _plugins_of(job: Json) -> Iterator[Json]:
+    tasks = (task for group in listed(job, "TaskGroups") for task in listed(group, "Tasks"))
+    return (task["CSIPluginConfig"] for task in tasks if task.get("CSIPluginConfig"))
+
+
+def _layouts(jobs: Sequence[Item], volumes: Mapping[str, SiteVolume]) -> dict[str, str]:
+    """The layout of each volume's plugin. A volume with no specification is taken to be of the site's only plugin."""
+    types = defaultdict(set)
+    for plugin in (plugin for item in jobs for plugin in _plugins_of(item.spec)):
+        types[plugin.get("ID")].add(plugin.get("Type"))
+    layouts = {
+        plugin: "split" if "controller" in each else "node-only" if each == {"node"} else "monolith"
+        for plugin, each in types.items()
+    }
+    usual = next(iter(layouts.values())) if len(layouts) == 1 else "monolith"
+    return {name: layouts.get(each.plugin, "monolith") if each.plugin else usual for name, each in volumes.items()}
+
+
+def _unmounted(volumes: Mapping[str, SiteVolume], jobs: Sequence[SiteJob]) -> list[SiteVolume]:
+    """A `per_alloc` volume counts as mounted even if the allocation with its index was cut."""
+    mounted = {ask.volume.partition("[")[0] for job in jobs for ask in job.asks}
+    return [volume for name, volume in volumes.items() if name.partition("[")[0] not in mounted]
+
+
+def _job_for(volume: SiteVolume, volumes: Mapping[str, SiteVolume], taken: set[str]) -> SiteJob:
+    namespace, identifier = split_name(volume.name)
+    access = next((mode for mode in volume.modes if "writer" in mode), None)
+    group = {
+        "Volumes": {"data": {"Type": "csi", "Source": identifier, "AccessMode": access}},
+        "Tasks": [{"VolumeMounts": [{"Volume": "data", "Destination": "/data"}]}],
+    }
+    spec = {"ID": f"use-{identifier.partition('[')[0]}", "Namespace": namespace, "TaskGroups": [group]}
+    job = reduced_job(Item(volume.origin, spec), volumes, taken)
+    job.changes = [f"it is made up, since no job mounts {short_name(volume.name)}"]
+    return job
+
+
+def _add_missing_volumes(jobs: Sequence[SiteJob], volumes: dict[str, SiteVolume]) -> None:
+    for job, ask in asks_of(jobs):
+        made = SiteVolume(ask.volume, job.origin, changes=["it has no specification, and is made as its jobs ask"])
+        volume = volumes.setdefault(ask.volume, made)
+        if volume.modes and ask.access not in volume.modes:
+            volume.modes.append(ask.access)
+            volume.changes.append(f"it also allows {ask.access}, which {short_name(job.name)} asks for")
+
+
+def _changes(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume]) -> Iterator[str]:
+    for job in rehearsal.jobs:
+        yield f"job {short_name(job.name)}, from {job.origin}"
+        yield from (f"  {change}" for change in job.changes)
+        if has_stuck_canary(job):
+            yield "  its canary can never claim the volume that the old allocation holds, so no new version is promoted"
+    for name in dict.fromkeys(ask.volume for job in rehearsal.jobs for ask in job.asks):
+        yield f"volume {short_name(name)}, from {volumes[name].origin}"
+        yield from (f"  {change}" for change in volumes[name].changes)
+    if rehearsal.alike:
+        names = ", ".join(short_name(job.name) for job in rehearsal.alike)
+        yield f"it also stands for these jobs, which have the same shape: {names}"

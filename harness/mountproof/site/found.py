@@ -1,0 +1,39 @@
+"""What was found of a site, in its files or through its API, before anything is left out."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+
+class Item(NamedTuple):
+    """A job or a volume in the shape that Nomad's API gives it."""
+
+    origin: str
+    spec: Json
+
+
+class AgentFile(NamedTuple):
+    origin: str
+    text: str
+    roles: tuple[str, ...]
+    is_inferred: bool = False
+    """The text is no file of the site's, and says what the API showed of the cluster."""
+
+
+@dataclass
+class Found:
+    jobs: list[Item] = field(default_factory=list)
+    volumes: list[Item] = field(default_factory=list)
+    agents: list[AgentFile] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    """Each names something that has no bearing on a rehearsal, and says why."""
+    unseen: list[str] = field(default_factory=list)
+    """What the token was not allowed to read."""
+    errors: list[str] = field(default_factory=list)
+    """Each names a file that should have been imported and could not be."""
+
+
+def listed(spec: Json, key: str) -> list[Json]:
+    """Nomad writes an empty list as null."""
+    return spec.get(key) or []

@@ -1,0 +1,259 @@
+"""Keeps what bears on storage of a job, and stands in for the rest."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+from mountproof.nomad.jobs import NEVER
+from mountproof.scenario.vocabulary import STAND_IN, Access
+from mountproof.site import scheduling
+from mountproof.site.blocks import Block
+from mountproof.site.found import Item, Json, listed
+from mountproof.site.names import namespace_of, plain_id, plain_volume_id, unused
+from mountproof.site.scheduling import SECOND, duration
+from mountproof.site.volumes import SiteVolume, mount_options
+
+_MOST_ALLOCATIONS = 3
+_LONGEST_DELAY = 30 * SECOND
+_DEFAULT_KILL_TIMEOUT = 5 * SECOND
+_TAKEN_FOLDERS = ("", "alloc", "bin", "dev", "etc", "lib", "lib64", "local", "proc", "secrets", "sys", "tmp")
+"""The stand-in task needs these of its root, or Nomad mounts them."""
+_LEFT_OUT = {
+    "services": ("Services", "Consul"),
+    "networks": ("Networks",),
+    "templates": ("Templates",),
+    "Vault and other secrets": ("Vault", "Secrets"),
+    "artifacts": ("Artifacts",),
+    "constraints": ("Constraints", "Affinities", "Spreads"),
+    "environment and metadata": ("Env", "Meta"),
+    "resources": ("Resources",),
+    "restart policies": ("RestartPolicy",),
+    "scaling policies": ("Scaling",),
+    "placement in datacenters or node pools": ("Datacenters", "Multiregion", "NodePool"),
+}
+
+
+@dataclass(frozen=True)
+class Ask:
+    """What one group asks of one volume."""
+
+    volume: str
+    access: str
+    writers: int
+    readers: int
+
+
+@dataclass
+class SiteJob:
+    name: str
+    origin: str
+    type: str
+    block: Block
+    launch: str | None = None
+    """The step that launches a periodic or parameterized job."""
+    asks: list[Ask] = field(default_factory=list)
+    clients: int = 1
+    """How many clients it takes to run the job as the site does."""
+    changes: list[str] = field(default_factory=list)
+
+    @property
+    def canaries(self) -> list[Block]:
+        return [block for block in self.block.walk() if block.kind == "update" and block.values.get("canary")]
+
+
+def csi_requests(group: Json) -> dict[str, Json]:
+    return {label: each for label, each in (group.get("Volumes") or {}).items() if each.get("Type") == "csi"}
+
+
+def asks_of(jobs: Iterable[SiteJob]) -> list[tuple[SiteJob, Ask]]:
+    return [(job, ask) for job in jobs for ask in job.asks]
+
+
+def can_share(one: Ask, other: Ask) -> bool:
+    """Whether Nomad lets both have the volume at once."""
+    modes = {one.access, other.access}
+    if one.volume != other.volume:
+        return True
+    if any(mode.startswith("single-node") for mode in modes):
+        return False
+    return "multi-node-single-writer" not in modes or one.writers + other.writers <= 1
+
+
+def reduced_job(item: Item, volumes: Mapping[str, SiteVolume], taken: set[str]) -> SiteJob:
+    """`taken` holds the names of the jobs so far, since two files may each have a job of one name."""
+    spec, theirs = item.spec, item.spec.get("ID") or item.spec.get("Name") or ""
+    namespace, kind = namespace_of(spec), spec.get("Type") or "service"
+    name = unused(f"{namespace}/{re.sub('^mountproof-', 'mountproof_', plain_id(theirs))}", taken)
+    block = Block("job", name.partition("/")[2], {"namespace": namespace, "type": kind})
+    job = SiteJob(name, item.origin, kind, block)
+    if block.label != theirs:
+        job.changes.append(f"it is called {block.label}, since its own ID is taken or is not allowed in a scenario")
+    if spec.get("ParameterizedJob") is not None:
+        job.launch = "dispatch"
+        block.blocks.append(Block("parameterized"))
+        job.changes.append("it is dispatched with no payload or metadata")
+    elif spec.get("Periodic") is not None:
+        job.launch = "force"
+        block.blocks.append(Block("periodic", values={"cron": NEVER}))
+        job.changes.append("it runs when a step forces it, and not on its schedule")
+    for group in listed(spec, "TaskGroups"):
+        _Group(job, spec, group, volumes).add()
+    owners = [spec, *(each for group in listed(spec, "TaskGroups") for each in (group, *listed(group, "Tasks")))]
+    left_out = [word for word, keys in _LEFT_OUT.items() if any(each.get(key) for each in owners for key in keys)]
+    job.changes.append(f"its tasks are stand-ins, with no {', '.join(['images or commands', *left_out])}")
+    job.changes = list(dict.fromkeys(job.changes))
+    return job
+
+
+class _Group:
+    def __init__(self, job: SiteJob, spec: Json, group: Json, volumes: Mapping[str, SiteVolume]) -> None:
+        self._job, self._spec, self._group, self._volumes = job, spec, group, volumes
+        self._name = group.get("Name") or "group"
+        self._block = Block("group", self._name)
+        self._changes = job.changes
+        self._is_everywhere = job.type in ("system", "sysbatch")
+
+    def add(self) -> None:
+        job, spec, group, block = self._job, self._spec, self._group, self._block
+        count = self._count()
+        for label, request in (group.get("Volumes") or {}).items():
+            if request.get("Type") != "csi":
+                self._changes.append(f"the host volume `{label}` is left out")
+            else:
+                self._add_volume(label, request, count)
+        if not block.all("volume"):
+            self._changes.append(f"the group `{self._name}` is left out, since it has no CSI volume")
+            return
+        block.values = {"count": None if self._is_everywhere else count, "shutdown_delay": self._delay(group)}
+        canaries = self._add_scheduling()
+        disk = group.get("EphemeralDisk") or {}
+        if disk.get("Sticky") or disk.get("Migrate"):
+            block.blocks.append(Block("ephemeral_disk", values={"sticky": True, "migrate": disk.get("Migrate")}))
+        job.clients = max(job.clients, min(count, 2))
+        if self._is_everywhere and count == 1:
+            on_one = {"attribute": "${node.unique.name}", "value": "client-1"}
+            block.blocks.append(Block("constraint", values=on_one))
+        elif not self._is_everywhere and any(
+            map(_is_distinct_hosts, [*listed(spec, "Constraints"), *listed(group, "Constraints")])
+        ):
+            block.blocks.append(Block("constraint", values={"operator": "distinct_hosts", "value": "true"}))
+            job.clients = max(job.clients, count + canaries)
+        block.blocks += map(self._task, listed(group, "Tasks"))
+        job.block.blocks.append(block)
+
+    def _count(self) -> int:
+        """How many allocations the group has in the rehearsal."""
+        theirs = self._group.get("Count")
+        theirs = (self._group.get("Scaling") or {}).get("Min") or 1 if theirs is None else theirs
+        count = 2 if self._is_everywhere else min(max(theirs, 1), _MOST_ALLOCATIONS)
+        for request in csi_requests(self._group).values():
+            alone = self._ask("", request, count, 1)
+            if count > 1 and not self._is_per_alloc(request) and not can_share(alone, alone):
+                self._changes.append(f"the group `{self._name}` has one allocation, since its volume allows no more")
+                return 1
+        if count != theirs and not self._is_everywhere:
+            self._changes.append(f"the group `{self._name}` has a count of {count}, and not {theirs}")
+        return count
+
+    def _is_per_alloc(self, request: Json) -> bool:
+        return bool(request.get("PerAlloc")) and not self._is_everywhere
+
+    def _source(self, request: Json) -> str:
+        source = request.get("Source") or ""
+        return plain_id(source) if self._is_per_alloc(request) else plain_volume_id(source)
+
+    def _ask(self, index: str, request: Json, count: int, users: int) -> Ask:
+        """A request from before 1.1 has no access mode, and takes the volume's."""
+        name = f"{namespace_of(self._spec)}/{self._source(request)}{index}"
+        offered = self._volumes[name].modes if name in self._volumes else []
+        fallback = "multi-node-multi-writer" if count > 1 else "single-node-writer"
+        access = next(str(mode) for mode in (request.get("AccessMode"), *offered, fallback) if mode in get_args(Access))
+        reads = bool(request.get("ReadOnly")) or access.endswith("reader-only")
+        return Ask(name, access, 0 if reads else users, users if reads else 0)
+
+    def _add_volume(self, label: str, request: Json, count: int) -> None:
+        is_per_alloc, source = self._is_per_alloc(request), self._source(request)
+        if is_per_alloc:
+            asks = [self._ask(f"[{index}]", request, 1, 1) for index in range(count)]
+        else:
+            asks = [self._ask("", request, count, count)]
+        if not all(can_share(ask, other) for ask in asks for other in self._job.asks):
+            self._changes.append(f"`{label}` of `{self._name}` is left out, since the job holds that volume already")
+            return
+        self._job.asks += [replace(ask, access=asks[0].access) for ask in asks]
+        for is_changed, change in (
+            (source != request.get("Source"), f"names the volume {source}"),
+            (request.get("AccessMode") != asks[0].access, f"asks for {asks[0].access}"),
+            (request.get("AttachmentMode") == "block-device", "asks for a file system, and not a block device"),
+            (asks[0].readers and not request.get("ReadOnly"), "is read-only, as its access mode demands"),
+        ):
+            if is_changed:
+                self._changes.append(f"the request `{label}` {change}")
+        values = {"type": "csi", "source": source, "access_mode": asks[0].access, "attachment_mode": "file-system"}
+        switches = {"read_only": bool(asks[0].readers) or None, "per_alloc": is_per_alloc or None}
+        options = mount_options(request, "mount_flags", self._changes)
+        blocks = [Block("mount_options", values=options)] if options else []
+        self._block.blocks.append(Block("volume", label, values | switches, blocks))
+
+    def _add_scheduling(self) -> int:
+        """Return the number of canaries."""
+        job, spec, group, block = self._job, self._spec, self._group, self._block
+        canaries = 0
+        if job.type == "service":
+            is_per_alloc = any(each.values["per_alloc"] for each in block.all("volume"))  # Nomad allows it no canary.
+            update = scheduling.update(spec, group, 0 if is_per_alloc else 1, self._changes)
+            block.blocks += [update, scheduling.migrate(spec, group, self._changes)]
+            canaries = update.values.get("canary") or 0
+        elif job.type == "system" and not job.block.all("update"):
+            job.block.blocks.append(scheduling.update(spec, group, 0, self._changes))
+        if not self._is_everywhere:
+            block.blocks += scheduling.reschedule(spec, group)
+        scheduling.add_disconnect(group, block)
+        return canaries
+
+    def _delay(self, owner: Json, key: str = "ShutdownDelay", usual: int = 0) -> str | None:
+        theirs = owner.get(key) or usual
+        if theirs > _LONGEST_DELAY:
+            self._changes.append(f"a delay or timeout of {duration(theirs)} is cut to {duration(_LONGEST_DELAY)}")
+        return None if theirs == usual else duration(min(theirs, _LONGEST_DELAY))
+
+    def _task(self, task: Json) -> Block:
+        values = {
+            "driver": STAND_IN,
+            "leader": task.get("Leader") or None,
+            "shutdown_delay": self._delay(task),
+            "kill_timeout": self._delay(task, "KillTimeout", _DEFAULT_KILL_TIMEOUT),
+        }
+        block = Block("task", task.get("Name") or "task", values)
+        if (lifecycle := task.get("Lifecycle") or {}).get("Hook"):
+            hook = {"hook": lifecycle["Hook"], "sidecar": lifecycle.get("Sidecar") or None}
+            block.blocks.append(Block("lifecycle", values=hook))
+        labels, used = {each.label for each in self._block.all("volume")}, list[str]()
+        for mount in listed(task, "VolumeMounts"):
+            if mount.get("Volume") in labels:
+                used.append(self._destination(mount, used))
+                propagation = mount.get("PropagationMode")
+                values = {
+                    "volume": mount["Volume"],
+                    "destination": used[-1],
+                    "read_only": mount.get("ReadOnly") or None,
+                    "propagation_mode": None if propagation in ("", "private") else propagation,
+                }
+                block.blocks.append(Block("volume_mount", values=values))
+        return block
+
+    def _destination(self, mount: Json, used: list[str]) -> str:
+        theirs = mount.get("Destination") or ""
+        path = posixpath.normpath(theirs)
+        is_nested = any(f"{path}/".startswith(f"{each}/") or each.startswith(f"{path}/") for each in used)
+        if re.fullmatch(r"/[\w./-]+", path, re.ASCII) and path.split("/")[1] not in _TAKEN_FOLDERS and not is_nested:
+            return path
+        path = f"/volume-{len(used) + 1}"
+        self._changes.append(f"`{mount['Volume']}` is mounted at {path}, since a stand-in can't have it at {theirs}")
+        return path
+
+
+def _is_distinct_hosts(constraint: Json) -> bool:
+    return constraint.get("Operand") == "distinct_hosts" and constraint.get("RTarget") != "false"

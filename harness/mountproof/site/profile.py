@@ -1,0 +1,62 @@
+"""Makes a site's profile from its agents' configuration."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any, NamedTuple, get_args
+
+import yaml
+
+from mountproof.scenario.agent_config import merged, setting_in, switches
+from mountproof.scenario.agent_settings import read_settings, walk
+from mountproof.scenario.load import SITE_PROFILE
+from mountproof.scenario.model import FORMAT
+from mountproof.scenario.vocabulary import Role
+from mountproof.site.found import AgentFile
+from mountproof.site.names import plain_id, unused
+
+_MOST_SERVERS = 3
+
+
+class SiteProfile(NamedTuple):
+    files: dict[str, str]
+    changes: list[str]
+
+
+def site_profile(agents: Sequence[AgentFile]) -> SiteProfile:
+    """The files of each role are laid over each other in turn, as Nomad does with those of one folder."""
+    files, changes, config, taken = dict[str, str](), list[str](), dict[str, list[str]](), set[str]()
+    for role in get_args(Role):
+        kept: dict[str, str] = {}
+        for agent in (each for each in agents if role in each.roles):
+            text, overrides = merged(agent.text, role, is_file=True)
+            if not agent.is_inferred:
+                changes += (f"{agent.origin}:{each.line}: {each}" for each in overrides)
+            if text and text not in kept:
+                stem = "cluster" if agent.is_inferred else plain_id(PurePath(agent.origin).stem)
+                path = f"agents/{unused(f'{role}/{stem}', taken)}.hcl"
+                kept[text], files[path] = agent.origin, text
+                config.setdefault(role, []).append(path)
+        changes += _conflicts(kept, role)
+    texts = [agent.text for agent in agents]
+    cluster: dict[str, Any] = dict(switches(texts))
+    if (expected := setting_in(texts, "server.bootstrap_expect") or "").isdecimal() and int(expected) > 1:
+        cluster["servers"] = min(int(expected), _MOST_SERVERS)
+        if int(expected) > _MOST_SERVERS:
+            changes.append(f"the profile has {_MOST_SERVERS} servers, and not {expected}")
+    if any(path == "client.drain_on_shutdown" for text in texts for path, _ in walk(read_settings(text))):
+        cluster["upgrade"] = "drain"
+    profile = {"format": FORMAT, "cluster": cluster | ({"config": config} if config else {})}
+    files[SITE_PROFILE] = yaml.safe_dump(profile, sort_keys=False)
+    return SiteProfile(files, list(dict.fromkeys(changes)))
+
+
+def _conflicts(origins: dict[str, str], role: str) -> list[str]:
+    """`origins` maps each text to where it is from."""
+    values: dict[str, tuple[str, str]] = {}
+    found = []
+    for text, origin in origins.items():
+        for path, source in ((path, each.source) for path, each in walk(read_settings(text)) if each.source):
+            if path in values and values[path][0] != source:
+                found.append(f"{values[path][1]}: every {role} gets the `{path}` of {origin} instead")
+            values[path] = source, origin
+    return found

@@ -1,0 +1,94 @@
+"""Writes the scenario of one rehearsal."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mountproof.scenario.fields import short_name
+from mountproof.scenario.model import FORMAT
+from mountproof.site.jobs import SiteJob, can_share
+from mountproof.site.shapes import Rehearsal
+from mountproof.site.volumes import SiteVolume
+
+_Step = dict[str, Any]
+_CANARY_CANNOT_CLAIM = "13380"
+
+
+def job_file(job: SiteJob) -> str:
+    return f"jobs/{job.name}.nomad.hcl"
+
+
+def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layout: str) -> dict[str, Any]:
+    jobs = rehearsal.jobs
+    asked: dict[str, list[str]] = {}
+    for ask in (ask for job in jobs for ask in job.asks):
+        asked.setdefault(ask.volume, []).append(ask.access)
+    stuck = [job for job in jobs if has_stuck_canary(job)]
+    clients = max(job.clients for job in jobs)
+    data = {
+        "format": FORMAT,
+        "description": (
+            f"An upgrade under {', '.join(short_name(job.name) for job in jobs)}, with a restart, a new version and a "
+            "stop on mixed versions and afterwards."
+        ),
+        "tags": ["site"],
+        "known_bugs": [
+            {"id": _CANARY_CANNOT_CLAIM, "at": _step_id(job), "subject": short_name(job.name)} for job in stuck
+        ],
+        "cluster": {"clients": clients} if clients > 1 else None,
+        "plugin": None if layout == "monolith" else {"layout": layout},
+        "distinct_values": True,
+        "volumes": {short_name(name): volumes[name].as_data(modes) for name, modes in asked.items()},
+        "jobs": {
+            short_name(job.name): {"file": f"../{job_file(job)}"} | ({"keeps_running": True} if _is_batch(job) else {})
+            for job in jobs
+        },
+        "steps": [step for job in jobs for step in _start(job)],
+        "mixed": [step for job in jobs for step in (*_exercise(job, is_first=True), *_start(job))],
+        "upgraded": [step for job in jobs for step in _exercise(job, is_first=False)],
+        "teardown": True,
+    }
+    return {key: value for key, value in data.items() if value}
+
+
+def has_stuck_canary(job: SiteJob) -> bool:
+    """Whether a canary would need a volume that the allocation before it holds alone."""
+    groups = [
+        group for group in job.block.all("group") if any(each.values.get("canary") for each in group.all("update"))
+    ]
+    sources = {
+        f"{job.block.values['namespace']}/{each.values['source']}" for group in groups for each in group.all("volume")
+    }
+    return any(ask.volume in sources and not can_share(ask, ask) for ask in job.asks)
+
+
+def _is_batch(job: SiteJob) -> bool:
+    return job.type in ("batch", "sysbatch")
+
+
+def _step_id(job: SiteJob) -> str:
+    return f"canary-{job.name.replace('/', '.')}"[:100]
+
+
+def _start(job: SiteJob) -> Iterator[_Step]:
+    yield {"run": short_name(job.name)}
+    if job.launch:
+        yield {job.launch: short_name(job.name)}
+
+
+def _exercise(job: SiteJob, *, is_first: bool) -> Iterator[_Step]:
+    """Restart the running job, give it a new version and stop it."""
+    name = short_name(job.name)
+    if not job.launch:
+        yield {"restart_alloc": name}
+    if _is_batch(job):
+        yield {"finish": name}
+    if has_stuck_canary(job):
+        if is_first:
+            yield {"deploy": name, "expect": "blocked", "id": _step_id(job)}
+    else:
+        yield {"deploy": name}
+        if not all(each.values.get("auto_promote") for each in job.canaries):
+            yield {"promote": name}
+    if job.launch:
+        yield from ({job.launch: name}, {"finish": name})
+    yield {"stop": name}
