@@ -7,6 +7,10 @@ known_bugs:
   - id: 13380
     at: canary
 
+# When the job is stopped, the canary gets its claim after all, and races with the leader's detach as in
+# lost-node-returns. This plugin does not attach or stage.
+plugin: {capabilities: [list]}
+
 distinct_values: true
 volumes:
   data: {access: single-node-writer}

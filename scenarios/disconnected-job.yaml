@@ -22,6 +22,7 @@ steps:
       json: {"[0].Status": disconnected}
   - expect_claims: {data: 1}
   - heal: client-1
+  - expect_plugin: healthy
   - expect_allocs: {db: 1}
   - expect_calls: {rpc: NodePublishVolume, count: 1}
 

@@ -30,7 +30,7 @@ def test_a_site_is_imported_and_damage_by_hand_is_found_and_repeated(user):
     user("up", "own.yaml", "--nomad", "1.9.7", *HERE, "--out", "up")
     assert "no finding" in user("check")
 
-    env = dict(word.split("=", 1) for word in shlex.split(user("env")) if "=" in word)
+    env = dict(word.split("=", 1) for word in shlex.split(user("env").replace(";", " ")) if "=" in word)
     user("nomad", "--", "acl", "policy", "apply", "reader", "-", stdin=READER)
     token = json.loads(user("nomad", "--", "acl", "token", "create", "-policy", "reader", "-json"))["SecretID"]
     user.options["env"] |= env
@@ -54,7 +54,7 @@ def test_a_site_is_imported_and_damage_by_hand_is_found_and_repeated(user):
 
     user("nomad", "--", "alloc", "stop", "-detach", running()[:6])
     assert "no finding" in user("check")
-    user("shell", "client-1", "--", "sh", "-c", f"umount per-alloc/{running()}/data/*")
+    user("shell", "client-1", "--", "sh", "-c", f"umount per-alloc/{running().strip()}/data/*")
     assert "✗ web" in user("tree")
     output = user("check", status=1)
     assert "[mounts/missing]" in output

@@ -12,7 +12,7 @@ from mountproof.history.api_records import ApiRecords
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import Alloc, Deployment, Node, NomadView, PluginInstance, Sample, TaskState, Volume
 from mountproof.nomad.job_specs import is_csi_plugin, job_record
-from mountproof.nomad.lasting_fields import lasting_fields, lasting_plugin_fields
+from mountproof.nomad.lasting_fields import lasting_plugin_fields, lasting_volume_fields
 from mountproof.nomad.transport import Transport, object_path
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
@@ -72,7 +72,7 @@ class StateReader:
         for name, path in changed.items():
             if volume := found(path, optional=True):
                 known[name] = indexes[name], _volume(volume)
-                self.records[name] = lasting_fields(volume)
+                self.records[name] = lasting_volume_fields(volume)
         self._volumes = known
         nodes = {stub["Name"]: self._node(transport, stub, reachable) for stub in found(_NODES)}
         plugin = found(_PLUGIN, optional=True) or {}

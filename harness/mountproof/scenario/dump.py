@@ -7,6 +7,7 @@ import yaml
 
 from mountproof.scenario.fields import Numeral
 from mountproof.scenario.model import FORMAT, Phase, Scenario
+from mountproof.scenario.steps import STEPS
 
 _PARAGRAPHS = ("known_bugs", "cluster", "volumes", "jobs", *get_args(Phase))
 
@@ -52,10 +53,14 @@ def _on_one_line(value: Any) -> Any:
     return _Line(value) if isinstance(value, dict) else value
 
 
+def _is_an_option(key: str) -> bool:
+    return key not in STEPS
+
+
 def _laid_out(key: str, value: Any) -> Any:
     """Gives one line to each job, to each volume, and to each key of a step."""
     if key in get_args(Phase) and value:
-        return [{name: _on_one_line(each) for name, each in step.items()} for step in value]
+        return [{name: _on_one_line(step[name]) for name in sorted(step, key=_is_an_option)} for step in value]
     if key in ("volumes", "jobs") and value:
         return {name: _on_one_line(each) for name, each in value.items()}
     return _on_one_line(value)
