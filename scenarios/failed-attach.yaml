@@ -14,6 +14,12 @@ jobs:
 
 steps:
   - fault: {rpc: ControllerPublishVolume, error: NOT_FOUND, times: 1}
-  - {run: web, expect: failed, reason: injected, id: attach}
+  # The job is stopped before Nomad replaces the allocation, since any new claim makes the leader look at the old one.
+  - {run: web, wait: false, id: attach}
+  - api: GET /v1/job/web/allocations
+    eventually: true
+    expect:
+      json: {"[-1].ClientStatus": failed}
+  - stop: web
 
 teardown: true

@@ -11,6 +11,10 @@ known_bugs:
 
 cluster: {clients: 2}
 
+# The leader takes the volume away while the client mounts it, and a plugin that stages or attaches would get its calls
+# in another order on each run.
+plugin: {capabilities: [list]}
+
 distinct_values: true
 volumes:
   data: {access: single-node-writer, later: true}
