@@ -16,10 +16,7 @@ steps:
   - fault: {rpc: ControllerPublishVolume, error: NOT_FOUND, times: 1}
   # The job is stopped before Nomad replaces the allocation, since any new claim makes the leader look at the old one.
   - {run: web, wait: false, id: attach}
-  - api: GET /v1/job/web/allocations
-    eventually: true
-    expect:
-      json: {"[-1].ClientStatus": failed}
+  - expect_calls: {rpc: ControllerPublishVolume, code: NOT_FOUND}
   - stop: web
 
 teardown: true

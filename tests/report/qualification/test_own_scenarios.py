@@ -134,3 +134,10 @@ def test_a_result_names_the_jobs_that_ran():
 def test_a_scenario_is_the_users_own_unless_it_is_in_the_catalogue(tmp_path):
     (tmp_path / "reboot.yaml").write_text("steps: [gc: force]")
     assert [each.own for each in find_scenarios(["reboot", str(tmp_path)])] == [False, True]
+
+
+def test_a_new_failure_that_resembles_a_race_says_that_the_origin_may_have_been_lucky():
+    race = Resemblance(id="late-detach", url=None, scenario="late-detach", entry="")
+    findings = [finding(rule="attachments/missing")]
+    qualification = qualified(SHARED, lambda plan: findings * (OLD not in plan.versions), resembles=[race])
+    assert f"resembles the race late-detach, which the run on {OLD} may have missed" in text(qualification)

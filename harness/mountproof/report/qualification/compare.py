@@ -24,7 +24,7 @@ from mountproof.report.qualification.model import (
 from mountproof.report.qualification.own_scenarios import damage, never_ran, ran_no_job
 from mountproof.report.qualification.sweeps import sweep_items
 from mountproof.report.results import Bug, CaseResult, Results
-from mountproof.scenario.bugs import catalogue_bugs
+from mountproof.scenario.bugs import bug_parts, catalogue_bugs
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import harm_rank
@@ -65,7 +65,11 @@ class _Upgrade:
             known = self.before.where(lambda finding: identity(finding) in found)
             notes = [f"on {self.old} this is {each.explained_by}, which should be gone" for _, each in known]
             lasting = bool(found & identities(self.after.of(None)))
-            yield self._introduced("new-failure", None, new, notes, lasting)
+            item = self._introduced("new-failure", None, new, notes, lasting)
+            if races := [each.id for each in item.resembles if _is_a_race(each.id)]:
+                note = f"it resembles the race {races[0]}, which the run on {self.old} may have missed by chance"
+                item = item.model_copy(update={"notes": (*item.notes, note)})
+            yield item
         # On the candidate, a known bug may explain a finding that nothing explains on the origin.
         remaining = self.after.where(lambda finding: identity(finding) in old)
         same = [each for each in remaining if each.finding.explained_by is None]
@@ -178,6 +182,10 @@ class _Upgrade:
             resembles=() if bug else _distinct_bugs(each for result in showing for each in result.resembles),
             **{"symptoms": _distinct([" ".join(symptom.split())]), "cases": cases, **fields},
         )
+
+
+def _is_a_race(bug: str) -> bool:
+    return any(part.sometimes for part in bug_parts(bug).values())
 
 
 def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
