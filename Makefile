@@ -24,6 +24,7 @@ test: lint system-packages
 
 test-slow: $(INSTALLED) system-packages
 	$(PYTEST) -n 2 -m slow
+	TEST_DOCKER=26 $(PYTEST) -n 2 -m "not slow" -k docker tests/hosts tests/e2e/test_docker.py
 
 test-all: test
 	$(MAKE) test-slow
@@ -48,6 +49,7 @@ quick: lint
 
 system-packages:
 	@tests/install-debian-packages
+	@tests/unpack-docker-26 .venv/docker-26
 
 benchmark: $(INSTALLED)
 	$(BIN)/python -m tools.benchmark

@@ -1,6 +1,8 @@
 description: >
   The plugin has two controllers, and each of them stops answering in turn. Requests must go to the other one.
 tags: [plugin, fault, volumes]
+# A server from before that fix picks a controller at random, healthy or not.
+requires: {server: {without_bug: 17996}}
 
 known_bugs:
   - {id: unhealthy-controller-decides, at: one-is-unhealthy}

@@ -18,8 +18,8 @@ _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 def main() -> None:
     parser = _parser()
     arguments = parser.parse_args()
-    if (arguments.host_dir is None) != (arguments.view is None):
-        parser.error("--host-dir and --view go together")
+    if arguments.host_dir and not arguments.view:
+        parser.error("--host-dir needs --view")
     try:
         _serve(arguments.store.absolute(), arguments.node, arguments.type, arguments.host_dir, arguments.view)
     except (CannotStart, OSError) as error:

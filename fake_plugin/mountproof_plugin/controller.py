@@ -41,7 +41,7 @@ class Controller:
 
     def create_volume(self, request: Request) -> Fields:
         _require(request, "name", "volume_capabilities")
-        if _wants_block(request):
+        if _wants_block(request) and not self._settings.block:
             raise CallFailed("INVALID_ARGUMENT", NO_BLOCK)
         volume_id = id_for(request.name)
         least, most = _bounds(request.capacity_range)
@@ -70,7 +70,7 @@ class Controller:
     def validate_volume_capabilities(self, request: Request) -> Fields:
         _require(request, "volume_capabilities")
         self._volumes.find(request.volume_id)
-        if _wants_block(request):
+        if _wants_block(request) and not self._settings.block:
             return {"message": NO_BLOCK}
         asked = describe(request)
         return {"confirmed": {key: asked.get(key) for key in ("volume_capabilities", "volume_context", "parameters")}}

@@ -8,7 +8,7 @@ from pathlib import Path
 from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.mounts import mounts_under
 
-NO_BLOCK = "volumes are folders, so there is no block access"
+NO_BLOCK = "there is no block access unless a volume of the scenario is a block device"
 _LONGEST_ID = 128  # The specification's limit for a string, in bytes.
 
 

@@ -85,9 +85,9 @@ def _bind_read_only(source: Path, target: Path) -> None:
     # A remount doesn't propagate, so the host would keep a writable mount. A bind of a read-only mount is read-only
     # everywhere. That first mount is made in a namespace that ends with this thread, over /proc since it is sure to
     # be a mount of its own. mount_setattr would be plainer, but needs Linux 5.12.
-    scratch = Path("/proc")
     _unshare()
-    _mount(None, scratch, _MS_PRIVATE)
+    _mount(None, Path("/proc"), _MS_PRIVATE)
+    scratch = Path("/proc" if source.is_dir() else "/proc/version")
     _mount(source, scratch, _MS_BIND)
     _mount(None, scratch, _MS_REMOUNT | _MS_BIND | _MS_RDONLY | os.statvfs(scratch).f_flag & _MS_NOSUID_NODEV_NOEXEC)
     _mount(scratch, target, _MS_BIND)

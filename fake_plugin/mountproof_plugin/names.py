@@ -16,3 +16,7 @@ def id_for(name: str) -> str:
 def own_context(volume_id: str) -> dict[str, str]:
     """Return context that no other volume has."""
     return {"folder": f"/volumes/{volume_id}"}
+
+
+DEVICE_PREFIX = ".device-"
+"""The start of the name of a device node in a volume's folder."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from mountproof_plugin import block
 from mountproof_plugin.csi import Fields, Request
 from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.folders import NO_BLOCK, Folders
@@ -59,6 +60,8 @@ class Node:
             if not request.staging_target_path:
                 raise CallFailed("FAILED_PRECONDITION", "staging_target_path is required")
             source = self._path(request, "staging_target_path")
+        if request.volume_capability.HasField("block"):
+            source = block.device_in(source, self._name)
         self._mount(source, target, read_only=request.readonly or "ro" in request.volume_capability.mount.mount_flags)
         return {}
 
@@ -68,7 +71,7 @@ class Node:
         with self._mount_lock():
             unmount(target)
             with suppress(FileNotFoundError):
-                target.rmdir()
+                (target.unlink if target.is_file() else target.rmdir)()
         return {}
 
     def node_expand_volume(self, request: Request) -> Fields:
@@ -97,15 +100,22 @@ class Node:
         with self._mount_lock():
             if is_mounted(target):
                 return
-            if not source.is_dir():
+            if not source.exists():
                 raise CallFailed("FAILED_PRECONDITION", f"{source} does not exist")
-            target.mkdir(mode=0o750, parents=True, exist_ok=True)
+            (target if source.is_dir() else target.parent).mkdir(mode=0o750, parents=True, exist_ok=True)
+            if not source.is_dir():
+                target.touch()
             bind(source, target, read_only=read_only)
 
     def _backing(self, request: Request) -> Path:
-        if request.volume_capability.HasField("block"):
+        is_block = request.volume_capability.HasField("block")
+        if is_block and not self._settings.block:
             raise CallFailed("FAILED_PRECONDITION", NO_BLOCK)
-        return self._volumes.find(request.volume_id)
+        folder = self._volumes.find(request.volume_id)
+        if is_block:
+            with self._mount_lock():
+                block.attach(folder, self._name)
+        return folder
 
     def _path(self, request: Request, field: str) -> Path:
         text: str = getattr(request, field)

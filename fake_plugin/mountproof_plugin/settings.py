@@ -24,6 +24,7 @@ class FakePluginSettings:
     volume_limit: int = 0
     strict: bool = False
     distinct_contexts: bool = False
+    block: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.capabilities, list) or not set(self.capabilities) <= set(CAPABILITIES):
@@ -34,7 +35,7 @@ class FakePluginSettings:
             raise ValueError("volume_context must have values that are text")
         if not isinstance(self.volume_limit, int) or self.volume_limit < 0:
             raise ValueError("volume_limit must be a whole number, 0 or more")
-        for key in ("strict", "distinct_contexts"):
+        for key in ("strict", "distinct_contexts", "block"):
             if not isinstance(getattr(self, key), bool):
                 raise ValueError(f"{key} must be true or false")
 

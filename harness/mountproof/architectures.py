@@ -17,13 +17,15 @@ class Architecture(NamedTuple):
     """The value of `e_machine` in the header of a program for this architecture."""
     pivot_root_syscall: int
     """The number of the system call, for which glibc has no function."""
+    loader: str
+    """The name of glibc's dynamic loader."""
 
 
 ARCHITECTURES = {
     each.name: each
     for each in (
-        Architecture("amd64", "x86_64", "linux-64", 62, 155),
-        Architecture("arm64", "aarch64", "linux-aarch64", 183, 41),
+        Architecture("amd64", "x86_64", "linux-64", 62, 155, "ld-linux-x86-64.so.2"),
+        Architecture("arm64", "aarch64", "linux-aarch64", 183, 41, "ld-linux-aarch64.so.1"),
     )
 }
 

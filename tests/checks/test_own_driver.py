@@ -52,7 +52,7 @@ def test_a_leak_quotes_the_drivers_own_error():
     call = history.open_call("NodeUnstageVolume", staging_target_path="staging/default/data/rw")
     history.close_call(call, "INTERNAL", message="device\nbusy")
     (finding,) = history.finish().judge.findings
-    assert finding.violation.message.endswith("; the driver failed NodeUnstageVolume with INTERNAL: device busy")
+    assert finding.violation.message.endswith('answered NodeUnstageVolume on client-1 with "INTERNAL: device busy"')
 
 
 def test_the_checks_go_by_the_drivers_capabilities_and_by_our_names_for_its_nodes():
@@ -61,3 +61,11 @@ def test_the_checks_go_by_the_drivers_capabilities_and_by_our_names_for_its_node
     history.journal("start", call="x", rpc="ControllerPublishVolume", node="client-2", request={"node_id": "i-1"})
     assert history.observe().found() == set()
     assert history.judge.state.calls["x"].node == "client-1"
+
+
+def test_a_finding_after_an_error_of_the_driver_quotes_it_and_names_a_setting():
+    history = History("plugin: {command: [driver], layout: split}", "steps: [run: web]").begin()
+    history.close_call(history.open_call("NodeStageVolume"), "NOT_FOUND", message="volume id does not exist")
+    message = history.finish().judge.findings[0].violation.message
+    assert 'answered NodeStageVolume on client-1 with "NOT_FOUND: volume id does not exist"' in message
+    assert "`plugin: {layout: monolith}` in the profile may help" in message

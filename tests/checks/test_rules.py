@@ -119,6 +119,28 @@ def a_reader_can_write():
     return history
 
 
+def with_task_fields(history, **fields):
+    read = history._host
+
+    def host(node):
+        return read(node).model_copy(
+            update={"tasks": tuple(each.model_copy(update=fields) for each in read(node).tasks)}
+        )
+
+    history._host = host
+    return history
+
+
+@fires("mounts/dead", DATA)
+def a_mount_has_lost_its_server():
+    return with_task_fields(running(), reads={}, dead={"/volumes/data": "Transport endpoint is not connected"})
+
+
+@fires("isolation/wrong-volume", DATA)
+def a_task_has_the_device_of_another_volume():
+    return with_task_fields(running(), devices={"/volumes/data": "/store/volumes/vol-other/.disk"})
+
+
 @fires("claims/missing", DATA)
 def a_claim_is_dropped():
     history = running()

@@ -110,8 +110,8 @@ def test_every_bug_that_a_scenario_lists_has_a_case_unless_conda_forge_lacks_its
 
 def test_the_spread_has_every_kind_of_step_both_verdicts_and_both_orders():
     plans = [PLANS[name][1] for name in SPREAD]
-    # The catalogue has no use for these steps, so test_run.py, test_inputs.py and test_sweep.py run them.
-    run_elsewhere = {"restart_job", "stop_jobs", "expect_log", "expect_done"}
+    # The catalogue has no use for these steps, so the other files of this folder run them.
+    run_elsewhere = {"restart_job", "stop_jobs", "expect_log", "expect_done", "upgrade_plugin"}
     assert {planned.step.key for plan in plans for planned in plan.steps} | run_elsewhere == set(STEPS)
     assert any("18741" in certain_bugs(plan) for plan in plans)
     assert any(not due_bugs(plan) for plan in plans)

@@ -17,7 +17,7 @@ ORDERS = ("client-first", "server-first")
 
 @pytest.fixture(scope="module")
 def engine():
-    with any_engine() as engine:
+    with any_engine(os.environ.get("TEST_DOCKER", "usual")) as engine:
         yield engine
 
 

@@ -16,6 +16,7 @@ from mountproof.errors import HarnessError
 from mountproof.hosts import open_backend, paths
 from mountproof.hosts.interface import HostSpec
 from mountproof.runner.docker_engine import start_engine
+from tests.histories import scenario
 from tests.hosts.docker.engines import base_image, own_engine, skip_or_fail, why_no_own_engine
 
 pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
@@ -67,12 +68,12 @@ def test_an_engine_that_will_not_start_is_an_error_with_its_own_words():
         host = backend.start([HostSpec("client-1", "client", engine=True)], []).hosts["client-1"]
         host.write(f"{paths.DISK}/engine", b"a file where its folder should be")
         with pytest.raises(HarnessError, match=r"engine on client-1 would not start: .*disk/engine"):
-            start_engine(host, 1, logging.getLogger())
+            start_engine(host, scenario("steps: [run: web]"), 1, logging.getLogger())
 
 
 def test_the_engine_of_the_users_image_runs_tasks_even_after_a_reboot(tmp_path):
-    scenario = tmp_path / "reboot.yaml"
-    scenario.write_text(REBOOT)
+    file = tmp_path / "reboot.yaml"
+    file.write_text(REBOOT)
     with own_engine() as engine, base_image(engine, files_of_an_engine()) as image:
-        found = verdicts(tmp_path / "out", scenario, "--nomad", "1.9.7", "--image", image, DOCKER_HOST=engine.address)
+        found = verdicts(tmp_path / "out", file, "--nomad", "1.9.7", "--image", image, DOCKER_HOST=engine.address)
         assert (found, engine.resources()) == (["pass"], [])

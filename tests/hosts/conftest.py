@@ -17,7 +17,7 @@ BACKENDS = [
 
 @pytest.fixture(scope="session")
 def engine():
-    with any_engine() as engine:
+    with any_engine(os.environ.get("TEST_DOCKER", "usual")) as engine:
         yield engine
 
 

@@ -28,7 +28,11 @@ PREFIX = "mountproof-0123456789-"
 
 
 def configure(store, command=FAKE, start_timeout=DEADLINE, **env):
-    settings = {"command": command, "env": env, "prefix": PREFIX, "start_timeout": start_timeout}
+    settings = {
+        "launches": {"monolith": {"command": command, "env": env}},
+        "prefix": PREFIX,
+        "start_timeout": start_timeout,
+    }
     (store.path / "driver.json").write_text(json.dumps(settings))
 
 
@@ -36,8 +40,9 @@ def argv(store, action):
     return [*PROXY, action, "--store", store.path, "--node", "client-1", "--type", "monolith"]
 
 
-def act(store, action, stdin=""):
-    return subprocess.run(argv(store, action), input=stdin, capture_output=True, text=True, timeout=DEADLINE)
+def act(store, action, request=""):
+    (store.path / "request.json").write_text(request)
+    return subprocess.run(argv(store, action), capture_output=True, text=True, timeout=DEADLINE)
 
 
 def left(store):

@@ -17,7 +17,7 @@ RUNNER = Path(runner.__file__).parent
         # Redaction has to know how JSON spells a secret.
         (r"\bimport json\b|\bfrom json\b|\bfrom_json\b", ("secrets",)),
         (r"\.(json_of|get_json|get_all)\(|\bjob\.spec\b|\[\"[A-Z][a-z]\w*\"\]", ()),
-        (r"plugin\.command|ProxiedCsiDriver|FakePlugin", ("storage/",)),
+        (r"plugin\.(command|is_own)|ProxiedCsiDriver|FakePlugin", ("storage/",)),
     ],
     ids=["api-path", "json", "raw-answer", "kind-of-storage"],
 )

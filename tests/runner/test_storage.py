@@ -62,8 +62,7 @@ def test_only_namespaces_mounts_the_drivers_files_and_only_in_clients():
         (),
         ("/opt/driver",),
     ]
-    with pytest.raises(Unsupported, match="can't mount /opt/driver in its hosts; install the driver in the --image"):
-        ProxiedCsiDriver.bind_mounts(own, "server-1", "docker")
+    assert ProxiedCsiDriver.bind_mounts(own, "client-1", "docker") == ()
 
 
 @pytest.mark.parametrize(
@@ -77,7 +76,7 @@ def test_only_namespaces_mounts_the_drivers_files_and_only_in_clients():
 def test_a_volume_that_the_driver_refuses(error, unsupported):
     history = History(OWN, "steps: [run: web]")
     network = SimpleNamespace(hosts=dict.fromkeys(("server-1", "client-1")), before_close=lambda action: None)
-    driver, reasons = ProxiedCsiDriver(network, history, 1), []
+    driver, reasons = ProxiedCsiDriver(network, history, 1, SimpleNamespace(architecture="amd64")), []
     try:
         driver.raise_if_unsupported("default/data", f"rpc error: code = {error}")
     except Unsupported as reason:
@@ -89,7 +88,7 @@ def test_a_volume_that_the_driver_refuses(error, unsupported):
 def test_a_volume_that_is_registered_again_gets_the_storage_that_it_was_created_with():
     played = scenario("steps: [run: web]")
     network = SimpleNamespace(hosts={"server-1": SimpleNamespace(run=lambda argv: Completed(0, "", ""))})
-    fake = FakePlugin(network, SimpleNamespace(scenario=played, log=logging.getLogger()), 1)
+    fake = FakePlugin(network, SimpleNamespace(scenario=played, log=logging.getLogger()), 1, None)
     created = volume_json("default/data", played.volumes["default/data"])
     assert fake.provision("default/data") == (id_for(created["Name"]), {})
 

@@ -73,6 +73,7 @@ EVERY_STEP = """
       - finish: report
       - {shell: client-1, command: [ls]}
       - settle: all
+      - {upgrade_plugin: all, args: [--new]}
 """
 
 

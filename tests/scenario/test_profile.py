@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from mountproof.errors import BadInput
-from mountproof.nomad.jobs import job_hcl, plugin_hcl
+from mountproof.nomad.jobs import PluginProgram, job_hcl, plugin_hcl
 from mountproof.scenario.load import load_scenario
 from mountproof.scenario.needs import only_for_the_fake
 from mountproof.scenario.outline import outline
@@ -70,8 +70,8 @@ def test_jobs_and_controllers_stay_on_the_clients_that_the_scenario_was_written_
     assert shaped.cluster.clients >= 3
     assert constrained_to(job_hcl(shaped, "default/web", "1.9.7")) == clients
     assert constrained_to(job_hcl(shaped, "default/pinned", "1.9.7")) == ["client-1"]
-    assert constrained_to(plugin_hcl(shaped, "fake", "controller", 0)) == clients
-    assert constrained_to(plugin_hcl(shaped, "fake", "node", 0)) == []
+    assert constrained_to(plugin_hcl(shaped, PluginProgram("plugin"), "controller", 0)) == clients
+    assert constrained_to(plugin_hcl(shaped, PluginProgram("plugin"), "node", 0)) == []
 
 
 def constrained_to(hcl):
@@ -133,3 +133,28 @@ def test_strict_from_one_file_and_a_driver_from_the_other_do_not_run(profile, si
     both = profile(f"plugin: {{{site}}}").over(scenario(f"plugin: {{{own}}}\nsteps: [run: web]"))
     assert both.plugin.command
     assert list(only_for_the_fake(both)) == [STRICT_IS_FOR_THE_FAKE]
+
+
+@pytest.mark.parametrize(
+    ("own", "layout"),
+    [("plugin: {layout: split}", "monolith"), ("plugin: {layout: node-only}", "node-only")],
+)
+def test_a_profile_sets_the_layout_unless_the_scenario_is_about_its_own(tmp_path, own, layout):
+    (tmp_path / "site.yaml").write_text("plugin: {image: driver, layout: monolith}")
+    shaped = load_profile(tmp_path / "site.yaml").over(scenario(own, "steps: [run: web]"))
+    assert shaped.plugin.layout == layout
+    assert bool(list(only_for_the_fake(shaped))) == (layout != "monolith")
+
+
+@pytest.mark.parametrize(
+    ("plugin", "message"),
+    [
+        ("{image: ./absent.tar}", r"site.yaml:1.*no such file.*docker save"),
+        ("{command: [x], runtime: docker}", "give its `image`"),
+        ("{jobs: site.yaml}", "needs a `csi_plugin` block"),
+    ],
+)
+def test_a_driver_that_cannot_be_started_is_refused(tmp_path, plugin, message):
+    (tmp_path / "site.yaml").write_text(f"plugin: {plugin}")
+    with pytest.raises(BadInput, match=message):
+        load_profile(tmp_path / "site.yaml")

@@ -25,6 +25,7 @@ EXAMPLES = yaml.safe_load("""
 - {upgrade: client-1}
 - {downgrade: client-1}
 - {crash: web}
+- {upgrade_plugin: all, image: next}
 - {settle: all}
 - {deploy: web}
 - {deploy: web, expect: reverted}

@@ -16,7 +16,7 @@ from mountproof_plugin.proxy.process import describe_exit, read_csi_driver_setti
 _ACTIONS = {
     "serve": "run the CSI driver, and serve CSI for it on the socket in CSI_ENDPOINT",
     "capabilities": "print the CSI driver's name and capabilities",
-    "create": "create the volume whose request is on stdin, for Nomad to register",
+    "create": "create the volume whose request is in STORE/request.json, for Nomad to register",
     "unmount": "unpublish and unstage the volumes that are left on this node",
     "release": "detach the volumes and delete the snapshots that are left",
     "delete": "delete the volumes that are left",
@@ -79,7 +79,7 @@ def _create(store: Path, node: str, plugin_type: str, within: float) -> None:
         from mountproof_plugin.proxy.upstream import METHODS, Upstream
 
         forwarder = Forwarder(Upstream(private), Resources(store, node), read_csi_driver_settings(store).prefix)
-        request = RPCS[METHODS["CreateVolume"]].request(**json.load(sys.stdin))
+        request = RPCS[METHODS["CreateVolume"]].request(**json.loads((store / "request.json").read_bytes()))
         try:
             response, _call = forwarder.send("CreateVolume", request, timeout=within)
         except grpc.RpcError as error:

@@ -87,7 +87,9 @@ def open_to_tasks(target: str) -> None:
     A volume that holds anything is left alone.
     """
     with suppress(OSError):  # The volume is read-only, or the storage does not let root change it.
-        if all(each.name == "lost+found" for each in Path(target).iterdir()):
+        if Path(target).is_block_device():
+            Path(target).chmod(0o666)
+        elif all(each.name == "lost+found" for each in Path(target).iterdir()):
             Path(target).chmod(0o777)
 
 

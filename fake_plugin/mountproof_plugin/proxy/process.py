@@ -10,9 +10,10 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from mountproof_plugin.endpoint import prepare_socket_path
 from mountproof_plugin.errors import CannotStart
 from mountproof_plugin.wait import wait_for_socket
 
@@ -21,9 +22,19 @@ _GRACE = 2.0
 
 
 @dataclass(frozen=True)
-class CsiDriverSettings:
+class Launch:
     command: list[str]
     env: dict[str, str]
+    files: dict[str, str] = field(default_factory=dict)
+    """The text of each file to write before the CSI driver starts."""
+    socket: str | None = None
+    """Where a CSI driver in a container listens. Any other is given a socket in a folder of its own."""
+
+
+@dataclass(frozen=True)
+class CsiDriverSettings:
+    launches: dict[str, Launch]
+    """How to start the CSI driver, for each type of plugin."""
     prefix: str
     """This goes before the name of every volume and snapshot."""
     start_timeout: float
@@ -31,7 +42,9 @@ class CsiDriverSettings:
 
 
 def read_csi_driver_settings(store: Path) -> CsiDriverSettings:
-    return CsiDriverSettings(**json.loads((store / "driver.json").read_bytes()))
+    document = json.loads((store / "driver.json").read_bytes())
+    launches = {kind: Launch(**each) for kind, each in document.pop("launches").items()}
+    return CsiDriverSettings(launches, **document)
 
 
 @contextmanager
@@ -43,8 +56,11 @@ def running_csi_driver(store: Path, node: str, plugin_type: str) -> Iterator[tup
     settings = read_csi_driver_settings(store)
     for folder in ("shared", "driver-logs"):
         (store / folder).mkdir(exist_ok=True)
+    launch = settings.launches[plugin_type]
+    Path("/tmp").mkdir(exist_ok=True)  # An image may have none.
     with tempfile.TemporaryDirectory(prefix="csi-", dir="/tmp", ignore_cleanup_errors=True) as private:
-        path = Path(private, "csi.sock")
+        path = Path(private, launch.socket or "csi.sock")
+        prepare_socket_path(path)
         ours = {
             "CSI_ENDPOINT": f"unix://{path}",
             "MOUNTPROOF_SOCKET": str(path),
@@ -52,7 +68,7 @@ def running_csi_driver(store: Path, node: str, plugin_type: str) -> Iterator[tup
             "MOUNTPROOF_TYPE": plugin_type,
             "MOUNTPROOF_SHARED": str(store / "shared"),
         }
-        process = _start(settings, ours, store / "driver-logs" / f"{node}.log")
+        process = _start(launch, ours, store / "driver-logs" / f"{node}.log")
         try:
             _await_socket(process, path, settings.start_timeout)
             yield process, path
@@ -68,22 +84,26 @@ def describe_exit(status: int) -> str:
     return f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
 
 
-def _start(settings: CsiDriverSettings, ours: dict[str, str], log: Path) -> "subprocess.Popen[bytes]":
+def _start(launch: Launch, ours: dict[str, str], log: Path) -> "subprocess.Popen[bytes]":
     def filled(text: str) -> str:
         return re.sub(r"\$\{(\w+)\}", lambda match: ours.get(match[1], match[0]), text)
 
-    # A host's PATH starts with the harness's own Python and shell, and a CSI driver expects the machine's.
-    bundle, _, system = os.environ.get("PATH", os.defpath).partition(":")
-    env = {**os.environ, "PATH": f"{system}:{bundle}", **ours} | {
-        key: filled(each) for key, each in settings.env.items()
-    }
-    argv = list(map(filled, settings.command))
+    env = {**os.environ, **ours}
+    if launch.socket is None:
+        # A host's PATH starts with the harness's own Python and shell, and a CSI driver expects the machine's.
+        bundle, _, system = os.environ.get("PATH", os.defpath).partition(":")
+        env["PATH"] = f"{system}:{bundle}"
+    env |= {key: filled(each) for key, each in launch.env.items()}
+    argv = list(map(filled, launch.command))
+    for name, text in launch.files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(filled(text), encoding="utf-8")
     with log.open("ab") as output:
         try:
             return subprocess.Popen(
                 argv,
                 env=env,
-                cwd="/",
+                cwd=None if launch.socket else "/",
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -93,7 +113,7 @@ def _start(settings: CsiDriverSettings, ours: dict[str, str], log: Path) -> "sub
         except FileNotFoundError:
             raise CannotStart(
                 f"the plugin's command could not be started: {argv[0]!r}, or its interpreter, does not exist there "
-                "(a host has /usr, /etc and the plugin's `files`)"
+                + ("(in its image)" if launch.socket else "(a host has /usr, /etc and the plugin's `files`)")
             ) from None
         except OSError as error:
             raise CannotStart(f"the plugin's command could not be started: {argv[0]!r}: {error.strerror}") from None

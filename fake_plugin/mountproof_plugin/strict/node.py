@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mountproof_plugin.block import device_in
 from mountproof_plugin.csi import Fields, Request, describe
 from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.mounts import is_mounted
@@ -98,7 +99,9 @@ class StrictNode(Node):
         volume.mounted[self._name] = {path: asked for path, asked in mounts.items() if is_mounted(Path(path))}
 
     def _holds(self, path: Path, volume_id: str) -> bool:
-        return is_mounted(path) and path.samefile(self._volumes.find(volume_id))
+        folder = self._volumes.find(volume_id)
+        ours = folder if path.is_dir() else device_in(folder, self._name)
+        return is_mounted(path) and ours.exists() and path.samefile(ours)
 
     def _check_staged(self, request: Request) -> None:
         if not request.staging_target_path:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mountproof_plugin.csi import Fields
 from mountproof_plugin.errors import CallFailed
-from mountproof_plugin.folders import NO_BLOCK
 from mountproof_plugin.state import records
 from mountproof_plugin.strict.access_modes import ACCESS_MODES, is_within, mode_name
 
@@ -22,8 +21,9 @@ class VolumeUsage:
     """The request that staged or published the volume, by node and path."""
 
     def why_unsupported(self, capability: Fields) -> str | None:
-        if "block" in capability:
-            return NO_BLOCK
+        made_for = self.created_with["volume_capabilities"] if self.created_with else [capability]
+        if all(("block" in each) != ("block" in capability) for each in made_for):
+            return f"the volume was not created for {'block' if 'block' in capability else 'mount'} access"
         modes = list(map(mode_name, self.created_with["volume_capabilities"]) if self.created_with else ACCESS_MODES)
         if not is_within(capability, modes):
             return f"the volume was created for {', '.join(modes)}, and does not support {mode_name(capability)}"

@@ -1,6 +1,7 @@
 """Folds a history through the checks: says when a step has settled, and what has been found."""
 
 import math
+from dataclasses import replace
 
 from mountproof.checks.agents import Agents
 from mountproof.checks.attachments import Attachments
@@ -17,6 +18,7 @@ from mountproof.checks.isolation import Isolation
 from mountproof.checks.mounts import Mounts
 from mountproof.checks.protocol import Protocol
 from mountproof.checks.records import Records
+from mountproof.history import driver_errors
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.plan.model import PlannedStep
@@ -178,6 +180,7 @@ class Judge:
         if bug := self._common_bug(violation, running):
             self.set_aside[bug.name] = bug
         else:
+            violation = _with_driver_error(violation, state)
             self.findings.append(Finding(violation, state.number, state.planned, running, state.now, time))
         return True
 
@@ -201,3 +204,16 @@ class Judge:
         if outcome == "inconclusive":
             self.inconclusive = f"{self._deadlines.slow}; {_REMEDY}"
         return [] if outcome == "missed" else [f"a call to {call.rpc} is open" for call in calls]
+
+
+def _with_driver_error(violation: Violation, state: State) -> Violation:
+    """Quote the driver's latest error about the finding's volume or job, or else its latest error in this step."""
+    volumes = {
+        violation.subject,
+        *(volume for each in state.now.allocs_of(violation.subject) for volume, _ in state.now.requests_of(each)),
+    }
+    for call in reversed(state.storage.own_failures()):
+        is_expected = violation.rule.check == "expectation" and call.began >= state.began
+        if is_expected or state.now.volume_named(call.volume) in volumes:
+            return replace(violation, message=f"{violation.message}; {driver_errors.worded(call, state.scenario)}")
+    return violation

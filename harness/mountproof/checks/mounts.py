@@ -26,6 +26,8 @@ class Mounts(Check):
         for use in state.now.uses:
             if use.task:
                 yield from (rules.MOUNT_MISSING, rules.MOUNT_STACKED)
+                if use.reader:
+                    yield rules.MOUNT_DEAD
                 if _has_staging_mounts(state):
                     yield rules.STAGING_MISSING
                 if use.request.read_only:
@@ -55,6 +57,11 @@ def _of_allocations(state: State) -> Iterator[Violation]:
                 missing = Violation(rules.MOUNT_MISSING, use.volume, message, node=node, instance=instance)
                 yield missing if use.task else missing.with_grace(rules.CLEANUP)
         elif use.task:
+            if cause := use.reader and use.reader.dead.get(use.request.destination or ""):
+                message = f"{use.job} is running on {node}, and its mount of {use.volume} is dead: {cause}"
+                yield Violation(
+                    rules.MOUNT_DEAD, use.volume, message, node=node, instance=instance, path=use.mount.path
+                )
             if stages and (node, origin(use.mount)) not in staged:
                 message = f"{use.job} is running on {node}, and {use.volume} is not staged under it"
                 yield Violation(
@@ -84,8 +91,6 @@ def _leaks(state: State) -> Iterator[Violation]:
             continue
         else:
             message = f"{volume} is still published on {node} for the allocation {mount.alloc[:8]}, which has ended"
-        if error := state.storage.unmount_error(node, mount):
-            message += f"; the driver failed {error}"
         yield Violation(
             rules.MOUNT_LEAKED, volume, message, node=node, instance=f"{node} {mount.path} {mount.id}", path=mount.path
         )

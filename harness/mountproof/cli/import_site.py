@@ -77,7 +77,7 @@ def command(
 
         with contextlib.closing(SiteApi(os.environ)) as api:
             read_cluster(api, found)
-    site = converted(found)
+    site = converted(found, out)
     if not found.agents and not any(name.startswith("scenarios/") for name in site.files):
         display.show(_report({"Passed over": site.sections.get("Passed over", [])}, _MOST_SHOWN))
         raise BadInput("\n".join([*found.errors, "nothing was imported: no CSI volume and no agent was found"]))

@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from mountproof.history.views import MountView, TaskMount
 from mountproof.mountinfo import MountInfo, parse_mountinfo
+from mountproof_plugin.names import DEVICE_PREFIX
 
 
 def parse_mounts(table: str, folder: str, volumes: str) -> tuple[MountView, ...]:
@@ -18,14 +19,14 @@ def parse_mounts(table: str, folder: str, volumes: str) -> tuple[MountView, ...]
     for mount in mounts:
         path = mount.point.removesuffix("//deleted")
         if path.startswith(f"{folder}/"):
-            root = mount.root.removesuffix("//deleted")
+            root = _folder_of(mount.root).removesuffix("//deleted")
             is_volume = mount.device == device and root.startswith(f"{store}/")
             views.append(
                 MountView(
                     path=path.removeprefix(f"{folder}/"),
                     id=mount.id,
                     backing=root.removeprefix(f"{store}/") if is_volume else None,
-                    source=f"{mount.device}:{mount.root}",
+                    source=f"{mount.device}:{_folder_of(mount.root)}",
                     read_only="ro" in mount.options,
                 )
             )
@@ -42,9 +43,14 @@ def parse_task_mounts(table: str, destinations: Collection[str]) -> dict[str, Ta
             found[destination] = TaskMount(
                 read_only="ro" in mount.options,
                 propagation="bidirectional" if "shared" in tags else "host-to-task" if "master" in tags else "private",
-                source=f"{mount.device}:{mount.root}",
+                source=f"{mount.device}:{_folder_of(mount.root)}",
             )
     return found
+
+
+def _folder_of(root: str) -> str:
+    """The fake plugin publishes a block volume as a device node in the volume's folder."""
+    return root.partition(f"/{DEVICE_PREFIX}")[0]
 
 
 def _locate(folder: str, mounts: list[MountInfo]) -> tuple[str, str] | None:

@@ -5,7 +5,8 @@ questions are answered from its calls and from what tasks read. The checks ask `
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from mountproof.history.calls import Call
@@ -14,7 +15,7 @@ from mountproof.history.moment import Moment, Use
 from mountproof.history.records import DriverSeen, PluginEvent
 from mountproof.history.views import MountView
 from mountproof.scenario.model import Scenario
-from mountproof.scenario.vocabulary import UNPUBLISH, UNSTAGE
+from mountproof.scenario.vocabulary import HEALTH_CALLS
 
 
 class StorageView(ABC):
@@ -56,8 +57,8 @@ class StorageView(ABC):
     def is_read_only(self, mount: MountView) -> bool: ...
 
     @abstractmethod
-    def unmount_error(self, node: str, mount: MountView) -> str | None:
-        """The plugin's own failure that may be why this mount is still there."""
+    def own_failures(self) -> Sequence[Call]:
+        """The calls that the plugin failed for a reason of its own, oldest first."""
 
 
 class _FakeStorage(StorageView):
@@ -67,8 +68,11 @@ class _FakeStorage(StorageView):
     def wrong_volumes(self, now: Moment) -> Iterator[tuple[Use, str]]:
         for use in now.uses:
             wanted = now.external_ids.get(use.volume)
+            disk = use.reader and use.reader.devices.get(use.request.destination or "")
             if use.mount and wanted and use.mount.backing != wanted:
                 yield use, now.behind(use.mount)
+            elif wanted and disk and PurePosixPath(disk).parent.name != wanted:
+                yield use, now.volume_named(PurePosixPath(disk).parent.name)
 
     def origin(self, mount: MountView) -> str:
         return mount.source
@@ -79,8 +83,8 @@ class _FakeStorage(StorageView):
     def is_read_only(self, mount: MountView) -> bool:
         return mount.read_only
 
-    def unmount_error(self, node: str, mount: MountView) -> None:
-        return None  # The fake plugin fails only when the scenario tells it to.
+    def own_failures(self) -> Sequence[Call]:
+        return ()
 
 
 class _CsiDriverStorage(StorageView):
@@ -90,20 +94,17 @@ class _CsiDriverStorage(StorageView):
         self._first_read: dict[str, int] = {}
         """The allocations, numbered in the order in which their marks were first read."""
         self._seen_staging = False
+        self._failures: list[Call] = []
         self._read_only_targets: set[str] = set()
-        self._unmount_errors: dict[tuple[str, str | None], str] = {}
-        """By node and volume, the error with which the driver last answered a call to unmount."""
 
     def note_call(self, call: Call, event: PluginEvent) -> None:
         if call.request.get("readonly"):
             self._read_only_targets.add(str(call.request.get("target_path")))
-        if event.event != "end" or event.injected:
-            return
-        if call.rpc in (UNPUBLISH, UNSTAGE) and event.code != "OK":
-            message = " ".join(event.message.split())[:200]
-            self._unmount_errors[call.node, call.volume] = f"{call.rpc} with {event.code}: {message}"
-        elif call.rpc == UNSTAGE:
-            self._unmount_errors.pop((call.node, call.volume), None)
+        if event.event == "end" and not event.injected and call.rpc not in HEALTH_CALLS:
+            # An error counts for nothing once the same call has succeeded.
+            same = (call.rpc, call.node, call.volume)
+            self._failures = [each for each in self._failures if (each.rpc, each.node, each.volume) != same]
+            self._failures += [] if event.code == "OK" else [call]
 
     def wrong_volumes(self, now: Moment) -> Iterator[tuple[Use, str]]:
         """A piece of storage counts as the volume whose mark was the first to be written there."""
@@ -130,9 +131,9 @@ class _CsiDriverStorage(StorageView):
         """`mount --bind -o ro` remounts, which the host's table does not show. So the call's request counts too."""
         return mount.read_only or any(target.endswith(f"/{mount.path}") for target in self._read_only_targets)
 
-    def unmount_error(self, node: str, mount: MountView) -> str | None:
-        return self._unmount_errors.get((node, mount.backing))
+    def own_failures(self) -> Sequence[Call]:
+        return self._failures
 
 
 def storage_of(scenario: Scenario, lineage: Lineage) -> StorageView:
-    return _CsiDriverStorage(lineage) if scenario.plugin.command else _FakeStorage()
+    return _CsiDriverStorage(lineage) if scenario.plugin.is_own else _FakeStorage()

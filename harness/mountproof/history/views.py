@@ -51,6 +51,10 @@ class Task(Stored):
     """Which version of its job the task is of: 0 for the first, or the number that a `deploy` step gave it."""
     reads: dict[str, dict[str, str] | None] = {}
     """For each folder where the task has a volume, the files that it sees, or None if they can't be listed."""
+    dead: dict[str, str] = {}
+    """For each of those folders that is a dead mount, why it can't be read."""
+    devices: dict[str, str] = {}
+    """For each volume that the task has as a loop device, the file behind that device."""
     mounts: dict[str, TaskMount] | None = None
     """What was mounted at the task's `volume_mount` destinations when it was first seen, if that could be read."""
 

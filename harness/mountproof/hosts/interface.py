@@ -25,6 +25,9 @@ class HostSpec:
 
     Only the `namespaces` backend supports them.
     """
+    loop_devices: int = 0
+    """How many loop devices the host gets. They are made for it, and removed with it."""
+    fuse: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,10 @@ class Process:
 
 @dataclass(frozen=True)
 class HostSnapshot:
-    """The results of `mountinfo`, `read_folder`, `processes` and `folders`, which were called in that order."""
+    """The results of `mountinfo`, `read_folder`, `processes` and `folders`, which were called in that order.
+
+    A volume that is a block device or a dead mount is read as `paths.READ_ERROR` describes.
+    """
 
     mountinfo: str
     reads: Mapping[str, dict[str, str] | None]

@@ -8,6 +8,9 @@ DISK = f"{ROOT}/disk"
 STORE = f"{ROOT}/store"
 """One folder that all the hosts of a cluster see."""
 
+ENGINE_SOCKET = f"{ROOT}/engine.sock"
+"""The socket of the Docker engine inside the host, if it has one."""
+
 BUNDLE = f"{ROOT}/bundle"
 
 CODE = f"{ROOT}/code"
@@ -28,3 +31,8 @@ TASK_ROOT_FOLDERS = ("bin", "etc", "lib", "lib64")
 def nomad(sha256: str) -> str:
     """Return the path of a build that was given to `Backend.prepare`."""
     return f"{ROOT}/builds/{sha256}/nomad"
+
+
+READ_ERROR, READ_START, READ_DEVICE = "/error", "/start", "/device"
+"""The names under which a snapshot gives why a volume can't be read, how a block device begins, and which file is
+behind it. No file can have such a name."""

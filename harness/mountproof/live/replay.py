@@ -38,7 +38,7 @@ class Replay:
             recorder.secrets.find_in_step(step)
         recorder.save(SCENARIO_FILE, text_of(recorder.secrets.conceal(self._with_steps(steps))))
         # The scenario has the profile in it, but for the secrets of a CSI driver.
-        names = (*_STILL_NEEDED, *["--profile"] * bool(self._scenario.plugin.command))
+        names = (*_STILL_NEEDED, *["--profile"] * bool(self._scenario.plugin.is_own))
         flags += [word for pair in pairwise(self._words) if pair[0] in names for word in pair]
         again = shlex.join(["mountproof", "run", str(recorder.folder.absolute() / SCENARIO_FILE), *flags])
         self._paused.set_again(again)

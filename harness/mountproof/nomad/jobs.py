@@ -1,10 +1,11 @@
 """The jobs that a case runs: the scenario's own, and the plugin's."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from mountproof.history.records import JobSubmitted
 from mountproof.hosts import paths
 from mountproof.nomad import layout
+from mountproof.nomad.containers import python_in_any_image, shared_folders
 from mountproof.nomad.hcl import render
 from mountproof.nomad.job_specs import is_constrained, job_record
 from mountproof.nomad.stand_in import REVISION, Ending, Mark, script, stand_in_for
@@ -25,7 +26,11 @@ def job_hcl(scenario: Scenario, name: str, server_version: str) -> str:
         return job.file.contents()
     namespace, identifier = split_name(name)
     destinations = {label: f"/volumes/{label}" for label in job.volumes}
-    marks = [Mark(f"{namespace}/{source}", job.per_alloc, destinations[label]) for label, source in job.volumes.items()]
+    volumes = {label: scenario.volumes[scenario.volume_of(name, source)] for label, source in job.volumes.items()}
+    marks = [
+        Mark(f"{namespace}/{source}", job.per_alloc, destinations[label], volumes[label].attachment == "block-device")
+        for label, source in job.volumes.items()
+    ]
     return render(
         "job",
         id=identifier,
@@ -35,9 +40,7 @@ def job_hcl(scenario: Scenario, name: str, server_version: str) -> str:
         clients=clients_of(scenario, name),
         driver=scenario.driver_of(name),
         image=layout.TASK_IMAGE,
-        access={
-            label: scenario.volumes[scenario.volume_of(name, source)].access for label, source in job.volumes.items()
-        },
+        volumes=volumes,
         destinations=destinations,
         script=script(() if job.read_only else marks, _ending(job, is_batch=job.may_complete)),
         has_disconnect_block=parse_version(server_version).release >= (1, 8),
@@ -51,16 +54,27 @@ def _ending(job: Job, *, is_batch: bool) -> Ending:
 
 def plugin_flags(node: str, plugin_type: str) -> list[str]:
     """Return the flags that the fake plugin and the proxy both take."""
-    flags = ["--store", paths.STORE, "--node", node, "--type", plugin_type]
-    if plugin_type != "controller":
-        flags += ["--host-dir", layout.plugin_folder(plugin_type), "--view", layout.PLUGIN_VIEW]
-    return flags
+    return ["--store", paths.STORE, "--node", node, "--type", plugin_type]
 
 
-def plugin_hcl(scenario: Scenario, module: str, plugin_type: str, deployment: int) -> str:
-    """Return the job that runs the Python `module` as the CSI plugin."""
+def view_flags(plugin_type: str) -> list[str]:
+    """Return the flags with which a plugin that is in no container gets a container's view of its folder."""
+    flags = ["--host-dir", layout.plugin_folder(plugin_type), "--view", layout.PLUGIN_VIEW]
+    return [] if plugin_type == "controller" else flags
+
+
+class PluginProgram(NamedTuple):
+    module: str
+    """The Python module that serves CSI."""
+    image: str | None = None
+    """The image in which it runs, if it runs in Docker."""
+    architecture: str = ""
+
+
+def plugin_hcl(scenario: Scenario, program: PluginProgram, plugin_type: str, deployment: int) -> str:
     # Nomad, not HCL, fills in the node's name.
-    serve = ["-m", module, "serve", *plugin_flags("${node.unique.name}", plugin_type)]
+    serve = ["-m", program.module, "serve", *plugin_flags("${node.unique.name}", plugin_type)]
+    serve += ["--view", layout.PLUGIN_VIEW] if program.image else view_flags(plugin_type)
     return render(
         "plugin",
         id=split_name(PLUGIN_JOBS[plugin_type])[1],
@@ -72,6 +86,9 @@ def plugin_hcl(scenario: Scenario, module: str, plugin_type: str, deployment: in
         deployment=deployment,
         layout=layout,
         serve=serve,
+        image=program.image,
+        python=python_in_any_image(program.architecture) if program.image else None,
+        folders=shared_folders(scenario.plugin.files),
         wait=["-IS", f"{paths.CODE}/mountproof_plugin/wait.py", "600"],
     )
 

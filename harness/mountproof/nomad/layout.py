@@ -14,9 +14,11 @@ CLIENT = f"{DATA}/client"
 PLUGIN_SOCKET = f"{CLIENT}/{csi_layout.plugin_socket('%s')}"
 """The path has `%s` in place of the ID of the plugin's allocation."""
 
-ENGINE_SOCKET = f"{paths.ROOT}/engine.sock"
 TASK_IMAGE = "mountproof-task:local"
 """The tag is not `latest`, because Nomad would try to pull that."""
+
+PLUGIN_MOUNT_DIR = f"{paths.ROOT}/socket"
+"""Where Nomad gives a plugin's container the folder for its socket. `/csi` is left for a driver behind the proxy."""
 
 PLUGIN_VIEW = f"{paths.ROOT}/csi"
 """Where the plugin sees its folder. If that were the host's own path, a confusion of the two would go unseen."""
@@ -30,8 +32,9 @@ JOURNAL = f"{paths.STORE}/journal.jsonl"
 TAG_KEY = f"{paths.STORE}/tag.key"
 FAULTS = f"{paths.STORE}/faults.json"
 PLUGIN_SETTINGS = f"{paths.STORE}/plugin.json"
-"""The fake plugin reads its settings here. The proxy of a CSI driver uses the next two paths."""
+"""The fake plugin reads its settings here. The proxy of a CSI driver uses the next three paths."""
 DRIVER_SETTINGS = f"{paths.STORE}/driver.json"
+DRIVER_REQUEST = f"{paths.STORE}/request.json"
 DRIVER_LOGS = f"{paths.STORE}/driver-logs"
 
 

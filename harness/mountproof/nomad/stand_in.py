@@ -27,6 +27,7 @@ class Mark(NamedTuple):
     volume: str
     per_alloc: bool
     destination: str
+    is_block: bool = False
 
 
 def script(marks: Iterable[Mark], ending: Ending, *, lingers: bool = False) -> str:
@@ -35,9 +36,19 @@ def script(marks: Iterable[Mark], ending: Ending, *, lingers: bool = False) -> s
     if lingers:
         trap.append("trap '/bin/sleep 2; exit 0' INT TERM")
         ending = "when told" if ending == "never" else ending
-    index = '"[$NOMAD_ALLOC_INDEX]"'
-    writes = [f"echo {shlex.quote(each.volume)}{index * each.per_alloc} {_into(each.destination)}" for each in marks]
-    return "; ".join([*trap, *writes, _ENDINGS[ending]])
+    return "; ".join([*trap, *map(_writing, marks), _ENDINGS[ending]])
+
+
+def _writing(mark: Mark) -> str:
+    if mark.is_block:
+        return _seeing_a_device(mark.destination)
+    index = '"[$NOMAD_ALLOC_INDEX]"' if mark.per_alloc else ""
+    return f"echo {shlex.quote(mark.volume)}{index} {_into(mark.destination)}"
+
+
+def _seeing_a_device(destination: str) -> str:
+    """Nomad lets no unprivileged task open its block device, so `runner.block_marks` writes the mark for it."""
+    return f"test -b {shlex.quote(destination)} || exit 1"
 
 
 def _into(destination: str) -> str:
@@ -46,14 +57,20 @@ def _into(destination: str) -> str:
 
 def writes_a_mark(task: _Json, destination: str) -> bool:
     arguments = (task.get("Config") or {}).get("args")
-    return isinstance(arguments, list) and any(_into(destination) in str(each) for each in arguments)
+    signs = (_into(destination), _seeing_a_device(destination))
+    return isinstance(arguments, list) and any(sign in str(each) for each in arguments for sign in signs)
 
 
 def stand_in_for(task: _Json, group: _Json, namespace: str, driver: str, ending: Ending) -> None:
     """Turn a task of a parsed job into the harness's own. One that sets a kill timeout lingers."""
     volumes = group.get("Volumes") or {}
     marks = [
-        Mark(f"{namespace}/{volume['Source']}", bool(volume.get("PerAlloc")), mount["Destination"])
+        Mark(
+            f"{namespace}/{volume['Source']}",
+            bool(volume.get("PerAlloc")),
+            mount["Destination"],
+            volume.get("AttachmentMode") == "block-device",
+        )
         for mount in task.get("VolumeMounts") or ()
         if (volume := volumes.get(mount["Volume"])) and volume["Type"] == "csi"
         if not volume.get("ReadOnly") and not mount.get("ReadOnly") and "${" not in mount["Destination"]

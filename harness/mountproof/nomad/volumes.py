@@ -33,7 +33,7 @@ def volume_json(
         "ExternalID": external_id,
         "PluginID": PLUGIN_ID,
         "RequestedCapabilities": [
-            {"AccessMode": mode, "AttachmentMode": "file-system"} for mode in (volume.access, *volume.other_access)
+            {"AccessMode": mode, "AttachmentMode": volume.attachment} for mode in (volume.access, *volume.other_access)
         ],
         "RequestedCapacityMin": capacity or volume.capacity,
         # Up to 1.5.6, a volume with no maximum is refused.

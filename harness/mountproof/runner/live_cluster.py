@@ -10,7 +10,7 @@ from mountproof.build import Build
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.hosts import paths
-from mountproof.hosts.interface import Completed, Network
+from mountproof.hosts.interface import Backend, Completed, Network
 from mountproof.nomad import layout
 from mountproof.nomad.client import NomadClient
 from mountproof.nomad.reader import StateReader
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 
 
 class LiveCluster:
-    def __init__(self, network: Network, builds: Sequence[Build], recorder: Recorder, options: RunOptions) -> None:
+    def __init__(
+        self, network: Network, builds: Sequence[Build], recorder: Recorder, options: RunOptions, backend: Backend
+    ) -> None:
         self.builds = list(builds)
         self.recorder = recorder
         self.log = recorder.log
@@ -39,7 +41,7 @@ class LiveCluster:
         self.location = location_of(self.scenario.cluster)
         self.credentials = Credentials()
         self.reader = StateReader([name for name, job in self.scenario.jobs.items() if job.file is None])
-        self.storage = storage_class(self.scenario)(network, recorder, options.time_scale)
+        self.storage = storage_class(self.scenario)(network, recorder, options.time_scale, backend)
         self.store = self.storage.store
         self.agents = {
             node: Agent(self.storage.hosts[node], self.builds, self.credentials, recorder, options)

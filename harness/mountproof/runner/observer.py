@@ -16,10 +16,12 @@ from mountproof.nomad import layout
 from mountproof.nomad.stand_in import REVISION
 from mountproof.nomad.transport import Unanswered
 from mountproof.runner.alloc_jobs import record_new_jobs
+from mountproof.runner.block_marks import BlockMarks
 from mountproof.runner.disk_space import DiskSpaceGuard
 from mountproof.runner.file_follower import FileFollower
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.log_search import search_logs
+from mountproof.runner.volume_reads import fields_of
 from mountproof.runner.waiting import SHORTEST_PAUSE
 from mountproof.scenario.steps.expectations import ExpectLog
 from mountproof.scenario.steps.jobs import Settle
@@ -51,6 +53,7 @@ class Observer:
         self._last: dict[str, _Reading] = {}
         self._records: dict[str | None, dict[str, Any]] = {}
         self._task_mounts: dict[tuple[str, _ProcessKey], dict[str, TaskMount]] = {}
+        self._block_marks = BlockMarks(cluster)
         self._logs_fetched_at = 0.0
         self._observed_at = time.monotonic()
 
@@ -70,6 +73,7 @@ class Observer:
         logs_due = time.monotonic() - self._logs_fetched_at > _LOG_INTERVAL
         try:
             self._read_nomad()
+            self._block_marks.write_new()
             if logs_due:
                 self._logs_fetched_at = time.monotonic()
                 self.collect_logs()
@@ -173,8 +177,8 @@ class Observer:
                 pid=process.pid,
                 started=process.started,
                 revision=int(text) if (text := process.env.get(REVISION, "")).isdecimal() else 0,
-                reads={folder: snapshot.reads[path] for folder, path in wanted[key].items()},
                 mounts=self._mounts_of(host, process),
+                **fields_of({folder: snapshot.reads[path] for folder, path in wanted[key].items()}),
             )
             for key, process in earlier.items()
             if key in later

@@ -63,6 +63,7 @@ _FREE_TEXT = {
         "volume_context",
         "publish_context",
         "command",
+        "args",
         "flags",
         "mount_flags",
         "problem",
@@ -89,6 +90,7 @@ class Secrets:
         self.keep(scenario.plugin.hidden)
         self._of_volumes = _distinctive_secrets(scenario)
         files = [each.file for each in scenario.volumes.values()] + [each.file for each in scenario.jobs.values()]
+        files += scenario.plugin.jobs
         config = scenario.cluster.config
         for text in (*config.texts("server"), *config.texts("client"), *(each.text for each in files if each)):
             self._find_in_hcl(text or "")

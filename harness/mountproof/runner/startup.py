@@ -19,10 +19,10 @@ _FIRST_HEARTBEAT = 5.0
 
 def start_agents(cluster: LiveCluster) -> None:
     scenario, builds = cluster.scenario, cluster.state.plan.first_builds
-    cluster.storage.prepare()
     for agent in cluster.agents.values():
         if needs_engine(scenario, agent.name):
-            start_engine(agent.host, cluster.options.time_scale, cluster.log)
+            start_engine(agent.host, scenario, cluster.options.time_scale, cluster.log)
+    cluster.storage.prepare()
     if scenario.cluster.tls:
         _issue_certificates(cluster)
     for agent in cluster.agents.values():
@@ -98,7 +98,8 @@ def _configure(cluster: LiveCluster, agent: Agent) -> None:
         log_level=cluster.options.log_level,
         servers=[server.host.address for server in cluster.of_role("server")],
         heartbeat_grace=HEARTBEAT_GRACE * cluster.options.time_scale,
-        drivers=sorted({"exec", "raw_exec", *map(cluster.scenario.driver_of, cluster.scenario.jobs)}),
+        drivers=["docker"] * needs_engine(cluster.scenario, agent.name) + ["exec", "raw_exec"],
+        has_plugin_in_docker=cluster.scenario.plugin.in_docker,
     )
     theirs = [merged(text, agent.role).text for text in shape.config.texts(agent.role)]
     agent.configure([ours, *(with_docker_settings(text, ours) for text in theirs)])

@@ -23,7 +23,7 @@ from mountproof.plan.model import PlannedStep
 from mountproof.runner import go_coverage, job_needs, startup
 from mountproof.runner.actions import Deferred, act
 from mountproof.runner.actions.requests import with_expect_filled
-from mountproof.runner.docker_engine import needs_engine
+from mountproof.runner.docker_engine import engine_folder, needs_engine
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.node_roles import NodeRoles
 from mountproof.runner.observer import Observer
@@ -31,6 +31,7 @@ from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.storage import storage_class
 from mountproof.runner.waiting import LONGEST_PAUSE, SHORTEST_PAUSE, pauses
+from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps.requests import Api, Program
 from mountproof.scenario.vocabulary import role_of
 
@@ -59,13 +60,7 @@ class StepRunner:
         with self._cleanup as cleanup:
             cleanup.callback(self._senders.shutdown, cancel_futures=True)
             scenario = self._judge.state.scenario
-            bind_mounts = storage_class(scenario).bind_mounts
-            specs = [
-                HostSpec(
-                    node, role_of(node), needs_engine(scenario, node), bind_mounts(scenario, node, self._backend.name)
-                )
-                for node in scenario.cluster.nodes
-            ]
+            specs = [_host_spec(scenario, node, self._backend.name) for node in scenario.cluster.nodes]
             self._log.info("starting %d hosts with the %s backend", len(specs), self._backend.name)
             network = self._backend.start(specs, self._builds)
             cleanup.callback(network.close)
@@ -73,7 +68,7 @@ class StepRunner:
             addresses = ", ".join(f"{name} at {host.address}" for name, host in network.hosts.items())
             self._log.info("started the hosts (%s): %s", network.machine, addresses)
             self._recorder.machine = network.machine
-            self.cluster = LiveCluster(network, self._builds, self._recorder, self._options)
+            self.cluster = LiveCluster(network, self._builds, self._recorder, self._options, self._backend)
             self._observer = Observer(self.cluster)
             self._roles = NodeRoles(self.cluster)
             if self._options.coverage:
@@ -200,6 +195,16 @@ class StepRunner:
             self._recorder.record(answer)
             if request.planned.step.repeats_until_met and any(judge_answer(answer)) and not given_up:
                 self._open_requests[self._senders.submit(_after_a_pause, request.send)] = request
+
+
+def _host_spec(scenario: Scenario, node: str, backend: str) -> HostSpec:
+    storage = storage_class(scenario)
+    files = storage.bind_mounts(scenario, node, backend)
+    if role_of(node) == "server":
+        return HostSpec(node, "server")
+    files += engine_folder(scenario, node) if backend == "namespaces" else ()
+    has_fuse = "fuse" in scenario.plugin.devices
+    return HostSpec(node, "client", needs_engine(scenario, node), files, storage.loop_devices(scenario), has_fuse)
 
 
 def _after_a_pause(send: Deferred) -> Sequence[Sample]:

@@ -19,7 +19,7 @@ class Topologies(NamedTuple):
 
 def apply_to(scenario: Scenario) -> bool:
     """A real CSI driver would refuse made-up values, so only the fake plugin's volumes get them."""
-    return scenario.distinct_values and not scenario.plugin.command
+    return scenario.distinct_values and not scenario.plugin.is_own
 
 
 def secret(name: str) -> str:
@@ -36,6 +36,8 @@ def volume_with(name: str, volume: Volume) -> Volume:
         "mount_options": MountOptions(fs_type=f"fs-of-{label}", flags=("noatime", f"label={label}")),
         "capacity": usual.capacity - zlib.crc32(name.encode()) % 2**16 * 2**10,
     }
+    if volume.attachment == "block-device":
+        del values["mount_options"]  # Nomad refuses them for a block device.
     return volume.model_copy(
         update={key: value for key, value in values.items() if getattr(volume, key) == getattr(usual, key)}
     )

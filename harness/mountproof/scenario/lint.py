@@ -36,6 +36,8 @@ def _definitions(scenario: Scenario) -> Mistakes:
         yield from ((("jobs", name, "volumes"), message) for message in scenario.undefined_volumes(name, job.count))
         yield from ((("jobs", name, key), message) for key, message in _ill_fitting_keys(job))
     for name, volume in scenario.volumes.items():
+        if volume.attachment == "block-device" and volume.mount_options:
+            yield ("volumes", name, "mount_options"), "a block device takes no `mount_options`"
         if volume.shares and (message := _why_not_shared(name, volume.shares, scenario)):
             yield ("volumes", name, "shares"), f"shares: {message}"
     for node in scenario.plugin.topology:

@@ -43,7 +43,7 @@ from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Kind, Step
 from mountproof.scenario.steps.jobs import MAX_COUNT
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
-from mountproof.scenario.vocabulary import Access, Capability, JobType, Role
+from mountproof.scenario.vocabulary import Access, Attachment, Capability, JobType, Layout, Role
 
 FORMAT = 1
 
@@ -134,11 +134,40 @@ def _route(text: str) -> str:
     return f"{match[1].lower()}:{int(match[2])}"
 
 
+class OwnFile(Model):
+    """A file of the user's. A scenario gives its path, and loading adds its text, which a plan then carries."""
+
+    path: Annotated[Text, Field(min_length=1)]
+    text: str | None = None
+
+    def contents(self) -> str:
+        if self.text is None:
+            raise BadInput(f"{self.path} has not been read: `file` needs a scenario that is loaded from a file")
+        return self.text
+
+
+def path_alone(value: Any) -> Any:
+    return value if isinstance(value, dict | OwnFile) else {"path": value}
+
+
+File = Annotated[OwnFile, BeforeValidator(path_alone)]
+
+
 class OwnPlugin(Model):
     """The user's own CSI driver."""
 
     command: Annotated[tuple[Text, ...], BeforeValidator(as_words)] = ()
     """The command runs in place of the fake plugin, behind a recording proxy. It must listen on `CSI_ENDPOINT`."""
+    image: Annotated[Text, Field(min_length=1)] | None = None
+    """An archive that `docker save` wrote, or an image on your own engine. The driver runs in it, privileged."""
+    args: Annotated[tuple[Text, ...], BeforeValidator(as_words)] | None = None
+    """The arguments that follow the command, or the image's entrypoint."""
+    jobs: Annotated[tuple[File, ...], OneOrMany] = ()
+    """Your own plugin jobs, which give the image, the arguments, the environment and the layout."""
+    devices: Annotated[tuple[Literal["loop", "fuse"], ...], OneOrMany] = ()
+    """The devices that each client gets."""
+    local: bool = False
+    """The driver's volumes exist only on the node that made them, so scenarios with several clients are left out."""
     env: Secrets = Field(default={})
     """Variables that are added to the command's environment."""
     files: Texts = ()
@@ -149,6 +178,10 @@ class OwnPlugin(Model):
     """Parameters that every volume gets. Where a volume sets the same key, the volume's value wins."""
     secrets: Secrets = Field(default={})
     """Secrets that every volume gets. Where a volume sets the same key, the volume's value wins."""
+
+    @property
+    def is_own(self) -> bool:
+        return bool(self.command or self.image or self.jobs)
 
     @property
     def hidden(self) -> list[str]:
@@ -162,10 +195,18 @@ class SitePlugin(OwnPlugin):
 
     strict: bool = False
     """The fake plugin refuses what a conforming CSI driver must refuse, with the codes that the specification gives."""
+    runtime: Literal["raw_exec", "docker"] = "raw_exec"
+    """The task driver of the plugin's jobs. With `docker` it runs in a privileged container, as any image does."""
+    layout: Layout = "monolith"
+
+    @property
+    def in_docker(self) -> bool:
+        return self.runtime == "docker" or bool(self.image or self.jobs)
 
 
 class Plugin(SitePlugin):
-    layout: Literal["monolith", "split", "node-only"] = "monolith"
+    only_layout: Layout | None = None
+    """The one layout that your driver can run in. A profile's `layout` sets this."""
     controllers: int = Field(default=1, ge=1, le=50)
     """With the layout `split`, how many controllers run. Each runs on a client of its own."""
     start: Literal["sidecar", "task"] = "sidecar"
@@ -194,31 +235,13 @@ class MountOptions(Model):
     flags: Texts = ()
 
 
-class OwnFile(Model):
-    """A file of the user's. A scenario gives its path, and loading adds its text, which a plan then carries."""
-
-    path: Annotated[Text, Field(min_length=1)]
-    text: str | None = None
-
-    def contents(self) -> str:
-        if self.text is None:
-            raise BadInput(f"{self.path} has not been read: `file` needs a scenario that is loaded from a file")
-        return self.text
-
-
-def path_alone(value: Any) -> Any:
-    return value if isinstance(value, dict | OwnFile) else {"path": value}
-
-
-File = Annotated[OwnFile, BeforeValidator(path_alone)]
-
-
 class Volume(Model):
     file: File | None = None
     """A volume specification in HCL, relative to the scenario, in place of the keys below."""
     access: Access = "single-node-writer"
     other_access: Annotated[tuple[Access, ...], OneOrMany] = ()
     """Further access modes that the volume allows, for job files that ask for them."""
+    attachment: Attachment = "file-system"
     name: Text | None = None
     """The name that the plugin is asked to give the volume. The default is unique across namespaces."""
     later: bool = False
@@ -407,6 +430,10 @@ class Scenario(Model):
     def storage_owner(self, name: str) -> str:
         """The volume that this one shares its storage with, or else the volume itself."""
         return (name in self.volumes and self.volumes[name].shares) or name
+
+    @property
+    def block_volumes(self) -> list[str]:
+        return [name for name, volume in self.volumes.items() if volume.attachment == "block-device"]
 
     def count_of(self, job: str) -> int:
         """How many allocations the job has when it runs wherever it may."""

@@ -33,6 +33,12 @@ def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
             yield f"it sets the fake plugin's `{key}`"
     if settings.strict:
         yield STRICT_IS_FOR_THE_FAKE
+    if settings.only_layout not in (None, settings.layout):
+        yield f"it needs the layout `{settings.layout}`, and the driver has `{settings.only_layout}`"
+    if settings.local and scenario.cluster.clients > 1:
+        yield "it has several clients, and the driver's volumes are `local`"
+    if scenario.block_volumes and "loop" not in settings.devices:
+        yield "it has block volumes, and the driver's `devices` has no `loop`"
     for name, volume in scenario.volumes.items():
         if volume.file and (settings.layout == "node-only" or outline(volume.file.contents()).get("external_id")):
             yield premade(name)

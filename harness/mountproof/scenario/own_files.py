@@ -1,5 +1,6 @@
 """Reads the HCL files that a scenario names, and takes from each what the plan and the checks need to know."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args
@@ -12,8 +13,9 @@ from mountproof.scenario.document import MAX_BYTES, Keys, read_text
 from mountproof.scenario.fields import parse_duration, short_name, split_name, suggest
 from mountproof.scenario.model import Job, OwnFile, Scenario, Volume
 from mountproof.scenario.outline import HclNode, outline
-from mountproof.scenario.own_plugin import located
+from mountproof.scenario.own_plugin import located, located_command, located_image, outermost
 from mountproof.scenario.steps.jobs import MAX_COUNT
+from mountproof.scenario.steps.plugin import UpgradePlugin
 from mountproof.scenario.vocabulary import STAND_IN, Access
 
 Owner = TypeVar("Owner", Job, Volume)
@@ -69,14 +71,31 @@ def with_files(scenario: Scenario, folder: Path) -> WithFiles:
         return owner.model_copy(update={**update, "file": OwnFile(path=owner.file.path, text=text)})
 
     volumes = {
-        name: read("volumes", name, each, {"later", "access", "shares"}, _volume)
+        name: read("volumes", name, each, {"later", "access", "attachment", "shares"}, _volume)
         for name, each in scenario.volumes.items()
     }
     jobs = {name: read("jobs", name, each, {"count", "keeps_running"}, _job) for name, each in scenario.jobs.items()}
-    update: dict[str, Any] = {"volumes": volumes, "jobs": jobs} | ({"plugin": plugin} if plugin.command else {})
+    update: dict[str, Any] = {"volumes": volumes, "jobs": jobs} | ({"plugin": plugin} if plugin.is_own else {})
+    update |= _with_plugin_upgrades(scenario, folder, problems)
     if config.cluster is not scenario.cluster:
         update["cluster"] = config.cluster
     return WithFiles(scenario.model_copy(update=update), problems, config.warnings)
+
+
+def _with_plugin_upgrades(scenario: Scenario, folder: Path, problems: list[tuple[Keys, str]]) -> dict[str, Any]:
+    """The lists of steps that have an `upgrade_plugin` step, with absolute paths in it."""
+    phases: dict[str, Any] = {}
+    for phase, index, step in scenario.all_steps():
+        if isinstance(step, UpgradePlugin):
+            image, problem = located_image(step.image, folder) if step.image else (None, None)
+            problems += [((phase, index, "image"), problem)] if problem else []
+            in_image = image or scenario.plugin.in_docker
+            command, files = (step.command, []) if in_image else located_command(step.command, folder)
+            lent = outermost([*(os.path.normpath(folder.absolute() / each) for each in step.files), *files])
+            steps = phases.get(phase, getattr(scenario, phase))
+            located_step = step.model_copy(update={"image": image, "command": command, "files": lent})
+            phases[phase] = (*steps[:index], located_step, *steps[index + 1 :])
+    return phases
 
 
 def _read(path: Path) -> str:
@@ -114,8 +133,10 @@ def _volume(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
     for mode in modes:
         if mode.value not in _BY_BREADTH:
             raise _BadBlock(mode, f"`{mode.value}` is not an access mode; {suggest(mode.value or '', _BY_BREADTH)}")
+    attachments = {capability.get("attachment_mode") for capability in root.all("capability")}
     return {
         "name": root.get("name"),
+        "attachment": "block-device" if attachments == {"block-device"} else "file-system",
         "access": max((str(mode.value) for mode in modes), key=_BY_BREADTH.index),
         "secrets": {each.name: SecretStr(each.value or "") for block in root.all("secrets") for each in block.entries},
     }

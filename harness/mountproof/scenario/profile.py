@@ -1,12 +1,14 @@
 """A site's own cluster shape and driver, laid over every scenario."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from mountproof.scenario.agent_config import with_config
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, Text
-from mountproof.scenario.model import FORMAT, AgentConfig, ClusterSpec, Format, Scenario, SitePlugin
+from mountproof.scenario.model import FORMAT, AgentConfig, ClusterSpec, Format, OwnPlugin, Scenario, SitePlugin
 from mountproof.scenario.own_plugin import located
 from mountproof.scenario.placement import runs_on_every_client
 from mountproof.scenario.steps.jobs import MAX_COUNT
@@ -37,9 +39,7 @@ class Profile(Model):
                 server=ours.config.server + theirs.config.server, client=ours.config.client + theirs.config.client
             ),
         }
-        driver = dict(self.plugin) if self.plugin.command else {}
-        strict = {"strict": True} if self.plugin.strict or scenario.plugin.strict else {}
-        plugin = scenario.plugin.model_copy(update=driver | strict)
+        plugin = scenario.plugin.model_copy(update=self._plugin_keys(scenario))
         cluster = theirs.model_copy(update=shape)
         before, after = len(theirs.clients_for_jobs), len(cluster.clients_for_jobs)
         jobs = {
@@ -48,6 +48,23 @@ class Profile(Model):
             if after > before and runs_on_every_client(job)
         }
         return scenario.model_copy(update={"cluster": cluster, "plugin": plugin, "jobs": scenario.jobs | jobs})
+
+    def _plugin_keys(self, scenario: Scenario) -> dict[str, Any]:
+        ours = self.plugin
+        keys = {key: getattr(ours, key) for key in OwnPlugin.model_fields} if ours.is_own else {}
+        keys |= {"strict": True} if ours.strict else {}
+        keys |= {"runtime": ours.runtime} if "runtime" in ours.model_fields_set else {}
+        if "layout" in ours.model_fields_set:
+            keys |= {} if _depends_on_its_layout(scenario) else {"layout": ours.layout}
+            keys |= {"only_layout": ours.layout} if ours.is_own else {}
+        return keys
+
+
+def _depends_on_its_layout(scenario: Scenario) -> bool:
+    """Whether the scenario is about having no controller or several, or names one of the plugin's jobs or types."""
+    steps = repr([step.model_dump(exclude_defaults=True) for _, _, step in scenario.all_steps()])
+    names_a_part = re.search(r"monolith|mountproof-(controller|node)|_plugin': '(controller|node)'", steps)
+    return scenario.plugin.layout == "node-only" or scenario.plugin.controllers > 1 or bool(names_a_part)
 
 
 def load_profile(path: Path, warn: Callable[[str], None] = lambda line: None) -> Profile:

@@ -112,6 +112,12 @@ MOUNT_MISSING = _rule(
 STAGING_MISSING = _rule("mounts/staging-missing", "storage", AT_ONCE, "A task's volume is published and not staged.")
 MOUNT_LEAKED = _rule("mounts/leaked", "state", CLEANUP, "A staging or publish mount has no allocation.")
 MOUNT_STACKED = _rule("mounts/stacked", "state", AT_ONCE, "A volume is mounted twice at one path.")
+MOUNT_DEAD = _rule(
+    "mounts/dead",
+    "storage",
+    CLEANUP,
+    "A task's volume is in the mount table and can't be read, as when the process behind a FUSE mount has gone.",
+)
 MOUNT_WRITABLE = _rule("mounts/writable", "data", AT_ONCE, "A read-only request got a writable mount.")
 
 CLAIM_MISSING = _rule(

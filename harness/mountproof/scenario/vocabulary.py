@@ -106,6 +106,10 @@ Capability = Literal["staging", "controller-publish", "list", "expand", "snapsho
 
 Role = Literal["server", "client"]
 
+Layout = Literal["monolith", "split", "node-only"]
+
+Attachment = Literal["file-system", "block-device"]
+
 JobType = Literal["service", "system", "batch", "sysbatch"]
 
 STAND_IN = "stand-in"

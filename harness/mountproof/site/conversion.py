@@ -1,12 +1,16 @@
 """Turns what was found of a site into the files of its rehearsal, and lists every change."""
 
+import json
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from mountproof.plural import counted
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.fields import short_name, split_name
+from mountproof.scenario.load import SITE_PROFILE
 from mountproof.site.found import Found, Item, Json, listed
 from mountproof.site.jobs import SiteJob, asks_of, csi_requests, reduced_job
 from mountproof.site.names import unused
@@ -27,7 +31,8 @@ class Site:
     summary: str
 
 
-def converted(found: Found) -> Site:
+def converted(found: Found, folder: Path = Path()) -> Site:
+    """`folder` is where the site will be written."""
     passed_over, volumes = list(found.passed_over), dict[str, SiteVolume]()
     for volume in map(reduced_volume, found.volumes):
         if (first := volumes.setdefault(volume.name, volume)) is not volume:
@@ -54,11 +59,25 @@ def converted(found: Found) -> Site:
             job_file(job): job.block.text() for job in each.jobs
         }
         sections[f"Scenario {name}"] = list(_changes(each, volumes))
+    plugins = [item.origin for item in found.jobs if any(_plugins_of(item.spec)) and os.path.isfile(item.origin)]  # noqa: PTH113
+    if plugins:
+        files[SITE_PROFILE] += _own_plugin_hint(plugins, folder)
     sections |= {"Agent configuration": profile.changes, "Passed over": passed_over}
     sections |= {"The token could not see": found.unseen, "Not imported": found.errors}
     counts = (counted(own, "job"), counted(specified, "volume"), counted(len(found.agents), "agent configuration"))
     summary = f"{counts[0]} with CSI volumes, {counts[1]} and {counts[2]} gave {counted(len(chosen), 'scenario')}"
     return Site(files, {heading: lines for heading, lines in sections.items() if lines}, summary)
+
+
+def _own_plugin_hint(jobs: Sequence[str], folder: Path) -> str:
+    """A real driver may reach real storage, and its jobs may hold secrets. So they are named, and left switched off."""
+    lines = [
+        "To run your own CSI driver in place of the fake plugin, uncomment the jobs of one plugin.",
+        "plugin:",
+        "  jobs:",
+    ]
+    lines += [f"    - {json.dumps(os.path.relpath(each, folder))}" for each in jobs]
+    return "".join(["\n", *(f"# {line}\n" for line in lines)])
 
 
 def _plugins_of(job: Json) -> Iterator[Json]:

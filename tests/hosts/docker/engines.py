@@ -52,6 +52,14 @@ def skip_or_fail(reason):
     pytest.skip(reason)
 
 
+def docker_26():
+    """Return the folder into which `make test` has unpacked Docker 26."""
+    folder = Path(__file__).resolve().parents[3] / ".venv/docker-26"
+    if not (folder / "dockerd").exists():
+        skip_or_fail("this needs Docker 26, which tests/unpack-docker-26 gets on Debian")
+    return str(folder.resolve())
+
+
 def why_no_own_engine():
     if not shutil.which("dockerd", path=paths.PATH):
         return "an engine of the tests' own needs dockerd"
@@ -59,8 +67,8 @@ def why_no_own_engine():
 
 
 @contextmanager
-def own_engine():
-    """Start an engine in a host of the namespaces backend.
+def own_engine(version="usual"):
+    """Start an engine in a host of the namespaces backend. With the version "26", it is the one in `docker_26()`.
 
     The engine has no image and no route out, shares no folder with us, and ends even if this process is killed. Its
     socket is in the cluster's folder, which only root may enter, so a user in `GROUP` also needs CAP_DAC_READ_SEARCH.
@@ -68,10 +76,12 @@ def own_engine():
     if reason := why_no_own_engine():
         skip_or_fail(reason)
     with closing(NamespacesBackend(print)) as backend:
-        host = backend.start([HostSpec("engine", "client", engine=True)], []).hosts["engine"]
+        lent = (docker_26(),) if version == "26" else ()
+        host = backend.start([HostSpec("engine", "client", engine=True, bind_mounts=lent)], []).hosts["engine"]
         log, name = f"{paths.DISK}/log", f"docker-{os.urandom(6).hex()}.sock"
         flags = ["--iptables=false", "--ip6tables=false", "--bridge=none", f"--data-root={paths.DISK}/docker"]
-        pid = host.spawn(["dockerd", *flags, f"--host=unix://{paths.STORE}/{name}"], log=log)
+        argv = [f"{lent[0]}/dockerd" if lent else "dockerd", *flags, f"--host=unix://{paths.STORE}/{name}"]
+        pid = host.spawn(argv, log=log, env={"PATH": ":".join([*lent, paths.PATH])})
 
         def listening():
             assert host.wait(pid, 0) is None, host.read(log).decode()
@@ -84,10 +94,10 @@ def own_engine():
 
 
 @contextmanager
-def any_engine():
+def any_engine(version="usual"):
     """Start an engine of our own if that is possible, and otherwise use the user's."""
-    if not why_no_own_engine():
-        with own_engine() as engine:
+    if version != "usual" or not why_no_own_engine():
+        with own_engine(version) as engine:
             yield engine
         return
     try:

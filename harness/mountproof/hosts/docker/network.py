@@ -12,7 +12,7 @@ from typing import Any
 from docker.errors import APIError
 from docker.types import IPAMConfig, IPAMPool, Mount
 
-from mountproof.errors import HarnessError
+from mountproof.errors import HarnessError, Unsupported
 from mountproof.hosts import paths
 from mountproof.hosts.docker.container import Container, volume
 from mountproof.hosts.docker.engine import Engine
@@ -139,6 +139,10 @@ class ContainerNetwork:
 
     def _boot(self, host: HostSpec, *, up: bool) -> Link:
         self._refuse_if_closed()
+        if host.loop_devices or host.fuse:
+            raise Unsupported(
+                "the docker backend gives its hosts no loop devices and no FUSE; use --backend namespaces or ssh"
+            )
         api, address, name = self._engine.api, self._addresses[host.name], f"{self._name}-{host.name}"
         # A host has the same MAC address at each boot, because the other hosts remember it.
         mac = (b"\x02\x42" + socket.inet_aton(address)).hex(":")

@@ -7,7 +7,7 @@ supervisor      makes one cluster's hosts out of namespaces, and carries their h
 container_init  turns a Docker container into a host, and then becomes its init
 reaper_client   holds the connection to Ryuk, which removes a run's Docker resources once that connection closes
 relay           stands in, inside a host, for the storage that a driver has a route to
-task_image      gives the Docker engine inside a host the image for tasks
+engine          asks the Docker engine inside a host to take an image or to run a container
 """
 
 import gc

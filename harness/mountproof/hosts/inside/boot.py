@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mountproof.hosts import paths
-from mountproof.hosts.inside import cgroups, command, kernel
+from mountproof.hosts.inside import cgroups, command, kernel, loop_devices
 
 _SYSTEM_FOLDERS = ("usr", "usr/local", "bin", "sbin", "lib", "lib32", "lib64")
 """The machine's folders that a host sees, read-only and without the mounts below them."""
@@ -46,6 +46,8 @@ def _boot(
     bind_mounts: dict[str, str],
     addresses: dict[str, str],
     host_cgroups: list[Any],
+    loops: list[int],
+    has_fuse: bool,
 ) -> None:
     kernel.die_with_parent()
     os.umask(0o022)
@@ -68,7 +70,7 @@ def _boot(
     _bind(Path(disk), Path(root + paths.DISK))
     _mount_new("proc", top / "proc")
     _mount_new("sysfs", top / "sys", flags=kernel.RDONLY)
-    _make_devices(top / "dev")
+    _make_devices(top / "dev", loops, has_fuse)
     kernel.replace_root(top)
     kernel.mount("none", paths.DISK, flags=kernel.SHARED)
     _mount_cgroups(hierarchies)
@@ -112,9 +114,13 @@ def _make_folders(top: Path) -> None:
     (top / "var/run").symlink_to("/run")
 
 
-def _make_devices(dev: Path) -> None:
+def _make_devices(dev: Path, loops: list[int], has_fuse: bool) -> None:
     _mount_new("tmpfs", dev, "mode=755")
-    for name, (major, minor) in _DEVICES.items():
+    # Some programs look for a free loop device from loop0 on, and others take the name that the kernel has for it.
+    for index, number in enumerate(loops):
+        for name in (f"loop{index}", f"loop{number}"):
+            os.mknod(dev / name, stat.S_IFBLK | 0o660, loop_devices.device_of(number))
+    for name, (major, minor) in (_DEVICES | ({"fuse": (10, 229)} if has_fuse else {})).items():
         os.mknod(dev / name, stat.S_IFCHR, os.makedev(major, minor))
         (dev / name).chmod(0o666)
     _mount_new("devpts", dev / "pts", "newinstance,ptmxmode=0666,mode=0620")

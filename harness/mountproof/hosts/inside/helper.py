@@ -10,7 +10,7 @@ from contextlib import closing
 from queue import SimpleQueue
 from typing import Any
 
-from mountproof.hosts.inside import files, wire
+from mountproof.hosts.inside import files, volume_reads, wire
 from mountproof.hosts.inside.channels import Channels
 from mountproof.hosts.inside.mount_watch import WatchedTable
 from mountproof.hosts.inside.processes import (
@@ -85,7 +85,7 @@ def _snapshot(reads: list[str], variable: str, folders: str, known: int | None) 
     with closing(WatchedTable()) as table:
         snapshot = [
             table.read().decode(errors="replace"),
-            {path: files.read_folder(path) for path in reads},
+            volume_reads.read_all(reads, table.read()),
             processes(variable),
             files.folders_by(table, folders),
         ]

@@ -1,4 +1,4 @@
-"""A cluster's folder on the machine: its disks, its store, and a note of the cgroups that go with it."""
+"""A cluster's folder on the machine: its disks, its store, and a note of the cgroups and devices that go with it."""
 
 import fcntl
 import json
@@ -7,7 +7,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from mountproof.hosts.inside import cgroups
+from mountproof.hosts.inside import cgroups, loop_devices
 from mountproof.hosts.inside.wire import OperationError
 from mountproof.mountinfo import own_mounts
 
@@ -42,6 +42,17 @@ class Scratch:
         """Record the cluster's cgroups. Call this before making them, so that a sweep can always find them."""
         (self.folder / "cgroups.json").write_text(json.dumps({"format": 1, "cgroups": folders}))
 
+    def add_loop_device(self) -> int:
+        number = loop_devices.add()
+        self._loop_notes.mkdir(exist_ok=True)
+        (self._loop_notes / str(number)).touch()
+        return number
+
+    @property
+    def _loop_notes(self) -> Path:
+        """After the machine has restarted, a noted number is no longer ours."""
+        return self.folder / f"loops-{Path('/proc/sys/kernel/random/boot_id').read_text().strip()}"
+
     def remove(self, *, timeout: float) -> None:
         try:
             noted = self._noted_cgroups()
@@ -49,6 +60,9 @@ class Scratch:
                 cgroups.thaw(cgroup)
             for cgroup in noted:
                 cgroups.remove(cgroup, timeout=timeout)
+            for note in self._loop_notes.glob("*"):
+                loop_devices.remove(int(note.name), self.folder, timeout=timeout)
+                note.unlink()
             # Hosts mount only in their own namespaces, so any mount that we can see here is someone else's.
             for mount in own_mounts():
                 if Path(mount.point).is_relative_to(self.folder):

@@ -7,10 +7,11 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
-from mountproof.hosts.inside import boot, cgroups, kernel, wire
+from mountproof.hosts.inside import boot, cgroups, kernel, loop_devices, wire
 from mountproof.hosts.inside.netlink import LOOPBACK, Netlink
 
 INTERFACE = "eth0"
@@ -88,6 +89,8 @@ class SupervisedHost:
             self._netlink.delete_link(self._port)
         for cgroup in self._cgroups:
             cgroups.remove(cgroup.folder, timeout=TIMEOUT)
+        for number in self._settings["loops"]:
+            loop_devices.detach(number, Path(self._settings["root"]).parent)
         self.start()
 
     def _run_one_boot(

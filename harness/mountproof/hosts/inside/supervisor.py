@@ -70,6 +70,7 @@ class Supervisor:
         builds: dict[str, str],
         scratch: str,
         files: dict[str, list[str]],
+        devices: dict[str, tuple[int, bool]],
     ) -> list[dict[str, Any]]:
         parents = cgroups.parents()
         netlink = Netlink()
@@ -88,6 +89,9 @@ class Supervisor:
             seen = Path(paths.nomad(sha256))
             bind_mounts[str(seen.parent)] = str(_folder_with(Path(binary).resolve(), seen.name, spare=folder / sha256))
         for name, number in numbers.items():
+            loops, has_fuse = devices[name]
+            if has_fuse and "fuse" not in Path("/proc/filesystems").read_text().split():
+                raise wire.OperationError(f"{wire.LACKS}FUSE. Run `modprobe fuse`")
             settings = {
                 "name": name,
                 "root": f"{folder}/root",
@@ -96,6 +100,8 @@ class Supervisor:
                 "bind_mounts": bind_mounts | {path: path for path in files[name]},
                 "addresses": {other: address(host_id) for other, host_id in numbers.items()},
                 "host_cgroups": host_cgroups[name],
+                "loops": [self._scratch.add_loop_device() for _ in range(loops)],
+                "has_fuse": has_fuse,
             }
             self._hosts[number] = SupervisedHost(number, settings, netlink, self._sender.send)
             self._hosts[number].start()

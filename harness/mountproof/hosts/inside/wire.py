@@ -31,6 +31,10 @@ class Frame(NamedTuple):
     body: bytes = b""
 
 
+LACKS = "the machine lacks "
+"""The start of an error after which the case is `unsupported`."""
+
+
 class OperationError(Exception):
     """A call could not be done, for a reason that a person can read."""
 

@@ -7,8 +7,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from mountproof.errors import HarnessError
-from mountproof.hosts.inside.wire import SUPERVISOR
+from mountproof.errors import HarnessError, Unsupported
+from mountproof.hosts.inside.wire import LACKS, SUPERVISOR
 from mountproof.hosts.interface import Host, HostLost, HostSpec, Network
 from mountproof.hosts.link import Link, Stream
 from mountproof.hosts.linked_host import LinkedHost
@@ -50,15 +50,18 @@ class SupervisedNetwork:
                 builds=dict(files.builds),
                 scratch=files.scratch,
                 files={host.name: list(host.bind_mounts) for host in hosts},
+                devices={host.name: [host.loop_devices, host.fuse] for host in hosts},
             )
             for name, place in zip(names, places, strict=True):
                 self.hosts[name] = LinkedHost(
                     name, link=self.link, controls=_HostControls(self, place["host_id"]), **place
                 )
                 self.hosts[name].clock()
-        except BaseException:
+        except BaseException as error:
             with suppress(HarnessError):  # The first failure is the one to report.
                 self.close()
+            if LACKS in str(error):
+                raise Unsupported(str(error)[str(error).index(LACKS) :]) from None
             raise
 
     def ask(self, operation: str, **arguments: Any) -> Any:

@@ -29,6 +29,9 @@ def gap_of(planned: PlannedCase, result: CaseResult | None) -> Gap | None:
     if result.verdict == "unsupported" and (result.reason or "").startswith(NOT_FOR_THE_DRIVER):
         # The scenario does not suit the user's CSI driver. Any finding that it made before then still counts.
         return Gap(dir=planned.dir, verdict="skip", reason=result.reason or "")
+    if result.verdict == "unsupported" and not planned.own and "loop devices" in (result.reason or ""):
+        # Only the catalogue's block twins need them, and their originals have run.
+        return Gap(dir=planned.dir, verdict="skip", reason=result.reason or "")
     if result.verdict == "skip" or result.verdict == "unsupported" or result.verdict == "error":
         return Gap(dir=planned.dir, verdict=result.verdict, reason=result.reason or "")
     # A `fail` outranks an `error` as a verdict, so only its reason tells that the harness gave up later on.

@@ -135,7 +135,7 @@ def _old_to_new(plan: Plan, builds: Sequence[Build]) -> Sequence[Build]:
 
 
 def _command(plugin: Plugin) -> str | None:
-    words = list(plugin.command)
+    words = [*filter(None, [plugin.image]), *plugin.command, *(each.path for each in plugin.jobs)]
     for secret in sorted(filter(None, plugin.hidden), key=len, reverse=True):
         words = [word.replace(secret, "<redacted>") for word in words]
     return shlex.join(words) or None

@@ -12,8 +12,10 @@ from mountproof.scenario.steps import nodes
 
 
 def _start(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None:
-    if agent.name in cluster.powered_off and needs_engine(cluster.scenario, agent.name):
-        start_engine(agent.host, cluster.options.time_scale, cluster.log)
+    if agent.name in cluster.powered_off:
+        cluster.storage.restore_files(agent.name)
+        if needs_engine(cluster.scenario, agent.name):
+            start_engine(agent.host, cluster.scenario, cluster.options.time_scale, cluster.log)
     cluster.powered_off.discard(agent.name)
     agent.start(cluster.state.builds[agent.name] if build is None else build)
     agent.wait_for(f"{agent.name} to answer", agent.nomad.ping)

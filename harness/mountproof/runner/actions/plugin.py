@@ -14,7 +14,7 @@ from mountproof.scenario.vocabulary import PLUGIN_JOBS, role_of
 
 def deploy(cluster: LiveCluster, plugin_type: str) -> Sample:
     """The step's number is in the job, so each deployment replaces the allocations of the last."""
-    hcl = plugin_hcl(cluster.scenario, cluster.storage.plugin_module, plugin_type, cluster.state.number)
+    hcl = plugin_hcl(cluster.scenario, cluster.storage.program(plugin_type), plugin_type, cluster.state.number)
     cluster.recorder.save(f"jobs/{PLUGIN_JOBS[plugin_type]}.nomad.hcl", hcl)
     cluster.log.info("submitting the plugin's %s job", plugin_type)
     return cluster.nomad.register_job(cluster.nomad.parse_job(hcl))
@@ -24,6 +24,12 @@ def deploy(cluster: LiveCluster, plugin_type: str) -> Sample:
 def _redeploy(step: plugin.RedeployPlugin, cluster: LiveCluster) -> Deferred:
     types = [each for each in cluster.scenario.plugin.types if step.replaces(each)]
     return lambda: [deploy(cluster, each) for each in types]
+
+
+@act.register
+def _upgrade(step: plugin.UpgradePlugin, cluster: LiveCluster) -> Deferred:
+    cluster.storage.upgrade(step)
+    return _redeploy(step.redeploy, cluster)
 
 
 @act.register

@@ -10,4 +10,4 @@ __all__ = ["Storage", "storage_class"]
 
 def storage_class(scenario: Scenario) -> type[Storage]:
     """This is the only place in the runner that asks which kind of storage a scenario has."""
-    return ProxiedCsiDriver if scenario.plugin.command else FakePlugin
+    return ProxiedCsiDriver if scenario.plugin.is_own else FakePlugin

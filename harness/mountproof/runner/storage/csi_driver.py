@@ -14,12 +14,13 @@ from pydantic import TypeAdapter
 from mountproof.errors import HarnessError, Unsupported
 from mountproof.history.records import DriverSeen, HostSeen
 from mountproof.hosts import paths
-from mountproof.hosts.interface import Host, Network
+from mountproof.hosts.interface import Backend, Host, Network
 from mountproof.nomad import layout
-from mountproof.nomad.jobs import plugin_flags
+from mountproof.nomad.jobs import PluginProgram, plugin_flags
 from mountproof.runner.agent import AGENT_VARIABLE
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.storage.interface import ProvisionedVolume, Storage
+from mountproof.runner.storage.launches import Launches, copy_files
 from mountproof.runner.storage.messages import CreatedVolume, CreateVolumeRequest, DriverInfo, DriverSettings
 from mountproof.runner.storage.mount_attribution import MountAttribution
 from mountproof.runner.storage.revocable_hosts import RevocableHosts
@@ -27,12 +28,15 @@ from mountproof.runner.storage.routes import Routes
 from mountproof.scenario import needs
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.own_plugin import outermost
+from mountproof.scenario.steps.plugin import UpgradePlugin
 from mountproof.scenario.vocabulary import Capability, role_of
 
 _START_TIMEOUT = 30.0
 """Seconds for the driver to open its socket. Nomad allows as many."""
 _COMMAND_TIMEOUT = 120.0
 """Seconds for the driver to make a volume, or to do one host's part of one phase of the cleanup."""
+_LOOP_DEVICES = 8
 _OUTPUT_LINES = 20
 _PROXY_VARIABLE = "MOUNTPROOF_PROXY_COMMAND"
 """Set in the environment of each proxy that the runner starts itself, so that the cleanup can find it."""
@@ -44,8 +48,8 @@ _UNSUPPORTED = re.compile(
 class ProxiedCsiDriver(Storage):
     plugin_module = "mountproof_plugin.proxy"
 
-    def __init__(self, network: Network, recorder: Recorder, time_scale: float) -> None:
-        super().__init__(network, recorder, time_scale)
+    def __init__(self, network: Network, recorder: Recorder, time_scale: float, backend: Backend) -> None:
+        super().__init__(network, recorder, time_scale, backend)
         plugin = self._scenario.plugin
         self._node_type = plugin.types[-1]
         self._controller_type = "monolith" if "monolith" in plugin.types else "controller"
@@ -58,31 +62,47 @@ class ProxiedCsiDriver(Storage):
         # When the cleanup begins, the rest of the runner loses `hosts`, and only these still reach the cluster.
         self._clients = [network.hosts[node] for node in self._scenario.cluster.names("client")]
         self._server = network.hosts["server-1"]
+        self._launches = Launches(plugin, self._clients, backend.architecture)
         self._revocable = RevocableHosts()
         self.hosts = {name: self._revocable.wrap(host) for name, host in network.hosts.items()}
         network.before_close(self._close)
 
     @staticmethod
     def bind_mounts(scenario: Scenario, node: str, backend: str) -> tuple[str, ...]:
-        files = scenario.plugin.files
         if reason := next(needs.only_for_the_fake(scenario), None):
             raise needs.NotForTheDriver(reason)
-        if files and backend != "namespaces":
-            where = "in the --image" if backend == "docker" else "under /usr/local on each machine"
-            raise Unsupported(f"the {backend} backend can't mount {files[0]} in its hosts; install the driver {where}")
-        return files if role_of(node) == "client" else ()
+        return _lent_files(scenario) if role_of(node) == "client" and backend == "namespaces" else ()
+
+    @staticmethod
+    def loop_devices(scenario: Scenario) -> int:
+        return max(_LOOP_DEVICES, len(scenario.volumes)) if "loop" in scenario.plugin.devices else 0
+
+    def program(self, plugin_type: str) -> PluginProgram:
+        return super().program(plugin_type)._replace(image=self._launches.by_type[plugin_type].image)
+
+    def restore_files(self, node: str) -> None:
+        if role_of(node) == "client" and self._backend.name != "namespaces":
+            copy_files(_lent_files(self._scenario), self.hosts[node])
+
+    def upgrade(self, step: UpgradePlugin) -> None:
+        if step.image and not self._scenario.plugin.in_docker:
+            raise Unsupported("`upgrade_plugin` can give an `image` only to a driver that started from one")
+        for kind in [each for each in self._launches.by_type if step.redeploy.replaces(each)]:
+            self._launches.change(kind, step.image, step.command, step.args)
+        self._write_settings()
+
+    def _write_settings(self) -> None:
+        launches = self._launches.by_type
+        settings = DriverSettings(launches=launches, prefix=self._prefix, start_timeout=self._start_timeout)
+        self._server.write(layout.DRIVER_SETTINGS, settings.model_dump_json().encode(), mode=0o600)
 
     def prepare(self) -> None:
         """Open the driver's routes, start it once on each client, and record what it says of itself."""
         plugin = self._scenario.plugin
-        settings = DriverSettings(
-            command=plugin.command,
-            env={name: each.get_secret_value() for name, each in plugin.env.items()},
-            prefix=self._prefix,
-            start_timeout=self._start_timeout,
-        )
-        self._server.write(layout.DRIVER_SETTINGS, settings.model_dump_json().encode(), mode=0o600)
+        self._launches.prepare(paths.nomad(self._recorder.judge.state.case.builds[0].sha256))
+        self._write_settings()
         for host in self._clients:
+            self.restore_files(host.name)
             self._routes.open(host)
         with ThreadPoolExecutor() as pool:
             nodes = list(pool.map(lambda host: self._probe(host, self._node_type), self._clients))
@@ -102,8 +122,9 @@ class ProxiedCsiDriver(Storage):
             raise needs.NotForTheDriver(needs.premade(name))
         host, request = self.hosts[self._clients[0].name], CreateVolumeRequest.for_volume(name, volume)
         seconds = _COMMAND_TIMEOUT * self._time_scale
+        host.write(layout.DRIVER_REQUEST, request.model_dump_json().encode(), mode=0o600)
         try:
-            output = self._run_proxy(host, "create", self._controller_type, seconds, request.model_dump_json())
+            output = self._run_proxy(host, "create", self._controller_type, seconds)
         except HarnessError as error:
             self.raise_if_unsupported(name, str(error))
             raise HarnessError(f"the storage of {name} could not be made: {error}") from None
@@ -113,7 +134,8 @@ class ProxiedCsiDriver(Storage):
     def raise_if_unsupported(self, name: str, refusal: str) -> None:
         """CSI has no call that lists a driver's access modes or sizes, so a refusal is the only sign of a lack."""
         if match := _UNSUPPORTED.search(refusal):
-            access = self._scenario.volumes[name].access
+            volume = self._scenario.volumes[name]
+            access = volume.access + " block" * (volume.attachment == "block-device")
             raise needs.NotForTheDriver(f"the driver refuses {short_name(name)}, a {access} volume: {match[1]}")
 
     def csi_node_id(self, node: str) -> str:
@@ -139,17 +161,16 @@ class ProxiedCsiDriver(Storage):
             )
         )
 
-    def _run_proxy(self, host: Host, command: str, plugin_type: str, seconds: float, stdin: str = "") -> str:
+    def _run_proxy(self, host: Host, command: str, plugin_type: str, seconds: float) -> str:
         """Run one command of the proxy, which starts the driver for as long as it needs it. Returns its output."""
         log, began = self._recorder.log, time.monotonic()
-        flags = [*plugin_flags(host.name, plugin_type), "--within", str(seconds)]
+        argv = ["-m", self.plugin_module, command, *plugin_flags(host.name, plugin_type), "--within", str(seconds)]
+        env, timeout = {_PROXY_VARIABLE: command}, self._start_timeout + seconds + 30
         log.info("running the driver proxy's `%s` on %s", command, host.name)
-        done = host.run(
-            [paths.PYTHON, "-m", self.plugin_module, command, *flags],
-            env={_PROXY_VARIABLE: command},
-            stdin=stdin.encode(),
-            timeout=self._start_timeout + seconds + 30,
-        )
+        if command == "left":  # It does not start the driver.
+            done = host.run([paths.PYTHON, *argv], env=env, timeout=timeout)
+        else:
+            done = self._launches.run(host, plugin_type, argv, env, timeout)
         cause = done.stderr.strip().rpartition("\n")[2] or "the driver did not answer in time"
         outcome = "succeeded" if done.status == 0 else f"failed: {cause}"
         log.info("after %.2f s, the proxy's `%s` on %s %s", time.monotonic() - began, command, host.name, outcome)
@@ -197,7 +218,7 @@ class ProxiedCsiDriver(Storage):
         def run_phase(command: str, plugin_type: str, host: Host) -> None:
             try:
                 self._run_proxy(host, command, plugin_type, _COMMAND_TIMEOUT * self._time_scale)
-            except HarnessError as error:
+            except (HarnessError, Unsupported) as error:
                 errors.append(f"on {host.name}, {error}")
 
         for host in self._clients:
@@ -213,6 +234,11 @@ class ProxiedCsiDriver(Storage):
             return [f"{self._all_of_this_case} ({error})"]
         leftovers = TypeAdapter(list[str]).validate_json(output)
         return leftovers + errors[-1:] if leftovers else []
+
+
+def _lent_files(scenario: Scenario) -> tuple[str, ...]:
+    upgrades = [step for _, _, step in scenario.all_steps() if isinstance(step, UpgradePlugin)]
+    return outermost([*scenario.plugin.files, *(path for step in upgrades for path in step.files)])
 
 
 def _kill_users_of_volumes(host: Host) -> None:

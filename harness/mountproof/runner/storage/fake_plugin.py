@@ -2,16 +2,18 @@
 
 from pydantic_core import to_json
 
-from mountproof.errors import HarnessError
+from mountproof.errors import HarnessError, Unsupported
 from mountproof.history.records import HostSeen
 from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.runner.storage.interface import ProvisionedVolume, Storage
 from mountproof.scenario import distinct_values
 from mountproof.scenario.model import Scenario, storage_name
+from mountproof.scenario.steps.plugin import UpgradePlugin
 from mountproof_plugin.names import id_for, own_context
 
 _SETTINGS = {"capabilities", "topology", "volume_context", "volume_limit", "strict"}
+_NO_UPGRADE = "`upgrade_plugin` is for a driver of your own; name one under `plugin`, or in a --profile"
 _MAKE_FOLDER = "import os, sys; os.makedirs(sys.argv[1], exist_ok=True); os.chmod(sys.argv[1], 0o777)"
 
 
@@ -21,10 +23,23 @@ class FakePlugin(Storage):
 
     @staticmethod
     def bind_mounts(scenario: Scenario, node: str, backend: str) -> tuple[str, ...]:
+        if any(isinstance(step, UpgradePlugin) for _, _, step in scenario.all_steps()):
+            raise Unsupported(_NO_UPGRADE)
         return ()  # The fake plugin is part of the bundle, which every host has.
+
+    @staticmethod
+    def loop_devices(scenario: Scenario) -> int:
+        return len(scenario.block_volumes)
+
+    def restore_files(self, node: str) -> None:
+        """The hosts are lent nothing."""
+
+    def upgrade(self, step: UpgradePlugin) -> None:
+        raise Unsupported(_NO_UPGRADE)
 
     def prepare(self) -> None:
         settings = self._scenario.plugin.model_dump(mode="json", include=_SETTINGS)
+        settings |= {"block": True} if self._scenario.block_volumes else {}
         if distinct_values.apply_to(self._scenario):
             settings |= {"distinct_contexts": True, "topology": distinct_values.topology_of_clients(self._scenario)}
         self.store.write(layout.PLUGIN_SETTINGS, to_json(settings))

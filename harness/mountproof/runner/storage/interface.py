@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from mountproof.history.records import HostSeen
-from mountproof.hosts.interface import Host, Network
+from mountproof.hosts.interface import Backend, Host, Network
 from mountproof.nomad import layout
+from mountproof.nomad.jobs import PluginProgram
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.storage.messages import FaultsFile, PluginFault
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.steps.plugin import UpgradePlugin
 
 
 class ProvisionedVolume(NamedTuple):
@@ -23,12 +25,13 @@ class Storage(ABC):
     is_self_contained: ClassVar[bool] = False
     """Whether the harness brings all of the storage itself, so that nothing outside it can change a case's result."""
 
-    def __init__(self, network: Network, recorder: Recorder, time_scale: float) -> None:
+    def __init__(self, network: Network, recorder: Recorder, time_scale: float, backend: Backend) -> None:
         self.hosts: Mapping[str, Host] = network.hosts
         """The hosts, as the rest of the runner must reach them."""
         self._recorder = recorder
         self._scenario = recorder.scenario
         self._time_scale = time_scale
+        self._backend = backend
 
     @property
     def store(self) -> Host:
@@ -38,6 +41,24 @@ class Storage(ABC):
     def set_faults(self, faults: Sequence[PluginFault]) -> None:
         """Replace the faults that the plugin applies to its calls."""
         self.store.write(layout.FAULTS, FaultsFile(faults=faults).model_dump_json().encode())
+
+    def program(self, plugin_type: str) -> PluginProgram:
+        """Return what Nomad runs as the plugin of this type."""
+        image = layout.TASK_IMAGE if self._scenario.plugin.in_docker else None
+        return PluginProgram(self.plugin_module, image, self._backend.architecture)
+
+    @abstractmethod
+    def restore_files(self, node: str) -> None:
+        """Give a host that has been rebooted the files that it has lost."""
+
+    @abstractmethod
+    def upgrade(self, step: UpgradePlugin) -> None:
+        """Get ready for Nomad to start the plugin's new version."""
+
+    @staticmethod
+    @abstractmethod
+    def loop_devices(scenario: Scenario) -> int:
+        """Return how many loop devices each client needs."""
 
     @staticmethod
     @abstractmethod

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
+from mountproof.nomad.plugin_jobs import Launch
 from mountproof.nomad.volumes import secrets_of
 from mountproof.scenario.model import Volume, storage_name
 
@@ -31,8 +32,7 @@ class FaultsFile(BaseModel):
 class DriverSettings(BaseModel):
     """Tells the proxy how to start the CSI driver."""
 
-    command: Sequence[str]
-    env: dict[str, str]
+    launches: dict[str, Launch]
     prefix: str
     start_timeout: float
 
@@ -60,10 +60,11 @@ class CreateVolumeRequest(BaseModel):
     def for_volume(cls, name: str, volume: Volume) -> Self:
         options = volume.mount_options
         mount = {"fs_type": options.fs_type, "mount_flags": options.flags} if options else {}
+        access_type = {"block": {}} if volume.attachment == "block-device" else {"mount": mount}
         return cls(
             name=storage_name(name, volume),
             capacity_range={"required_bytes": volume.capacity},
-            volume_capabilities=[{"mount": mount, "access_mode": {"mode": volume.access.upper().replace("-", "_")}}],
+            volume_capabilities=[{**access_type, "access_mode": {"mode": volume.access.upper().replace("-", "_")}}],
             parameters=volume.parameters,
             secrets=secrets_of(volume),
         )

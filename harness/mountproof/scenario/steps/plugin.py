@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from mountproof.scenario.fields import (
     Duration,
     Model,
     Name,
     Text,
+    Texts,
     Word,
+    as_words,
     short_name,
     suggest,
 )
@@ -200,3 +202,36 @@ class RedeployPlugin(Action):
 
     def seconds(self, scenario: Scenario) -> float:
         return 20
+
+
+class UpgradePlugin(Action):
+    """Replace your own driver with another image or command, and leave its volumes mounted."""
+
+    key = "upgrade_plugin"
+    needs_leader = True
+    upgrade_plugin: Literal["all", "controller", "node"]
+    image: Annotated[Text, Field(min_length=1)] | None = None
+    command: Annotated[tuple[Text, ...], BeforeValidator(as_words)] = ()
+    args: Annotated[tuple[Text, ...], BeforeValidator(as_words)] | None = None
+    files: Texts = ()
+    """Further files that the clients must see, besides those that `command` names."""
+
+    @property
+    def redeploy(self) -> RedeployPlugin:
+        return RedeployPlugin(redeploy_plugin=self.upgrade_plugin)
+
+    def mistakes(self, scenario: Scenario) -> Mistakes:
+        if not (self.image or self.command or self.args is not None):
+            yield (), "give the new `image`, `command` or `args`; `redeploy_plugin` deploys the same driver again"
+
+    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+        return self.redeploy.unmet_precondition(intent, scenario)
+
+    def waits_for(self) -> Sequence[Wait]:
+        return self.redeploy.waits_for()
+
+    def trigger(self) -> str:
+        return RedeployPlugin.key
+
+    def seconds(self, scenario: Scenario) -> float:
+        return self.redeploy.seconds(scenario)

@@ -39,8 +39,9 @@ _OPTIONS = {
         "volume_context",
         "volume_limit",
         "strict",
+        "runtime",
     ),
-    "volumes": ("access", "mount_options", "topology", "parameters", "context"),
+    "volumes": ("access", "attachment", "mount_options", "topology", "parameters", "context"),
     "jobs": ("count", "read_only", "shutdown_delay", "mount_options", "driver", "update", "disconnect"),
     "steps": ("wait", "purge"),
 }
@@ -110,8 +111,15 @@ class Original:
 
         for key in data.keys() & {"volumes", "jobs"}:
             data[key] = {name: move(each) for name, each in (data[key] or {}).items()}
-        if plugin.command and here.resolve() != folder.resolve():
-            data["plugin"] = {**data["plugin"], "command": list(plugin.command), "files": list(plugin.files)}
+        if plugin.is_own and here.resolve() != folder.resolve():
+            jobs = [str((here / each.path).resolve()) for each in plugin.jobs]
+            paths = {"command": list(plugin.command), "files": list(plugin.files), "image": plugin.image, "jobs": jobs}
+            data["plugin"] = data["plugin"] | {key: value for key, value in paths.items() if value}
+        if "cluster" in data and "config" in (data["cluster"] or ()) and here.resolve() != folder.resolve():
+            cluster = variant.scenario.cluster.model_dump(
+                mode="json", include={"config", "acl", "tls"}, exclude_defaults=True
+            )
+            data["cluster"] = data["cluster"] | cluster
         return data
 
     def _load(self, data: Mapping[str, Any]) -> Scenario:

@@ -1,0 +1,109 @@
+"""The plugin as a privileged Docker task: the fake one, and one from an image, which the fake one plays."""
+
+import hashlib
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+
+import pytest
+
+from mountproof.architectures import this_architecture
+from mountproof.hosts import paths
+from mountproof.nomad.containers import python_in_any_image
+from tests.hosts.docker.engines import docker_26
+
+pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
+
+# The image has no shell and no C library. Each start of the driver prints its version.
+DRIVER = """
+import os, runpy, sys
+print("version", open("/version").read(), open(sys.argv.pop()).read() if "/" in sys.argv[-1] else "", flush=True)
+sys.argv[1:] = ["serve", "--store", os.environ["MOUNTPROOF_SHARED"], *sys.argv[1:]]
+runpy.run_module("mountproof_plugin", run_name="__main__")
+"""
+JOB = """
+job "plugin" {
+  group "plugin" {
+    task "plugin" {
+      driver = "docker"
+      config {
+        image = "example/driver:1"
+        args  = ["--node=${node.unique.id}", "--type=monolith", "${NOMAD_TASK_DIR}/settings"]
+      }
+      template {
+        data        = "on {{ env \\"node.unique.name\\" }}"
+        destination = "local/settings"
+      }
+      csi_plugin {
+        id   = "theirs"
+        type = "monolith"
+      }
+    }
+  }
+}
+"""
+WEB = "volumes: {data: {}}\njobs: {web: {volumes: [data]}}\nteardown: true\n"
+
+
+def tar_of(files):
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for name, data in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(data)
+            tar.addfile(entry, io.BytesIO(data))
+    return archive.getvalue()
+
+
+def save_image(path, version, architecture=None):
+    layer = tar_of({"version": version.encode(), "driver.py": DRIVER.encode()})
+    config = {
+        "os": "linux",
+        "architecture": architecture or this_architecture(),
+        "config": {"Entrypoint": [*python_in_any_image(this_architecture()), "/driver.py"]},
+        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]},
+    }
+    manifest = [{"Config": "config.json", "Layers": ["layer.tar"]}]
+    documents = {"config.json": json.dumps(config).encode(), "manifest.json": json.dumps(manifest).encode()}
+    path.write_bytes(tar_of(documents | {"layer.tar": layer}))
+
+
+def run(folder, text):
+    (folder / "mine.yaml").write_text(WEB + text)
+    argv = [sys.executable, "-m", "mountproof", "run", "mine.yaml", "--nomad", "1.11.3", "--out", "out"]
+    env = os.environ | {"MOUNTPROOF_DOCKER_ENGINE": docker_26()}
+    flags = ["--backend", "namespaces", "--source", "conda-forge"]
+    done = subprocess.run([*argv, *flags], cwd=folder, env=env, capture_output=True, text=True, timeout=900)
+    (case,) = json.loads((folder / "out/results.json").read_text())["cases"]
+    return case, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_the_container_lives_through_a_restart_and_gets_its_mounts_again_when_it_is_killed(tmp_path):
+    steps = "steps: [run: web, restart: client-1, kill_plugin: client-1, stop: web, run: web]"
+    case, output = run(tmp_path, f"plugin: {{runtime: docker}}\n{steps}")
+    assert case["verdict"] == "pass", output
+    job = (tmp_path / "out" / case["dir"] / "jobs/default/mountproof-monolith.nomad.hcl").read_text()
+    assert "privileged   = true" in job
+    assert paths.STORE in job
+
+
+def test_a_driver_from_its_own_job_and_image_is_upgraded_under_a_mount(tmp_path):
+    (tmp_path / "plugin.nomad.hcl").write_text(JOB)
+    for version in ("1", "2"):
+        save_image(tmp_path / f"{version}.tar", version)
+    steps = "steps: [run: web, {upgrade_plugin: all, image: 2.tar}, stop: web, run: web]"
+    case, output = run(tmp_path, f"plugin: {{jobs: plugin.nomad.hcl, image: 1.tar}}\n{steps}")
+    assert case["verdict"] == "pass", output
+    starts = (tmp_path / "out" / case["dir"] / "logs/client-1.driver.log").read_text().splitlines()
+    assert list(dict.fromkeys(starts)) == ["version 1 on client-1", "version 2 on client-1"]
+
+
+def test_an_image_for_another_architecture_is_unsupported(tmp_path):
+    save_image(tmp_path / "other.tar", "1", "s390x")
+    case, output = run(tmp_path, "plugin: {image: other.tar}\nsteps: [run: web]")
+    assert case["verdict"] == "unsupported", output
+    assert "is for linux/s390x" in case["reason"]
