@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
@@ -57,7 +58,9 @@ def test_own_files_stay_up_take_a_new_binary_and_leave_no_secret(user):
     assert not list(user.registry.iterdir())
     case = user.case("out")
     assert [build["source"] for build in case["builds"]] == ["conda-forge", "path"]
-    assert case["again"].endswith("--until 8; mountproof upgrade client-1 ./built")
+    again = shlex.split(case["again"])
+    assert again[3:7] == ["--from", "1.9.7", "--to", "./built"]
+    assert "upgrade: client-1" in Path(again[2]).read_text()
     saved = {path: path.read_text() for path in (user.folder / "out").rglob("*") if path.is_file()}
     assert {"history.jsonl", "plan.txt", "client-1.1.hcl", "db.nomad.hcl"} <= {path.name for path in saved}
     assert [(path, each) for path in saved for each in ("SECRET-", "5ec2e700", *tokens) if each in saved[path]] == []
@@ -87,7 +90,7 @@ def test_a_paused_run_beside_a_cluster_whose_owner_is_killed(user):
             run.terminate()
     assert run.returncode == 1
     assert user.case("run")["verdict"] == "fail"
-    assert "paused after step 2 of 3" in user.case("run")["reason"]
+    assert "paused after step 2 of 5" in user.case("run")["reason"]
     assert "no cluster is up" in user("down", status=2)
 
 
