@@ -16,6 +16,7 @@ from uuid import UUID
 from mountproof.checks.judge import Judge
 from mountproof.checks.verdict import conclude
 from mountproof.history import file, records
+from mountproof.history.differences import Differences
 from mountproof.history.views import (
     MARK_SUFFIX,
     Alloc,
@@ -332,9 +333,10 @@ class History:
     def save(self, folder):
         """Write the history into a case's folder, and return the file."""
         folder.mkdir(parents=True, exist_ok=True)
+        differences = Differences()
         with (folder / file.NAME).open("w", encoding="utf-8") as out:
             for record in self.records:
-                file.append(out, record)
+                file.append(out, differences.shortened(record))
         return folder / file.NAME
 
 

@@ -47,7 +47,7 @@ def test_harmless_changes_are_read_past(history, tmp_path, change):
         (lambda lines: [lines[0], '{"kind": "look"}\n', *lines[1:]], "2: not a history record: .*time"),
         (lambda lines: lines[1:], "1: a history has one `case` record"),
         (lambda lines: [lines[0], *lines], "2: a history has one `case` record"),
-        (lambda lines: ['{"format": 2}\n'], "1: this history is in format 2"),
+        (lambda lines: ['{"format": 3}\n'], "1: this history is in format 3"),
     ],
 )
 def test_a_damaged_history_is_refused_with_the_line(history, tmp_path, change, said):

@@ -23,7 +23,7 @@ class Claims(Check):
     def note(self, record: Record, state: State) -> None:
         now = state.now
         if isinstance(record, Observation):
-            self._given_up |= {alloc.id for alloc in now.allocs.values() if state.written_off(alloc.node)}
+            self._given_up |= now.allocs.where(lambda job, node: state.written_off(node))
         elif isinstance(record, StepBegan) and (record.by_hand or _restores_a_snapshot(state.step)):
             self._given_up |= now.allocs.keys()
 

@@ -45,14 +45,14 @@ class Continuity(Check):
 
     def _watch(self, step: Step, state: State) -> None:
         now = state.now
-        for alloc in now.allocs.values():
+        for alloc in now.allocs.unended.values():
             if now.job_of(alloc) and alloc.wanted and alloc.id in now.tasks and alloc.id not in self._ending:
                 away = not state.intent.reachable(alloc.node) or isinstance(step, nodes.Start)
                 tasks, mounts = now.processes[alloc.id], _mounts_of(alloc, state)
                 self._watched[alloc.id] = Watched(alloc, tasks, mounts, step.describe(), away)
 
     def _let_end(self, step: Step, state: State) -> None:
-        ending = {alloc.id for alloc in state.now.allocs.values() if step.may_end(alloc.job, alloc.node)}
+        ending = state.now.allocs.where(step.may_end)
         self._watched = {key: each for key, each in self._watched.items() if key not in ending}
         if not step.waits:
             self._ending |= ending

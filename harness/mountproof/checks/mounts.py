@@ -76,7 +76,7 @@ def _of_allocations(state: State) -> Iterator[Violation]:
 
 def _leaks(state: State) -> Iterator[Violation]:
     now = state.now
-    live = {alloc.id for alloc in now.allocs.values() if alloc.wanted} | set(now.tasks)
+    live = {alloc.id for alloc in now.allocs.unended.values() if alloc.wanted} | set(now.tasks)
     needed = {(use.alloc.node, now.external_ids.get(use.volume)) for use in now.uses if use.alloc.id in live}
     published = {(node, mount.source) for node, mount in now.mounts() if mount.alloc in live}
     for node, mount in now.mounts():

@@ -31,6 +31,8 @@ class Resemblance(Stored):
     """The catalogue's scenario that reproduces the bug."""
     entry: str
     """YAML to paste into the scenario that failed."""
+    rules: tuple[str, ...] = ()
+    """The rules of the findings that the bug would account for."""
 
 
 @cache
@@ -43,8 +45,9 @@ def _likeness(scenario: Scenario, source: Scenario, bug: KnownBug) -> float:
     return (len(ours & theirs) + 1) / (len(ours | theirs) + 1)
 
 
-def _resemblance(source: Scenario, bug: KnownBug) -> Resemblance:
-    return Resemblance(id=bug.name, url=bug.url, scenario=source.name, entry=_entry(bug))
+def _resemblance(source: Scenario, bug: KnownBug, findings: Sequence[Finding]) -> Resemblance:
+    rules = tuple(dict.fromkeys(finding.full_rule for finding in findings))
+    return Resemblance(id=bug.name, url=bug.url, scenario=source.name, entry=_entry(bug), rules=rules)
 
 
 def match(scenario: Scenario, findings: Sequence[Finding], *, minimal: bool) -> Resemblance | None:
@@ -64,7 +67,7 @@ def match(scenario: Scenario, findings: Sequence[Finding], *, minimal: bool) -> 
 
     fitting = [(source, bug) for source in _catalogue() for bug in source.known_bugs if fits(source, bug)]
     best = max(fitting, key=lambda pair: _likeness(scenario, *pair), default=None)
-    return _resemblance(*best) if best else None
+    return _resemblance(*best, findings) if best else None
 
 
 def resemblances(judge: Judge, findings: Sequence[Finding]) -> list[Resemblance]:
@@ -91,7 +94,7 @@ def resemblances(judge: Judge, findings: Sequence[Finding]) -> list[Resemblance]
         most = max((numbers for _, numbers in accounted), key=len, default=set())
         for (source, bug), numbers in accounted:
             if numbers and numbers == most:
-                found.setdefault(bug.name, _resemblance(source, bug))
+                found.setdefault(bug.name, _resemblance(source, bug, [each for each in left if could_cause(bug, each)]))
         accounted = [(known, numbers - most) for known, numbers in accounted]
     return list(found.values())
 

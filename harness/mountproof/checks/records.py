@@ -112,6 +112,8 @@ def _unequal(before: _Fields, after: _Fields, above: str = "") -> Iterator[tuple
     """A new release may add fields, and Nomad writes an empty field in several ways. Neither is a change."""
     for key, old in before.items():
         new = after.get(key)
+        if old == new:
+            continue
         if isinstance(old, dict) and old:
             yield from _unequal(old, new if isinstance(new, dict) else {}, f"{above}{key}.")
         elif _without_empty(old) != _without_empty(new):

@@ -4,37 +4,43 @@ import json
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import TextIO
+from typing import Annotated, TextIO
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from mountproof.errors import BadInput
 from mountproof.history.cuts import CutDetector
+from mountproof.history.differences import Changed, Differences
 from mountproof.history.records import FORMAT, CaseBegan, CaseEnded, Record
 
 NAME = "history.jsonl"
 
 
-def append(file: TextIO, record: Record) -> None:
+def append(file: TextIO, record: Record | Changed) -> None:
     # Defaults are written too, so that a later release can change them and still read this file as it was meant.
     file.write(record.model_dump_json() + "\n")
 
 
 @cache
-def _reader() -> TypeAdapter[Record]:
-    return TypeAdapter(Record)
+def _reader() -> TypeAdapter[Record | Changed]:
+    return TypeAdapter(Annotated[Record | Changed, Field(discriminator="kind")])
 
 
 def read_history(path: Path) -> Iterator[Record]:
     """The records of a whole case, from `CaseBegan` to `CaseEnded`."""
     record = None
     number = 0
-    cuts = None
+    cuts, differences = None, Differences()
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             for number, line in enumerate(file, 1):
                 if line.strip():
-                    record = _parse(line, f"{path}:{number}", first=record is None)
+                    stored = _parse(line, path, number, first=record is None)
+                    try:
+                        record = differences.restored(stored)
+                    except (LookupError, TypeError, ValueError, AttributeError):
+                        cause = "this change does not fit the records before it"
+                        raise BadInput(f"{path}:{number}: the history is not whole up to here: {cause}") from None
                     if isinstance(record, CaseBegan):
                         cuts = CutDetector(record)
                     elif cuts and (cut := cuts.take(record, number)):
@@ -46,7 +52,19 @@ def read_history(path: Path) -> Iterator[Record]:
         raise BadInput(f"{path}:{max(number, 1)}: the history is cut off here, before the end of its case")
 
 
-def _parse(line: str, where: str, *, first: bool) -> Record:
+def _parse(line: str, path: Path, number: int, *, first: bool) -> Record | Changed:
+    try:
+        record = _reader().validate_json(line)
+    except ValidationError:
+        pass
+    else:
+        if first == isinstance(record, CaseBegan) and getattr(record, "format", 0) <= FORMAT:
+            return record
+    return _parse_with_care(line, f"{path}:{number}", first=first)
+
+
+def _parse_with_care(line: str, where: str, *, first: bool) -> Record | Changed:
+    """This is slower, and says what is wrong with the line."""
     try:
         data = json.loads(line)
     except (ValueError, RecursionError):

@@ -1,7 +1,7 @@
 """The cluster at one moment, as the kernel and Nomad show it."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -27,7 +27,7 @@ class Use:
     mount: MountView | None
     """The topmost mount at the volume's publish path."""
 
-    @property
+    @cached_property
     def marks(self) -> dict[str, str]:
         """For each allocation whose mark the task reads in the volume, the volume that the mark was meant for."""
         files = self.reader.reads.get(self.request.destination or "") if self.reader else None
@@ -38,13 +38,45 @@ class Use:
         }
 
 
+class Allocs(dict[str, Alloc]):
+    """Allocations by their IDs, which are never changed. Nearly all of a long case's have ended.
+
+    Many moments share one of these, so each of its indexes is made once.
+    """
+
+    @cached_property
+    def unended(self) -> dict[str, Alloc]:
+        return {key: alloc for key, alloc in self.items() if not alloc.ended}
+
+    @cached_property
+    def places(self) -> dict[tuple[str, str], list[str]]:
+        """The IDs by job and node."""
+        places = defaultdict(list)
+        for key, alloc in self.items():
+            places[alloc.job, alloc.node].append(key)
+        return places
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(alloc.job for alloc in self.values())
+
+    def unended_or_in(self, keys: Set[str | None]) -> list[Alloc]:
+        if all(key in self.unended or key not in self for key in keys):
+            return list(self.unended.values())
+        return [alloc for key, alloc in self.items() if key in keys or key in self.unended]
+
+    def where(self, fits: Callable[[str, str], bool]) -> set[str]:
+        """The IDs of the allocations whose job and node fit."""
+        return set().union(*(keys for place, keys in self.places.items() if fits(*place)))
+
+
 @dataclass(frozen=True)
 class Moment:
     """What the kernel and Nomad say at one time."""
 
     hosts: Mapping[str, HostSeen] = field(default_factory=dict)
     nomad: NomadView = field(default_factory=NomadView)
-    allocs: Mapping[str, Alloc] = field(default_factory=dict)
+    allocs: Allocs = field(default_factory=Allocs)
     """Every allocation that was ever seen. An allocation that Nomad has forgotten counts as stopped."""
     jobs: Mapping[str, JobSubmitted] = field(default_factory=dict)
     """The jobs as `run` steps submitted them."""
@@ -80,9 +112,7 @@ class Moment:
         published = {(mount.alloc, mount.volume_id): mount for _, mount in self.mounts()}
         present = {alloc for alloc, _ in published} | self.tasks.keys()
         uses = []
-        for alloc in self.allocs.values():
-            if alloc.ended and alloc.id not in present:
-                continue
+        for alloc in self.allocs.unended_or_in(present):
             task = self.tasks.get(alloc.id)
             for volume, request in self.requests_of(alloc):
                 if volume in self.nomad.volumes and self.nomad.volumes[volume].plugin != PLUGIN_ID:
@@ -109,11 +139,7 @@ class Moment:
     def describe(self, alloc: Alloc) -> str:
         """The allocation's job, and its ID too if the job has had other allocations."""
         job = short_name(alloc.job)
-        return f"{job} (allocation {alloc.id[:8]})" if self._alloc_counts[alloc.job] > 1 else job
-
-    @cached_property
-    def _alloc_counts(self) -> Counter[str]:
-        return Counter(alloc.job for alloc in self.allocs.values())
+        return f"{job} (allocation {alloc.id[:8]})" if self.allocs.counts[alloc.job] > 1 else job
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -9,7 +9,8 @@ from mountproof.plan.model import Plan, PlannedStep, Stored
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.vocabulary import Capability
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 is the same, but that it has no `change` lines."""
 
 Outcome = Literal["finished", "error", "unsupported"]
 
@@ -25,6 +26,8 @@ class CaseBegan(Stored):
     time_scale: float = 1.0
     again: str = ""
     """The command that repeats the case."""
+    flags: tuple[str, ...] = ()
+    """With the case's `scenario.yaml`, these flags of `run` repeat the case from any folder."""
     harness: str = ""
     """A digest of the code of the mountproof that ran the case."""
     journals_faults: bool = False

@@ -9,6 +9,7 @@ from pathlib import Path
 from mountproof.checks.expectation.answers import judge_answer
 from mountproof.checks.judge import Judge
 from mountproof.history import file
+from mountproof.history.differences import Differences
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Outcome, Record, StepBegan
 from mountproof.plan.listing import format_plan
 from mountproof.runner.log import ProgressLog, close_log, open_log
@@ -41,6 +42,7 @@ class Recorder:
         with writing(folder / file.NAME):
             file.append(self._history, case)
         self._written = 1
+        self._differences = Differences()
 
     def set_clock(self, now: float) -> None:
         """Take further times from the hosts' clock, which the plugin's journal and Nomad also use."""
@@ -52,7 +54,7 @@ class Recorder:
     def record(self, record: Record) -> None:
         record = self._concealed(record)
         with self._lock, writing(self.folder / file.NAME):
-            file.append(self._history, record)
+            file.append(self._history, self._differences.shortened(record))
             self._written += 1
             self.judge.take(record)
             self._progress.note(record)

@@ -39,7 +39,7 @@ class Delivery(Check):
             may_add_secrets = not isinstance(state.step, VolumeAction)
             delivered = Delivered(call, self._volumes.behind(call, state), list(contexts), may_add_secrets)
             claims = {claim for volume in state.now.nomad.volumes.values() for claim in volume.claims}
-            self._unjudged.append((delivered, {key for key, each in state.now.allocs.items() if each.ended} - claims))
+            self._unjudged.append((delivered, state.now.allocs.keys() - state.now.allocs.unended.keys() - claims))
         elif (call.rpc, record.code) == (ATTACH, "OK") and record.response is not None:
             context = record.response.get("publish_context", {})
             contexts[:] = [*(each for each in contexts if each != context), context]
@@ -67,8 +67,8 @@ def _requests_behind(call: Call, over: set[str], state: State) -> list[Request]:
     now = state.now
     requests = [
         request
-        for alloc in now.allocs.values()
-        if alloc.node == call.node and alloc.id not in over
+        for key, alloc in now.allocs.items()
+        if key not in over and alloc.node == call.node
         if call.rpc != PUBLISH or f"/{alloc.id}/" in str(call.request.get("target_path"))
         for volume, request in now.requests_of(alloc)
         if now.external_ids.get(volume) == call.volume

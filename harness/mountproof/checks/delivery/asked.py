@@ -60,7 +60,7 @@ class AskedVolumes:
         names = {name for name, each in now.nomad.volumes.items() if each.external_id == call.volume}
         if not names <= self._submitted.keys() - self._unknown:
             return []
-        at_work = {alloc.id for alloc in now.allocs.values() if not alloc.ended}
+        at_work = set(now.allocs.unended)
         at_work |= {claim for name in names for claim in now.nomad.volumes[name].claims}
         return [
             each

@@ -142,8 +142,10 @@ def not_at_count(
     job: str, allocs: Sequence[Alloc], counts: range, state: State, *, or_complete: bool = False
 ) -> Iterator[Violation]:
     """That many allocations are up, and no other is starting or stopping. Those of a batch job may have completed."""
-    up = sum(allocations.is_up(alloc, state) for alloc in allocs)
-    changing = [alloc for alloc in allocs if allocations.is_changing(alloc, state)]
+    unended, tasks = state.now.allocs.unended, state.now.tasks
+    present = [alloc for alloc in allocs if alloc.id in unended or alloc.id in tasks]
+    up = sum(allocations.is_up(alloc, state) for alloc in present)
+    changing = [alloc for alloc in present if allocations.is_changing(alloc, state)]
     submitted = state.now.jobs.get(job)
     counts_complete = or_complete and submitted is not None and submitted.is_batch
     complete = sum(allocations.has_completed(alloc, state) for alloc in allocs) if counts_complete else 0
