@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from mountproof.nomad.hcl import literal
-from mountproof.nomad.jobs import job_hcl
+from mountproof.nomad.jobs import job_hcl, needs_log_collectors
 from mountproof.releases import Releases
-from tests.histories import scenario
+from tests.histories import History, scenario
 
 AWKWARD = [
     'a" } task "other" {',
@@ -59,3 +59,17 @@ def test_nomad_reads_back_the_very_text(version, tmp_path):
     assert done.stderr == ""
     options = json.loads(done.stdout)["Job"]["TaskGroups"][0]["Volumes"]["data"]["MountOptions"]
     assert (options["FSType"], options["MountFlags"]) == (AWKWARD[0], AWKWARD)
+
+
+@pytest.mark.parametrize(
+    ("steps", "versions", "needed"),
+    [
+        ("run: web", ("1.9.7", "1.11.3"), False),
+        ("run: web", ("1.5.0", "1.6.3"), True),
+        ("run: web, cli: alloc logs -job web", ("1.9.7", "1.11.3"), True),
+    ],
+)
+def test_tasks_have_log_collectors_only_where_a_build_or_a_step_needs_them(steps, versions, needed):
+    plan = History(f"steps: [{steps}]", versions=versions, shape="skewed", up=False).plan
+    assert needs_log_collectors(plan) == needed
+    assert ("disabled" in job_hcl(plan.scenario, "default/web", "1.9.7", collects_logs=needed)) != needed

@@ -9,10 +9,12 @@ from mountproof.nomad.containers import python_in_any_image, shared_folders
 from mountproof.nomad.hcl import render
 from mountproof.nomad.job_specs import is_constrained, job_record
 from mountproof.nomad.stand_in import REVISION, Ending, Mark, script, stand_in_for
+from mountproof.plan.model import Plan
 from mountproof.scenario.agent_config import location_of
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.model import Job, Scenario
 from mountproof.scenario.placement import clients_of, job_clients
+from mountproof.scenario.steps.requests import Request
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS, STAND_IN
 from mountproof.versions import parse_version
 
@@ -20,7 +22,17 @@ NEVER = "0 0 1 1 * 2099"
 """The schedule of a periodic job that runs only when it is forced."""
 
 
-def job_hcl(scenario: Scenario, name: str, server_version: str) -> str:
+def needs_log_collectors(plan: Plan) -> bool:
+    """Each collector is one more start of Nomad's binary, and neither our tasks nor the fake plugin print anything.
+
+    So there are none, unless a build is too old to go without, or a step may ask for a task's logs.
+    """
+    requests = [step for _, _, step in plan.scenario.all_steps() if isinstance(step, Request)]
+    is_old = any(parse_version(version).release < (1, 5, 6) for version in plan.versions)
+    return is_old or any("logs" in step.model_dump_json() for step in requests)
+
+
+def job_hcl(scenario: Scenario, name: str, server_version: str, *, collects_logs: bool = True) -> str:
     job = scenario.jobs[name]
     if job.file:
         return job.file.contents()
@@ -45,6 +57,7 @@ def job_hcl(scenario: Scenario, name: str, server_version: str) -> str:
         script=script(() if job.read_only else marks, _ending(job, is_batch=job.may_complete)),
         has_disconnect_block=parse_version(server_version).release >= (1, 8),
         never=NEVER,
+        collects_logs=collects_logs,
     )
 
 
@@ -71,7 +84,9 @@ class PluginProgram(NamedTuple):
     architecture: str = ""
 
 
-def plugin_hcl(scenario: Scenario, program: PluginProgram, plugin_type: str, deployment: int) -> str:
+def plugin_hcl(
+    scenario: Scenario, program: PluginProgram, plugin_type: str, deployment: int, *, collects_logs: bool = True
+) -> str:
     # Nomad, not HCL, fills in the node's name.
     serve = ["-m", program.module, "serve", *plugin_flags("${node.unique.name}", plugin_type)]
     serve += ["--view", layout.PLUGIN_VIEW] if program.image else view_flags(plugin_type)
@@ -86,6 +101,7 @@ def plugin_hcl(scenario: Scenario, program: PluginProgram, plugin_type: str, dep
         deployment=deployment,
         layout=layout,
         serve=serve,
+        collects_logs=collects_logs or scenario.plugin.is_own,
         image=program.image,
         python=python_in_any_image(program.architecture) if program.image else None,
         folders=shared_folders(scenario.plugin.files),

@@ -30,6 +30,8 @@ _STOP_TIMEOUT = 15.0
 _LONG_POLL = 3600.0
 AGENT_VARIABLE = "MOUNTPROOF_AGENT"
 """Set in the environment of each agent, so that its process can be found."""
+_LAZY_COLLECTOR = {"GOGC": "400"}
+"""An agent and each executor that it starts have small heaps, and Go would otherwise collect them again and again."""
 _PANIC = re.compile(r"^(?:panic: |fatal error: ).*|http: panic serving .*", re.MULTILINE)
 _WARNING = re.compile(r"\[(?:WARN|ERROR)\].*")
 _MOST_WARNINGS = 10
@@ -63,7 +65,7 @@ class Agent:
         self._builds = builds
         self._recorder = recorder
         self._time_scale = options.time_scale
-        self._environment = options.nomad_environment | {AGENT_VARIABLE: self.name}
+        self._environment = options.nomad_environment | _LAZY_COLLECTOR | {AGENT_VARIABLE: self.name}
         self._agent_log = FileFollower(layout.LOG)
         self._saved_log = f"logs/{self.name}.log"
         self._last_lines: deque[str] = deque(maxlen=6)

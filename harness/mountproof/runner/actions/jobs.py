@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from mountproof.errors import Unsupported
 from mountproof.history.views import Alloc, Sample
-from mountproof.nomad.jobs import job_hcl
+from mountproof.nomad.jobs import job_hcl, needs_log_collectors
 from mountproof.nomad.stand_in import FINISH_SIGNAL
 from mountproof.runner.actions.registry import Deferred, act, defer
 from mountproof.runner.job_needs import needed_service
@@ -29,7 +29,9 @@ def _deploy(step: deployments.Deploy, cluster: LiveCluster) -> Deferred:
 
 def _submit(name: str, revision: int, cluster: LiveCluster) -> Deferred:
     versions = [cluster.builds[cluster.state.builds[server.name]].version for server in cluster.of_role("server")]
-    hcl = job_hcl(cluster.scenario, name, min(versions, key=parse_version))
+    hcl = job_hcl(
+        cluster.scenario, name, min(versions, key=parse_version), collects_logs=needs_log_collectors(cluster.state.plan)
+    )
     cluster.recorder.save(f"jobs/{name}.nomad.hcl", hcl)
     job = cluster.nomad.parse_scenario_job(cluster.scenario, name, hcl)
     if revision:

@@ -1,7 +1,7 @@
 """Actions on the plugin: its faults and its jobs."""
 
 from mountproof.history.views import Sample
-from mountproof.nomad.jobs import plugin_hcl
+from mountproof.nomad.jobs import needs_log_collectors, plugin_hcl
 from mountproof.runner.actions.nodes import await_leader
 from mountproof.runner.actions.registry import Deferred, act
 from mountproof.runner.live_cluster import LiveCluster
@@ -14,7 +14,8 @@ from mountproof.scenario.vocabulary import PLUGIN_JOBS, role_of
 
 def deploy(cluster: LiveCluster, plugin_type: str) -> Sample:
     """The step's number is in the job, so each deployment replaces the allocations of the last."""
-    hcl = plugin_hcl(cluster.scenario, cluster.storage.program(plugin_type), plugin_type, cluster.state.number)
+    program, collects_logs = cluster.storage.program(plugin_type), needs_log_collectors(cluster.state.plan)
+    hcl = plugin_hcl(cluster.scenario, program, plugin_type, cluster.state.number, collects_logs=collects_logs)
     cluster.recorder.save(f"jobs/{PLUGIN_JOBS[plugin_type]}.nomad.hcl", hcl)
     cluster.log.info("submitting the plugin's %s job", plugin_type)
     return cluster.nomad.register_job(cluster.nomad.parse_job(hcl))
