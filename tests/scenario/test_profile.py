@@ -4,12 +4,12 @@ import pytest
 
 from mountproof.errors import BadInput
 from mountproof.nomad.jobs import PluginProgram, job_hcl, plugin_hcl
-from mountproof.scenario.load import load_scenario
+from mountproof.scenario.load import find_scenarios, load_scenario
 from mountproof.scenario.needs import only_for_the_fake
 from mountproof.scenario.outline import outline
 from mountproof.scenario.own_plugin import STRICT_IS_FOR_THE_FAKE
 from mountproof.scenario.placement import clients_of
-from mountproof.scenario.profile import load_profile
+from mountproof.scenario.profile import Profile, load_profile
 from tests.histories import scenario
 
 
@@ -158,3 +158,12 @@ def test_a_driver_that_cannot_be_started_is_refused(tmp_path, plugin, message):
     (tmp_path / "site.yaml").write_text(f"plugin: {plugin}")
     with pytest.raises(BadInput, match=message):
         load_profile(tmp_path / "site.yaml")
+
+
+def test_a_scenario_whose_health_timeout_no_container_can_meet_keeps_its_runtime():
+    profile = Profile.model_validate({"plugin": {"runtime": "docker"}})
+    hasty, patient = (each.scenario for each in find_scenarios(["slow-plugin-start", "reboot"]))
+    assert [profile.over(each).plugin.in_docker for each in (hasty, patient)] == [False, True]
+    assert "health_timeout" in next(
+        only_for_the_fake(hasty.model_copy(update={"plugin": hasty.plugin.model_copy(update={"runtime": "docker"})}))
+    )

@@ -25,12 +25,19 @@ class NotForTheDriver(Unsupported):
         super().__init__(NOT_FOR_THE_DRIVER + reason)
 
 
+def is_too_hasty_for_docker(scenario: Scenario) -> bool:
+    """A container misses Nomad's first probe, and the second comes 10 s later."""
+    return 0 < (scenario.plugin.health_timeout or 0) <= 10
+
+
 def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
     """Each reason why no real CSI driver can run the scenario, or none with these parameters and secrets."""
     settings = scenario.plugin
     for key in ("topology", "volume_context", "volume_limit"):
         if getattr(settings, key):
             yield f"it sets the fake plugin's `{key}`"
+    if settings.in_docker and is_too_hasty_for_docker(scenario):
+        yield "its `health_timeout` is over before Nomad probes a container for the second time"
     if settings.strict:
         yield STRICT_IS_FOR_THE_FAKE
     if settings.only_layout not in (None, settings.layout):

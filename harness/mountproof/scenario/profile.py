@@ -9,6 +9,7 @@ from mountproof.scenario.agent_config import with_config
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, Text
 from mountproof.scenario.model import FORMAT, AgentConfig, ClusterSpec, Format, OwnPlugin, Scenario, SitePlugin
+from mountproof.scenario.needs import is_too_hasty_for_docker
 from mountproof.scenario.own_plugin import located
 from mountproof.scenario.placement import runs_on_every_client
 from mountproof.scenario.steps.jobs import MAX_COUNT
@@ -53,7 +54,8 @@ class Profile(Model):
         ours = self.plugin
         keys = {key: getattr(ours, key) for key in OwnPlugin.model_fields} if ours.is_own else {}
         keys |= {"strict": True} if ours.strict else {}
-        keys |= {"runtime": ours.runtime} if "runtime" in ours.model_fields_set else {}
+        if "runtime" in ours.model_fields_set and (ours.is_own or not is_too_hasty_for_docker(scenario)):
+            keys |= {"runtime": ours.runtime}
         if "layout" in ours.model_fields_set:
             keys |= {} if _depends_on_its_layout(scenario) else {"layout": ours.layout}
             keys |= {"only_layout": ours.layout} if ours.is_own else {}
