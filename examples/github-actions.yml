@@ -1,4 +1,5 @@
 # Save as .github/workflows/mountproof.yml. It expects mountproof in requirements.txt, and scenarios in scenarios/.
+# NEW may be the path of a binary that an earlier step builds.
 name: mountproof
 
 on:
@@ -43,12 +44,26 @@ jobs:
           path: ${{ env.MOUNTPROOF_CACHE }}
           key: ${{ steps.cache.outputs.cache-primary-key }}
 
-      - name: Run this shard
+      # An earlier run's cases on OLD are reused, wherever they would run the same again.
+      - id: baseline
+        uses: actions/cache/restore@v4
+        with:
+          path: baseline
+          key: baseline-${{ env.OLD }}-${{ matrix.shard }}-${{ hashFiles('requirements.txt', 'scenarios/**') }}
+      - name: Qualify this shard
         env:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
-        run: >-
-          sudo --preserve-env=MOUNTPROOF_CACHE "$(command -v mountproof)"
-          run scenarios --from "$OLD" --to "$NEW" --shard "$SHARD" --out results
+        run: |
+          if [ -f baseline/results.json ]; then set -- --baseline baseline; fi
+          sudo --preserve-env=MOUNTPROOF_CACHE "$(command -v mountproof)" \
+            qualify "$NEW" scenarios --from "$OLD" --shard "$SHARD" --out results "$@"
+      - if: ${{ !cancelled() && steps.baseline.outputs.cache-hit != 'true' }}
+        run: cp -r results baseline
+      - if: ${{ !cancelled() && hashFiles('baseline/results.json') != '' && steps.baseline.outputs.cache-hit != 'true' }}
+        uses: actions/cache/save@v4
+        with:
+          path: baseline
+          key: ${{ steps.baseline.outputs.cache-primary-key }}
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

@@ -1,4 +1,5 @@
 # Save as .gitlab-ci.yml. It expects mountproof in requirements.txt, and scenarios in scenarios/.
+# NEW may be the path of a binary that an earlier job builds.
 # The shards need a runner whose containers are privileged.
 stages: [test, report]
 
@@ -18,9 +19,9 @@ shard:
   timeout: 30m
   cache:
     key:
-      prefix: mountproof-$OLD-$NEW
+      prefix: mountproof-$OLD-$CI_NODE_INDEX
       files: [requirements.txt]
-    paths: [.cache/mountproof]
+    paths: [.cache]
     when: always
   script:
     # On cgroup v2, a cgroup that holds processes can't hand controllers down, so the job moves its own one level down.
@@ -31,9 +32,13 @@ shard:
           echo "$pid" 2>/dev/null >/sys/fs/cgroup/job/cgroup.procs || [ ! -e "/proc/$pid" ]
         done
       fi
+    # An earlier run's cases on OLD are reused, wherever they would run the same again.
+    - if [ -f .cache/baseline/results.json ]; then set -- --baseline .cache/baseline; fi
     - >-
-      mountproof run scenarios --from "$OLD" --to "$NEW"
-      --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out "shards/$CI_NODE_INDEX"
+      mountproof qualify "$NEW" scenarios --from "$OLD"
+      --shard "$CI_NODE_INDEX/$CI_NODE_TOTAL" --out "shards/$CI_NODE_INDEX" "$@"
+  after_script:
+    - test -f "shards/$CI_NODE_INDEX/results.json" && rm -rf .cache/baseline && cp -r "shards/$CI_NODE_INDEX" .cache/baseline
   artifacts:
     when: always
     paths: [shards]

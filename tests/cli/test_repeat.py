@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from mountproof.plan.matrix import Selection, Target
-from mountproof.report import html
 from mountproof.report.folder import results_folder
+from mountproof.report.html import panels
 from mountproof.report.results import Shard, read_results, repeat_folder
 from mountproof.runner.cases import make_cases, repeated
 from mountproof.runner.shards import split_into_shards
@@ -92,9 +92,9 @@ def test_two_runs_that_are_merged_are_not_repeats_of_each_other(tmp_path):
 
 
 def test_the_page_shows_runs_that_are_alike_once_and_keeps_timelines_for_the_worst(tmp_path, monkeypatch):
-    monkeypatch.setattr(html, "MOST_DETAILED_CASES", 1)
+    monkeypatch.setattr(panels, "MOST_DETAILED_CASES", 1)
     page = (save(tmp_path / "run", "pass pass fail pass") / "report.html").read_text()
-    failed, passed = page.split("<article>")[1:]
+    failed, passed = page.split('<section class="panel"')[1:]
     assert ">pass ×3<" in page  # noqa: RUF001
     assert ">run 4</a>" in passed
     assert ['class="timeline"' in each for each in (passed, failed)] == [False, True]

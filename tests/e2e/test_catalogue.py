@@ -18,6 +18,8 @@ from mountproof.report.terminal import details
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import longest_first, run_cases
+from mountproof.scenario.bugs import bug_parts, catalogue_bugs
+from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.load import find_scenarios
 from mountproof.scenario.steps import STEPS
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
@@ -67,7 +69,15 @@ def chosen_plans(scenario):
         if not any(bug.name in due_bugs(plan) for plan in chosen):
             # conda-forge has no release with the newest bugs.
             chosen += [plan for plan in plans if bug.name in due_bugs(plan)][:1]
+    for bug in (name for name, each in catalogue_bugs().items() if each.avoided_in == scenario.name):
+        chosen += [plan for plan in plans if has_bug(plan, bug)][:1]
     return chosen
+
+
+def has_bug(plan, name):
+    """Whether the release on which the plan ends has every part of the bug."""
+    last = plan.running(dict.fromkeys(plan.first_builds, len(plan.versions) - 1))
+    return all(KnownBug.model_validate({"id": part}).holds(last) for part in bug_parts(name))
 
 
 def name_of(plan):
@@ -106,6 +116,12 @@ def test_every_bug_that_a_scenario_lists_has_a_case_unless_conda_forge_lacks_its
     listed = {(each.scenario.name, bug.name) for each, _ in PLANS.values() for bug in each.scenario.known_bugs}
     tried = {(plan.scenario.name, bug) for _, plan in PLANS.values() for bug in due_bugs(plan)}
     assert {bug for _, bug in listed - tried} == {"claim-gc-refused", "26766"}
+
+
+def test_each_workaround_that_is_called_tested_has_a_case_that_must_pass_on_a_release_with_its_bug():
+    for name, bug in catalogue_bugs().items():
+        plans = [plan for _, plan in PLANS.values() if plan.scenario.name == bug.avoided_in and has_bug(plan, name)]
+        assert not bug.avoided_in or any(not certain_bugs(plan) and name not in due_bugs(plan) for plan in plans), name
 
 
 def test_the_spread_has_every_kind_of_step_both_verdicts_and_both_orders():

@@ -84,7 +84,8 @@ def test_damage_to_a_users_job_counts_against_the_upgrade_on_a_larger_cluster_to
     assert [(item["obstacle"], [bug["id"] for bug in item["resembles"]]) for item in saved["items"]] == [
         ("damage", ["25813"])
     ]
-    assert "6 cases: 6 fail" in done.stdout
+    assert "8 cases: 2 pass, 6 fail" in done.stdout
+    assert [each["recommended"] for each in saved["procedures"]] == ["drain"]
     assert "Damage that upgrading does to running jobs" in (tmp_path / "out/report.html").read_text()
 
 
@@ -122,3 +123,27 @@ def test_a_baseline_spares_the_origin_and_fail_fast_spares_the_rest(tmp_path):
     names = ["unstage-after-restart", "single-reader"]
     third = qualify(tmp_path, "1.6.3", "--from", "1.5.6", *names, "--fail-fast", "--jobs", "1")
     assert (third.returncode, "--fail-fast left 4 cases with no result" in third.stdout) == (1, True), third.stdout
+
+
+@pytest.mark.cluster
+@pytest.mark.slow
+def test_shards_a_budget_and_failed_add_up_to_one_qualification(tmp_path):
+    def times(folder):
+        return {each["dir"]: each["seconds"] for each in json.loads((folder / "results.json").read_text())["cases"]}
+
+    asked = ["1.9.7", "--from", "1.7.7", "staging-collision", "volume-name-collision", "--jobs", "2"]
+    cut = qualify(tmp_path, *asked, "--shard", "1/2", "--budget", "5s")
+    assert "1 left out by --budget" in cut.stdout, cut.stdout + cut.stderr
+    before = times(tmp_path / "out")
+    finished = qualify(tmp_path, *asked, "--shard", "1/2", "--failed")
+    assert "--failed kept 2 cases" in finished.stdout, finished.stdout + finished.stderr
+    assert times(tmp_path / "out").items() > before.items()
+    (tmp_path / "out").rename(tmp_path / "first")
+    assert qualify(tmp_path, *asked, "--shard", "2/2").returncode == 0
+
+    command = [sys.executable, "-m", "mountproof", "report", "first", "out", "--out", "all"]
+    merged = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert merged.returncode == 0, merged.stdout + merged.stderr
+    assert "Bugs that it fixes: 1\n  18741: " in merged.stdout
+    assert "Bugs that stay: 1\n  20530: " in merged.stdout
+    assert len(times(tmp_path / "all")) == 6

@@ -50,7 +50,7 @@ def test_every_job_of_an_imported_site_runs_and_does_all_its_steps(tmp_path):
     flags = ["--site", "site", "--tag", "site", "--out", "out", "--backend", "namespaces", "-j", "8"]
     done = mountproof("qualify", "1.11.3", "--from", "1.11.2", *flags)
     cases = json.loads((tmp_path / "out/results.json").read_text())["cases"]
-    assert len({case["scenario"] for case in cases}) == len(JOBS)
+    assert len({case["scenario"].partition("+")[0] for case in cases}) == len(JOBS)
     for case in cases:
         unexplained = {each["check"] for each in case["findings"] if not each["explained_by"]}
         assert case["verdict"] in ("pass", "known-bug", "fail"), done.stdout

@@ -3,7 +3,8 @@ import pytest
 from mountproof.history.records import RemedyTried
 from mountproof.plan.model import Point
 from mountproof.report import sweep_summary, terminal
-from mountproof.report.folder import case_files, results_folder
+from mountproof.report.case_files import case_files
+from mountproof.report.folder import results_folder
 from mountproof.report.follow_ups import with_follow_ups
 from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.model import Binary, PlannedCase, Question

@@ -84,7 +84,7 @@ def test_the_file_of_bugs_is_not_taken_for_a_scenario():
 )
 def test_a_bug_is_described_wholly_and_in_one_place(table):
     with pytest.raises(ValueError, match="symptom"):
-        CatalogueBug.model_validate({"harm": "data", **table})
+        CatalogueBug.model_validate({"harm": "data", "trigger": "x", **table})
 
 
 def test_an_id_alone_brings_the_link_symptom_versions_and_checks():

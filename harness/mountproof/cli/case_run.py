@@ -11,6 +11,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from mountproof.checks.judge import Judge
+from mountproof.cli.forecast import Forecast
 from mountproof.plan.listing import format_plan
 from mountproof.plan.variety import most_different_first
 from mountproof.plural import counted
@@ -22,11 +23,14 @@ from mountproof.runner import resume
 from mountproof.runner.baseline import Baseline
 from mountproof.runner.case import Case, header_of
 from mountproof.runner.go_coverage import require_counters
-from mountproof.runner.pool import longest_first, run_cases
+from mountproof.runner.pool import longest_first, run_cases, weight
 from mountproof.runner.secrets import Secrets
 
 if TYPE_CHECKING:
     from mountproof.cli.session import Session
+
+
+_Order = Callable[[Sequence[Case]], list[Case]]
 
 
 class CaseRun:
@@ -41,8 +45,13 @@ class CaseRun:
         baseline: Baseline | None = None,
         coverage: bool = False,
         budget: float = math.inf,
+        only_failed: bool = False,
     ) -> None:
-        """No case starts once `is_decided` has been true of a result, or after `budget` seconds."""
+        """No case starts once `is_decided` has been true of a result, or after `budget` seconds.
+
+        With `only_failed`, a folder that is resumed keeps just the cases that passed.
+        """
+        self._only_failed = only_failed
         self.session, self.folder = session, folder
         self._display = session.display
         self._is_decided, self._decided = is_decided, threading.Event()
@@ -51,6 +60,7 @@ class CaseRun:
         self._started = time.monotonic()
         self._deadline = self._started + budget
         self._ran = self._resumed = 0
+        self._forecast = Forecast({}, self._deadline)
 
     def __enter__(self) -> Self:
         if self._settings.coverage:
@@ -64,7 +74,7 @@ class CaseRun:
         results = folder.results
         show(["", *sweep_summary.lines(results, folder.shown), *terminal.set_aside(results.cases)])
         if self._resumed:
-            show([f"--resume kept {counted(self._resumed, 'case')}"])
+            show([f"{'--failed' if self._only_failed else '--resume'} kept {counted(self._resumed, 'case')}"])
         seconds = time.monotonic() - self._started
         show([f"{terminal.summary(results.cases)} in {seconds:.1f} s; results in {folder.shown}"])
         if self._decided.is_set() and results.missing:
@@ -74,11 +84,18 @@ class CaseRun:
             show([f"coverage: go tool covdata percent -i {shlex.quote(str(folder.shown / COVERAGE))}"])
 
     @property
-    def is_over(self) -> bool:
-        return self._decided.is_set() or time.monotonic() >= self._deadline
+    def is_decided(self) -> bool:
+        return self._decided.is_set()
 
-    def add(self, cases: Sequence[Case], *, share: float = 1.0) -> None:
-        """Run the cases that have no result yet. None starts once this share of the remaining budget is spent."""
+    @property
+    def is_over(self) -> bool:
+        return self.is_decided or time.monotonic() >= self._deadline
+
+    def add(self, cases: Sequence[Case], *, share: float = 1.0, order: _Order | None = None) -> None:
+        """Run the cases that have no result yet. None starts once this share of the remaining budget is spent.
+
+        Under a budget, the most different cases go first, unless there is another `order`.
+        """
         kept = {case.dir: result for case in cases if (result := self._finished_earlier(case))}
         self.folder.expect((case.dir for case in cases), kept)
         self._resumed += len(kept)
@@ -88,9 +105,10 @@ class CaseRun:
         ordered = longest_first(live)
         if self._deadline < math.inf:
             done = [case.plan for case in cases if case.dir in kept]
-            ordered = most_different_first(live, lambda case: case.plan, done)
+            ordered = order(live) if order else most_different_first(live, lambda case: case.plan, done)
         until = time.monotonic() + share * (self._deadline - time.monotonic())
         self._ran += len(live)
+        self._forecast = Forecast({case.dir: weight(case) for case in live}, until)
         with self._display.cases():
             run_cases(
                 ordered,
@@ -110,6 +128,8 @@ class CaseRun:
     def _finished_earlier(self, case: Case) -> CaseResult | None:
         if not self.folder.is_resumed or case.skip:
             return None
+        if self._only_failed:
+            return resume.passed(self.folder.cases.get(case.dir))
         header = header_of(case, self.session.backend, self._settings)
         return resume.finished(self.folder.path, case.dir, header, recover=self._settings.recover)
 
@@ -141,5 +161,7 @@ class CaseRun:
         self._display.done(result.dir)
         self._display.show(terminal.case_lines(result, judge, self.folder.shown))
         self.folder.add(result)  # This comes last, so that a full disk does not hide the verdict.
+        if remaining := self._forecast.after(result.dir):
+            self._display.remaining(remaining)
         if self._is_decided(result):
             self._decided.set()

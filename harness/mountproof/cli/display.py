@@ -3,6 +3,7 @@
 import contextlib
 import os
 import threading
+import time
 from collections.abc import Iterable, Iterator
 
 from rich.console import Console
@@ -43,6 +44,7 @@ class Display:
         self._lock = threading.Lock()
         self._live: Progress | None = None
         self._rows: dict[str, TaskID] = {}
+        self._next_forecast = 0.0
 
     def show(self, lines: Iterable[str]) -> None:
         texts = [Text(printable(line)) for line in lines]
@@ -82,6 +84,14 @@ class Display:
 
     def busy(self, key: str, text: str) -> None:
         self._update(key, text, completed=0, total=None)
+
+    def remaining(self, text: str) -> None:
+        """A terminal keeps the forecast in view, and a log gets it once a minute."""
+        if self._live:
+            self.busy("", text)
+        elif time.monotonic() >= self._next_forecast:
+            self._next_forecast = time.monotonic() + 60
+            self.note(text)
 
     def done(self, key: str) -> None:
         with self._lock:

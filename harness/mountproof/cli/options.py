@@ -128,6 +128,11 @@ sweep_option = click.option(
 recover_option = click.option(
     "--recover", is_flag=True, help="Where a claim, mount or attachment gets stuck, find the mildest remedy that works."
 )
+failed_option = click.option(
+    "--failed",
+    is_flag=True,
+    help="In the results in --out, or else the latest, run again only the cases that did not pass.",
+)
 shard_option = click.option(
     "--shard",
     metavar="I/N",

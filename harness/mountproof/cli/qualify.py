@@ -1,22 +1,16 @@
 """`mountproof qualify`"""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from mountproof.cli import options
-from mountproof.errors import BadInput
+from mountproof.cli.decisions import DecisionFlags, decision_options, show_qualification
+from mountproof.cli.searching import budget_option
 from mountproof.plural import counted
-
-if TYPE_CHECKING:
-    from mountproof.build import Build
-    from mountproof.cli.session import Session
-    from mountproof.runner.case import Case
-    from mountproof.scenario.load import Loaded
 
 SWEPT_WORKLOAD = "plain-workload"
 
@@ -48,6 +42,10 @@ SWEPT_WORKLOAD = "plain-workload"
     metavar="DIR",
     help="Also run the scenarios that `mountproof import` wrote here, and apply its profile.",
 )
+@decision_options
+@budget_option(None, "Run the cases that cover the most first, and start none after this much time, such as 3m.")
+@options.shard_option
+@options.failed_option
 @options.teardown_option
 @options.coverage_option
 @options.fail_fast_option
@@ -67,6 +65,9 @@ def command(
     fail_fast: bool,
     sweep: bool,
     recover: bool,
+    budget: float,
+    shard: tuple[int, int] | None,
+    failed: bool,
     **flags: Any,
 ) -> int:
     """Run the catalogue on MINE, on CANDIDATE, on mixed versions and across the upgrade, and compare the results.
@@ -77,57 +78,59 @@ def command(
     \b
       mountproof qualify 1.9.7 --from 1.7.7
       mountproof qualify ./bin/nomad --tag upgrade
-      mountproof qualify 1.11.3 --from 1.9.7 --site site
+      mountproof qualify 1.11.3 --from 1.9.7 --site site --block-on storage
 
     The exit status is 0 if the candidate qualifies. It is 1 for a new failure, a known bug that the upgrade brings,
     damage to a job of your own scenario, a scenario that fails on both builds, a job that never ran, or an unsupported
-    case. It is 2 for bad input or no case to run, 3 for an error, and 130 when interrupted.
+    case, unless --accept, --waivers or --block-on excuses it. It is 2 for bad input or no case to run, 3 for an error,
+    and 130 when interrupted.
     """
+    from mountproof.cli import asking
     from mountproof.cli.case_run import CaseRun
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.cli.sweeping import Sweeping
-    from mountproof.plan.matrix import Selection
     from mountproof.report.folder import results_folder
     from mountproof.report.qualification.changes import with_changes
     from mountproof.report.qualification.compare import compare
-    from mountproof.report.qualification.model import write_qualification
-    from mountproof.report.qualification.question import make_question, missing_minors, with_swept
-    from mountproof.report.qualification.wording import summary
-    from mountproof.report.results import CaseResult
+    from mountproof.report.qualification.model import Decisions, write_qualification
+    from mountproof.report.qualification.question import with_swept
+    from mountproof.report.results import SCENARIO_FILE, CaseResult, Shard
     from mountproof.runner.baseline import Baseline
-    from mountproof.runner.case import header_of
-    from mountproof.runner.cases import target_of
+    from mountproof.runner.case import Case, header_of
+    from mountproof.runner.cases import repeated_from
+    from mountproof.runner.cover import covering_most_first
     from mountproof.runner.go_coverage import require_instrumented
+    from mountproof.runner.resume import require_same_run
+    from mountproof.runner.shards import split_by_scenario
 
-    if site:
-        profile = _profile_of(site, profile)
-    own_folder = site / "scenarios" if site and any((site / "scenarios").glob("*.y*ml")) else None
-    loaded = options.load(scenarios, tags, profile, beside=own_folder)
-    for name, count in Counter(each.scenario.name for each in loaded).items():
-        if count > 1:
-            raise BadInput(f"{count} scenarios are called `{name}`, and results are compared by name; rename one")
+    if site and profile:
+        raise click.UsageError(f"--site brings its own profile; put your keys into {asking.profile_of(site)}")
+    profile = asking.profile_of(site) if site else profile
+    decisions = options.take(DecisionFlags, flags).read() or Decisions()
+    loaded = asking.scenarios_of(scenarios, tags, profile, site)
     with open_session(options.take(MachineFlags, flags), recover=recover) as session:
-        new = session.build(candidate)
-        old = _origins(session, new, origins)
-        untried = [] if origins else missing_minors(new.version, [build.version for build in old])
-        for minor in untried:
-            session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
+        asked = asking.ask(
+            session, loaded, candidate, origins, profile=profile, site=site, teardown=teardown, decisions=decisions
+        )
+        question, cases, new = asked.question, asked.cases, asked.candidate
         if coverage:
             require_instrumented([new])
-        cases = _cases(session, loaded, new, old, profile, teardown)
-        swept: Sequence[Loaded] = (
-            loaded if sweep else [] if scenarios or tags else options.load([SWEPT_WORKLOAD], profile=profile)
-        )
-        upgrades = Selection(paths=tuple((target_of(origin), target_of(new)) for origin in old))
-        swept, again = session.prepared(swept, upgrades, profile)
-        sweeping = Sweeping(swept, upgrades, ("steps", "calls") if sweep else ("calls",))
-        planned = [(case.dir, case.plan, case.builds) for case in cases]
-        own = {each.scenario.name for each in loaded if each.own}
-        question = make_question(new, old, planned, profile, own=own, untried=untried)
-        session.display.note(f"qualifying {new.version} from {', '.join(b.version for b in old)}: {len(cases)} cases")
+        swept = loaded if sweep else [] if scenarios or tags else options.load([SWEPT_WORKLOAD], profile=profile)
+        names = {each.scenario.name for each in swept}
+        if shard:
+            own = split_by_scenario(cases, names, shard[1])[shard[0] - 1]
+            cases = [case for case in cases if case.plan.scenario.name in own]
+            swept = [each for each in swept if each.scenario.name in own]
+        to_sweep, again = session.prepared(swept, asked.upgrades, profile)
+        sweeping = Sweeping(to_sweep, asked.upgrades, ("steps", "calls") if sweep else ("calls",))
+        labels = ", ".join(each.version for each in question.origins)
+        session.display.note(f"qualifying {new.version} from {labels}: {len(cases)} cases")
         header = partial(header_of, backend=session.backend, options=session.settings)
         earlier = Baseline(baseline, new.sha256, header) if baseline else None
-        with results_folder(out, sources=[earlier.path] if earlier else []) as folder:
+        with results_folder(out, sources=[earlier.path] if earlier else [], resume=failed) as folder:
+            require_same_run(folder, {case.plan.scenario.name for case in cases}, session.builds, "--failed")
+            if shard:
+                folder.shard = Shard(index=shard[0], count=shard[1], run=tuple(case.dir for case in asked.cases))
 
             def is_decided(case: CaseResult) -> bool:
                 """Only an item that was measured on both sides is sure to stay when the other cases end."""
@@ -135,18 +138,31 @@ def command(
                     item.blocks and item.measured for item in compare(question, folder.results).items
                 )
 
-            def add_to_question(batch: "Sequence[Case]") -> "Sequence[Case]":
+            def add_to_question(batch: Sequence[Case]) -> Sequence[Case]:
                 nonlocal question
                 question = with_swept(question, [(case.dir, case.plan, case.builds) for case in batch])
                 write_qualification(folder.path, compare(question, folder.results))
                 return batch
 
+            twins = {case.dir for case in question.alternatives}
+            cases = [
+                repeated_from(case, folder.path / case.dir / SCENARIO_FILE) if case.dir in twins else case
+                for case in cases
+            ]
             # The qualification is also saved before the run, so that a killed run's folder says what is missing.
             write_qualification(folder.path, compare(question, folder.results))
             try:
-                with CaseRun(session, folder, is_decided=is_decided, baseline=earlier, coverage=coverage) as run:
-                    run.add(cases)
-                    if not run.is_over:
+                with CaseRun(
+                    session,
+                    folder,
+                    is_decided=is_decided,
+                    baseline=earlier,
+                    coverage=coverage,
+                    budget=budget,
+                    only_failed=failed,
+                ) as run:
+                    run.add(cases, order=partial(covering_most_first, candidate=new.sha256))
+                    if not run.is_decided:
                         sweeping.run(run, again, adapt=add_to_question)
             finally:
                 qualification = compare(question, folder.results)
@@ -155,46 +171,5 @@ def command(
             write_qualification(folder.path, qualification)
         if earlier:
             session.display.show([f"{counted(len(earlier.reused), 'case')} reused from {baseline}"])
-        session.display.show(["", *summary(qualification, folder.shown)])
+        show_qualification(session.display, qualification, folder.shown)
     return qualification.exit_status
-
-
-def _profile_of(site: Path, other: Path | None) -> Path:
-    from mountproof.scenario.load import SITE_PROFILE
-
-    if other:
-        raise click.UsageError(f"--site brings its own profile; put your keys into {site / SITE_PROFILE}")
-    if not (site / SITE_PROFILE).is_file():
-        raise BadInput(f"{site}: this is no site, since it has no {SITE_PROFILE}; make one with `mountproof import`")
-    return site / SITE_PROFILE
-
-
-def _cases(
-    session: "Session",
-    loaded: "Sequence[Loaded]",
-    candidate: "Build",
-    origins: "Sequence[Build]",
-    profile: Path | None,
-    teardown: bool,
-) -> "list[Case]":
-    from mountproof.report.qualification.question import acl_twins, selection_for
-    from mountproof.runner.cases import target_of
-
-    selection = selection_for(target_of(candidate), list(map(target_of, origins)))
-    cases = session.cases(loaded, selection, profile, teardown=teardown)
-    return cases + session.cases(acl_twins(loaded), selection, profile, teardown=teardown, acl=True)
-
-
-def _origins(session: "Session", candidate: "Build", named: tuple[str, ...]) -> "list[Build]":
-    from mountproof.report.qualification.question import default_origins
-
-    specs = named or default_origins(candidate.version, session.releases.available())
-    if not specs:
-        raise BadInput(
-            f"no release before {candidate.version} and within Nomad's supported skew can be had; name one with --from"
-        )
-    builds = {(build.sha256, build.version): build for build in map(session.build, specs)}
-    for build in builds.values():
-        if build.sha256 == candidate.sha256:
-            raise BadInput(f"--from {build.spec} is the candidate's own binary, so there is nothing to compare")
-    return list(builds.values())

@@ -24,7 +24,8 @@ def command(saved: Path, out: Path | None, fail_on: tuple[str, ...], strict: boo
     """
     from mountproof.cli.display import Display
     from mountproof.report import terminal
-    from mountproof.report.folder import case_files, results_folder
+    from mountproof.report.case_files import case_files
+    from mountproof.report.folder import results_folder
     from mountproof.report.recheck import recheck
     from mountproof.report.results import closing_status, with_gaps
 

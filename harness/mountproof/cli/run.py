@@ -39,6 +39,7 @@ def _use_git_exit_statuses(context: click.Context, parameter: click.Parameter, w
 @click.option(
     "--resume", is_flag=True, help="Finish the run in --out, or else the latest, and keep its finished cases."
 )
+@options.failed_option
 @click.option(
     "--repeat",
     type=click.IntRange(min=1, max=10_000),
@@ -74,6 +75,7 @@ def command(
     recover: bool,
     budget: float,
     resume: bool,
+    failed: bool,
     **flags: Any,
 ) -> int:
     """Run scenarios on real Nomad, and give each case a verdict.
@@ -128,14 +130,17 @@ def command(
             return fail_fast and exit_status([case], fail_on) == 1
 
         cases = list(adapt(cases))
-        with results_folder(out, fail_on, resume=resume) as folder:
-            require_same_run(folder, {each.scenario.name for each in loaded}, session.builds)
+        with results_folder(out, fail_on, resume=resume or failed) as folder:
+            names = {each.scenario.name for each in loaded}
+            require_same_run(folder, names, session.builds, "--failed" if failed else "--resume")
             if shard and not sweeping:
                 index, count = shard
                 folder.shard = Shard(index=index, count=count, run=tuple(case.dir for case in cases))
                 cases = split_into_shards(cases, count)[index - 1]
             try:
-                with CaseRun(session, folder, is_decided=is_decided, coverage=coverage, budget=budget) as run:
+                with CaseRun(
+                    session, folder, is_decided=is_decided, coverage=coverage, budget=budget, only_failed=failed
+                ) as run:
                     if sweeping:
                         sweeping.run(run, again, shard=shard, adapt=adapt)
                     else:

@@ -12,7 +12,8 @@ import pytest
 from mountproof.errors import BadInput
 from mountproof.pytest_plugin.flags import Flags
 from mountproof.report import terminal
-from mountproof.report.folder import ResultsFolder, case_files, results_folder
+from mountproof.report.case_files import case_files
+from mountproof.report.folder import ResultsFolder, results_folder
 from mountproof.report.results import CaseResult
 from mountproof.report.text import printable
 

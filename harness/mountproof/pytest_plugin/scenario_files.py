@@ -17,7 +17,7 @@ from mountproof.report.text import printable
 from mountproof.runner.case import run_case
 from mountproof.runner.cases import UnresolvedCase
 from mountproof.runner.follow_ups import follow_up
-from mountproof.scenario.load import SUFFIXES, load_scenario
+from mountproof.scenario.load import SUFFIXES, is_ours, load_scenario
 
 
 def is_scenario(path: Path, session: pytest.Session) -> bool:
@@ -26,7 +26,7 @@ def is_scenario(path: Path, session: pytest.Session) -> bool:
         return False
     folders = [folder.resolve() for folder in session.config.getini("mountproof_scenarios")]
     kept = any(path.resolve().is_relative_to(folder) for folder in folders) and not path.name.startswith(".")
-    return kept or session.isinitpath(path)
+    return (kept and not is_ours(path)) or session.isinitpath(path)
 
 
 class ScenarioFile(pytest.File):

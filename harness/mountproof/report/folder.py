@@ -5,12 +5,13 @@ import fcntl
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
 from mountproof.errors import BadInput
-from mountproof.mountinfo import own_mounts
 from mountproof.report import junit, markdown
-from mountproof.report.results import FOLLOW_UPS, NAME, CaseResult, Results, Shard, read_results
+from mountproof.report.case_files import case_paths, clear_case, write_case
+from mountproof.report.results import NAME, CaseResult, Results, Shard, read_results
 from mountproof.report.stored import write_atomically, write_json
 from mountproof.writing import writing
 
@@ -24,22 +25,6 @@ _ALWAYS_SAVED = 100
 
 # Only files with these names are ever removed. Whatever else the user keeps in the folder stays.
 RUN_FILES = (NAME, junit.NAME, markdown.NAME, "report.html", QUALIFICATION, BISECTION)
-_FILES_OF_ONE_RUN = (
-    "plan.txt",
-    "scenario.yaml",
-    "history.jsonl",
-    "journal.jsonl",
-    "records.json",
-    "harness.log",
-    "crash.txt",
-    "ca.pem",
-    "logs/*.log",
-    "configs/*.hcl",
-    "jobs/*/*.hcl",
-    "covmeta.*",
-    "covcounters.*",
-)
-CASE_FILES = (*_FILES_OF_ONE_RUN, *(f"{FOLLOW_UPS}/*/{name}" for name in _FILES_OF_ONE_RUN))
 
 
 class ResultsFolder:
@@ -67,7 +52,7 @@ class ResultsFolder:
             self._left_out.discard(folder)
             self.cases[folder] = (kept or {}).get(folder)
             if self.cases[folder] is None:
-                _clear_case(self.path, folder)
+                clear_case(self.path, folder)
         self.save()
 
     def leave_out(self, folders: Iterable[str]) -> None:
@@ -89,19 +74,14 @@ class ResultsFolder:
 
     def put(self, result: CaseResult, files: Mapping[str, bytes]) -> None:
         """Add a case that ran in another folder, together with the files that `case_files` read there."""
-        _clear_case(self.path, result.dir)
-        for name, content in files.items():
-            path = self.path.resolve() / result.dir / name
-            if path.resolve() != path:
-                raise BadInput(f"{path}: a link leads this out of the results; name another folder")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+        clear_case(self.path, result.dir)
+        write_case(self.path, result.dir, files)
         self.add(result)
 
     def drop(self, folder: str) -> None:
         """Forget a case, and remove its files."""
         del self.cases[folder]
-        _clear_case(self.path, folder)
+        clear_case(self.path, folder)
         self.save()
 
     def write_scenario(self, name: str, text: str) -> None:
@@ -157,7 +137,7 @@ def results_folder(
     if resume:
         out = out or (DEFAULT_PARENT / "latest").resolve()
         if not (out / NAME).is_file():
-            raise BadInput(f"{out}: there is no run here to resume; name its folder with --out")
+            raise BadInput(f"{out}: there is no run here to go on with; name its folder with --out")
     for source in sources:
         if out is not None and source.resolve().is_relative_to(out.resolve()):
             raise BadInput(f"{out}: writing here would replace {source}, which is being read; name another folder")
@@ -187,18 +167,9 @@ def results_folder(
                 folder.write_reports(fail_on)
             finally:
                 scenarios = {*folder.scenarios, *(each.parent for each in folder.scenarios)}
-                chown_to_sudo_user([*made, *scenarios, *_written_paths(path, [*folder.cases, COVERAGE])])
+                chown_to_sudo_user(chain(made, scenarios, _written_paths(path, [*folder.cases, COVERAGE])))
     finally:
         os.close(descriptor)
-
-
-def case_files(root: Path, folder: str) -> dict[str, bytes]:
-    """Read the files that a case saved, by their paths in the case's folder. Symbolic links are not followed."""
-    case = root.resolve() / folder
-    try:
-        return {str(path.relative_to(case)): path.read_bytes() for path in _case_paths(root, folder) if path.is_file()}
-    except OSError as error:
-        raise BadInput(f"{error.filename}: can't be read: {error.strerror}") from None
 
 
 def _make(path: Path, made: list[Path]) -> Path:
@@ -249,50 +220,15 @@ def _take_over(path: Path) -> None:
     except BadInput:
         raise BadInput(f"{path}: this folder has files in it that are not mountproof's results; name another") from None
     for folder in (*earlier.folders, COVERAGE):
-        _clear_case(path, folder)
+        clear_case(path, folder)
     for name in RUN_FILES:
         (path / name).unlink(missing_ok=True)
-
-
-def _case_paths(root: Path, folder: str) -> list[Path]:
-    """List a case's files, and then its folders from the deepest up.
-
-    Paths behind a symbolic link or a mount point are left out.
-    """
-    root = root.resolve()
-    case = Path(os.path.normpath(root / folder))
-    mounts = _mount_points()
-    files = [file for pattern in CASE_FILES for file in case.glob(pattern)]
-    folders = {each for path in [*files, case / "-"] for each in path.parents if root in each.parents}
-    return [
-        path
-        for path in [*files, *sorted(folders, reverse=True)]
-        if root in path.parents
-        and path.resolve() == path
-        and not any(each in mounts for each in (path, *path.parents) if root in each.parents)
-    ]
-
-
-def _mount_points() -> set[Path]:
-    try:
-        return {Path(mount.point.removesuffix("//deleted")) for mount in own_mounts()}
-    except OSError:
-        return set()
-
-
-def _clear_case(root: Path, folder: str) -> None:
-    for path in _case_paths(root, folder):
-        with contextlib.suppress(OSError):  # A folder that holds other files stays.
-            if path.is_dir():
-                path.rmdir()
-            else:
-                path.unlink()
 
 
 def _written_paths(root: Path, folders: Iterable[str]) -> Iterator[Path]:
     yield from (root / name for name in RUN_FILES)
     for folder in folders:
-        yield from _case_paths(root, folder)
+        yield from map(Path, case_paths(root, folder))
 
 
 def chown_to_sudo_user(paths: Iterable[Path]) -> None:

@@ -1,15 +1,23 @@
 """Writes `summary.md` for GitHub's job summary. It shows a run on one page, with the worst verdicts first."""
 
+import contextlib
+import html
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from mountproof.errors import BadInput
 from mountproof.report import sweep_summary, terminal
+from mountproof.report.qualification import wording
+from mountproof.report.qualification.document import Fact, Link, Part
+from mountproof.report.qualification.model import Qualification
+from mountproof.report.qualification.outline import outline
+from mountproof.report.qualification.saved import qualification_of
 from mountproof.report.results import NAME as RESULTS
 from mountproof.report.results import WORST_FIRST, Bug, CaseResult, Results
 from mountproof.report.saved import saved_details
-from mountproof.report.text import printable
+from mountproof.report.text import CODE, printable
 
 NAME = "summary.md"
 MAX_BYTES = 900_000
@@ -37,7 +45,11 @@ def write_summary(folder: Path, results: Results, fail_on: Collection[str] = ())
 
 def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterator[str]:
     shard = f", shard {results.shard.index} of {results.shard.count}" if results.shard else ""
-    yield f"## mountproof{shard}\n\n{terminal.summary(results.cases)}\n"
+    yield f"## mountproof{shard}\n\n"
+    with contextlib.suppress(BadInput):  # The HTML report says what is wrong with the saved question.
+        if qualification := qualification_of(folder, results):
+            yield from _qualification(qualification)
+    yield f"{terminal.summary(results.cases)}\n"
     if results.missing:
         yield f"\n**{terminal.count_missing(results.missing)}:**\n\n"
         yield from (f"- {_text(missing)}\n" for missing in results.missing)
@@ -60,6 +72,40 @@ def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterato
         yield "\n</details>\n"
 
 
+def _qualification(qualification: Qualification) -> Iterator[str]:
+    document = outline(qualification)
+    yield f"**{_text(wording.verdict(qualification))}**\n"
+    for part in (*document.answer, *document.evidence):
+        if part.is_folded:
+            yield f"\n<details><summary>{html.escape(printable(part.title))}</summary>\n\n{_part(part)}\n</details>\n"
+        else:
+            yield f"\n### {_prose(part.title)}\n\n{_part(part)}"
+    yield "\n### Cases\n\n"
+
+
+def _part(part: Part) -> str:
+    lines = [f"- {_fact(fact)}" for fact in part.facts]
+    for entry in part.entries:
+        lines.append(f"- **{_link(entry.name, entry.url)}**: {_prose(entry.text)}{_cases(entry.links)}")
+        lines += [f"  - {_fact(fact)}" for fact in entry.facts]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _fact(fact: Fact) -> str:
+    return (f"*{_text(fact.label)}:* " if fact.label else "") + _prose(fact.text) + _cases(fact.links)
+
+
+def _cases(links: Sequence[Link]) -> str:
+    """A job summary is shown apart from the results, so it names a case's folder and does not link to it."""
+    return "".join(f" ({link.words}: {_text(link.case)})" for link in links)
+
+
+def _prose(text: str) -> str:
+    """Keep what stands in backticks as code, and make all the rest plain text."""
+    pieces = CODE.split(" ".join(printable(text).split()))
+    return "".join(f"`{each}`" if index % 2 else _MARKUP.sub(r"\\\g<0>", each) for index, each in enumerate(pieces))
+
+
 def _is_folded(case: CaseResult, fail_on: Collection[str]) -> bool:
     return case.verdict in _FOLDED and not case.gaps and not case.failing_flag(fail_on)
 
@@ -77,9 +123,9 @@ def _table(cases: list[CaseResult], fail_on: Collection[str]) -> Iterator[str]:
 
 def _note(case: CaseResult) -> str:
     if case.verdict == "known-bug":
-        return ", ".join(map(_link, case.known_bugs))
+        return "; ".join(map(_bug, case.known_bugs))
     if case.verdict == "unexpected-pass":
-        return "not seen: " + ", ".join(map(_link, case.not_seen))
+        return "not seen: " + "; ".join(map(_bug, case.not_seen))
     return _shortened(terminal.short_reason(case))
 
 
@@ -87,10 +133,14 @@ def _shortened(reason: str) -> str:
     return _text(reason) if len(reason) <= _MAX_NOTE else f"{_text(reason[:_MAX_NOTE])}…"
 
 
-def _link(bug: Bug) -> str:
-    if bug.url and bug.url.startswith(("https://", "http://")):
-        return f"[{_text(bug.id)}]({quote(printable(bug.url), safe=':/?#&=%+@,;')})"
-    return _text(bug.id)
+def _bug(bug: Bug) -> str:
+    return " ".join([_link(bug.id, bug.url), *map(_text, terminal.about_bug(bug))])
+
+
+def _link(name: str, url: str | None) -> str:
+    if url and url.startswith(("https://", "http://")):
+        return f"[{_text(name)}]({quote(printable(url), safe=':/?#&=%+@,;')})"
+    return _text(name)
 
 
 def _text(text: str) -> str:

@@ -3,8 +3,30 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from mountproof.report.folder import ResultsFolder, case_files
+from mountproof.errors import BadInput
+from mountproof.report.case_files import case_files
+from mountproof.report.folder import ResultsFolder
+from mountproof.report.qualification.model import Question, read_qualification
 from mountproof.report.results import Results
+
+
+def merged_question(runs: Mapping[Path, Results]) -> Question | None:
+    """Return what a qualification, or all the shards of one, were asked. Other runs have no question."""
+    if len(runs) > 1 and not all(results.shard for results in runs.values()):
+        return None
+    asked = {source: saved.question for source in runs if (saved := read_qualification(source))}
+    if not asked:
+        return None
+    (origin, first), *_ = asked.items()
+    for source in runs:
+        if source not in asked or _compared(asked[source]) != _compared(first):
+            raise BadInput(f"{source}: this is no shard of the qualification in {origin}; its builds or cases differ")
+    swept = {case.dir: case for question in asked.values() for case in question.swept}
+    return first.model_copy(update={"swept": tuple(swept.values())})
+
+
+def _compared(question: Question) -> object:
+    return [each.sha256 for each in (question.candidate, *question.origins)], question.cases
 
 
 def merge(runs: Mapping[Path, Results], into: ResultsFolder) -> None:
@@ -17,8 +39,6 @@ def merge(runs: Mapping[Path, Results], into: ResultsFolder) -> None:
     )
     into.expect(wanted)
     into.leave_out(name for results in runs.values() for name in results.left_out)
-    if len(runs) == 1:
-        into.keep_qualification(*runs)
     reserved, used = {name.casefold() for name in wanted}, set[str]()
     for source, results in runs.items():
         for case in results.cases:

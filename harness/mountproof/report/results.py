@@ -4,11 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, ValidationError, computed_field
+from pydantic import AfterValidator, ValidationError, computed_field, model_validator
 
 from mountproof.checks.coverage import Coverage, coverage_of
+from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.checks.recognition import Resemblance, resemblances
 from mountproof.checks.verdict import Verdict, conclude
@@ -16,12 +17,15 @@ from mountproof.errors import BadInput
 from mountproof.history.views import BuildInfo
 from mountproof.plan.model import Plan, Point, Stored
 from mountproof.report.stored import read_json
+from mountproof.scenario.bugs import bug_parts, catalogue_bugs
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import RULES, Harm, Level, rule_id
 
 FORMAT = 1
 NAME = "results.json"
+SCENARIO_FILE = "scenario.yaml"
+"""The file in a case's folder that holds its scenario, with any profile applied."""
 
 WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "unexpected-pass", "unsupported", "known-bug", "pass", "skip")
 """The reports list verdicts in this order, so that what needs attention comes first."""
@@ -88,6 +92,23 @@ class SavedFinding(Stored):
     """The errors that the agents logged during the finding's step, each after its node's name."""
     takes: Takes | None = None
     """In a sweep, what the controls say of a finding that no known bug explains."""
+    path: str | None = None
+    """The path below the plugin's folder that the finding is about. It is empty for none, and None in older results."""
+
+    @classmethod
+    def of(cls, finding: Finding, logged: tuple[str, ...] = ()) -> "SavedFinding":
+        return cls(
+            check=finding.check,
+            rule=finding.rule.name,
+            subject=finding.violation.subject,
+            step=finding.step,
+            explained_by=finding.bug.name if finding.bug else None,
+            message=finding.violation.message,
+            node=finding.violation.node,
+            level=finding.rule.level,
+            logged=logged,
+            path=finding.violation.path or "",
+        )
 
     @property
     def full_rule(self) -> str:
@@ -108,10 +129,33 @@ class Bug(Stored):
     url: str | None = None
     description: str | None = None
     sometimes: bool = False
+    harm: Harm | None = None
+    """This is None for a bug of the user's own, whose harm only its findings tell."""
+    trigger: str | None = None
+    workaround: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_what_the_catalogue_knows(cls, data: Any) -> Any:
+        """Neither a history nor the results of mountproof 0.1.0 have these keys."""
+        if not isinstance(data, dict) or not (known := catalogue_bugs().get(str(data.get("id")))):
+            return data
+        return data | {key: data.get(key) or getattr(known, key) for key in ("harm", "trigger", "workaround")}
 
     @classmethod
     def of(cls, bug: KnownBug) -> "Bug":
-        return cls(id=bug.name, url=bug.url, description=bug.description, sometimes=bug.sometimes)
+        return cls(id=bug.name, **{key: getattr(bug, key) for key in cls.model_fields.keys() - {"id", "harm"}})
+
+    @classmethod
+    def named(cls, name: str) -> "Bug":
+        """Return a bug of the catalogue, with the symptoms of all its parts."""
+        parts = bug_parts(name).values() if name in catalogue_bugs() else ()
+        return cls(
+            id=name,
+            url=catalogue_bugs()[name].url if parts else None,
+            description=" ".join(part.symptom for part in parts),
+            sometimes=any(part.sometimes for part in parts),
+        )
 
 
 class Remedy(Stored):
@@ -146,6 +190,8 @@ class CaseResult(Stored):
     label: str = ""
     """The versions and the order, for a person to read."""
     again: str = ""
+    flags: tuple[str, ...] = ()
+    """With the case's `scenario.yaml`, these flags of `run` repeat the case from any folder."""
     known_bugs: tuple[Bug, ...] = ()
     """The known bugs that explain the case's findings."""
     not_seen: tuple[Bug, ...] = ()
@@ -279,20 +325,7 @@ def skipped(plan: Plan, builds: Sequence[BuildInfo], reason: str, folder: str) -
 
 def result_of(judge: Judge, folder: str) -> CaseResult:
     case, judgement = judge.state.case, conclude(judge)
-    findings = tuple(
-        SavedFinding(
-            check=each.check,
-            rule=each.rule.name,
-            subject=each.violation.subject,
-            step=each.step,
-            explained_by=each.bug.name if each.bug else None,
-            message=each.violation.message,
-            node=each.violation.node,
-            level=each.rule.level,
-            logged=judge.state.errors_logged_in(each.step),
-        )
-        for each in judgement.findings
-    )
+    findings = tuple(SavedFinding.of(each, judge.state.errors_logged_in(each.step)) for each in judgement.findings)
     return CaseResult(
         scenario=case.plan.scenario.name,
         order=case.plan.order,
@@ -305,6 +338,7 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
         dir=folder,
         label=case.plan.describe_versions(),
         again=case.again,
+        flags=case.flags,
         known_bugs=tuple(dict.fromkeys(Bug.of(each.bug) for each in judgement.findings if each.bug)),
         not_seen=tuple(map(Bug.of, judgement.unmet)),
         set_aside=tuple(map(Bug.of, judge.set_aside.values())),

@@ -47,5 +47,6 @@ def left_out(results: Results) -> Iterator[str]:
     counts = Counter(each.partition("/")[0] for each in results.left_out)
     if counts:
         listed = ", ".join(f"{count} of {name}" for name, count in counts.items())
-        text = f"--budget left out {counted(len(results.left_out), 'case')}, which --resume runs: {listed}"
+        cases = counted(len(results.left_out), "case")
+        text = f"--budget left out {cases}, which the same command with --failed runs: {listed}"
         yield from textwrap.wrap(text, 116, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False)

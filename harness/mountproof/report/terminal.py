@@ -13,6 +13,7 @@ from mountproof.plural import counted
 from mountproof.report.results import Bug, CaseResult, Recovery, SavedFinding, Variation, variations
 from mountproof.report.tree import format_rows, path_marks, tree_rows
 from mountproof.scenario.csi_layout import plugin_folder
+from mountproof.scenario.rules import HARM_MEANINGS
 
 NO_RESULT = "no result: its run was cut short, or its shard is not here"
 SEVERAL_FIT = "Several known bugs fit. Where two list the same rule, this case does not tell which of them it met."
@@ -39,6 +40,13 @@ def _bug(bug: Bug) -> str:
     return bug.url or f"{bug.id}: {' '.join((bug.description or '').split())}"
 
 
+def about_bug(bug: Bug) -> list[str]:
+    """Give the harm, trigger and workaround. A user's own entry may have none of them."""
+    harm = f"{HARM_MEANINGS[bug.harm]}." if bug.harm else None
+    facts = {"harm": harm, "trigger": bug.trigger, "workaround": bug.workaround or (harm and "None is known.")}
+    return [f"{label}: {text}" for label, text in facts.items() if text]
+
+
 def short_reason(case: CaseResult) -> str:
     """Say in one line why the case has its verdict."""
     if case.verdict == "fail":
@@ -60,8 +68,9 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
     else:
         shown = case.findings if case.verdict == "fail" else case.findings[:1]
         lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
-    lines += [f"known: {_bug(bug)}" for bug in case.known_bugs]
-    lines += [f"expected, and not seen: {_bug(bug)}" for bug in case.not_seen]
+    for words, bugs in (("known", case.known_bugs), ("expected, and not seen", case.not_seen)):
+        for bug in bugs:
+            lines += [f"{words}: {_bug(bug)}", *(f"  {line}" for line in about_bug(bug))]
     lines += follow_up_lines(case)
     lines += [f"gap: {gap}" for gap in case.gaps]
     if len(case.resembles) > 1:
@@ -69,6 +78,7 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
     for each in case.resembles:
         lines += ["", f"This resembles {each.url or each.id} (the scenario {each.scenario}). If it is that bug, add:"]
         lines += [f"  {line}" for line in each.entry.splitlines()]
+        lines += about_bug(Bug.named(each.id))
     if case.verdict == "fail":
         lines.append("")
     if case.verdict in ("fail", "error", "unexpected-pass"):

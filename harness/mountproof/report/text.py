@@ -2,6 +2,9 @@
 
 import re
 
+CODE = re.compile(r"`([^`\n]+)`")
+"""What a message sets in backticks."""
+
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 

@@ -6,28 +6,33 @@ from itertools import groupby
 
 from mountproof.checks.base import Violation
 from mountproof.history.moment import Moment
+from mountproof.report.results import SavedFinding
 from mountproof.scenario import csi_layout
 from mountproof.scenario.fields import short_name
 
 
 @dataclass(frozen=True)
 class Row:
-    branch: str
-    """The lines of the tree, followed by the name of the folder."""
+    lines: str
+    """The lines of the tree that lead to the folder."""
+    name: str
     path: str
     volume: str = ""
     job: str = ""
     mark: str = ""
 
+    @property
+    def branch(self) -> str:
+        return self.lines + self.name
 
-def path_marks(violations: Iterable[Violation], node: str) -> dict[str, str]:
-    """Say in a few words what is wrong at each path on a node. The first violation at a path gives its mark."""
+
+def path_marks(problems: Iterable[Violation | SavedFinding], node: str) -> dict[str, str]:
+    """Say in a few words what is wrong at each path on a node. The first problem at a path gives its mark."""
     marks: dict[str, str] = {}
-    for violation in violations:
-        if violation.node == node and violation.path:
-            rule = violation.rule
-            mark = "not expected" if rule.check == "expectation" else rule.name.replace("-", " ")
-            marks.setdefault(violation.path, mark)
+    for each in problems:
+        if each.node == node and each.path:
+            check, rule = (each.rule.check, each.rule.name) if isinstance(each, Violation) else (each.check, each.rule)
+            marks.setdefault(each.path, "not expected" if check == "expectation" else rule.replace("-", " "))
     return marks
 
 
@@ -55,7 +60,8 @@ def tree_rows(moment: Moment, node: str, marks: Mapping[str, str] | None = None)
             parts = csi_layout.with_short_alloc(path).split("/")
             name = "/".join(parts[parent.count("/") + 1 if parent else 0 :])
             yield Row(
-                branch=f"{indent}{'└── ' if last else '├── '}{name}",
+                lines=indent + ("└── " if last else "├── "),
+                name=name,
                 path=path,
                 volume=" over ".join(moment.behind(mount) for mount in reversed(mounts)),
                 job=short_name(alloc.job) if alloc else "",

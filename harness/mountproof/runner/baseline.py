@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mountproof.errors import BadInput
 from mountproof.history.records import CaseBegan
-from mountproof.report.folder import ResultsFolder, case_files
+from mountproof.report.case_files import case_files
+from mountproof.report.folder import ResultsFolder
 from mountproof.report.results import CaseResult, read_results, result_of
 from mountproof.report.saved import judge_case
 from mountproof.runner.case import Case
@@ -53,4 +54,4 @@ def is_same_case(saved: CaseBegan, header: CaseBegan) -> bool:
 
 def _comparable(header: CaseBegan) -> str:
     """The header as it is stored, without what only says where the scenario and the builds were found."""
-    return header.model_dump_json(exclude={"again": True, "builds": {"__all__": {"source"}}})
+    return header.model_dump_json(exclude={"again": True, "flags": True, "builds": {"__all__": {"source"}}})

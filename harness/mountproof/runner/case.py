@@ -14,6 +14,8 @@ from mountproof.history.views import BuildInfo
 from mountproof.hosts.interface import Backend
 from mountproof.identity import harness_digest
 from mountproof.plan.model import Plan
+from mountproof.report.results import SCENARIO_FILE
+from mountproof.runner.again import portable_flags
 from mountproof.runner.agent import AgentDied
 from mountproof.runner.futility import why_steps_are_futile, why_waiting_is_futile
 from mountproof.runner.options import RunOptions
@@ -23,8 +25,6 @@ from mountproof.runner.recovery import Recovery, stuck_findings
 from mountproof.runner.step_runner import StepRunner
 from mountproof.scenario.dump import text_of
 from mountproof.scenario.known_bugs import common_bugs
-
-SCENARIO_FILE = "scenario.yaml"
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,7 @@ def header_of(case: Case, backend: Backend, options: RunOptions) -> CaseBegan:
         expect_fixed=options.expect_fixed,
         time_scale=options.time_scale,
         again=case.again,
+        flags=portable_flags(case.again, case.plan),
         harness=harness_digest(),
         journals_faults=True,
         common_bugs=common_bugs(),
@@ -82,8 +83,7 @@ def header_of(case: Case, backend: Backend, options: RunOptions) -> CaseBegan:
 def begin_case(case: Case, backend: Backend, results: Path, options: RunOptions) -> Recorder:
     header, show = header_of(case, backend, options), options.show_log
     recorder = Recorder(header, results / case.dir, (lambda line: show(f"{case.dir}  {line}")) if show else None)
-    if case.plan.point:
-        recorder.save(SCENARIO_FILE, text_of(recorder.judge.state.case.plan.scenario))
+    recorder.save(SCENARIO_FILE, text_of(recorder.judge.state.case.plan.scenario))
     return recorder
 
 

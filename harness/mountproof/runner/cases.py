@@ -3,10 +3,12 @@
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from mountproof.build import Build
 from mountproof.plan.matrix import Selection, Slot, Target, slots
 from mountproof.report.results import case_folder, repeat_folder
+from mountproof.runner.again import portable_flags
 from mountproof.runner.case import Case
 from mountproof.scenario.load import Loaded
 from mountproof.scenario.model import Scenario
@@ -75,6 +77,12 @@ def repeated(cases: Sequence[Case], count: int) -> list[Case]:
         else:
             runs += [replace(case, dir=repeat_folder(case.dir, number, count)) for number in range(1, count + 1)]
     return runs
+
+
+def repeated_from(case: Case, saved: Path) -> Case:
+    """Name the saved scenario in the command that repeats a case, since no other file has the scenario as it runs."""
+    words = shlex.split(case.again)
+    return replace(case, again=shlex.join([*words[:2], str(saved), *portable_flags(case.again, case.plan)]))
 
 
 def _labels(targets: Sequence[Target]) -> Mapping[Target, str]:

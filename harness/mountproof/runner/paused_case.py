@@ -18,6 +18,7 @@ from mountproof.hosts import paths
 from mountproof.hosts.interface import Backend, Host
 from mountproof.nomad.transport import Unanswered
 from mountproof.plan.model import PlannedStep
+from mountproof.runner.again import portable_flags
 from mountproof.runner.agent import Agent, AgentDied
 from mountproof.runner.step_runner import StepRunner
 from mountproof.scenario.steps.jobs import Settle
@@ -92,7 +93,9 @@ class PausedCase:
 
     def set_again(self, command: str) -> None:
         with self._lock:
-            self.cluster.recorder.amend(self.cluster.state.case.model_copy(update={"again": command}))
+            case = self.cluster.state.case
+            update = {"again": command, "flags": portable_flags(command, case.plan)}
+            self.cluster.recorder.amend(case.model_copy(update=update))
 
     def _apply(self, planned: PlannedStep) -> list[Finding]:
         found = len(self.judge.findings)
@@ -156,6 +159,8 @@ class PausedCase:
             words = re.sub(r" --expect-fixed \S+", "", again.removeprefix("mountproof run "))
             again = f"mountproof up {words} --until {self.cluster.state.number}"
         again += "; " + shlex.join(["mountproof", "upgrade", node, build.spec])
-        self.cluster.recorder.amend(case.model_copy(update={"plan": plan, "builds": infos, "again": again}))
+        self.cluster.recorder.amend(
+            case.model_copy(update={"plan": plan, "builds": infos, "again": again, "flags": ()})
+        )
         builds[index : index + 1] = [build]
         return planned

@@ -14,14 +14,19 @@ from mountproof.runner.baseline import is_same_case
 from mountproof.runner.recovery import stuck_findings
 
 
-def require_same_run(folder: ResultsFolder, scenarios: Collection[str], builds: Sequence[Build]) -> None:
+def require_same_run(folder: ResultsFolder, scenarios: Collection[str], builds: Sequence[Build], flag: str) -> None:
     hashes = {build.sha256 for build in builds}
     for case in folder.results.cases:
         if case.scenario not in scenarios or any(each.sha256 not in hashes for each in case.builds[:2]):
             raise BadInput(
                 f"{folder.shown}: these are the results of another run, which has `{case.scenario}` on {case.label}; "
-                "give --resume the same scenarios and builds"
+                f"give {flag} the same scenarios and builds"
             )
+
+
+def passed(earlier: CaseResult | None) -> CaseResult | None:
+    """Return the result if `--failed` keeps it. A known bug is what was expected, so it counts as a pass."""
+    return earlier if earlier and earlier.verdict in ("pass", "known-bug") else None
 
 
 def finished(root: Path, folder: str, header: CaseBegan, *, recover: bool) -> CaseResult | None:

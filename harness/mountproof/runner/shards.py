@@ -1,9 +1,13 @@
 """Splits a run's cases among several machines."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 from mountproof.runner.case import Case
 from mountproof.runner.pool import weight
+
+_SWEEP_FACTOR = 12
+"""A sweep adds some two dozen upgrades to the three cases that a plain scenario has for each origin."""
 
 
 def split_into_shards(cases: Sequence[Case], count: int) -> list[list[Case]]:
@@ -26,3 +30,17 @@ def split_into_shards(cases: Sequence[Case], count: int) -> list[list[Case]]:
         loads[lightest] += load(cases[position])
         positions[lightest].append(position)
     return [[cases[position] for position in sorted(shard)] for shard in positions]
+
+
+def split_by_scenario(cases: Sequence[Case], swept: Collection[str], count: int) -> list[set[str]]:
+    """Split the scenarios' names likewise. A qualification compares a scenario's cases, so they stay together."""
+    work: Counter[str] = Counter()
+    for case in cases:
+        name = case.plan.scenario.name
+        work[name] += 0 if case.skip else weight(case) * (_SWEEP_FACTOR if name in swept else 1)
+    loads, shards = [0] * count, [set[str]() for _ in range(count)]
+    for name in sorted(work, key=lambda name: (-work[name], name)):
+        lightest = loads.index(min(loads))
+        loads[lightest] += work[name]
+        shards[lightest].add(name)
+    return shards

@@ -10,11 +10,33 @@ from pydantic import AfterValidator, Field, model_validator
 from mountproof.scenario.fields import Model, Word, suggest
 from mountproof.scenario.rules import Harm
 
+Trait = Literal[
+    "any",
+    "shared",
+    "multi-node",
+    "single-writer",
+    "single-reader",
+    "reader-and-writer",
+    "several-volumes",
+    "per-alloc",
+    "shutdown-delay",
+    "canary",
+    "mount-options",
+    "namesake",
+    "same-name",
+    "secrets",
+    "context",
+    "topology",
+]
+"""Something about a job or its volumes that a bug may need. `plan/workload.py` tells which traits a job has."""
+
+Prose = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
+
 
 class BugPart(Model):
     """One way in which a bug shows."""
 
-    symptom: Annotated[str, AfterValidator(lambda text: " ".join(text.split()))] = ""
+    symptom: Prose = ""
     checks: tuple[str, ...] = ()
     versions: dict[str, Any] = Field(default={})
     """The condition of a `known_bugs` entry. It may name other bugs, so it is validated where it is used."""
@@ -30,6 +52,12 @@ class CatalogueBug(BugPart):
     """Links to upstream reports that may have the same cause."""
     harm: Harm
     """The worst harm among the rules that the bug breaks."""
+    trigger: Prose
+    workaround: Prose | None = None
+    avoided_in: Word | None = None
+    """The scenario that applies the workaround, and passes on releases that have the bug."""
+    reaches: tuple[Trait, ...] = ()
+    """The traits that a job must all have. A bug with none is about a command or a record, and reaches no job."""
     common: bool = False
     """Almost any scenario can show the bug, so it counts only in one that lists it."""
     kind: Literal["bug", "unsupported", "caveat", "by-design"] = "bug"
@@ -37,7 +65,7 @@ class CatalogueBug(BugPart):
     same_cause_as: Word | None = None
     cause: str = ""
     """Where in Nomad's source the bug lies."""
-    heals: str = ""
+    heals: Prose = ""
     """What `--recover` found, for a bug that leaves something stuck."""
     parts: dict[Word, BugPart] = Field(default={})
 

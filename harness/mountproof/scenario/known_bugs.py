@@ -52,6 +52,10 @@ class KnownBug(Condition):
     """With no `url` or `description`, a bug of the catalogue, as `ID` or `ID/PART`. By default, the number in `url`."""
     url: Annotated[Text, AfterValidator(_link)] | None = None
     description: Text | None = None
+    trigger: Text | None = None
+    """For a bug of your own, what brings it on. The reports show it."""
+    workaround: Text | None = None
+    """For a bug of your own, how to avoid it. The reports show it."""
     cli: Range | None = None
     checks: Annotated[tuple[Annotated[Text, AfterValidator(check_or_rule)], ...], Field(min_length=1), OneOrMany]
     at: Word | None = None

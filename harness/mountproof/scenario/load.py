@@ -16,6 +16,7 @@ from mountproof.scenario.range_lint import range_problems, range_warnings
 SUFFIXES = (".yaml", ".yml")
 SITE_PROFILE, SITE_MANIFEST = "profile.yaml", "import.json"
 """The files by which a folder that `mountproof import` wrote is known. Its profile is no scenario."""
+_KNOWN_BY = {SITE_PROFILE: SITE_MANIFEST, "scenario.yaml": "history.jsonl"}
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,17 @@ def _checked(document: Document, name: str) -> WithFiles:
     return loaded
 
 
+def is_ours(path: Path) -> bool:
+    """Whether mountproof wrote this YAML file for another use, so that a search of its folder passes it over."""
+    return path.name in _KNOWN_BY and (path.parent / _KNOWN_BY[path.name]).exists()
+
+
 def _files_in(folder: Path) -> list[Path]:
     return sorted(
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in SUFFIXES
-        and not (path.name == SITE_PROFILE and (path.parent / SITE_MANIFEST).exists())
+        and not is_ours(path)
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )

@@ -15,6 +15,9 @@ HARM_MEANINGS: dict[Harm, str] = {
     "expectation": "Nomad does not do as asked",
 }
 
+SERIOUS: tuple[Harm, ...] = ("data", "storage")
+"""The harms to data and to running tasks."""
+
 Level = Literal["must", "should", "implied"]
 """How the CSI specification words a rule. An implied rule has no sentence of its own, but drivers rely on it."""
 

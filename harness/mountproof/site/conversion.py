@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mountproof.plan.workload import Workload, uses_in, without_index
 from mountproof.plural import counted
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.fields import short_name, split_name
@@ -19,8 +20,6 @@ from mountproof.site.scenarios import has_stuck_canary, job_file, scenario_data
 from mountproof.site.shapes import Rehearsal, rehearsals
 from mountproof.site.volumes import SiteVolume, reduced_volume
 
-CHANGES = "changes.txt"
-
 
 @dataclass(frozen=True)
 class Site:
@@ -29,6 +28,8 @@ class Site:
     sections: dict[str, list[str]]
     """The lines of the report, under their headings."""
     summary: str
+    workload: Workload
+    """What all the jobs do with their volumes, whether or not a scenario rehearses them."""
 
 
 def converted(found: Found, folder: Path = Path()) -> Site:
@@ -66,7 +67,11 @@ def converted(found: Found, folder: Path = Path()) -> Site:
     sections |= {"The token could not see": found.unseen, "Not imported": found.errors}
     counts = (counted(own, "job"), counted(specified, "volume"), counted(len(found.agents), "agent configuration"))
     summary = f"{counts[0]} with CSI volumes, {counts[1]} and {counts[2]} gave {counted(len(chosen), 'scenario')}"
-    return Site(files, {heading: lines for heading, lines in sections.items() if lines}, summary)
+    workload = Workload(
+        uses=tuple(use for job in jobs for use in uses_in(job.name, job.block.text())),
+        volumes={without_index(name): volume.facts for name, volume in volumes.items()},
+    )
+    return Site(files, {heading: lines for heading, lines in sections.items() if lines}, summary, workload)
 
 
 def _own_plugin_hint(jobs: Sequence[str], folder: Path) -> str:

@@ -8,20 +8,23 @@ from pydantic import ValidationError
 
 from mountproof.errors import BadInput
 from mountproof.plan.model import Stored
+from mountproof.plan.workload import Workload
 from mountproof.report.stored import read_json, write_atomically, write_json
 from mountproof.scenario.document import read_text
 from mountproof.scenario.load import SITE_MANIFEST
 
 FORMAT = 1
+CHANGES = "changes.txt"
 
 
 class Manifest(Stored):
     format: int = FORMAT
     files: dict[str, str] = {}
     """The SHA-256 of each file as it was written, by its path in the folder."""
+    workload: Workload = Workload()
 
 
-def write_site(folder: Path, files: Mapping[str, str], *, force: bool) -> None:
+def write_site(folder: Path, files: Mapping[str, str], workload: Workload | None = None, *, force: bool) -> None:
     """Files of an earlier import that this one lacks are removed, unless they were edited."""
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder}: this is not a folder")
@@ -43,7 +46,13 @@ def write_site(folder: Path, files: Mapping[str, str], *, force: bool) -> None:
         if (folder / name).resolve().is_relative_to(folder.resolve()):
             (folder / name).unlink(missing_ok=True)
     left = {name: digest for name, digest in earlier.items() if name not in stale}
-    write_json(folder / SITE_MANIFEST, Manifest(files=left | digests))
+    write_json(folder / SITE_MANIFEST, Manifest(files=left | digests, workload=workload or Workload()))
+
+
+def read_site(folder: Path) -> tuple[Workload, list[str]]:
+    """Return the workload that was imported, and the lines that say what the import changed."""
+    changes = read_text(folder / CHANGES).splitlines() if (folder / CHANGES).exists() else []
+    return _manifest(folder, force=False).workload, changes
 
 
 def _manifest(folder: Path, *, force: bool) -> Manifest:
@@ -53,7 +62,7 @@ def _manifest(folder: Path, *, force: bool) -> Manifest:
     except ValidationError:
         if force:
             return Manifest()
-        raise BadInput(f"{path}: this is damaged, so edits can't be told; overwrite them with --force") from None
+        raise BadInput(f"{path}: this is damaged, so edits can't be told; import again with --force") from None
 
 
 def _digest(text: str) -> str:

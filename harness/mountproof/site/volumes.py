@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
+from mountproof.plan.workload import VolumeFacts, volume_facts
 from mountproof.scenario.fields import format_size
 from mountproof.scenario.vocabulary import Access
 from mountproof.site.found import Item, Json, listed
@@ -29,6 +30,7 @@ class SiteVolume:
     capacity: int = 0
     mount_options: dict[str, Any] = field(default_factory=dict)
     changes: list[str] = field(default_factory=list)
+    facts: VolumeFacts = field(default_factory=VolumeFacts)
 
     def as_data(self, asked: list[str]) -> dict[str, Any]:
         """The volume in a scenario whose jobs ask for these access modes."""
@@ -50,6 +52,12 @@ def reduced_volume(item: Item) -> SiteVolume:
     volume.modes = [each["AccessMode"] for each in capabilities if each.get("AccessMode") in get_args(Access)]
     volume.capacity = min(spec.get("RequestedCapacityMin") or 0, 2**40)
     volume.mount_options = mount_options(spec, "flags", volume.changes)
+    volume.facts = volume_facts(
+        spec.get("Name"),
+        secrets=spec.get("Secrets") or (spec.get("MountOptions") or {}).get("MountFlags"),
+        context=spec.get("Context") or spec.get("Parameters"),
+        topology=spec.get("RequestedTopologies"),
+    )
     if identifier != spec.get("ID"):
         volume.changes.append(f"it is called {identifier}, since a scenario allows only some characters in an ID")
     if any(each.get("AttachmentMode") == "block-device" for each in capabilities):

@@ -4,7 +4,7 @@ from mountproof.history.views import BuildInfo, MountView
 from mountproof.report.html.case_details import read_details
 from mountproof.report.html.changes import changed_tree
 from mountproof.report.html.grid import make_grid
-from mountproof.report.html.logs import log_budgets, slice_log
+from mountproof.report.html.logs import alarms_in
 from tests.histories import History
 from tests.report.made_up import NEW, OLD, case, found, qualify
 
@@ -46,30 +46,19 @@ def test_a_tree_marks_each_kind_of_change():
     assert [(row.path, change) for row, change in tree.rows] == list(zip("abcdefg", expected, strict=True))
 
 
-def test_a_slice_keeps_the_telling_lines_of_its_own_step(tmp_path):
+def test_every_warning_and_error_is_taken_whole_with_its_time():
     lines = [
-        "==> Starting Nomad agent...",
+        "[WARN] before the first time",
         "    1970-01-01T00:00:10.000Z [DEBUG] client: chatter",
-        "    1970-01-01T00:00:11.000Z [DEBUG] csi_manager: staging",
-        "    1970-01-01T00:00:12.000Z [DEBUG] client: chatter",
-        "    1970-01-01T00:00:13.000Z [ERROR] client: " + "x" * 999,
+        "    1970-01-01T00:00:13.000Z [ERROR] client: panic " + "x" * 999,
         "    1970-01-01T02:00:20.000+0200 [INFO]  agent: later",
-        "    1970-01-01T00:00:21.000Z [DEBUG] http: request complete: method=GET path=/v1/nodes",
         "panic: nil pointer",
     ]
-    (tmp_path / "a.log").write_text("\n".join(lines))
-    start, first, second = slice_log(tmp_path / "a.log", [0, 10, 20], [5, 2, 5])
-    assert start.lines == lines[:1]
-    assert (first.first, first.last, first.lines[0]) == (2, 5, "00:00:11.000 [DEBUG] csi_manager: staging")
-    assert [len(line) for line in first.lines[1:]] == [301]
-    assert second.lines == ["02:00:20.000 [INFO]  agent: later", "panic: nil pointer"]
-
-
-def test_a_large_run_shares_a_fixed_amount_of_log_and_failures_get_the_most():
-    cases = [case(OLD, found()), *(case(OLD, scenario=f"s{index}") for index in range(500))]
-    shares = list(log_budgets(cases).values())
-    assert sum(shares) <= 5_000_000
-    assert shares[0] > 10 * shares[1] > 0
+    assert [(round(each.time), each.clock, each.text) for each in alarms_in("a", "\n".join(lines).encode())] == [
+        (0, "", lines[0]),
+        (13, "00:00:13.000", "[ERROR] client: panic " + "x" * 999),
+        (20, "02:00:20.000", "panic: nil pointer"),
+    ]
 
 
 def test_a_storm_of_calls_is_bounded_and_fingerprints_are_left_out(tmp_path):
@@ -79,7 +68,7 @@ def test_a_storm_of_calls_is_bounded_and_fingerprints_are_left_out(tmp_path):
         history.time += 0.1
         history.call("ControllerUnpublishVolume", code="INTERNAL")
     history.observe().end().save(tmp_path / "a/b")
-    details = read_details(tmp_path, case(OLD, dir="a/b"), 0)
+    details = read_details(tmp_path, case(OLD, dir="a/b"))
     assert (details.steps[1].call_count, len(details.steps[1].calls)) == (303, 12)
     assert details.calls[-1].name == "ControllerUnpublishVolume"
     assert 30 < len(details.calls[-1].bars) <= 61

@@ -3,7 +3,7 @@ from pathlib import Path
 from mountproof.build import Build
 from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.question import make_question, selection_for
-from mountproof.report.qualification.wording import summary
+from mountproof.report.qualification.text import summary
 from mountproof.report.results import Results
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.scenario.load import Loaded
@@ -36,7 +36,10 @@ def test_it_names_the_driver_and_what_is_not_for_it_and_still_qualifies():
     lines = list(summary(qualification, Path("out")))
     assert qualification.exit_status == 0
     assert "  The CSI plugin was `my-driver '--token=<redacted>'`." in lines
-    assert lines[lines.index("Scenarios that are not for this driver: 1") + 1] == "  grows: it needs expand"
+    assert (
+        lines[lines.index("What was not covered") + 1]
+        == "  1 scenario left out: not for this driver: it needs expand: grows"
+    )
     assert "hunter2" not in qualification.model_dump_json()
 
 

@@ -8,7 +8,7 @@ from mountproof.build import Build
 from mountproof.checks.recognition import Resemblance
 from mountproof.report.qualification.compare import compare
 from mountproof.report.qualification.question import make_question, selection_for
-from mountproof.report.qualification.wording import summary
+from mountproof.report.qualification.text import summary
 from mountproof.report.results import Results
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.scenario.load import Loaded, find_scenarios

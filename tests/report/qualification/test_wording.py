@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from mountproof.report.qualification.advice import order_comparison
 from mountproof.report.qualification.model import Orders
-from mountproof.report.qualification.wording import advice, summary
+from mountproof.report.qualification.text import summary
+from mountproof.scenario.rules import HARM_MEANINGS
 from tests.report.made_up import NEW, OLD, case, found, qualify, sha
 
 
@@ -21,24 +23,42 @@ New failures: none
 
 Known bugs that this upgrade brings: 1
   2: The symptom of 2.
-      a running task's storage is disturbed: mounts/missing
+      harm: a running task's storage is disturbed (mounts/missing)
+      trigger: Its `known_bugs` entry names none.
+      workaround: None is known.
+      recovery: Replace the allocation with `nomad alloc stop`, so that its volume is staged and mounted anew. This
+        is untested advice for such harm.
       https://github.com/hashicorp/nomad/issues/2
       files: out/example/1.9.7
 
 Bugs that it fixes: 1
   1: The symptom of 1.
+      harm: {HARM_MEANINGS["state"]} (mounts/leaked)
+      trigger: Its `known_bugs` entry names none.
+      workaround: None is known.
+      https://github.com/hashicorp/nomad/issues/1
+      files: out/example/1.7.7
 
 Bugs that stay: none
 
-Order
-  from 1.7.7: can't tell, since no upgrade scenario ran
-
 Cases that did not finish: 1
   error  other/1.7.7: the reason
+      files: out/other/1.7.7
 
 Binaries
   1.9.7  from conda-forge, SHA-256 {sha(NEW)}
   1.7.7  from conda-forge, SHA-256 {sha(OLD)}
+
+What is at stake
+  a running task's storage is disturbed: brought: 2
+  {HARM_MEANINGS["state"]}: fixed: 1
+
+How to upgrade from 1.7.7
+  recommended: Upgrade the servers first, which is the only order that Nomad supports. No scenario ran both in place
+    and by drain.
+  the two orders: They can't be compared, since no upgrade scenario ran.
+
+What was not covered
   The CSI plugin was mountproof's fake one, so this tells of Nomad and not of your storage driver.
 
 Report: out/report.html
@@ -61,14 +81,12 @@ def test_an_item_names_its_origins_unless_it_holds_for_all():
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({}, "neither order is safer"),
-        ({"safer": "server-first"}, "server-first is safer"),
-        ({"safer": "client-first"}, "Nomad supports only server-first"),
-        ({"only": {"client-first": ["1"], "server-first": ["2"]}}, "each order has trouble"),
-        ({"unfinished": 1}, "can't tell"),
+        ({}, "are the same"),
+        ({"only": {"client-first": ["1"]}, "safer": "server-first"}, "findings differ"),
+        ({"unfinished": 1}, "can't be compared"),
     ],
 )
 def test_advice_on_the_order(fields, words):
-    assert words in advice(
+    assert words in order_comparison(
         Orders(**{"origin": OLD, "compared": 2, "unfinished": 0, "only": {}, "safer": None} | fields)
     )

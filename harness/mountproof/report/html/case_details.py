@@ -1,38 +1,30 @@
 """Reads what the page shows of one case, step by step, from the case's history and logs."""
 
 import contextlib
+import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mountproof.checks.finding import Finding
-from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
 from mountproof.history import file
-from mountproof.history.calls import Call
 from mountproof.history.moment import Moment
-from mountproof.history.records import AgentChanged, CaseBegan, StepBegan
+from mountproof.history.records import AgentChanged, Answered, CaseBegan, StepBegan
 from mountproof.history.state import State
+from mountproof.history.views import Sample
 from mountproof.report.html import timeline
 from mountproof.report.html.changes import Tree, changed_tree
-from mountproof.report.html.logs import LogExcerpt, slice_log
-from mountproof.report.html.timeline import Axis, Bar, Lane
-from mountproof.report.results import CaseResult, SavedFinding
+from mountproof.report.html.logs import Alarm, alarms_in, packed
+from mountproof.report.html.step_calls import CallRow, call_rows
+from mountproof.report.html.timeline import Axis, Lane
+from mountproof.report.results import CaseResult, SavedFinding, result_of
+from mountproof.report.saved import judge_case
 from mountproof.report.tree import path_marks
 
 _MOST_CALLS = 12
-_MOST_LOG_LINES = 40
-_LINE_BYTES = 170
-"""A line in Nomad's log is about this many bytes long."""
-
-
-@dataclass(frozen=True)
-class CallRow:
-    rpc: str
-    about: str
-    bar: Bar
+_MOST_CALLS_AT_A_FINDING = 200
 
 
 @dataclass
@@ -43,18 +35,19 @@ class StepDetails:
     title: str
     began: float
     before: Moment
-    findings_before: int
     ended: float = 0.0
     findings: list[SavedFinding] = field(default_factory=list)
     trees: list[Tree] = field(default_factory=list)
     calls: list[CallRow] = field(default_factory=list)
     call_count: int = 0
-    logs: list[LogExcerpt] = field(default_factory=list)
+    answers: dict[int | None, Sequence[Sample]] = field(default_factory=dict)
+    """By the number of the step that asked, the last answer to this step's request and to any that ended in it."""
+    alarms: list[tuple[Alarm, int]] = field(default_factory=list)
 
     @property
     def changes(self) -> str:
         counts = Counter(change for tree in self.trees for _, change in tree.rows if change.endswith("mounted"))
-        return ", ".join(f"{number} {change}" for change, number in counts.items())
+        return ", ".join(f"{number} {change}" for change, number in sorted(counts.items()))
 
     @property
     def kind(self) -> str:
@@ -63,7 +56,7 @@ class StepDetails:
         return "known-bug" if self.findings else ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class CaseDetails:
     error_message: str | None = None
     """Says why the details are missing or incomplete."""
@@ -72,112 +65,102 @@ class CaseDetails:
     axis: Axis | None = None
     agents: Sequence[Lane] = ()
     calls: Sequence[Lane] = ()
+    alarms: Sequence[tuple[Alarm, int]] = ()
+    """If the case has no steps here, its warnings and errors, each with how often it was logged."""
+    logs: dict[str, str] = field(default_factory=dict)
+    """By file, the packed log. It is empty if the page had no room for it."""
 
 
-def read_details(results: Path, case: CaseResult, log_bytes: int) -> CaseDetails:
+def read_details(results: Path, case: CaseResult, *, with_steps: bool = True, with_logs: bool = True) -> CaseDetails:
     if case.verdict == "skip":
         return CaseDetails()
     folder = results / case.dir
     if results.resolve() not in folder.resolve().parents:
         return CaseDetails("This case's folder is not inside the results, so it was not read.")
+    details = _from_history(folder, case) if with_steps else CaseDetails()
+    alarms: list[Alarm] = []
+    for path in log_files(folder):
+        with contextlib.suppress(OSError):
+            log = path.read_bytes()
+            alarms += alarms_in(path.stem, log)
+            details.logs[path.name] = packed(log) if with_logs else ""
+    alarms.sort(key=lambda alarm: alarm.time)
+    starts = [-math.inf, *(step.began for step in details.steps[1:])]
+    for index, step in enumerate(details.steps):
+        step.alarms = _folded(each for each in alarms if bisect_right(starts, each.time) - 1 == index)
+    details.alarms = () if details.steps else _folded(alarms)
+    return details
+
+
+def log_files(folder: Path) -> list[Path]:
+    """A link could bring any file of this machine into a page that is then passed on."""
+    logs = folder / "logs"
+    return [] if logs.is_symlink() else [p for p in sorted(logs.glob("*.log")) if p.is_file() and not p.is_symlink()]
+
+
+def _folded(alarms: Iterable[Alarm]) -> list[tuple[Alarm, int]]:
+    alike: dict[tuple[str, str], list[Alarm]] = {}
+    for alarm in alarms:
+        alike.setdefault((alarm.file, alarm.text), []).append(alarm)
+    return [(each[0], len(each)) for each in alike.values()]
+
+
+def _from_history(folder: Path, case: CaseResult) -> CaseDetails:
     if not (folder / file.NAME).exists():
         return CaseDetails("This case's history is missing, so there is no timeline.")
-    reader, error_message = _Reader(case), None
+    reader, error_message, findings = _Reader(), None, case.findings
     try:
         reader.read(folder / file.NAME)
+        if any(each.path is None for each in findings):  # mountproof 0.1.0 did not save where a finding points.
+            findings = result_of(judge_case(folder), case.dir).findings
     except BadInput as error:
         error_message = f"This case's history is not whole. {str(error).replace(f'{folder}/', '')}"
     except Exception as error:  # One such case must not cost the others their page.
-        return CaseDetails(f"mountproof crashed while judging this case's history, so there is no timeline: {error!r}")
-    if reader.judge is None or not reader.steps:
+        return CaseDetails(f"mountproof crashed while reading this case's history, so there is no timeline: {error!r}")
+    state, steps = reader.state, reader.steps
+    if state is None or not steps:
         return CaseDetails(error_message)
-    state, steps = reader.judge.state, reader.steps
     calls = [call for call in state.calls.values() if timeline.worth_showing(call)]
-    _add_trees(steps, state, reader.judge.findings)
-    _add_findings(steps, case.findings)
-    _add_calls(steps, calls, state)
-    _add_logs(steps, sorted((folder / "logs").glob("*.log")), log_bytes)
+    ends = [*((each.began, each.before) for each in steps[1:]), (state.time, state.now)]
+    for step, (ended, after) in zip(steps, ends, strict=True):
+        step.ended = ended
+        step.findings = [each for each in case.findings if each.step == step.number]
+        for node in state.scenario.cluster.names("client"):
+            marks = path_marks([each for each in findings if each.step == step.number], node)
+            step.trees.append(changed_tree(step.before, after, node, marks))
+        most = _MOST_CALLS_AT_A_FINDING if step.findings else _MOST_CALLS
+        step.calls, step.call_count = call_rows(calls, step.began, ended + 1e-6, state, most)
     # Starting the cluster can take longer than all the steps, so the axis leaves it out.
     axis = Axis(steps[min(1, len(steps) - 1)].began, state.time)
-    agents = timeline.agent_lanes(axis, reader.agents, state)
-    return CaseDetails(
-        error_message, state.scenario.description, steps, axis, agents, timeline.call_lanes(axis, calls, state)
-    )
+    agents, lanes = timeline.agent_lanes(axis, reader.agents, state), timeline.call_lanes(axis, calls, state)
+    return CaseDetails(error_message, state.scenario.description, steps, axis, agents, lanes)
 
 
 class _Reader:
     """Reads a history, and keeps the records that it has read so far if the file turns out to be damaged."""
 
-    def __init__(self, case: CaseResult) -> None:
-        self.judge: Judge | None = None
+    def __init__(self) -> None:
+        self.state: State | None = None
         self.steps: list[StepDetails] = []
         self.agents: list[AgentChanged] = []
-        self._has_findings = bool(case.findings)
 
     def read(self, path: Path) -> None:
         for record in file.read_history(path):
             if isinstance(record, CaseBegan):
-                self.judge = Judge(record)
-            elif self.judge:
-                state = self.judge.state
+                self.state = State(record)
+            elif self.state:
                 if isinstance(record, StepBegan):
-                    self.steps.append(self._step(record, self.judge))
+                    self.steps.append(self._step(record, self.state))
                 elif isinstance(record, AgentChanged):
                     self.agents.append(record)
-                if self._has_findings:
-                    # The checks are run again only to learn which mounts the findings point at.
-                    self.judge.take(record)
-                else:
-                    state.take(record)
+                elif isinstance(record, Answered):
+                    for step in self.steps:
+                        if step is self.steps[-1] or step.number == record.planned.number:
+                            step.answers[record.planned.number] = record.samples
+                self.state.take(record)
 
-    def _step(self, record: StepBegan, judge: Judge) -> StepDetails:
-        planned, state = record.planned, judge.state
+    def _step(self, record: StepBegan, state: State) -> StepDetails:
         number, title = (None, "the last observation") if self.steps else (0, "start the cluster")
-        if planned:
-            number, title = planned.number, state.plan.describe(planned)
-        return StepDetails(number, title, record.time, state.now, len(judge.findings))
-
-
-def _add_trees(steps: list[StepDetails], state: State, findings: list[Finding]) -> None:
-    ends = [(each.began, each.before, each.findings_before) for each in steps[1:]]
-    for step, (time, after, count) in zip(steps, [*ends, (state.time, state.now, len(findings))], strict=True):
-        step.ended = time
-        for node in state.scenario.cluster.names("client"):
-            marks = path_marks([each.violation for each in findings[step.findings_before : count]], node)
-            step.trees.append(changed_tree(step.before, after, node, marks))
-
-
-def _add_findings(steps: list[StepDetails], findings: Sequence[SavedFinding]) -> None:
-    numbered = {step.number: step for step in steps}
-    for finding in findings:
-        if finding.step in numbered:
-            numbered[finding.step].findings.append(finding)
-
-
-def _add_calls(steps: list[StepDetails], calls: list[Call], state: State) -> None:
-    starts = [step.began for step in steps]
-    groups: dict[int, list[Call]] = {}
-    for call in sorted(calls, key=lambda call: call.began):
-        groups.setdefault(max(bisect_right(starts, call.began) - 1, 0), []).append(call)
-    for index, group in groups.items():
-        step, shown = steps[index], group[:_MOST_CALLS]
-        # Calls take milliseconds, so the calls of each step get their own axis, on which overlaps can be seen.
-        axis = Axis(shown[0].began, max(call.ended or state.time for call in shown))
-        step.call_count = len(group)
-        for call in shown:
-            bar = Bar(
-                axis.place(call.began, call.ended or state.time), timeline.kind_of(call), timeline.outcome_of(call)
-            )
-            volume = state.now.volume_named(call.volume) or str(call.request.get("name") or "")
-            step.calls.append(CallRow(call.rpc, f"{volume} on {call.node}".removeprefix(" on "), bar))
-
-
-def _add_logs(steps: list[StepDetails], logs: list[Path], log_bytes: int) -> None:
-    shares = [8 if step.findings else 1 for step in steps]
-    lines = log_bytes / _LINE_BYTES / max(len(logs), 1) / sum(shares)
-    most = [min(max(int(lines * share), 1), _MOST_LOG_LINES) for share in shares]
-    for path in logs:
-        with contextlib.suppress(OSError):
-            for step, piece in zip(steps, slice_log(path, [c.began for c in steps], most), strict=True):
-                if piece.lines:
-                    step.logs.append(piece)
+        if record.planned:
+            number, title = record.planned.number, state.plan.describe(record.planned)
+        return StepDetails(number, title, record.time, state.now)

@@ -1,15 +1,14 @@
-"""Lays the results out as a grid, with a row for each scenario and a column for each set of versions.
-
-Each cell links to a panel that shows its cases side by side.
-"""
+"""Lays the results out as a grid, with a row for each scenario and a column for each set of versions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from mountproof.checks.verdict import Verdict
 from mountproof.report.qualification.model import Qualification
 from mountproof.report.results import WORST_FIRST, CaseResult
+from mountproof.scenario.rules import Harm
 from mountproof.versions import Version, parse_version
 
 
@@ -25,8 +24,6 @@ class Column:
 class Cell:
     """The cases of one scenario on one set of versions."""
 
-    id: str
-    """The HTML ID of the cell's panel."""
     column: Column
     cases: Sequence[CaseResult]
 
@@ -43,18 +40,32 @@ class GridRow:
     scenario: str
     cells: Sequence[Cell]
 
+    @cached_property
+    def plain_cases(self) -> list[CaseResult]:
+        """The row's cases, but for those of sweeps."""
+        return [case for cell in self.cells for case in cell.cases if not case.point]
+
 
 @dataclass(frozen=True)
 class Grid:
     columns: Sequence[Column]
     rows: Sequence[GridRow]
-    panels: dict[str, str]
-    """Maps each case's folder to the ID of the cell that holds the case."""
 
 
 def tally(cases: Sequence[CaseResult]) -> list[tuple[Verdict, int]]:
     counts = Counter(case.verdict for case in cases)
     return [(verdict, counts[verdict]) for verdict in WORST_FIRST if counts[verdict]]
+
+
+def harms_of(case: CaseResult) -> list[Harm]:
+    return sorted({*(each.harm for each in case.findings), *(bug.harm for bug in case.known_bugs if bug.harm)})
+
+
+def search_text(case: CaseResult) -> str:
+    """Return what the filter by text looks through."""
+    found = [text for each in case.findings for text in (each.full_rule, each.message)]
+    bugs = [bug.id for bug in (*case.known_bugs, *case.not_seen)] + [each.id for each in case.resembles]
+    return " ".join(dict.fromkeys([case.scenario, case.title, case.reason or "", *bugs, *found]))
 
 
 def group_repeats(cases: Sequence[CaseResult]) -> dict[str, list[CaseResult]]:
@@ -110,8 +121,5 @@ def make_grid(cases: Sequence[CaseResult], qualification: Qualification | None =
     leading = [scenario for item in deciding for scenario in item.scenarios if scenario in urgency]
     scenarios = dict.fromkeys([*leading, *sorted(urgency, key=lambda name: (urgency[name], name))])
     columns = [Column(label, sorted(found)) for label, found in orders.items()]
-    rows = [
-        GridRow(name, [Cell(f"c{y}-{x}", column, cells[name, column.label]) for x, column in enumerate(columns)])
-        for y, name in enumerate(scenarios)
-    ]
-    return Grid(columns, rows, {case.dir: cell.id for row in rows for cell in row.cells for case in cell.cases})
+    rows = [GridRow(name, [Cell(column, cells[name, column.label]) for column in columns]) for name in scenarios]
+    return Grid(columns, rows)

@@ -1,74 +1,42 @@
-"""Splits an agent's log by step, and keeps the most important lines of each step."""
+"""Takes from an agent's log its warnings and errors, and packs the whole log for the page's search."""
 
-import heapq
-import re
-from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import base64
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
-from mountproof.report.results import CaseResult
+import regex
 
-_PAGE_BYTES = 5_000_000
-_CASE_BYTES = 120_000
-_SHARES = {"fail": 12, "error": 12, "unexpected-pass": 4, "known-bug": 3, "skip": 0}
-_LONGEST_LINE = 300
-_STAMP = re.compile(r"\s*(\d{4}-\d\d-\d\dT(\d\d:\d\d:\d\d\.\d+)(?:Z|[+-]\d\d:?\d\d)) ")
-_POLLING = "http: request complete: method=GET"
-_ALARMS = ("[ERROR]", "[WARN]", "panic", "fatal error")
-_STORAGE = ("csi", "CSI", "volume", "claim")
+_STAMP = regex.compile(rb"^ *(\d{4}-\d\d-\d\dT(\d\d:\d\d:\d\d\.\d+)(?:Z|[+-]\d\d:?\d\d)) ", regex.M | regex.REVERSE)
+_ALARMS = (b"[ERROR]", b"[WARN]", b"panic", b"fatal error")
+_POLLING = b"http: request complete: method=GET"
+"""Most of a log is these lines, which only record that mountproof observed the cluster."""
 
 
-def log_budgets(cases: Sequence[CaseResult]) -> dict[str, int]:
-    """Decide how many bytes of log each case may show, so that the page stays small.
+@dataclass(frozen=True)
+class Alarm:
+    """A WARN or ERROR line, or the first line of a panic."""
 
-    The cases that went wrong get the most.
-    """
-    shares = {case.dir: _SHARES.get(case.verdict, 1) for case in cases}
-    total = sum(shares.values()) or 1
-    return {folder: min(_CASE_BYTES, _PAGE_BYTES * share // total) for folder, share in shares.items()}
-
-
-@dataclass
-class LogExcerpt:
     file: str
-    """The log's path, relative to the case's folder."""
-    first: int = 0
-    last: int = 0
-    """`first` and `last` are the numbers of the step's first and last line in the file."""
-    lines: list[str] = field(default_factory=list)
+    time: float
+    clock: str
+    text: str
 
 
-def _importance(line: str) -> int:
-    if any(word in line for word in _ALARMS):
-        return 2
-    return 1 if any(word in line for word in _STORAGE) else 0
+def alarms_in(name: str, log: bytes) -> Iterator[Alarm]:
+    for start in sorted({log.rfind(b"\n", 0, at) + 1 for word in _ALARMS for at in _places(word, log)}):
+        end = log.find(b"\n", start) % (len(log) + 1)
+        # A line with no time, such as one of a stack trace, has that of the line before it.
+        stamp = _STAMP.search(log, 0, end)
+        text = log[max(start, stamp.end()) if stamp else start : end].decode(errors="replace").rstrip()
+        yield Alarm(name, _seconds(stamp[1].decode()), stamp[2].decode(), text) if stamp else Alarm(name, 0, "", text)
 
 
-def slice_log(path: Path, starts: Sequence[float], most: Sequence[int]) -> list[LogExcerpt]:
-    """Return one excerpt for each step.
-
-    `starts` has the time at which each step began, and `most` has the number of lines that each may keep.
-    """
-    slices = [LogExcerpt(f"logs/{path.name}") for _ in starts]
-    kept: list[list[tuple[int, int, str]]] = [[] for _ in starts]
-    index = 0
-    with path.open(encoding="utf-8", errors="replace", newline="\n") as log:
-        for number, line in enumerate(log, 1):
-            if _POLLING not in line:
-                # A line with no time, such as one of a stack trace, belongs with the line before it.
-                if stamp := _STAMP.match(line):
-                    index = max(index, bisect_right(starts, _seconds(stamp[1])) - 1)
-                    line = line[stamp.start(2) : stamp.end(2)] + line[stamp.end() - 1 :]
-                if text := line.rstrip():
-                    push = heapq.heappush if len(kept[index]) < most[index] else heapq.heappushpop
-                    push(kept[index], (_importance(text), -number, text))
-            slices[index].first, slices[index].last = slices[index].first or number, number
-    for each, lines in zip(slices, kept, strict=True):
-        in_order = [text for _, _, text in sorted(lines, key=lambda entry: -entry[1])]
-        each.lines = [text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…" for text in in_order]
-    return slices
+def _places(word: bytes, log: bytes) -> Iterator[int]:
+    at = -1
+    while (at := log.find(word, at + 1)) >= 0:
+        yield at
 
 
 def _seconds(stamp: str) -> float:
@@ -77,3 +45,9 @@ def _seconds(stamp: str) -> float:
         return datetime.fromisoformat(stamp).timestamp() + 0.001
     except ValueError:
         return 0.0
+
+
+def packed(log: bytes) -> str:
+    """Return the log deflated and in Base64. The polling lines are left empty, so the others keep their numbers."""
+    kept = b"\n".join([b"" if _POLLING in line else line for line in log.split(b"\n")])
+    return base64.b64encode(zlib.compress(kept, 1)).decode()

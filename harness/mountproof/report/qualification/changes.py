@@ -1,7 +1,9 @@
 """Adds to a qualification what the candidate does differently from each origin."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from mountproof.errors import BadInput
 from mountproof.report.diff.runs import changes_between
 from mountproof.report.qualification.model import Qualification
 from mountproof.report.results import CaseResult, Results
@@ -14,9 +16,9 @@ def with_changes(qualification: Qualification, folder: Path, results: Results) -
         alone = {case.dir for case in question.cases if case.builds == (label,)}
         return [case for case in results.cases if case.dir in alone]
 
-    new = question.candidate.label
-    changes = [
-        changes_between(folder, on(old.label), folder, on(new)).model_copy(update={"old": old.label, "new": new})
-        for old in question.origins
-    ]
+    new, changes = question.candidate.label, []
+    for old in question.origins:
+        with suppress(BadInput):  # A damaged history must not cost the verdict, and its case's page reports it.
+            found = changes_between(folder, on(old.label), folder, on(new))
+            changes.append(found.model_copy(update={"old": old.label, "new": new}))
     return qualification.model_copy(update={"changes": tuple(each for each in changes if each.compared)})

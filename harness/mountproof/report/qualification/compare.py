@@ -1,16 +1,13 @@
-"""Compares the results on the origins with those on the candidate, and does no I/O.
-
-A bug counts as absent only if the cases that could show it ran to their end.
-"""
+"""Compares the results on the origins with those on the candidate, and does no I/O."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, get_args
+from typing import get_args
 
-from mountproof.checks.recognition import Resemblance
 from mountproof.plan.matrix import DEFAULT_ORDERS
-from mountproof.report.qualification.evidence import CaseFinding, Evidence, gap_of, identities, identity
+from mountproof.report.qualification.decisions import decided
+from mountproof.report.qualification.evidence import Evidence, gap_of
+from mountproof.report.qualification.exposure import exposures
 from mountproof.report.qualification.model import (
     Change,
     Gap,
@@ -21,179 +18,13 @@ from mountproof.report.qualification.model import (
     Question,
     Section,
 )
-from mountproof.report.qualification.own_scenarios import damage, never_ran, ran_no_job
+from mountproof.report.qualification.procedure import procedure_from, proofs
 from mountproof.report.qualification.sweeps import sweep_items
-from mountproof.report.results import Bug, CaseResult, Results
-from mountproof.scenario.bugs import bug_parts, catalogue_bugs
-from mountproof.scenario.fields import short_name
+from mountproof.report.qualification.uncovered import uncovered
+from mountproof.report.qualification.upgrade import SOMETIMES, Upgrade, distinct, distinct_bugs
+from mountproof.report.results import CaseResult, Results
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import harm_rank
-
-_SOMETIMES = "it shows only sometimes"
-
-
-@dataclass(frozen=True)
-class _Upgrade:
-    """What one scenario showed on one origin, during the upgrade from that origin, and on the candidate."""
-
-    scenario: str
-    old: str
-    new: str
-    before: Evidence
-    across: Evidence
-    after: Evidence
-
-    def items(self) -> Iterator[Item]:
-        sides = (self.before, self.across, self.after)
-        shown = {key: bug for side in sides for key, bug in side.shown.items()}
-        yield from self._failures()
-        yield from map(self._known, shown.values())
-        yield from self._idle()
-        for side in (self.after, self.across):
-            for bug in (side.due | side.sometimes).values():
-                if bug.id not in shown and not side.gaps:
-                    why = "the catalogue expects it" if bug.id in side.due else _SOMETIMES
-                    yield self._item("not-seen", bug, [], [why], cases=tuple(each.dir for each in side.results))
-
-    def _failures(self) -> Iterator[Item]:
-        """Classify the findings that no known bug explains."""
-        earlier = self.before.of(None)
-        old = identities(earlier)
-        later = self.after.of(None) + self.across.of(None)
-        if new := [each for each in later if identity(each.finding) not in old]:
-            found = identities(new)
-            known = self.before.where(lambda finding: identity(finding) in found)
-            notes = [f"on {self.old} this is {each.explained_by}, which should be gone" for _, each in known]
-            lasting = bool(found & identities(self.after.of(None)))
-            item = self._introduced("new-failure", None, new, notes, lasting)
-            if races := [each.id for each in item.resembles if _is_a_race(each.id)]:
-                note = f"it resembles the race {races[0]}, which the run on {self.old} may have missed by chance"
-                item = item.model_copy(update={"notes": (*item.notes, note)})
-            yield item
-        # On the candidate, a known bug may explain a finding that nothing explains on the origin.
-        remaining = self.after.where(lambda finding: identity(finding) in old)
-        same = [each for each in remaining if each.finding.explained_by is None]
-        damaged = [each for each in damage(self.across) if each in later and each not in new]
-        if damaged:
-            yield self._damage(None, damaged)
-        # A case's other findings on the damaged job or volume are the same trouble, and are not listed again.
-        subjects = {each.finding.subject for each in damaged}
-        if same := [each for each in same if each.finding.subject not in subjects]:
-            note = f"it fails in the same way on {self.old} and on {self.new}"
-            yield self._item("undecided", None, same, [note], obstacle="fails-on-both")
-        compared = [each for each in earlier if each.finding.subject not in subjects]
-        if gone := [each for each in compared if identity(each.finding) not in identities(remaining)]:
-            yield self._removed(None, gone, self.across.where(lambda finding: identity(finding) in old))
-
-    def _known(self, bug: Bug) -> Item:
-        """Classify one known bug. Damage to a user's job is excused only by a catalogue bug that both builds have."""
-        item = self._compared(bug)
-        damaged = [each for each in damage(self.across) if each.finding.explained_by == bug.id]
-        if not damaged or item.change == "brings":
-            return item
-        if item.change == "fixes" or bug.id not in catalogue_bugs():
-            return self._damage(bug, damaged)
-        note = f"in {self.scenario}, it harms a job that runs through the upgrade"
-        return item.model_copy(update={"notes": (*item.notes, note)})
-
-    def _damage(self, bug: Bug | None, damaged: list[CaseFinding]) -> Item:
-        notes = []
-        for label, side in ((self.old, self.before), (self.new, self.after)):
-            if side.where(lambda finding: identity(finding) in identities(damaged)):
-                notes.append(f"the same steps do it on {label} alone, where the agents only restart")
-        return self._item("brings", bug, damaged, notes, obstacle="damage")
-
-    def _idle(self) -> Iterator[Item]:
-        """Report a scenario of the user's own whose jobs did not run, since it then tried nothing."""
-        if missing := never_ran(self.after, self.across):
-            jobs = _distinct(short_name(job) for jobs in missing.values() for job in jobs)
-            symptoms = tuple(f"The job {job} never ran." for job in jobs)
-            sides = (self.after, self.across)
-            causes = [each for side in sides for _, each in side.where(lambda each: each.check == "expectation")]
-            notes = [each.message for each in causes if short_name(each.subject) in jobs][:1]
-            yield self._item("undecided", None, [], notes, obstacle="never-ran", symptoms=symptoms, cases=(*missing,))
-        elif ran_no_job(self.after):
-            cases = tuple(each.dir for each in self.after.results)
-            symptoms = ("None of its jobs ran, so it does not count for the candidate.",)
-            yield self._item("undecided", None, [], obstacle="no-job", symptoms=symptoms, cases=cases)
-
-    def _compared(self, bug: Bug) -> Item:
-        """Classify one known bug by where it showed."""
-        before, across, after = (side.of(bug.id) for side in (self.before, self.across, self.after))
-        if before and after:
-            return self._item("stays", bug, after + before)
-        if before and bug.id in self.after.sometimes:
-            return self._item("stays", bug, before, [f"it shows only sometimes, and did not on {self.new} this time"])
-        if before:
-            return self._removed(bug, before, across)
-        later = after + across
-        if bug.id in self.before.sometimes:
-            return self._item("stays", bug, later, [f"it shows only sometimes, and did not on {self.old} this time"])
-        if after and identities(later) <= identities(self.before.of(None)):
-            return self._item("stays", bug, later, [f"{self.old} does the same, though the catalogue does not say so"])
-        if self.before.gaps - {"skip"}:
-            return self._item("undecided", bug, later, [f"the scenario {self.before.why_incomplete} on {self.old}"])
-        notes = []
-        if bug.id in self.before.due:
-            notes.append(f"the catalogue lists it for {self.old} too, where it did not show")
-        return self._introduced("brings", bug, later, notes, bool(after))
-
-    def _introduced(
-        self, change: Change, bug: Bug | None, seen: list[CaseFinding], notes: list[str], lasting: bool
-    ) -> Item:
-        if not self.before.complete:
-            notes.append(f"the scenario {self.before.why_incomplete} on {self.old}")
-        if not lasting and self.after.complete:
-            notes.append(f"it takes both versions: neither {self.old} nor {self.new} shows it alone")
-        return self._item(change, bug, seen, notes, measured=self.before.complete, lasting=lasting)
-
-    def _removed(self, bug: Bug | None, before: list[CaseFinding], across: list[CaseFinding]) -> Item:
-        if not self.after.complete:
-            return self._item("undecided", bug, before, [f"the scenario {self.after.why_incomplete} on {self.new}"])
-        if self.after.of(None):
-            return self._item("undecided", bug, before, [f"the scenario fails on {self.new}"])
-        if others := self.after.where(lambda finding: identity(finding) in identities(before)):
-            note = f"{self.new} has the same finding, put down to {others[0].finding.explained_by}"
-            return self._item("undecided", bug, before, [note])
-        notes = [f"it can still strike during the upgrade from {self.old}"] if across else []
-        if bug and bug.id in self.after.due:
-            notes.append(f"the catalogue expects it on {self.new}, so confirm the fix with a second run")
-        return self._item("fixes", bug, before + across, notes)
-
-    def _item(
-        self, change: Change, bug: Bug | None, seen: list[CaseFinding], notes: Sequence[str] = (), **fields: Any
-    ) -> Item:
-        findings = sorted((finding for _, finding in seen), key=lambda finding: harm_rank(finding.harm))
-        symptom = findings[0].message if findings else ""
-        if bug and bug.description:
-            symptom = bug.description
-        cases = _distinct(folder for folder, _ in seen)
-        results = (*self.across.results, *self.after.results, *self.before.results)
-        showing = [result for result in results if result.dir in cases]
-        return Item(
-            change=change,
-            bug=bug.id if bug else None,
-            url=bug.url if bug else None,
-            harm=findings[0].harm if findings else None,
-            rules=_distinct(finding.full_rule for finding in findings),
-            origins=(self.old,),
-            scenarios=(self.scenario,),
-            notes=_distinct(notes),
-            resembles=() if bug else _distinct_bugs(each for result in showing for each in result.resembles),
-            **{"symptoms": _distinct([" ".join(symptom.split())]), "cases": cases, **fields},
-        )
-
-
-def _is_a_race(bug: str) -> bool:
-    return any(part.sometimes for part in bug_parts(bug).values())
-
-
-def _distinct(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(filter(None, texts)))
-
-
-def _distinct_bugs(resembled: Iterable[Resemblance]) -> tuple[Resemblance, ...]:
-    return tuple({each.id: each for each in resembled}.values())
 
 
 def _precedence(item: Item) -> tuple[object, ...]:
@@ -210,22 +41,28 @@ def _merged(items: Iterable[Item]) -> tuple[Item, ...]:
     """Merge the items that report the same change to the same bug, across scenarios and origins."""
     groups: dict[tuple[Section, str | None, str], list[Item]] = defaultdict(list)
     for item in sorted(items, key=_precedence):
-        groups[item.section, item.bug, item.name].append(item)
+        groups[item.section, item.bug, item.bug or item.scenarios[0]].append(item)
     merged = []
     for (section, bug, name), group in groups.items():
         fields = ("symptoms", "rules", "origins", "scenarios", "cases", "notes")
-        joined = {field: _distinct(text for item in group for text in getattr(item, field)) for field in fields}
+        joined = {field: distinct(text for item in group for text in getattr(item, field)) for field in fields}
         if bug and section == "fixes":
             kinds: tuple[Section, ...] = ("brings", "damage", "undecided", "stays")
             left = [item for kind in kinds for item in groups.get((kind, bug, name), ())]
-            scenarios = _distinct(item.scenarios[0] for item in left if item.origins[0] in joined["origins"])
+            scenarios = distinct(item.scenarios[0] for item in left if item.origins[0] in joined["origins"])
             if scenarios:
                 joined["notes"] += (f"only in part: see also {', '.join(scenarios)}",)
-        merged.append(group[0].model_copy(update=joined))
+        whole = {
+            "harm": min((item.harm for item in group), key=harm_rank),
+            "resembles": distinct_bugs(each for item in group for each in item.resembles),
+            "while_mixed": any(item.while_mixed for item in group),
+            "cut_short": any(item.cut_short for item in group),
+        }
+        merged.append(group[0].model_copy(update=joined | whole))
     return tuple(sorted(merged, key=_precedence))
 
 
-def _orders(origin: str, upgrades: Iterable[_Upgrade]) -> Orders:
+def _orders(origin: str, upgrades: Iterable[Upgrade]) -> Orders:
     """Compare the client-first and server-first upgrades from one origin."""
     only: dict[Order, list[str]] = {order: [] for order in DEFAULT_ORDERS}
     compared = unfinished = 0
@@ -239,7 +76,7 @@ def _orders(origin: str, upgrades: Iterable[_Upgrade]) -> Orders:
             continue
         compared += 1
         problems = {
-            order: _distinct(
+            order: distinct(
                 finding.explained_by or finding.full_rule
                 for _, finding in side.where(lambda finding: True)
                 if finding.explained_by not in across.sometimes
@@ -277,26 +114,65 @@ def _exit_status(question: Question, items: Sequence[Item], gaps: Sequence[Gap])
     return 0 if tried else 2
 
 
-def compare(question: Question, results: Results) -> Qualification:
-    found = {case.dir: case for case in results.cases}
+def _of_this_shard(question: Question, results: Results) -> Question:
+    own = set(results.folders)
+    kinds = {"cases": question.cases, "swept": question.swept, "alternatives": question.alternatives}
+    return question.model_copy(
+        update={key: tuple(case for case in cases if case.dir in own) for key, cases in kinds.items()}
+    )
+
+
+def _upgrades(question: Question, results: Results) -> list[Upgrade]:
+    """A scenario for which the budget left the candidate no time says nothing of the upgrade."""
+    found, left_out = {case.dir: case for case in results.cases}, set(results.left_out)
     groups: dict[tuple[str, tuple[str, ...]], list[tuple[PlannedCase, CaseResult | None]]] = defaultdict(list)
     for planned in question.cases:
         groups[planned.scenario, planned.builds].append((planned, found.get(planned.dir)))
-    new, origins = question.candidate.label, [origin.label for origin in question.origins]
-    upgrades = [
-        _Upgrade(scenario, old, new, *(Evidence(groups[scenario, builds]) for builds in ((old,), (old, new), (new,))))
-        for old in origins
-        for scenario in _distinct(planned.scenario for planned in question.cases)
+    new = question.candidate.label
+    cut = {case.scenario for case in question.cases if case.dir in left_out}
+    cut -= {case.scenario for case in question.cases if new in case.builds and case.dir in found}
+    return [
+        Upgrade(scenario, old, new, *(Evidence(groups[scenario, builds]) for builds in ((old,), (old, new), (new,))))
+        for old in (origin.label for origin in question.origins)
+        for scenario in distinct(planned.scenario for planned in question.cases)
+        if scenario not in cut
     ]
+
+
+def _gaps(question: Question, results: Results) -> Iterator[Gap]:
+    found, left_out = {case.dir: case for case in results.cases}, set(results.left_out)
+    for planned in (*question.cases, *question.swept):
+        if planned.dir in left_out:
+            yield Gap(dir=planned.dir, verdict="left-out", reason="`--budget` left no time")
+        elif gap := gap_of(planned, found.get(planned.dir)):
+            yield gap
+    # Only its own shard knows of a sweep's case.
+    asked = question.folders
+    yield from (
+        Gap(dir=each, verdict="missing", reason="it was not run") for each in results.missing if each not in asked
+    )
+
+
+def compare(whole: Question, results: Results) -> Qualification:
+    question = _of_this_shard(whole, results) if results.shard else whole
+    found, origins = {case.dir: case for case in results.cases}, [origin.label for origin in question.origins]
+    upgrades = _upgrades(question, results)
     items = _merged([*(item for upgrade in upgrades for item in upgrade.items()), *sweep_items(question, found)])
     shown = {item.bug for item in items if item.change in ("brings", "stays")}
-    items = tuple(item for item in items if not (item.notes == (_SOMETIMES,) and item.bug in shown))
-    asked = (*question.cases, *question.swept)
-    gaps = tuple(gap for planned in asked if (gap := gap_of(planned, found.get(planned.dir))))
+    items = tuple(
+        decided(item, question.decisions) for item in items if not (item.notes == (SOMETIMES,) and item.bug in shown)
+    )
+    gaps = tuple(_gaps(question, results))
+    status = _exit_status(question, items, gaps)
     return Qualification(
-        question=question,
-        exit_status=_exit_status(question, items, gaps),
+        question=whole,
+        exit_status=0 if results.shard and status == 2 else status,  # Another shard may have a case to run.
         items=items,
         orders=tuple(_orders(old, (each for each in upgrades if each.old == old)) for old in origins),
         gaps=gaps,
+        procedures=tuple(filter(None, (procedure_from(old, question, found) for old in origins))),
+        proofs=tuple(proofs(question, found)),
+        exposures=exposures(question, items, found),
+        uncovered=uncovered(question, gaps, found),
+        shard=f"{results.shard.index}/{results.shard.count}" if results.shard else None,
     )

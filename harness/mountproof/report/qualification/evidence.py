@@ -22,6 +22,14 @@ def identity(finding: SavedFinding) -> Identity:
     return finding.check, finding.rule, finding.subject
 
 
+def recovery_in(cases: Sequence[CaseResult]) -> str | None:
+    """Say what `--recover` found in the first of the cases in which it came to an end."""
+    for recovery in (case.recovery for case in cases if case.recovery):
+        if recovery.healed_by or not recovery.unfinished:
+            return f"In this run, it was healed by {recovery.healed_by or 'none of the remedies of `--recover`'}."
+    return None
+
+
 def gap_of(planned: PlannedCase, result: CaseResult | None) -> Gap | None:
     """Return why the case did not run to its end, or None if it did."""
     if result is None:

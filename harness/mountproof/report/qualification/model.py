@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from mountproof.checks.recognition import Resemblance
 from mountproof.errors import BadInput
 from mountproof.plan.model import Stored
+from mountproof.plan.workload import Workload
 from mountproof.report.diff.runs import Changes
 from mountproof.report.results import Bug
 from mountproof.report.stored import read_json, write_json
@@ -16,6 +17,7 @@ from mountproof.scenario.rules import Harm
 
 FORMAT = 1
 NAME = "qualification.json"
+SWEEP_OF = "the sweep of "
 
 Change = Literal["new-failure", "brings", "undecided", "fixes", "stays", "not-seen"]
 """What an upgrade does to a bug. The reports show the changes in this order."""
@@ -24,6 +26,12 @@ Obstacle = Literal["damage", "fails-on-both", "never-ran", "no-job"]
 """Why a scenario can't qualify the candidate, although the candidate may be no worse than the origin."""
 
 Section = Change | Obstacle
+
+Method = Literal["in-place", "drain"]
+"""How a client is upgraded."""
+
+Status = Literal["seen", "could-reach", "does-not-apply"]
+"""What a bug means for the user's own workload."""
 
 
 class Binary(Stored):
@@ -56,6 +64,8 @@ class PlannedCase(Stored):
     """The known bugs that may or may not show on these versions."""
     mounts: bool = True
     """Whether a job in the scenario uses a volume."""
+    method: Method | None = None
+    """This is None unless the planner upgrades the scenario's clients."""
     own: bool = False
     """Whether the scenario is the user's own. The keys below are filled in only if it is."""
     jobs: tuple[str, ...] = ()
@@ -63,6 +73,18 @@ class PlannedCase(Stored):
     must_run: tuple[str, ...] = ()
     """The jobs that the steps expect to run."""
     upgrades: tuple[PlannedUpgrade, ...] = ()
+
+
+class Waiver(Stored):
+    id: str
+    """A bug's ID, or the name of a scenario whose findings no known bug explains."""
+    reason: str = ""
+
+
+class Decisions(Stored):
+    waivers: tuple[Waiver, ...] = ()
+    block_on: Harm | None = None
+    """The mildest harm that still keeps the candidate from qualifying. With None, any harm does."""
 
 
 class Question(Stored):
@@ -78,6 +100,19 @@ class Question(Stored):
     """The minor releases within the supported skew that would have been origins, and of which no build could be had."""
     swept: tuple[PlannedCase, ...] = ()
     """The cases of the sweeps, which are known only once their reference runs have ended."""
+    alternatives: tuple[PlannedCase, ...] = ()
+    """The user's upgrade scenarios with the other method. They bear on the procedure, and not on the verdict."""
+    decisions: Decisions = Decisions()
+    not_chosen: tuple[str, ...] = ()
+    """The catalogue's scenarios that the names or tags on the command line left out."""
+    workloads: tuple[Workload, ...] = ()
+    """What the site's jobs, and those of each of the user's scenarios, do with their volumes."""
+    import_changes: tuple[str, ...] = ()
+    """The lines of the site's `changes.txt`."""
+
+    @property
+    def folders(self) -> set[str]:
+        return {case.dir for case in (*self.cases, *self.swept, *self.alternatives)}
 
 
 class Item(Stored):
@@ -102,19 +137,34 @@ class Item(Stored):
     obstacle: Obstacle | None = None
     resembles: tuple[Resemblance, ...] = ()
     """The bugs of the catalogue that may account for findings which no known bug explains."""
+    trigger: str | None = None
+    workaround: str | None = None
+    recovery: str | None = None
+    """What `--recover` found in the item's cases, or else what the catalogue says of its bug."""
+    while_mixed: bool = False
+    """Whether it showed during an upgrade in the supported order, and not on the candidate alone."""
+    cut_short: bool = False
+    """Whether a finding that no known bug explains ended a case before its last step."""
+    waived_by: tuple[str, ...] = ()
+    is_tolerated: bool = False
+    """Whether its harm is milder than that of `--block-on`."""
 
     @property
     def section(self) -> Section:
         return self.obstacle or self.change
 
     @property
-    def blocks(self) -> bool:
-        """Whether the item keeps the candidate from qualifying."""
+    def objects(self) -> bool:
+        """Whether the item keeps the candidate from qualifying, unless a decision says otherwise."""
         return self.section in ("new-failure", "brings", "damage", "fails-on-both", "never-ran")
 
     @property
+    def blocks(self) -> bool:
+        return self.objects and not self.waived_by and not self.is_tolerated
+
+    @property
     def name(self) -> str:
-        return self.bug or self.scenarios[0]
+        return self.bug or self.scenarios[0].removeprefix(SWEEP_OF)
 
 
 class Orders(Stored):
@@ -133,8 +183,66 @@ class Gap(Stored):
     """A case that was skipped or did not run to its end."""
 
     dir: str
-    verdict: Literal["skip", "unsupported", "error", "missing"]
+    verdict: Literal["skip", "unsupported", "error", "missing", "left-out"]
     reason: str
+
+
+class Trouble(Stored):
+    """One bug, or one broken rule that fits no bug."""
+
+    name: str
+    bug: Bug | None
+    harm: Harm
+    message: str
+    cases: tuple[str, ...]
+
+
+class Trial(Stored):
+    """What one way of upgrading did to the workloads."""
+
+    method: Method
+    order: Order
+    cases: tuple[str, ...]
+    finished: bool
+    troubles: tuple[Trouble, ...]
+
+
+class Procedure(Stored):
+    origin: str
+    workloads: tuple[str, ...]
+    """The scenarios that ran with both methods."""
+    trials: tuple[Trial, ...]
+    recommended: Method | None
+    """The safer method with the servers first, or None if a case of either did not finish."""
+
+
+class Proof(Stored):
+    """Two cases on the same builds, of which one shows a bug and the other applies its workaround."""
+
+    bug: str
+    without: str
+    applied: str
+    holds: bool
+
+
+class Exposure(Stored):
+    bug: Bug
+    status: Status
+    jobs: tuple[str, ...]
+    volumes: tuple[str, ...]
+    needs: str
+    """What a job must have for the bug to reach it. This is empty for a bug that reaches no job."""
+    cases: tuple[str, ...]
+    """The cases of the user's own scenarios that show it."""
+    on: tuple[str, ...]
+    """The labels of the builds for which the catalogue lists it."""
+
+
+class Uncovered(Stored):
+    scenarios: dict[str, str] = {}
+    """Each scenario of which no case ran on the candidate, with the reason."""
+    rules: tuple[str, ...] = ()
+    """The rules that had nothing to judge on the candidate."""
 
 
 class Qualification(Stored):
@@ -146,6 +254,12 @@ class Qualification(Stored):
     gaps: tuple[Gap, ...]
     changes: tuple[Changes, ...] = ()
     """For each origin, what the candidate does differently. It has no bearing on the exit status."""
+    procedures: tuple[Procedure, ...] = ()
+    proofs: tuple[Proof, ...] = ()
+    exposures: tuple[Exposure, ...] = ()
+    uncovered: Uncovered = Uncovered()
+    shard: str | None = None
+    """As `I/N`, if the answer is about the scenarios of one shard only."""
 
     def having(self, section: Section) -> list[Item]:
         return [item for item in self.items if item.section == section]

@@ -14,6 +14,7 @@ from mountproof.report.results import SavedFinding
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.rules import SERIOUS
 from mountproof.scenario.steps.jobs import Run
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
 from mountproof.scenario.vocabulary import role_of
@@ -61,7 +62,7 @@ def damage(across: Evidence) -> list[CaseFinding]:
         for planned, result in across.cases
         if result
         for finding in result.findings
-        if finding.harm in ("data", "storage") and any(_follows(finding, each) for each in planned.upgrades)
+        if finding.harm in SERIOUS and any(_follows(finding, each) for each in planned.upgrades)
     ]
 
 

@@ -8,12 +8,13 @@ from pathlib import Path
 from mountproof.build import Build
 from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, within_skew
 from mountproof.plan.model import Plan
-from mountproof.report.qualification.model import Binary, PlannedCase, Question
+from mountproof.report.qualification.model import Binary, Method, PlannedCase, Question
 from mountproof.report.qualification.own_scenarios import workload
+from mountproof.report.qualification.procedure import ENDINGS
 from mountproof.report.results import Bug
 from mountproof.scenario.load import Loaded
 from mountproof.scenario.model import Plugin
-from mountproof.scenario.steps.nodes import CollectGarbage
+from mountproof.scenario.steps.nodes import CollectGarbage, Drain
 from mountproof.versions import earlier_minors, edition, parse_version
 
 
@@ -66,6 +67,34 @@ def acl_twins(scenarios: Iterable[Loaded]) -> list[Loaded]:
     ]
 
 
+def method_twins(scenarios: Iterable[Loaded]) -> list[Loaded]:
+    """Return the user's upgrade scenarios with the other method, each under a name of its own.
+
+    The other method may well avoid a bug that the scenario knows of, so none is due.
+    """
+    twins = []
+    for each in scenarios:
+        scenario = each.scenario
+        if each.own and scenario.is_upgrade:
+            other: Method = "drain" if scenario.cluster.upgrade == "in-place" else "in-place"
+            update = {
+                "name": scenario.name[:90] + ENDINGS[other],
+                "cluster": scenario.cluster.model_copy(update={"upgrade": other}),
+                "known_bugs": tuple(bug.model_copy(update={"sometimes": True}) for bug in scenario.known_bugs),
+            }
+            twins.append(replace(each, scenario=scenario.model_copy(update=update)))
+    return twins
+
+
+def method_of(plan: Plan) -> Method | None:
+    """A batch job or a deployment under way keeps the planner from draining, whatever the scenario says."""
+    if plan.order is None:
+        return None
+    return (
+        "drain" if any(each.phase == "upgrade" and isinstance(each.step, Drain) for each in plan.steps) else "in-place"
+    )
+
+
 def make_question(
     candidate: Build,
     origins: Sequence[Build],
@@ -73,11 +102,13 @@ def make_question(
     profile: Path | None = None,
     *,
     own: Collection[str] = (),
+    alternatives: Collection[str] = (),
     untried: Sequence[str] = (),
 ) -> Question:
     """Describe what a qualification will compare.
 
-    Each of `cases` is a case's folder, its plan and its builds. `own` names the user's own scenarios.
+    Each of `cases` is a case's folder, its plan and its builds. `own` names the user's own scenarios, and
+    `alternatives` those of them that `method_twins` made.
     """
     builds, cases = (candidate, *origins), list(cases)
     versions = [build.version for build in builds]
@@ -98,6 +129,7 @@ def make_question(
             builds=tuple(dict.fromkeys(binaries[b.sha256, b.version].label for b in _old_to_new(plan, used))),
             order=plan.order,
             sometimes=_sometimes(plan),
+            method=method_of(plan),
             mounts=bool(plan.scenario.jobs and plan.scenario.volumes),
             **(workload(plan) if plan.scenario.name in own else {}),
         )
@@ -107,7 +139,8 @@ def make_question(
     return Question(
         candidate=first,
         origins=tuple(others),
-        cases=tuple(planned),
+        cases=tuple(case for case in planned if case.scenario not in alternatives),
+        alternatives=tuple(case for case in planned if case.scenario in alternatives),
         profile=profile.name if profile else None,
         plugins=tuple(dict.fromkeys(_command(plan.scenario.plugin) for _, plan, _ in cases)),
         untried=tuple(untried),

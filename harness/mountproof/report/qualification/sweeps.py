@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from mountproof.report import terminal
-from mountproof.report.qualification.model import Change, Item, Question
+from mountproof.report.qualification.evidence import recovery_in
+from mountproof.report.qualification.model import SWEEP_OF, Change, Item, Question
+from mountproof.report.qualification.procedure import SUPPORTED_ORDER
 from mountproof.report.results import CaseResult, Takes
 from mountproof.report.sweep_summary import first_findings
 from mountproof.scenario.bugs import catalogue_bugs
@@ -38,9 +40,12 @@ def sweep_items(question: Question, results: Mapping[str, CaseResult]) -> Iterat
                 harm=finding.harm,
                 rules=(finding.full_rule,),
                 origins=planned.builds[:1],
-                scenarios=(f"the sweep of {case.scenario}",),
+                scenarios=(SWEEP_OF + case.scenario,),
                 cases=(case.dir,),
                 lasting=finding.takes != "change",
                 notes=tuple(notes),
                 resembles=case.resembles,
+                trigger=f"The first node is upgraded {case.point.text}.",
+                recovery=recovery_in([case]),
+                while_mixed=case.order == SUPPORTED_ORDER,
             )

@@ -1,0 +1,182 @@
+"""What a set of jobs does with its volumes, as far as that decides which bugs can reach them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from mountproof.plan.model import Stored
+from mountproof.scenario.bugs import Trait
+from mountproof.scenario.fields import parse_duration, split_name
+from mountproof.scenario.model import Scenario, Volume
+from mountproof.scenario.outline import HclNode, outline
+
+TRAITS: dict[Trait, str] = {
+    "any": "a CSI volume",
+    "shared": "a volume that several allocations share",
+    "multi-node": "a volume that an allocation may mount while another is leaving it",
+    "single-writer": "a single-writer volume",
+    "single-reader": "a single-node volume for readers",
+    "reader-and-writer": "a volume with both a reader and a writer",
+    "several-volumes": "several volumes in one group",
+    "per-alloc": "`per_alloc` volumes",
+    "shutdown-delay": "a shutdown delay or a long kill timeout",
+    "canary": "canaries",
+    "mount-options": "`mount_options` in a `volume` block",
+    "namesake": "one volume ID in two namespaces",
+    "same-name": "one volume `name` in two namespaces",
+    "secrets": "a volume with secrets or mount flags",
+    "context": "a volume that may have a context",
+    "topology": "a volume with a topology",
+}
+"""Each trait, as the words that follow "they have"."""
+
+_DEFAULT_KILL_TIMEOUT = 5
+
+
+class Use(Stored):
+    """What one group of a job asks of one volume. The volumes of a `per_alloc` request count as one."""
+
+    job: str
+    volume: str
+    access: str
+    allocations: int = 1
+    """How many of the group's allocations may have the volume at once."""
+    read_only: bool = False
+    traits: tuple[Trait, ...] = ()
+    """The traits that can be told from the job alone."""
+
+
+class VolumeFacts(Stored):
+    name: str | None = None
+    """The name that the driver is asked to give the volume."""
+    traits: tuple[Trait, ...] = ()
+
+
+class Workload(Stored):
+    uses: tuple[Use, ...] = ()
+    volumes: dict[str, VolumeFacts] = {}
+
+    def with_traits(self) -> Iterator[tuple[Use, set[Trait]]]:
+        users, namespaces = defaultdict(list), defaultdict(set)
+        for use in self.uses:
+            users[use.volume].append(use)
+        for volume in {*self.volumes, *users}:
+            for key in self._names(volume):
+                namespaces[key].add(split_name(volume)[0])
+        for use in self.uses:
+            together = users[use.volume] if use.access.startswith("multi-node") else []
+            facts: dict[Trait, bool] = {
+                "any": True,
+                "shared": sum(each.allocations for each in together) > 1,
+                "multi-node": bool(together),
+                "single-writer": use.access.endswith(("single-writer", "node-writer")) and not use.read_only,
+                "single-reader": use.access == "single-node-reader-only",
+                "reader-and-writer": len({each.read_only for each in together}) > 1,
+                **{key[0]: len(namespaces[key]) > 1 for key in self._names(use.volume)},
+            }
+            yield use, {*_held(facts), *use.traits, *self.volumes.get(use.volume, VolumeFacts()).traits}
+
+    def _names(self, volume: str) -> Iterator[tuple[Trait, str]]:
+        yield "namesake", split_name(volume)[1]
+        if volume in self.volumes and (name := self.volumes[volume].name):
+            yield "same-name", name
+
+
+@dataclass(frozen=True)
+class Reach:
+    jobs: tuple[str, ...]
+    volumes: tuple[str, ...]
+
+
+def reach(uses: Collection[tuple[Use, set[Trait]]], needed: Collection[Trait]) -> Reach:
+    """Return the jobs and volumes that have all the traits. With no trait there are none."""
+    found = [use for use, traits in uses if needed and traits.issuperset(needed)]
+    return Reach(tuple(dict.fromkeys(use.job for use in found)), tuple(dict.fromkeys(use.volume for use in found)))
+
+
+def _held(facts: Mapping[Trait, object]) -> tuple[Trait, ...]:
+    return tuple(trait for trait, holds in facts.items() if holds)
+
+
+def without_index(volume: str) -> str:
+    return volume.partition("[")[0]
+
+
+def volume_facts(name: str | None, *, secrets: object, context: object, topology: object) -> VolumeFacts:
+    return VolumeFacts(name=name, traits=_held({"secrets": secrets, "context": context, "topology": topology}))
+
+
+def workload_of(scenario: Scenario) -> Workload:
+    return Workload(
+        uses=tuple(use for name in scenario.jobs for use in _uses(name, scenario)),
+        volumes={without_index(name): _facts_of(volume) for name, volume in scenario.volumes.items()},
+    )
+
+
+def _facts_of(volume: Volume) -> VolumeFacts:
+    blocks = {each.name for each in outline(volume.file.text or "").walk()} if volume.file else set()
+    return volume_facts(
+        volume.name,
+        secrets=volume.secrets or (volume.mount_options and volume.mount_options.flags) or "mount_flags" in blocks,
+        context=volume.context or volume.parameters or blocks & {"context", "parameters"},
+        topology=volume.topology or "topology_request" in blocks,
+    )
+
+
+def _uses(name: str, scenario: Scenario) -> Iterator[Use]:
+    job = scenario.jobs[name]
+    if job.file:
+        yield from uses_in(name, job.file.text or "")
+        return
+    canaries = job.update.canary if job.update else 0
+    traits: dict[Trait, object] = {
+        "several-volumes": len(job.volumes) > 1,
+        "per-alloc": job.per_alloc,
+        "shutdown-delay": job.shutdown_delay,
+        "canary": canaries,
+        "mount-options": job.mount_options,
+    }
+    for volume in (scenario.volume_of(name, source) for source in job.volumes.values()):
+        yield Use(
+            job=name,
+            volume=without_index(volume),
+            access=scenario.volumes[volume].access,
+            allocations=1 if job.per_alloc or job.type in ("system", "sysbatch") else job.count + canaries,
+            read_only=job.read_only,
+            traits=_held(traits),
+        )
+
+
+def uses_in(name: str, text: str) -> Iterator[Use]:
+    """Read a job file. A count that depends on a variable is taken to be more than one."""
+    for job in outline(text).all("job"):
+        for group in job.all("group"):
+            updates = [*group.all("update"), *job.all("update")]
+            has_canary = any(each.get("canary") not in (None, "0") for each in updates)
+            count = 1 if not group.first("count") or group.get("count") in ("0", "1") else 2
+            requests = [each for each in group.all("volume") if each.get("type") == "csi"]
+            for request in requests:
+                is_per_alloc = request.get("per_alloc") == "true"
+                traits: dict[Trait, object] = {
+                    "several-volumes": len(requests) > 1,
+                    "per-alloc": is_per_alloc,
+                    "shutdown-delay": any(map(_slows_a_stop, group.walk())),
+                    "canary": has_canary,
+                    "mount-options": request.first("mount_options"),
+                }
+                yield Use(
+                    job=name,
+                    volume=without_index(f"{split_name(name)[0]}/{request.get('source') or ''.join(request.labels)}"),
+                    access=request.get("access_mode") or "multi-node-multi-writer",
+                    allocations=1 if is_per_alloc else count + has_canary,
+                    read_only=request.get("read_only") == "true",
+                    traits=_held(traits),
+                )
+
+
+def _slows_a_stop(entry: HclNode) -> bool:
+    usual = {"shutdown_delay": 0, "kill_timeout": _DEFAULT_KILL_TIMEOUT}
+    try:
+        return entry.name in usual and parse_duration(entry.value) > usual[entry.name]
+    except ValueError:
+        return entry.value not in ("0", "0s")

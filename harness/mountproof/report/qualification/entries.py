@@ -1,0 +1,120 @@
+"""Puts one bug into words: its harm, its trigger, its workaround and the way to recover from it."""
+
+from collections.abc import Iterable, Iterator
+
+from mountproof.report.qualification.document import Entry, Fact, Link
+from mountproof.report.qualification.model import Exposure, Item, Qualification, Trouble
+from mountproof.report.results import Bug
+from mountproof.scenario.bugs import catalogue_bugs
+from mountproof.scenario.fields import short_name
+from mountproof.scenario.rules import HARM_MEANINGS, Harm
+
+_RECOVERY: dict[Harm, str] = {
+    "data": "Stop every job that uses the volume, check its data, and only then run the jobs again.",
+    "storage": "Replace the allocation with `nomad alloc stop`, so that its volume is staged and mounted anew.",
+    "agent": "Start the agent again, and check the allocations on its node.",
+    "state": "Run the case with `--recover`, which finds the mildest remedy that frees what is stuck.",
+    "protocol": "Look for refused calls in your CSI driver's log, and replace an allocation that failed.",
+    "expectation": "No volume is harmed. If a job did not start, run it again.",
+}
+_MOST_NAMES = 12
+
+
+def listed(names: Iterable[str]) -> str:
+    short = [short_name(name) for name in names]
+    more = len(short) - _MOST_NAMES
+    return ", ".join(short[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+
+
+def seen_in(cases: Iterable[str], words: str = "files") -> list[Link]:
+    return [Link(words, case) for case in list(cases)[:1]]
+
+
+def _harm(harm: Harm | None, rules: Iterable[str] = ()) -> Iterator[Fact]:
+    if harm:
+        broken = ", ".join(rules)
+        yield Fact("harm", HARM_MEANINGS[harm] + (f" ({broken})" if broken else ""), harm=harm)
+
+
+def _workaround(name: str, text: str | None, qualification: Qualification) -> Fact:
+    if not text:
+        return Fact("workaround", "None is known.")
+    for proof in (each for each in qualification.proofs if each.bug == name):
+        said = "Tested in this run." if proof.holds else "Its scenario did not pass in this run."
+        return Fact("workaround", f"{text} {said}", [Link("without it", proof.without), Link("with it", proof.applied)])
+    scenario = catalogue_bugs()[name].avoided_in if name in catalogue_bugs() else None
+    is_tested = scenario and text == catalogue_bugs()[name].workaround
+    return Fact("workaround", f"{text} " + (f"Tested by `{scenario}`, though not here." if is_tested else "Untested."))
+
+
+def _about(bug: Bug, qualification: Qualification) -> Iterator[Fact]:
+    yield Fact("trigger", bug.trigger or "Its `known_bugs` entry names none.")
+    yield _workaround(bug.id, bug.workaround, qualification)
+
+
+def _recovery(name: str, harm: Harm | None, measured: str | None = None) -> Iterator[Fact]:
+    if known := measured or (name in catalogue_bugs() and catalogue_bugs()[name].heals):
+        yield Fact("recovery", known)
+    elif harm:
+        yield Fact("recovery", f"{_RECOVERY[harm]} This is untested advice for such harm.")
+
+
+def decision_on(item: Item) -> str:
+    if item.waived_by:
+        return "waived"
+    return "milder than `--block-on`" if item.is_tolerated else ""
+
+
+def item_entry(item: Item, qualification: Qualification) -> Entry:
+    facts = [*_harm(item.harm, item.rules)]
+    if item.bug:
+        facts += _about(Bug(id=item.bug, trigger=item.trigger, workaround=item.workaround), qualification)
+    elif item.harm and (item.trigger or not item.resembles):
+        facts.append(Fact("trigger", item.trigger or f"The steps of `{item.name}` bring it on."))
+    if item.harm and not item.bug and not item.resembles:
+        facts.append(Fact("workaround", "None is known."))
+    for bug in (Bug.named(each.id) for each in item.resembles):
+        harm = f", by which {HARM_MEANINGS[bug.harm]}" if bug.harm else ""
+        facts += [Fact("", f"this resembles the known bug {bug.url or bug.id}{harm}"), *_about(bug, qualification)]
+    if item.change != "not-seen" and (item.change != "fixes" or item.while_mixed):
+        facts += _recovery(item.name, item.harm, item.recovery)
+    facts += [Fact("", remark) for remark in _remarks(item, qualification)]
+    name = item.name if item.bug or not item.harm else f"{item.name} (no known bug)"
+    return Entry(name, " ".join(item.symptoms), facts, item.url, item.harm, seen_in(item.cases))
+
+
+def _remarks(item: Item, qualification: Qualification) -> Iterator[str]:
+    origins = [origin.label for origin in qualification.question.origins]
+    if (some := [origin for origin in origins if origin in item.origins]) != origins:
+        yield f"only from {', '.join(some)}"
+    yield from item.notes
+    if decision := decision_on(item):
+        yield f"it does not block, since it is {decision}"
+    elif item.obstacle == "fails-on-both":
+        yield "mend the scenario, or list the bug under its `known_bugs` to accept it"
+    elif item.blocks and item.cut_short and qualification.question.decisions.block_on:
+        yield "it cut its case short and may hide any harm, so `--block-on` does not excuse it"
+
+
+def trouble_entry(trouble: Trouble, qualification: Qualification) -> Entry:
+    bug = trouble.bug
+    facts = [*_harm(trouble.harm), *(_about(bug, qualification) if bug else ()), *_recovery(trouble.name, trouble.harm)]
+    name = trouble.name if bug else f"{trouble.name} (no known bug)"
+    return Entry(name, trouble.message, facts, bug.url if bug else None, trouble.harm, seen_in(trouble.cases))
+
+
+def exposure_entry(exposure: Exposure, qualification: Qualification) -> Entry:
+    bug = exposure.bug
+    if exposure.jobs:
+        text = f"It reaches {listed(exposure.jobs)}, through {exposure.needs}: {listed(exposure.volumes)}."
+    elif exposure.status == "seen":
+        text = bug.description or ""
+    elif exposure.needs:
+        text = f"It takes {exposure.needs}, which none of your jobs has."
+    else:
+        text = "It is about a command or a record, and reaches no job."
+    facts = [*_harm(bug.harm), *_about(bug, qualification)]
+    if exposure.on:
+        facts.append(Fact("", f"the catalogue lists it for {' and '.join(exposure.on)}"))
+    elsewhere = [case for item in qualification.items if item.bug == bug.id for case in item.cases]
+    return Entry(bug.id, text, facts, bug.url, bug.harm, seen_in((*exposure.cases, *elsewhere)))

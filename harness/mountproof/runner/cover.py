@@ -1,0 +1,57 @@
+"""Orders the cases of a qualification so that its first minutes try as much of the candidate as they can."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from mountproof.plan.features import features_of
+from mountproof.runner.case import Case
+from mountproof.runner.pool import weight
+
+_MIXED = 0.25
+"""What a feature is worth on mixed versions, where only a change in what the agents tell each other adds anything."""
+_AGAIN = 0.2
+"""The share of its worth that a feature keeps each time that it is tried."""
+
+
+def covering_most_first(cases: Sequence[Case], candidate: str) -> list[Case]:
+    """Take again and again the case with the most untried features for its length.
+
+    `candidate` is the hash of the new build. A case without it only serves to judge the others of its scenario, and
+    goes just before the first of them.
+    """
+    tries = [case for case in cases if any(build.sha256 == candidate for build in case.builds)]
+    origins, chosen = defaultdict(list), {case.dir for case in tries}
+    for case in cases:
+        if case.dir not in chosen:
+            origins[case.plan.scenario.name].append(case)
+    ordered = [each for case in _greedy(tries) for each in (*origins.pop(case.plan.scenario.name, ()), case)]
+    return ordered + [case for rest in origins.values() for case in rest]
+
+
+def _worths(case: Case) -> dict[Hashable, float]:
+    """Only an upgrade makes one build read what another has stored, so its features count apart."""
+    builds = tuple(build.sha256 for build in case.builds[:2])
+    features = features_of(case.plan)
+    if len(set(builds)) == 1:
+        return dict.fromkeys(features, 1.0)
+    if case.plan.shape == "skewed":
+        return {("mixed", each): _MIXED for each in features}
+    return {**dict.fromkeys(features, 1.0), **{("upgrade", each): 1.0 for each in features}}
+
+
+def _greedy(cases: Sequence[Case]) -> Iterator[Case]:
+    worths, lengths, tried = list(map(_worths, cases)), list(map(weight, cases)), Counter[Hashable]()
+
+    def cost(index: int) -> float:
+        return -round(sum(worth * _AGAIN ** tried[key] for key, worth in worths[index].items()) / lengths[index], 9)
+
+    # A case only loses worth, so one that is still the first when it is looked at again is the best of all.
+    queue = sorted((cost(index), index) for index in range(len(cases)))
+    while queue:
+        _, index = heapq.heappop(queue)
+        if queue and (cost(index), index) > queue[0]:
+            heapq.heappush(queue, (cost(index), index))
+        else:
+            tried.update(worths[index].keys())
+            yield cases[index]

@@ -1,0 +1,23 @@
+"""Makes the page of some built cases."""
+
+from datetime import UTC, datetime
+
+from mountproof.report.html import write_html
+from mountproof.report.results import Results
+
+
+def page(folder, *cases, **fields):
+    write_html(folder, Results(cases=cases, **fields))
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+def saved(folder, history, name="example/case"):
+    history.save(folder / name)
+    return history.result(name)
+
+
+def log(folder, *lines):
+    """Each line is a time and a text."""
+    (folder / "logs").mkdir(parents=True)
+    stamped = [f"    {datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%S.%f}Z {text}\n" for time, text in lines]
+    (folder / "logs/client-1.log").write_text("".join(stamped), encoding="utf-8")

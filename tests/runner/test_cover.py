@@ -1,0 +1,30 @@
+from mountproof.build import Build
+from mountproof.plan.planner import make_plan
+from mountproof.runner.case import Case
+from mountproof.runner.cover import covering_most_first
+from mountproof.runner.shards import split_by_scenario
+from tests.histories import scenario
+
+OLD, NEW = (Build(spec=each, version=each, sha256=each, source="path", path=each) for each in ("1.7.7", "1.9.7"))
+STEPS = {"a": "run: web, stop: web", "a-again": "run: web, stop: web", "b": "run: web, drain: client-1"}
+
+
+def cases():
+    return [
+        Case(
+            make_plan(scenario(f"steps: [{steps}]", name=name), "single", (each.version,), None),
+            (each,),
+            f"{name}/{each.version}",
+        )
+        for name, steps in STEPS.items()
+        for each in (NEW, OLD)
+    ]
+
+
+def test_a_case_that_adds_nothing_goes_last_and_an_origin_goes_just_before_its_candidate():
+    order = [case.dir for case in covering_most_first(cases(), NEW.sha256)]
+    assert order == ["a/1.7.7", "a/1.9.7", "b/1.7.7", "b/1.9.7", "a-again/1.7.7", "a-again/1.9.7"]
+
+
+def test_each_scenario_is_in_one_shard_and_a_swept_one_counts_for_more():
+    assert sorted(map(sorted, split_by_scenario(cases(), {"a"}, 2))) == [["a"], ["a-again", "b"]]
