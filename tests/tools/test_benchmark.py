@@ -6,10 +6,7 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from mountproof.scenario.document import Document
-from mountproof.scenario.load import scenario_from
-from tools.benchmark import inputs
-from tools.benchmark.__main__ import CATALOGUE, main
+from tools.benchmark.__main__ import main
 from tools.benchmark.cpu import seconds_by_owner
 from tools.benchmark.figures import Measured, figures
 from tools.benchmark.memory import Memory, descendants
@@ -22,7 +19,7 @@ RUN = Run(100.0, CPU, 205.0, [Memory(), Memory(300, 900, 2), Memory(400, 900, 20
 
 
 def measured(**runs):
-    return Measured("a machine", 2, "1.9.7", runs)
+    return Measured("a machine", 2, "1.9.7", {name.replace("_", "-"): run for name, run in runs.items()})
 
 
 def test_each_sample_goes_to_whoever_was_running_and_the_unknown_counts_as_ours():
@@ -54,26 +51,28 @@ def test_the_phases_add_up_to_the_case():
 
 
 def test_each_figure_is_held_against_its_target():
-    found = figures(measured(catalogue=RUN, baseline=replace(RUN, seconds=990.0)))
-    assert [(each.value, each.outcome) for each in found] == [(9.9, "missed"), (1, "met"), (25, "met"), (1.2, "missed")]
+    baseline = replace(RUN, seconds=160.0, cpu=CPU | {"nomad": 350.0})
+    found = figures(measured(catalogue_present=RUN, catalogue_baseline=baseline))
+    assert [(each.value, each.outcome) for each in found] == [
+        (0.5, "met"),
+        (0.62, "missed"),
+        (25, "met"),
+        (1.2, "missed"),
+    ]
+
+
+def test_a_second_qualification_counts_only_the_cases_that_the_baseline_has_too():
+    ours = replace(RUN, cases=[CASE, replace(CASE, dir="example/mixed", seconds=36.0)])
+    (figure,) = figures(measured(qualify_present=ours, qualify_baseline=RUN))
+    assert (figure.value, figure.outcome) == (0.25, "met")
 
 
 def test_an_odd_verdict_and_an_interruption_are_shown_beside_the_figure():
     unexpected = replace(CASE, verdict="error", reason="the disk\nis full")
-    text = "\n".join(
-        report(measured(catalogue=RUN, baseline=replace(RUN, seconds=1500, cases=[unexpected], interrupted=True)))
-    )
-    assert "| baseline | example | error | the disk is full |" in text
-    assert "| 15.0 | at least 10 | met so far (interrupted), with 1 odd verdict |" in text
-
-
-def test_the_baseline_differs_from_the_catalogue_only_in_how_the_plugin_starts():
-    for file in CATALOGUE.glob("*.yaml"):
-        text = file.read_text(encoding="utf-8")
-        ours, plain = (scenario_from(Document(each, file.name), name=file.stem) for each in (text, inputs.plain(text)))
-        expected = ours.model_dump()
-        expected["plugin"]["start"] = "sidecar" if file.stem == "slow-plugin-start" else "task"
-        assert plain.model_dump() == expected
+    baseline = replace(RUN, seconds=500, cases=[unexpected], interrupted=True)
+    text = "\n".join(report(measured(catalogue_present=RUN, catalogue_baseline=baseline)))
+    assert "| catalogue-baseline | example | error | the disk is full |" in text
+    assert "| 0.2 | at most 0.6 | met so far (interrupted), with 1 odd verdict |" in text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")

@@ -1,6 +1,7 @@
 """The benchmark's parts, and its command line."""
 
 import json
+import math
 import os
 import platform
 import re
@@ -9,75 +10,111 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from statistics import median
 
 import click
 
+from mountproof.history.file import NAME as HISTORY
 from mountproof.hosts.namespaces.backend import why_unavailable
+from mountproof.releases import Releases
+from mountproof.report.saved import judge_case
 from tools.benchmark import inputs
 from tools.benchmark.commands import costs
-from tools.benchmark.figures import Measured, figures
-from tools.benchmark.runs import MOUNTPROOF, measure
+from tools.benchmark.figures import HistoryCost, Measured, figures
+from tools.benchmark.releases import PRESENT, ROOT, Release, unpack_baseline
+from tools.benchmark.runs import measure
 from tools.benchmark.tables import report
 
-CATALOGUE = Path(__file__).parents[2] / "scenarios"
-COLLISION = CATALOGUE / "staging-collision.yaml"
 IMPORTS = "import click, jinja2, yaml, rich.console; from pydantic import BaseModel"
-PARTS = ("start-up", "history", "catalogue", "size", "case", "baseline")
-"""The parts run in this order. Those that need a quiet machine come first, and the last two mostly wait."""
+PARTS = ("start-up", "history", "size", "catalogue", "report", "qualify")
+"""The parts run in this order. The last two take the results of `catalogue`, so either brings it along."""
+REPORTED_CASES = 300
 
 
 class Benchmark:
     def __init__(self, folder: Path, nomad: str, source: str) -> None:
         self.measured = Measured(_hardware(), len(os.sched_getaffinity(0)), nomad)
         self._folder = folder
-        self._source = ["--source", source]
+        self._source = source
+        self._releases = [PRESENT]
 
-    def fetch(self) -> None:
-        """Fill the cache first, so that no download is timed."""
-        if subprocess.call([MOUNTPROOF, "fetch", self.measured.nomad, "--backend", "namespaces", *self._source]):
-            raise click.ClickException(f"could not fetch Nomad {self.measured.nomad}")
+    def prepare(self, *, with_baseline: bool, with_clusters: bool) -> None:
+        """Compile the source and fill the cache first, so that neither is timed."""
+        if with_baseline:
+            self._releases.insert(0, unpack_baseline(self._folder / "baseline"))
+        for release in self._releases:
+            release.compile()
+            fetch = ["fetch", self.measured.nomad, "--backend", "namespaces", "--source", self._source]
+            if with_clusters and subprocess.call([*release.command, *fetch]):
+                raise click.ClickException(f"could not fetch Nomad {self.measured.nomad}")
+
+    def shared_scenarios(self) -> list[str]:
+        return sorted(set.intersection(*(release.scenarios for release in self._releases)))
 
     def start_up(self) -> None:
         commands = {
             "imports": [sys.executable, "-c", IMPORTS],
-            "help": [MOUNTPROOF, "--help"],
-            "lint": [MOUNTPROOF, "lint", str(COLLISION)],
+            "help": [*PRESENT.command, "--help"],
+            "lint": [*PRESENT.command, "lint", str(ROOT / "scenarios/staging-collision.yaml")],
         }
         self.measured.commands |= costs(commands, rounds=15)
 
     def history(self) -> None:
-        folders = {f"history-{n}": inputs.long_history(n, self._folder / f"history-{n}") for n in (50, 500)}
-        commands = {name: [MOUNTPROOF, "recheck", str(folder)] for name, folder in folders.items()}
-        self.measured.commands |= costs(commands, rounds=3)
-
-    def catalogue(self, files: Sequence[Path], jobs: int | None) -> None:
-        self._run("catalogue", *map(str, files), *(["--jobs", str(jobs)] if jobs else []))
+        folders = {steps: inputs.long_history(steps, self._folder / f"history-{steps}") for steps in (50, 500)}
+        rounds = [{steps: _cpu_time(judge_case, each) for steps, each in folders.items()} for _ in range(9)]
+        for steps, folder in folders.items():
+            size = (folder / HISTORY).stat().st_size
+            self.measured.histories[steps] = HistoryCost(size, median(each[steps] for each in rounds))
 
     def size(self) -> None:
         for clients in (1, 10):
-            self._run(f"clients-{clients}", inputs.cluster_scenario(clients, self._folder))
+            scenario = inputs.cluster_scenario(clients, self._folder)
+            self._run(PRESENT, f"clients-{clients}", "run", scenario, "--nomad", self.measured.nomad)
 
-    def case(self, repeat: int) -> None:
-        flags = ("--repeat", str(repeat), "--jobs", "1")
-        self._run("case", str(COLLISION), *flags)
-        self._run("case-baseline", inputs.plain_copies([COLLISION], self._folder / "plain-case"), *flags)
+    def catalogue(self, names: Sequence[str], flags: Sequence[str]) -> None:
+        for release in self._releases:
+            self._run(release, f"catalogue-{release.name}", "run", *names, "--nomad", self.measured.nomad, *flags)
 
-    def baseline(self, files: Sequence[Path]) -> None:
-        self._run("baseline", inputs.plain_copies(files, self._folder / "plain-catalogue"), "--jobs", "1")
+    def report(self) -> None:
+        """Each release merges enough copies of its own results."""
+        commands, cases = {}, len(self.measured.runs["catalogue-present"].cases)
+        count = math.ceil(REPORTED_CASES / cases)
+        for release in self._releases:
+            folder = self._folder / f"report-{release.name}"
+            runs = inputs.copies(self._folder / f"catalogue-{release.name}/results", count, folder)
+            commands[folder.name] = [*release.command, "report", *runs, "--out", str(folder / "merged")]
+        self.measured.commands |= costs(commands, rounds=3)
+        self.measured.reported = count * cases
+
+    def qualify(self, names: Sequence[str], flags: Sequence[str]) -> None:
+        """The baseline can reuse nothing, so its second qualification takes as long as its first."""
+        origin = Releases(source=self._source).resolve(self.measured.nomad)
+        candidate = inputs.rebuilt(origin.path, self._folder / "candidate")
+        for release in self._releases:
+            reuse = ["--baseline", str(self._folder / "catalogue-present/results")] if release is PRESENT else []
+            builds = [str(candidate), "--from", self.measured.nomad]
+            self._run(release, f"qualify-{release.name}", "qualify", *builds, *names, *flags, *reuse)
+        candidate.unlink()
 
     def save(self) -> None:
         data = {"figures": [asdict(each) for each in figures(self.measured)], **asdict(self.measured)}
         (self._folder / "benchmark.json").write_text(json.dumps(data, indent=1) + "\n", encoding="utf-8")
         (self._folder / "benchmark.md").write_text("\n".join(report(self.measured)) + "\n", encoding="utf-8")
 
-    def _run(self, name: str, *arguments: str) -> None:
-        run = measure([*arguments, "--nomad", self.measured.nomad, *self._source], self._folder / name)
+    def _run(self, release: Release, name: str, *arguments: str) -> None:
+        run = measure([*release.command, *arguments, "--source", self._source], self._folder / name)
         self.measured.runs[name] = run
         if run.interrupted:
             raise KeyboardInterrupt
+
+
+def _cpu_time(work: Callable[[Path], object], folder: Path) -> float:
+    began = time.process_time()
+    work(folder)
+    return time.process_time() - began
 
 
 def _hardware() -> str:
@@ -89,34 +126,31 @@ def _hardware() -> str:
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-@click.option("--nomad", default="1.9.7", show_default=True, help="Run this release of Nomad.")
+@click.option("--nomad", default="1.11.3", show_default=True, help="Run this release of Nomad.")
 @click.option("--source", default="auto", help="Download the release from this source.")
 @click.option(
     "--scenario",
     "names",
     multiple=True,
     metavar="NAME",
-    help="Run only this scenario in the catalogue and its baseline. Repeatable.",
+    help="Run only this scenario in the parts that run the catalogue. Repeatable.",
 )
 @click.option("--jobs", type=click.IntRange(min=1), help="Run this many of the catalogue's cases at once.")
-@click.option(
-    "--repeat", type=click.IntRange(min=1), default=9, show_default=True, help="Run the single case this many times."
-)
 @click.option(
     "--out", type=click.Path(path_type=Path), help="Write into this new folder.  [default: under mountproof-results/]"
 )
 def main(
-    parts: Sequence[str], nomad: str, source: str, names: Sequence[str], jobs: int | None, repeat: int, out: Path | None
+    parts: Sequence[str], nomad: str, source: str, names: Sequence[str], jobs: int | None, out: Path | None
 ) -> None:
     """Measure speed and memory against their targets. With no part named, all of them run.
 
     The exit status is 0 even if a target is missed. It is 1 for a verdict other than pass or known-bug, and 130 when
     interrupted.
     """
-    files = [CATALOGUE / f"{name}.yaml" for name in dict.fromkeys(names)] or sorted(CATALOGUE.glob("*.yaml"))
-    if unknown := [file.stem for file in files if not file.is_file()]:
+    if unknown := [name for name in names if name not in PRESENT.scenarios]:
         raise click.UsageError(f"the catalogue has no scenario {', '.join(unknown)}")
-    parts = [part for part in PARTS if part in parts or not parts]
+    wanted = {*(parts or PARTS), *(["catalogue"] if {"report", "qualify"} & set(parts) else [])}
+    parts = [part for part in PARTS if part in wanted]
     clusters = set(parts) - {"start-up", "history"}
     if clusters and (
         problem := why_unavailable() or (not shutil.which("perf") and "it needs perf (Debian's linux-perf)")
@@ -131,17 +165,18 @@ def main(
         signal.signal(number, signal.default_int_handler)
 
     benchmark = Benchmark(folder, nomad, source)
-    work = {
-        "start-up": benchmark.start_up,
-        "history": benchmark.history,
-        "catalogue": lambda: benchmark.catalogue(files, jobs),
-        "size": benchmark.size,
-        "case": lambda: benchmark.case(repeat),
-        "baseline": lambda: benchmark.baseline(files),
-    }
+    flags = ["--jobs", str(jobs)] if jobs else []
     try:
-        if clusters:
-            benchmark.fetch()
+        benchmark.prepare(with_baseline="catalogue" in parts, with_clusters=bool(clusters))
+        chosen = list(dict.fromkeys(names)) or benchmark.shared_scenarios()
+        work = {
+            "start-up": benchmark.start_up,
+            "history": benchmark.history,
+            "size": benchmark.size,
+            "catalogue": lambda: benchmark.catalogue(chosen, flags),
+            "report": benchmark.report,
+            "qualify": lambda: benchmark.qualify(chosen[::2], flags),
+        }
         for part in parts:
             click.echo(f"{time.strftime('%X')} {part}", err=True)
             work[part]()

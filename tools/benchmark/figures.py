@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from statistics import median
 
 from mountproof.plural import counted
 from tools.benchmark.commands import Cost
@@ -12,6 +11,12 @@ from tools.benchmark.runs import Run
 FIXED_MEMORY, NODE_MEMORY = 150, 50
 
 
+@dataclass(frozen=True)
+class HistoryCost:
+    size: int
+    seconds: float
+
+
 @dataclass
 class Measured:
     hardware: str
@@ -19,6 +24,8 @@ class Measured:
     nomad: str
     runs: dict[str, Run] = field(default_factory=dict)
     commands: dict[str, Cost] = field(default_factory=dict)
+    histories: dict[int, HistoryCost] = field(default_factory=dict)
+    reported: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,44 +39,64 @@ class Figure:
 
 def figures(measured: Measured) -> list[Figure]:
     """Return the figures that can be worked out from the parts that ran."""
-    return [*_one_case(measured), *_catalogue(measured), *_start_up(measured), *_size(measured)]
+    return [each for part in (_against_the_baseline, _history, _catalogue, _start_up, _size) for each in part(measured)]
 
 
-def _figure(what: str, detail: str, value: float, limit: float, *runs: Run, at_least: bool = False) -> Figure:
-    outcome = "met" if (value >= limit if at_least else value <= limit) else "missed"
+def _figure(what: str, detail: str, value: float, limit: float, *runs: Run) -> Figure:
+    outcome = "met" if value <= limit else "missed"
     if any(run.interrupted for run in runs):
         outcome += " so far (interrupted)"
     if unexpected := sum(not case.verdict_is_expected for run in runs for case in run.cases):
         outcome += f", with {counted(unexpected, 'odd verdict')}"
-    return Figure(what, detail, round(value, 2), f"{'at least' if at_least else 'at most'} {limit:g}", outcome)
+    return Figure(what, detail, round(value, 2), f"at most {limit:g}", outcome)
 
 
-def _one_case(measured: Measured) -> Iterator[Figure]:
-    ours, plain = measured.runs.get("case"), measured.runs.get("case-baseline")
-    if ours and plain and ours.cases and plain.cases:
-        fast, slow = (median(case.seconds for case in run.cases) for run in (ours, plain))
-        what = f"one `staging-collision` case, median of {len(plain.cases)}, against the baseline"
-        yield _figure(what, f"{fast:.1f} s against {slow:.1f} s", fast / slow, 0.5, ours, plain)
+def _ratio(what: str, ours: float, theirs: float, limit: float, *runs: Run, digits: int = 0) -> Figure:
+    return _figure(what, f"{ours:.{digits}f} s against {theirs:.{digits}f} s", ours / theirs, limit, *runs)
+
+
+def _share_in_both(run: Run, other: Run) -> float:
+    """Return how much of the time of a run's cases went to those that the other run has too."""
+    theirs = {case.dir for case in other.cases}
+    return sum(case.seconds for case in run.cases if case.dir in theirs) / sum(case.seconds for case in run.cases)
+
+
+def _against_the_baseline(measured: Measured) -> Iterator[Figure]:
+    runs, commands = measured.runs, measured.commands
+    if (ours := runs.get("catalogue-present")) and (theirs := runs.get("catalogue-baseline")):
+        cases = f"the baseline's {len(theirs.cases)} cases"
+        yield _ratio(f"CPU time of {cases}, against the baseline", ours.all_cpu, theirs.all_cpu, 0.55, ours, theirs)
+        yield _ratio("their wall time, against the baseline", ours.seconds, theirs.seconds, 0.6, ours, theirs)
+    if (ours := runs.get("qualify-present")) and (theirs := runs.get("qualify-baseline")) and ours.cases:
+        what = "a second `qualify`, on the cases that both have: wall time against the baseline"
+        yield _ratio(what, ours.seconds * _share_in_both(ours, theirs), theirs.seconds, 0.4, ours, theirs)
+    if (new := commands.get("report-present")) and (old := commands.get("report-baseline")):
+        what = f"`report` of {measured.reported} cases: CPU time against the baseline"
+        yield _ratio(what, new.cpu, old.cpu, 0.25, digits=1)
+
+
+def _history(measured: Measured) -> Iterator[Figure]:
+    if (short := measured.histories.get(50)) and (long := measured.histories.get(500)):
+        what = "a history of 500 steps, against one of 50"
+        detail = f"{long.size / 1000:,.0f} kB against {short.size / 1000:,.0f} kB"
+        yield _figure(f"{what}: size", detail, long.size / short.size, 12)
+        yield _ratio(f"{what}: CPU time to judge it", long.seconds, short.seconds, 12, digits=3)
 
 
 def _catalogue(measured: Measured) -> Iterator[Figure]:
-    if not (run := measured.runs.get("catalogue")):
+    if not (run := measured.runs.get("catalogue-present")):
         return
-    if plain := measured.runs.get("baseline"):
-        detail = f"{run.seconds:.0f} s for {len(run.cases)} cases against {plain.seconds:.0f} s for {len(plain.cases)}"
-        what = "the catalogue: times as fast as the baseline"
-        yield _figure(what, detail, plain.seconds / run.seconds, 10, run, plain, at_least=True)
-    detail = f"{run.seconds:.0f} s against {run.all_cpu:.0f} s / {measured.cores}"
-    yield _figure(
-        "its wall time, against its CPU time a core", detail, run.seconds * measured.cores / run.all_cpu, 1.3, run
-    )
     ours = run.all_cpu - run.cpu["nomad"]
     yield _figure(
-        "our share of that CPU time, in %", f"{ours:.0f} s of {run.all_cpu:.0f} s", 100 * ours / run.all_cpu, 25, run
+        "mountproof's share of the catalogue's CPU time, in %",
+        f"{ours:.0f} s of {run.all_cpu:.0f} s",
+        100 * ours / run.all_cpu,
+        25,
+        run,
     )
     worst, peak = max(run.memory, key=_of_allowance), max(run.memory, key=lambda each: each.ours)
     yield _figure(
-        f"our memory, against {FIXED_MEMORY} MB and {NODE_MEMORY} MB a running node, at its worst",
+        f"mountproof's memory, against {FIXED_MEMORY} MB and {NODE_MEMORY} MB a running node, at its worst",
         f"{worst.ours:.0f} MB with {worst.nodes} nodes; at the peak, {peak.ours:.0f} MB with {peak.nodes}",
         _of_allowance(worst),
         1,
@@ -99,6 +126,3 @@ def _size(measured: Measured) -> Iterator[Figure]:
         yield tenfold(f"{what}: CPU time", "s", large.all_cpu, small.all_cpu, small, large)
         peaks = (max(each.ours + each.nomad for each in run.memory) for run in (large, small))
         yield tenfold(f"{what}: memory", "MB", *peaks, small, large)
-    if (short := measured.commands.get("history-50")) and (long := measured.commands.get("history-500")):
-        yield tenfold("`recheck` of 500 steps, against 50: CPU time", "s", long.cpu, short.cpu)
-        yield tenfold("`recheck` of 500 steps, against 50: memory", "MB", long.memory, short.memory)

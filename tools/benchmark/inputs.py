@@ -1,32 +1,25 @@
 """The scenarios and histories that the benchmark makes for itself."""
 
 import json
-from collections.abc import Iterable
+import os
+import shutil
 from pathlib import Path
-
-import yaml
 
 from tests.histories import History
 
 
-def plain(text: str) -> str:
-    """Add `plugin: {start: task}` to a scenario. The YAML nodes are edited, so that each value keeps its spelling."""
-    root = yaml.compose(text)
-    addition = yaml.compose("plugin: {start: task}").value[0]
-    if plugin := next((value for key, value in root.value if key.value == "plugin"), None):
-        if any(key.value == "health_timeout" for key, _ in plugin.value):
-            return text  # An ordinary task misses the first probe, and would never be healthy in so short a time.
-        plugin.value = [pair for pair in plugin.value if pair[0].value != "start"] + addition[1].value
-    else:
-        root.value.append(addition)
-    return yaml.serialize(root, allow_unicode=True)
-
-
-def plain_copies(files: Iterable[Path], folder: Path) -> str:
+def rebuilt(binary: Path, folder: Path) -> Path:
+    """Copy a Nomad binary with one more byte, so that it does the same and counts as a new build."""
     folder.mkdir()
-    for file in files:
-        (folder / file.name).write_text(plain(file.read_text(encoding="utf-8")), encoding="utf-8")
-    return str(folder)
+    path = Path(shutil.copy(binary, folder / "nomad"))
+    path.chmod(0o755)
+    with path.open("ab") as file:
+        file.write(b"\0")
+    return path
+
+
+def copies(results: Path, count: int, folder: Path) -> list[str]:
+    return [str(shutil.copytree(results, folder / str(number), copy_function=os.link)) for number in range(count)]
 
 
 def cluster_scenario(clients: int, folder: Path) -> str:

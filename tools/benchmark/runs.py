@@ -1,10 +1,9 @@
-"""Measures one `mountproof run` from outside."""
+"""Measures one `mountproof run` or `qualify` from outside."""
 
 import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +16,6 @@ from mountproof.report.results import NAME, CaseResult, read_results
 from tools.benchmark import cpu
 from tools.benchmark.memory import Memory, descendants, memory_below
 
-MOUNTPROOF = str(Path(sys.executable).with_name("mountproof"))
 PHASES = ("hosts", "agents", "plugin", "steps")
 _MEMORY_EVERY = 2.0
 
@@ -29,6 +27,7 @@ class CaseTime:
     reason: str
     seconds: float
     phases: dict[str, float]
+    dir: str = ""
 
     @property
     def verdict_is_expected(self) -> bool:
@@ -53,7 +52,7 @@ def measure(arguments: Sequence[str], folder: Path) -> Run:
     """Run the harness under perf. An interruption is passed on to the harness, and the measurements so far are kept."""
     folder.mkdir(parents=True)
     data, results, log = folder / "perf.data", folder / "results", folder / "output.txt"
-    argv = cpu.sampled([MOUNTPROOF, "run", *arguments, "--backend", "namespaces", "--out", str(results)], data)
+    argv = cpu.sampled([*arguments, "--backend", "namespaces", "--out", str(results)], data)
     memory, interrupted, began, busy = [], False, time.monotonic(), cpu.machine_seconds()
     with log.open("w") as out, subprocess.Popen(argv, stdout=out, stderr=out, start_new_session=True) as perf:
         while perf.returncode is None:
@@ -74,7 +73,7 @@ def measure(arguments: Sequence[str], folder: Path) -> Run:
         raise click.ClickException(f"the run gave no results:\n{log.read_text()}")
     spent = cpu.read_samples(data)
     data.unlink()
-    ran = [case for case in read_results(results).cases if case.verdict != "skip"]
+    ran = [case for case in read_results(results).cases if case.verdict != "skip" and not case.reused]
     cases = [_timed(case, results) for case in ran if not (interrupted and case.reason == "interrupted")]
     return Run(seconds, spent, busy, memory, cases, interrupted)
 
@@ -83,7 +82,7 @@ def _timed(case: CaseResult, results: Path) -> CaseTime:
     with (results / case.dir / HISTORY).open(encoding="utf-8") as lines:
         spent = phases(list(map(json.loads, lines)), case.seconds)
     reason = case.reason or next((each.message for each in case.findings if not each.explained_by), "")
-    return CaseTime(case.scenario, case.verdict, reason, case.seconds, spent)
+    return CaseTime(case.scenario, case.verdict, reason, case.seconds, spent, case.dir)
 
 
 def phases(records: Sequence[dict], seconds: float) -> dict[str, float]:
