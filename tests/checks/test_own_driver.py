@@ -69,3 +69,9 @@ def test_a_finding_after_an_error_of_the_driver_quotes_it_and_names_a_setting():
     message = history.finish().judge.findings[0].violation.message
     assert 'answered NodeStageVolume on client-1 with "NOT_FOUND: volume id does not exist"' in message
     assert "`plugin: {layout: monolith}` in the profile may help" in message
+
+
+@pytest.mark.parametrize(("checks", "verdict"), [("delivery/publish-context", "pass"), ("mounts", "unexpected-pass")])
+def test_a_known_bug_is_due_only_if_the_driver_gave_its_rules_something_to_judge(checks, verdict):
+    known = f"known_bugs: [{{url: 'https://example.com/1', checks: {checks}}}]"
+    assert started(known, "steps: [run: web]").finish().verdict == verdict

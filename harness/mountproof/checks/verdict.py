@@ -9,6 +9,7 @@ from mountproof.checks.judge import Judge
 from mountproof.history.records import CaseBegan, Record
 from mountproof.plan.sweep.points import GATE
 from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.rules import RULES
 from mountproof.scenario.steps.base import Expectation
 from mountproof.scenario.steps.requests import Request
 
@@ -57,6 +58,9 @@ def explains(bug: KnownBug, finding: Finding, judge: Judge, *, has_shown: bool =
 
 
 def _due(bug: KnownBug, judge: Judge) -> bool:
+    # An entry describes the bug as it shows with the fake plugin. Another driver may give its rules nothing to judge.
+    if judge.state.scenario.plugin.is_own and not any(bug.covers(RULES[each]) for each in judge.judged):
+        return False
     if bug.at:
         return any(planned and planned.step.id == bug.at and bug.holds(running) for planned, running in judge.visited)
     moments = [running for _, running in judge.visited if bug.cli is None or running.cli is not None]
