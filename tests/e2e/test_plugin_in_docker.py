@@ -13,7 +13,7 @@ import pytest
 from mountproof.architectures import this_architecture
 from mountproof.hosts import paths
 from mountproof.nomad.containers import python_in_any_image
-from tests.hosts.docker.engines import docker_26
+from tests.hosts.docker.engines import any_engine, docker_26
 
 pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
 
@@ -58,7 +58,7 @@ def tar_of(files):
     return archive.getvalue()
 
 
-def save_image(path, version, architecture=None):
+def image_parts(version, architecture=None):
     layer = tar_of({"version": version.encode(), "driver.py": DRIVER.encode()})
     config = {
         "os": "linux",
@@ -66,9 +66,29 @@ def save_image(path, version, architecture=None):
         "config": {"Entrypoint": [*python_in_any_image(this_architecture()), "/driver.py"]},
         "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer).hexdigest()}"]},
     }
-    manifest = [{"Config": "config.json", "Layers": ["layer.tar"]}]
-    documents = {"config.json": json.dumps(config).encode(), "manifest.json": json.dumps(manifest).encode()}
-    path.write_bytes(tar_of(documents | {"layer.tar": layer}))
+    return json.dumps(config).encode(), layer
+
+
+def save_image(path, version, architecture=None):
+    config, layer = image_parts(version, architecture)
+    manifest = [{"Config": "config.json", "Layers": ["layer.tar"], "RepoTags": [f"example/driver:{version}"]}]
+    path.write_bytes(
+        tar_of({"config.json": config, "manifest.json": json.dumps(manifest).encode(), "layer.tar": layer})
+    )
+
+
+def save_oci_image(path):
+    files = {"oci-layout": b'{"imageLayoutVersion": "1.0.0"}'}
+
+    def blob(kind, data):
+        digest = hashlib.sha256(data).hexdigest()
+        files[f"blobs/sha256/{digest}"] = data
+        return {"mediaType": f"application/vnd.oci.image.{kind}", "digest": f"sha256:{digest}", "size": len(data)}
+
+    config, layer = image_parts("1")
+    manifest = {"schemaVersion": 2, "config": blob("config.v1+json", config), "layers": [blob("layer.v1.tar", layer)]}
+    index = {"schemaVersion": 2, "manifests": [blob("manifest.v1+json", json.dumps(manifest).encode())]}
+    path.write_bytes(tar_of(files | {"index.json": json.dumps(index).encode()}))
 
 
 def run(folder, text):
@@ -100,6 +120,25 @@ def test_a_driver_from_its_own_job_and_image_is_upgraded_under_a_mount(tmp_path)
     assert case["verdict"] == "pass", output
     starts = (tmp_path / "out" / case["dir"] / "logs/client-1.driver.log").read_text().splitlines()
     assert list(dict.fromkeys(starts)) == ["version 1 on client-1", "version 2 on client-1"]
+
+
+@pytest.mark.slow
+def test_a_driver_runs_from_an_archive_in_the_oci_layout(tmp_path):
+    (tmp_path / "plugin.nomad.hcl").write_text(JOB)
+    save_oci_image(tmp_path / "oci.tar")
+    case, output = run(tmp_path, "plugin: {jobs: plugin.nomad.hcl, image: oci.tar}\nsteps: [run: web]")
+    assert case["verdict"] == "pass", output
+
+
+@pytest.mark.slow
+def test_a_driver_runs_from_an_image_on_the_users_engine(tmp_path, monkeypatch):
+    (tmp_path / "plugin.nomad.hcl").write_text(JOB)
+    save_image(tmp_path / "1.tar", "1")
+    with any_engine() as engine, engine.api() as api:
+        list(api.load_image((tmp_path / "1.tar").read_bytes()))
+        monkeypatch.setenv("DOCKER_HOST", engine.address)
+        case, output = run(tmp_path, "plugin: {jobs: plugin.nomad.hcl}\nsteps: [run: web]")
+    assert case["verdict"] == "pass", output
 
 
 def test_an_image_for_another_architecture_is_unsupported(tmp_path):
