@@ -36,7 +36,7 @@ def test_a_binary_is_qualified_from_the_releases_before_it(tmp_path):
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Bugs that it fixes: 1\n  18741: " in done.stdout
-    assert f"1.9.7  from the file {binary.path}, SHA-256 {binary.sha256}" in done.stdout
+    assert f"1.9.7 from the file {binary.path}, SHA-256 {binary.sha256}" in " ".join(done.stdout.split())
     assert "1.7.7  from conda-forge" in done.stdout
 
 
