@@ -4,6 +4,10 @@ tags: [restart]
 
 known_bugs:
   - id: 16809
+  # The client has given up the failed allocation, so it never stops that allocation's task.
+  - id: 16809
+    at: stop
+    checks: [expectation/job]
 
 distinct_values: true
 volumes:
@@ -16,5 +20,7 @@ steps:
   - run: web
   - restart: client-1
   - restart: client-1
+  - stop: web
+    id: stop
 
 teardown: true

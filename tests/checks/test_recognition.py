@@ -40,6 +40,16 @@ def test_a_failed_expectation_resembles_nothing():
     assert (result.verdict, result.resembles) == ("fail", ())
 
 
+@pytest.mark.parametrize(
+    ("steps", "bugs"), [("drain: client-1, undrain: client-1", ["27499"]), ("gc: force, expect_plugin: healthy", [])]
+)
+def test_an_unhealthy_plugin_resembles_a_bug_only_after_its_trigger(steps, bugs):
+    history = History(f"steps: [{steps}]", versions=("1.11.2",)).play(1).begin().act()
+    history.plugins.clear()
+    result = history.wait(70).finish().result()
+    assert (result.verdict, [each.id for each in result.resembles]) == ("fail", bugs)
+
+
 def matched(history, *, minimal=True):
     found = match(history.scenario, history.judge.findings, minimal=minimal)
     return found and found.id

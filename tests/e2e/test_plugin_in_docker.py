@@ -1,12 +1,11 @@
 """The plugin as a privileged Docker task: the fake one, and one from an image, which the fake one plays."""
 
+import gzip
 import hashlib
-import io
 import json
 import os
 import subprocess
 import sys
-import tarfile
 
 import pytest
 
@@ -14,6 +13,7 @@ from mountproof.architectures import this_architecture
 from mountproof.hosts import paths
 from mountproof.nomad.containers import python_in_any_image
 from tests.hosts.docker.engines import any_engine, docker_26
+from tests.hosts.test_oci import oci_archive, tar_of
 
 pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]
 
@@ -48,16 +48,6 @@ job "plugin" {
 WEB = "volumes: {data: {}}\njobs: {web: {volumes: [data]}}\nteardown: true\n"
 
 
-def tar_of(files):
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as tar:
-        for name, data in files.items():
-            entry = tarfile.TarInfo(name)
-            entry.size = len(data)
-            tar.addfile(entry, io.BytesIO(data))
-    return archive.getvalue()
-
-
 def image_parts(version, architecture=None):
     layer = tar_of({"version": version.encode(), "driver.py": DRIVER.encode()})
     config = {
@@ -75,20 +65,6 @@ def save_image(path, version, architecture=None):
     path.write_bytes(
         tar_of({"config.json": config, "manifest.json": json.dumps(manifest).encode(), "layer.tar": layer})
     )
-
-
-def save_oci_image(path):
-    files = {"oci-layout": b'{"imageLayoutVersion": "1.0.0"}'}
-
-    def blob(kind, data):
-        digest = hashlib.sha256(data).hexdigest()
-        files[f"blobs/sha256/{digest}"] = data
-        return {"mediaType": f"application/vnd.oci.image.{kind}", "digest": f"sha256:{digest}", "size": len(data)}
-
-    config, layer = image_parts("1")
-    manifest = {"schemaVersion": 2, "config": blob("config.v1+json", config), "layers": [blob("layer.v1.tar", layer)]}
-    index = {"schemaVersion": 2, "manifests": [blob("manifest.v1+json", json.dumps(manifest).encode())]}
-    path.write_bytes(tar_of(files | {"index.json": json.dumps(index).encode()}))
 
 
 def run(folder, text):
@@ -125,7 +101,8 @@ def test_a_driver_from_its_own_job_and_image_is_upgraded_under_a_mount(tmp_path)
 @pytest.mark.slow
 def test_a_driver_runs_from_an_archive_in_the_oci_layout(tmp_path):
     (tmp_path / "plugin.nomad.hcl").write_text(JOB)
-    save_oci_image(tmp_path / "oci.tar")
+    config, layer = image_parts("1")
+    (tmp_path / "oci.tar").write_bytes(oci_archive({this_architecture(): (config, gzip.compress(layer))}))
     case, output = run(tmp_path, "plugin: {jobs: plugin.nomad.hcl, image: oci.tar}\nsteps: [run: web]")
     assert case["verdict"] == "pass", output
 

@@ -122,7 +122,7 @@ def test_a_baseline_spares_the_origin_and_fail_fast_spares_the_rest(tmp_path):
 
     names = ["unstage-after-restart", "single-reader"]
     third = qualify(tmp_path, "1.6.3", "--from", "1.5.6", *names, "--fail-fast", "--jobs", "1")
-    assert (third.returncode, "--fail-fast left 4 cases with no result" in third.stdout) == (1, True), third.stdout
+    assert (third.returncode, "--fail-fast left 7 cases with no result" in third.stdout) == (1, True), third.stdout
 
 
 @pytest.mark.cluster

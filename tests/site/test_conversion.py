@@ -36,6 +36,11 @@ def test_each_job_is_alive_through_the_upgrade_and_exercised_on_both_sides(scena
     assert scenario.teardown
 
 
+def test_a_sysbatch_job_starts_again_as_a_new_version(scenarios):
+    scenario = scenarios([job("sweep", Type="sysbatch")])["site-sweep"]
+    assert [step.key for step in scenario.mixed[-2:]] == ["stop", "deploy"]
+
+
 def test_jobs_that_share_a_volume_are_together_and_two_of_a_shape_are_enough(scenarios):
     reader = job("a-reader", access=SHARED, request={"ReadOnly": True})
     (scenario,) = scenarios([reader, *(job(f"web-{n}", access=SHARED) for n in range(50))]).values()

@@ -14,6 +14,7 @@ from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.load import find_scenarios
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.rules import EXPECTED_PLUGIN
 from mountproof.scenario.steps.jobs import RestartJob
 from mountproof.scenario.steps.nodes import Drain
 from mountproof.scenario.steps.requests import Request
@@ -73,9 +74,9 @@ def match(scenario: Scenario, findings: Sequence[Finding], *, minimal: bool) -> 
 def resemblances(judge: Judge, findings: Sequence[Finding]) -> list[Resemblance]:
     """The fewest bugs that would account for the findings, each followed by those that fit as well as it does.
 
-    Failed expectations are left out, since they are too general to identify a bug.
+    Failed expectations are too general to identify a bug, but for a plugin that is unhealthy after a bug's trigger.
     """
-    left = [finding for finding in findings if finding.check != "expectation"]
+    left = [finding for finding in findings if finding.check != "expectation" or finding.rule is EXPECTED_PLUGIN]
     if not left:
         return []
     scenario = judge.state.scenario
@@ -86,7 +87,11 @@ def resemblances(judge: Judge, findings: Sequence[Finding]) -> list[Resemblance]
 
     def accounts_for(source: Scenario, bug: KnownBug) -> set[int]:
         needed = causes(source, bug.at)
-        return {index for index, finding in enumerate(left) if could_cause(bug, finding) and needed <= seen[index]}
+        return {
+            index
+            for index, finding in enumerate(left)
+            if could_cause(bug, finding) and needed <= seen[index] and (needed or finding.check != "expectation")
+        }
 
     accounted = [(known, accounts_for(*known)) for known in candidates]
     found: dict[str, Resemblance] = {}

@@ -13,6 +13,7 @@ from mountproof.errors import HarnessError, Unsupported
 from mountproof.hosts import paths
 from mountproof.hosts.inner_engine import ask_engine
 from mountproof.hosts.interface import Host
+from mountproof.hosts.oci import with_docker_manifest
 
 _LOAD_TIMEOUT = 600.0
 _one_at_a_time = threading.Lock()
@@ -35,7 +36,7 @@ class Images:
         if source not in self._loaded:
             name, file = f"mountproof-driver:{len(self._loaded) + 1}", f"{paths.STORE}/image.tar"
             with _one_at_a_time:
-                archive = _archive(source)
+                archive = with_docker_manifest(_archive(source), self._architecture)
             self._clients[0].write(file, archive, mode=0o600)
             with ThreadPoolExecutor() as pool:
                 answers = list(
@@ -45,7 +46,7 @@ class Images:
                 if answer.status != 0:
                     raise Unsupported(
                         f"the clients' engine can't load {source}: {answer.stderr.strip()[-300:]}. Write the archive "
-                        "with `docker save`; one in the OCI layout needs Docker 25 or later"
+                        "with `docker save`, or in the OCI layout with no compression around it"
                     )
             image = json.loads(answers[0].stdout)
             if (image["Os"], image["Architecture"]) != ("linux", self._architecture):

@@ -16,7 +16,6 @@ _SERVICES = {
     r'\bcni\b|nomad\.bridge|hook "network" failed': "CNI plugins",
     r"failed to pull|no such image": "an image from a registry",
     r"failed to download artifact": "an artifact from outside",
-    r"nonexistent node pool": "a node pool",
     r"nomad enterprise|is unlicensed": "Nomad Enterprise",
 }
 _OUR_OWN_REASONS = re.compile(r"\$\{node\.unique\.name\} set_contains_any |no node is eligible")

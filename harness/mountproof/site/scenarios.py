@@ -1,6 +1,6 @@
 """Writes the scenario of one rehearsal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from mountproof.scenario.fields import short_name
@@ -43,7 +43,7 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
             for job in jobs
         },
         "steps": [step for job in jobs for step in _start(job)],
-        "mixed": [step for job in jobs for step in (*_exercise(job, is_first=True), *_start(job))],
+        "mixed": [step for job in jobs for step in (*_exercise(job, is_first=True), *_start_again(job))],
         "upgraded": [step for job in jobs for step in _exercise(job, is_first=False)],
         "teardown": True,
     }
@@ -73,6 +73,11 @@ def _start(job: SiteJob) -> Iterator[_Step]:
     yield {"run": short_name(job.name)}
     if job.launch:
         yield {job.launch: short_name(job.name)}
+
+
+def _start_again(job: SiteJob) -> Iterable[_Step]:
+    # Nomad does not run a sysbatch job again on a client where it has ended, unless its tasks have changed.
+    return [{"deploy": short_name(job.name)}] if job.type == "sysbatch" and not job.launch else _start(job)
 
 
 def _exercise(job: SiteJob, *, is_first: bool) -> Iterator[_Step]:

@@ -3,7 +3,10 @@ job "app" {
   group "app" {
     task "app" {
       driver = "raw_exec"
-      config { command = "ls" }
+      config {
+        command = "sleep"
+        args    = ["1000"]
+      }
     }
   }
 }
