@@ -55,6 +55,19 @@ def test_a_leak_quotes_the_drivers_own_error():
     assert finding.violation.message.endswith('answered NodeUnstageVolume on client-1 with "INTERNAL: device busy"')
 
 
+def test_a_call_out_of_order_quotes_an_error_of_its_step_that_a_retry_has_mended():
+    history = started("steps: [run: web, stop: web]").play(1).begin()
+    history.stop("web", unstage=False)
+    path = {"staging_target_path": "staging/default/data/rw"}
+    history.close_call(history.open_call("NodeUnstageVolume", **path), "INTERNAL", message="busy")
+    retry = history.open_call("NodeUnstageVolume", **path)
+    history.call("ControllerUnpublishVolume")
+    history.close_call(retry)
+    findings = {each.full_rule: each.violation.message for each in history.finish().judge.findings}
+    assert '"INTERNAL: busy"' in findings["protocol/unstage-before-detach"]
+    assert "busy" not in findings["mounts/leaked"]
+
+
 def test_the_checks_go_by_the_drivers_capabilities_and_by_our_names_for_its_nodes():
     history = started("steps: [run: web]", capabilities=("staging",))
     history.call("NodeStageVolume", staging_target_path="staging/default/data/rw")

@@ -212,7 +212,9 @@ def _with_driver_error(violation: Violation, state: State) -> Violation:
         violation.subject,
         *(volume for each in state.now.allocs_of(violation.subject) for volume, _ in state.now.requests_of(each)),
     }
-    for call in reversed(state.storage.own_failures()):
+    # A call out of order may be Nomad's reaction to an error, even if a retry has succeeded by the time it is judged.
+    mended_since = state.began if violation.rule.check == "protocol" else math.inf
+    for call in reversed(state.storage.own_failures(mended_since)):
         is_expected = violation.rule.check == "expectation" and call.began >= state.began
         if is_expected or state.now.volume_named(call.volume) in volumes:
             return replace(violation, message=f"{violation.message}; {driver_errors.worded(call, state.scenario)}")

@@ -57,8 +57,11 @@ class StorageView(ABC):
     def is_read_only(self, mount: MountView) -> bool: ...
 
     @abstractmethod
-    def own_failures(self) -> Sequence[Call]:
-        """The calls that the plugin failed for a reason of its own, oldest first."""
+    def own_failures(self, mended_since: float) -> Sequence[Call]:
+        """The calls that the plugin failed for a reason of its own, oldest first.
+
+        A call that has succeeded on a later try is left out, unless it began after `mended_since`.
+        """
 
 
 class _FakeStorage(StorageView):
@@ -83,7 +86,7 @@ class _FakeStorage(StorageView):
     def is_read_only(self, mount: MountView) -> bool:
         return mount.read_only
 
-    def own_failures(self) -> Sequence[Call]:
+    def own_failures(self, mended_since: float) -> Sequence[Call]:
         return ()
 
 
@@ -94,17 +97,20 @@ class _CsiDriverStorage(StorageView):
         self._first_read: dict[str, int] = {}
         """The allocations, numbered in the order in which their marks were first read."""
         self._seen_staging = False
-        self._failures: list[Call] = []
+        self._failures: dict[tuple[str, str, str], tuple[Call, bool]] = {}
+        """The latest failure of each kind of call, and whether such a call has succeeded since."""
         self._read_only_targets: set[str] = set()
 
     def note_call(self, call: Call, event: PluginEvent) -> None:
         if call.request.get("readonly"):
             self._read_only_targets.add(str(call.request.get("target_path")))
         if event.event == "end" and not event.injected and call.rpc not in HEALTH_CALLS:
-            # An error counts for nothing once the same call has succeeded.
             same = (call.rpc, call.node, call.volume)
-            self._failures = [each for each in self._failures if (each.rpc, each.node, each.volume) != same]
-            self._failures += [] if event.code == "OK" else [call]
+            if event.code != "OK":
+                self._failures.pop(same, None)
+                self._failures[same] = (call, False)
+            elif same in self._failures:
+                self._failures[same] = (self._failures[same][0], True)
 
     def wrong_volumes(self, now: Moment) -> Iterator[tuple[Use, str]]:
         """A piece of storage counts as the volume whose mark was the first to be written there."""
@@ -131,8 +137,8 @@ class _CsiDriverStorage(StorageView):
         """`mount --bind -o ro` remounts, which the host's table does not show. So the call's request counts too."""
         return mount.read_only or any(target.endswith(f"/{mount.path}") for target in self._read_only_targets)
 
-    def own_failures(self) -> Sequence[Call]:
-        return self._failures
+    def own_failures(self, mended_since: float) -> Sequence[Call]:
+        return [call for call, is_mended in self._failures.values() if not is_mended or call.began >= mended_since]
 
 
 def storage_of(scenario: Scenario, lineage: Lineage) -> StorageView:
