@@ -4,6 +4,7 @@ tags: [restart]
 
 known_bugs:
   - id: 16809
+    checks: [mounts/missing, continuity, protocol/unstage-before-detach, attachments/missing]
   # The client has given up the failed allocation, so it never stops that allocation's task.
   - id: 16809
     at: stop
