@@ -142,6 +142,17 @@ def test_one_volume_that_cannot_be_deleted_is_named_and_spares_no_other(proxy, s
     assert left(store) == [f"the volume {unique_name(PREFIX, 'stuck')} (ID {stuck})"]
 
 
+def test_storage_is_made_by_the_running_driver_which_may_keep_its_state_in_memory(store, proxy):
+    configure(store, ["false"])  # A second instance could not start.
+    request = json.dumps({"name": "data", "volume_capabilities": [WRITER]})
+    made = json.loads(act(store, "create", request).stdout)
+    assert left(store) == [f"the volume {unique_name(PREFIX, 'data')} (ID {made['volume_id']})"]
+    assert "CreateVolume" not in (store.path / "journal.jsonl").read_text()
+    assert "code = INVALID_ARGUMENT desc = volume_capabilities" in act(store, "create", '{"name": "other"}').stderr
+    stop(proxy)
+    assert "exited with status 1 before it opened its socket" in act(store, "create", request).stderr
+
+
 def test_storage_is_made_without_nomad_and_owed_like_any_other(store, storage):
     storage.configure(volume_context={"share": "/exports"})
     made = json.loads(act(store, "create", json.dumps({"name": "data", "volume_capabilities": [WRITER]})).stdout)

@@ -58,10 +58,12 @@ def _serve(store: Path, node: str, plugin_type: str) -> None:
         from mountproof_plugin.interceptor import Interceptor
         from mountproof_plugin.proxy.forwarding import Forwarder
         from mountproof_plugin.proxy.resources import Resources
+        from mountproof_plugin.proxy.side_door import open_side_door
         from mountproof_plugin.proxy.upstream import Upstream
         from mountproof_plugin.server import listen
 
         forwarder = Forwarder(Upstream(private), Resources(store, node), read_csi_driver_settings(store).prefix)
+        _side_door = open_side_door(store, node, plugin_type, forwarder)
         _server = listen(path, forwarder, Interceptor(store, node, plugin_type))
         # A signal may come to one of gRPC's threads, and would not end a plain wait.
         while (status := process.poll()) is None:
@@ -70,22 +72,27 @@ def _serve(store: Path, node: str, plugin_type: str) -> None:
 
 
 def _create(store: Path, node: str, plugin_type: str, within: float) -> None:
-    with running_csi_driver(store, node, plugin_type) as (_, private):
-        import grpc
+    import grpc
 
-        from mountproof_plugin.csi import RPCS, describe
-        from mountproof_plugin.proxy.forwarding import Forwarder
-        from mountproof_plugin.proxy.resources import Resources
-        from mountproof_plugin.proxy.upstream import METHODS, Upstream
+    from mountproof_plugin.csi import RPCS, describe
+    from mountproof_plugin.proxy.forwarding import Forwarder
+    from mountproof_plugin.proxy.resources import Resources
+    from mountproof_plugin.proxy.side_door import find_side_door
+    from mountproof_plugin.proxy.upstream import METHODS, Upstream
 
-        forwarder = Forwarder(Upstream(private), Resources(store, node), read_csi_driver_settings(store).prefix)
-        request = RPCS[METHODS["CreateVolume"]].request(**json.loads((store / "request.json").read_bytes()))
-        try:
-            response, _call = forwarder.send("CreateVolume", request, timeout=within)
-        except grpc.RpcError as error:
-            code = error.code().name
-            raise CallFailed(code, f"CreateVolume failed: code = {code} desc = {error.details()}") from None
-        print(json.dumps(describe(response.volume)))
+    request = RPCS[METHODS["CreateVolume"]].request(**json.loads((store / "request.json").read_bytes()))
+    try:
+        if running := find_side_door(store, plugin_type):
+            response = Upstream(running).method("CreateVolume")(request, timeout=within)
+        else:
+            with running_csi_driver(store, node, plugin_type) as (_, private):
+                prefix = read_csi_driver_settings(store).prefix
+                forwarder = Forwarder(Upstream(private), Resources(store, node), prefix)
+                response, _call = forwarder.send("CreateVolume", request, timeout=within)
+    except grpc.RpcError as error:
+        code = error.code().name
+        raise CallFailed(code, f"CreateVolume failed: code = {code} desc = {error.details()}") from None
+    print(json.dumps(describe(response.volume)))
 
 
 def _act(action: str, store: Path, node: str, plugin_type: str, within: float) -> None:
