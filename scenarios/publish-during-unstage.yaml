@@ -5,7 +5,6 @@ tags: [race, staging]
 
 known_bugs:
   - id: 26832
-    checks: [protocol/stage-before-publish, protocol/unpublish-before-unstage, mounts/staging-missing, expectation/calls]
     at: run-second
 
 distinct_values: true

@@ -3,6 +3,10 @@ description: >
   volume or a plugin that does not exist. None of those may change anything.
 tags: [api, volumes]
 
+# Nomad refuses another topology only if the plugin has said where the volume is.
+plugin:
+  topology: {client-1: {zone: east}}
+
 volumes:
   data: {name: data, parameters: {pool: fast}, topology: {zone: east}, secrets: {key: for-the-plugin}}
 
