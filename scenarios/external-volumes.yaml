@@ -2,7 +2,7 @@ description: >
   The volumes that the plugin knows of can be listed a page at a time, each with the nodes that it is attached to.
 tags: [api, cli, volumes]
 
-plugin: {needs: [list, controller-publish]}
+plugin: {fake_only: true}
 
 distinct_values: true
 volumes:

@@ -4,8 +4,7 @@ description: >
 tags: [api, volumes]
 
 # Nomad refuses another topology only if the plugin has said where the volume is.
-plugin:
-  topology: {client-1: {zone: east}}
+plugin: {fake_only: true}
 
 volumes:
   data: {name: data, parameters: {pool: fast}, topology: {zone: east}, secrets: {key: for-the-plugin}}

@@ -3,6 +3,8 @@ description: >
   volume. The plugin must get each request whole, and the caller each answer.
 tags: [snapshots, volumes, cli]
 
+plugin: {fake_only: true}
+
 distinct_values: true
 volumes:
   data: {}

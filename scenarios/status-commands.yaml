@@ -2,6 +2,8 @@ description: >
   `volume status` and `plugin status` show what the servers know, in each of their formats.
 tags: [cli, plugin, volumes]
 
+plugin: {fake_only: true}
+
 distinct_values: true
 volumes:
   data: {}

@@ -66,6 +66,7 @@ def test_a_profile_keeps_the_scenarios_layout_and_lays_its_values_under_a_volume
 @pytest.mark.parametrize(
     ("name", "lacking", "extras", "reason"),
     [
+        ("external-volumes", (), {}, "answers that only the fake plugin gives"),
         ("volume-limit", (), {}, "the fake plugin's `volume_limit`"),
         ("delete-without-controller", (), {}, "without the capability controller-publish"),
         ("delete-without-controller", ("controller-publish",), {}, None),

@@ -218,6 +218,8 @@ class Plugin(SitePlugin):
     health_timeout: Duration | None = None
     needs: Annotated[tuple[Capability, ...], OneOrMany] = ()
     """The capabilities that a CSI driver must have for the scenario to mean anything, beyond what its steps show."""
+    fake_only: bool = False
+    """The scenario expects the fake plugin's own answers, such as its IDs and topology."""
 
     @property
     def types(self) -> tuple[str, ...]:

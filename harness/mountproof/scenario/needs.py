@@ -33,6 +33,8 @@ def is_too_hasty_for_docker(scenario: Scenario) -> bool:
 def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
     """Each reason why no real CSI driver can run the scenario, or none with these parameters and secrets."""
     settings = scenario.plugin
+    if settings.fake_only:
+        yield "it expects answers that only the fake plugin gives"
     for key in ("topology", "volume_context", "volume_limit"):
         if getattr(settings, key):
             yield f"it sets the fake plugin's `{key}`"
