@@ -12,7 +12,8 @@ cluster: {clients: 2}
 
 distinct_values: true
 volumes:
-  data: {access: single-node-writer, later: true}
+  # Without mount options, registering the volume again would meet absent-mount-options.
+  data: {access: single-node-writer, later: true, mount_options: {flags: [noatime]}}
 
 jobs:
   db: {volumes: [data]}

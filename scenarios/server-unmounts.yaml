@@ -7,7 +7,8 @@ requires: {server: ">=1.6.3"}
 
 distinct_values: true
 volumes:
-  team-a/data: {access: multi-node-reader-only, later: true}
+  # Without mount options, registering the volume again would meet absent-mount-options.
+  team-a/data: {access: multi-node-reader-only, later: true, mount_options: {flags: [noatime]}}
 
 jobs:
   team-a/web: {volumes: [data], read_only: true}
