@@ -101,7 +101,9 @@ class CaseRun:
         self._resumed += len(kept)
         live = [case for case in cases if case.dir not in kept and not self._needs_no_cluster(case)]
         if live:
+            began = time.monotonic()
             self.session.backend.prepare(list({each.sha256: each for case in live for each in case.builds}.values()))
+            self._deadline += time.monotonic() - began  # The budget is for cases, and this may download or build.
         ordered = longest_first(live)
         if self._deadline < math.inf:
             done = [case.plan for case in cases if case.dir in kept]

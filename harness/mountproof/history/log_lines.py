@@ -3,7 +3,8 @@
 import re
 
 _ERROR = re.compile(r"\[ERROR\] +(.*?):?(?: [\w.]+=|$)")
-_STORAGE = re.compile(r"csi|volume|claim|mount|core\.sched", re.IGNORECASE)
+_STORAGE = re.compile(r"csi|volume|claim|mount(?!proof)|core\.sched", re.IGNORECASE)
+"""Any line may have `mountproof` in a path or a name."""
 
 
 def error_message(line: str) -> str | None:
