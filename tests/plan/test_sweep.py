@@ -122,6 +122,13 @@ def test_a_call_that_failed_is_let_by_and_one_that_is_repeated_is_held_once():
     assert [each.scenario.steps[0].fault.skip for each in swept if each.point.rpc == "NodeStageVolume"] == [1, 1]
 
 
+@pytest.mark.parametrize(("keep", "held"), [("true", 2), ("false", 1)])
+def test_no_unmount_is_held_in_a_drain_that_stops_the_plugin(keep, held):
+    plan = reference("cluster: {clients: 2}", f"steps: [run: web, {{drain: client-1, keep_plugin: {keep}}}]")
+    calls = [ReferenceCall(2, rpc, "default/data") for rpc in ("NodeStageVolume", "NodeUnpublishVolume")]
+    assert [each.point.rpc for each in during_calls(plan, calls)[::2]] == [each.rpc for each in calls[:held]]
+
+
 def test_a_request_that_the_restart_cuts_off_may_get_any_answer_and_is_made_again():
     plan = reference("steps: [run: web, {expand: data, to: 2GiB}]")
     swept = during_calls(plan, [ReferenceCall(2, "NodeExpandVolume", "default/data")])[0].scenario
@@ -177,6 +184,15 @@ def test_a_case_like_one_that_has_been_taken_goes_after_one_that_is_not():
     plans = [first_point("a", "run: web"), first_point("twin", "run: web"), first_point("b", "gc: force, run: web")]
     assert [each.scenario.name for each in most_different_first(plans, lambda plan: plan)][2] == "twin"
     assert most_different_first(plans[1:], lambda plan: plan, after=plans[:1])[0].scenario.name == "b"
+
+
+def test_a_budget_reaches_a_simple_scenario_before_the_second_point_of_one_that_does_much():
+    def points(name, steps):
+        return [case.slot.plan for case in sweep_of(scenario(f"steps: [{steps}]", name=name)).points(None)]
+
+    rich = points("rich", "run: web, restart: client-1, kill_plugin: client-1, gc: force, restart: server-1")
+    ordered = most_different_first([*rich, *points("simple", "run: web")], lambda plan: plan)
+    assert {each.scenario.name for each in ordered[:2]} == {"rich", "simple"}
 
 
 def test_plan_lists_the_cases_and_refuses_a_scenario_that_has_none(capsys):

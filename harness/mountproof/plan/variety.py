@@ -19,7 +19,7 @@ def most_different_first(items: Sequence[T], plan_of: Callable[[T], Plan], after
     traits = [_traits(plan_of(item)) for item in items]
 
     def staleness(index: int) -> float:
-        return -round(sum(4.0 ** -tried[trait] for trait in traits[index]), 9)
+        return -round(sum(weight * 4.0 ** -tried[trait] for trait, weight in traits[index].items()), 9)
 
     # An item only grows staler, so one that is still the first when it is looked at again is the freshest of all.
     queue, ordered = sorted((staleness(index), index) for index in range(len(items))), []
@@ -29,20 +29,24 @@ def most_different_first(items: Sequence[T], plan_of: Callable[[T], Plan], after
             heapq.heappush(queue, (staleness(index), index))
         else:
             ordered.append(items[index])
-            tried.update(traits[index])
+            tried.update(traits[index].keys())
     return ordered
 
 
-def _traits(plan: Plan) -> set[Hashable]:
-    """A trait pairs the moment of the upgrade with one thing about the cluster, or about what is done to it."""
+def _traits(plan: Plan) -> dict[Hashable, float]:
+    """Return each trait with its weight. Most pair the moment of the upgrade with one thing about the cluster."""
     steps, point = [planned.step for planned in plan.steps], plan.point
     if point is None:
-        return {plan.scenario.name, *((plan.versions, plan.order, each) for each in _circumstances(plan, len(steps)))}
+        pairs = [(plan.versions, plan.order, each) for each in _circumstances(plan, len(steps))]
+        return dict.fromkeys([plan.scenario.name, *pairs], 1.0)
     start = next((index for index, step in enumerate(steps) if isinstance(step, Upgrade)), 0)
     changes = [step.key for step in steps[:start] if step.changes_cluster]
     following = next((step.key for step in steps[start:] if step.changes_cluster and step.key != Upgrade.key), None)
     moment = (plan.order, point.rpc, point.after, *changes[-1:])
-    return {plan.scenario.name, moment, *((moment, each) for each in (following, *_circumstances(plan, start)))}
+    around = {(moment, each) for each in (following, *_circumstances(plan, start))}
+    # Together these weigh as much as one trait, or the scenario that does most would take every moment for itself.
+    weights: dict[Hashable, float] = dict.fromkeys(around, 1 / len(around))
+    return weights | dict.fromkeys([plan.scenario.name, (plan.scenario.name, point.step), moment], 1.0)
 
 
 def _circumstances(plan: Plan, until: int) -> Iterator[Hashable]:

@@ -12,6 +12,7 @@ from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.expectations import ExpectDone, ExpectHeld
 from mountproof.scenario.steps.jobs import Run
+from mountproof.scenario.steps.nodes import Drain
 from mountproof.scenario.steps.plugin import Fault, Heal, Misbehaviour, Release
 from mountproof.scenario.steps.requests import Request
 from mountproof.scenario.steps.volumes import VolumeAction
@@ -19,6 +20,7 @@ from mountproof.scenario.vocabulary import Rpc
 
 GATE = "mountproof-sweep"
 _SWEPT_STEP = "mountproof-swept"
+_RELEASING: tuple[Rpc, ...] = ("NodeUnpublishVolume", "NodeUnstageVolume", "ControllerUnpublishVolume")
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,16 @@ def during_calls(reference: Plan, calls: Iterable[ReferenceCall]) -> list[Swept]
     for call in calls:
         stage = stages[call.step]
         key = (stage.state, stage.planned.step.describe(), call.rpc, call.volume)
-        if key not in points and _can_hold(stage) and call.volume in reference.scenario.volumes:
+        if key not in points and _can_hold(stage, call) and call.volume in reference.scenario.volumes:
             points[key] = [_during(reference, stage, call, after=after) for after in (False, True)]
     return [each for pair in points.values() for each in pair]
 
 
-def _can_hold(stage: Stage) -> bool:
+def _can_hold(stage: Stage, call: ReferenceCall) -> bool:
     """A further hold would undo a race that the scenario has set up, or use up a fault that was meant for the step."""
     step = stage.planned.step
+    if isinstance(step, Drain) and not step.keep_plugin and call.rpc in _RELEASING:
+        return False  # The drain stops the plugin, and the held call with it, before anything can be upgraded.
     is_meant_to_fail = step.expects_refusal or (isinstance(step, Run) and step.expect == "failed")
     return not (stage.is_racing or stage.plugin_is_ill or is_meant_to_fail) and hasattr(step, "wait")
 
