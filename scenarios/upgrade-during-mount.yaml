@@ -11,6 +11,8 @@ known_bugs:
   - id: claim-skips-attach
     at: upgrade
     checks: [delivery/publish-context]
+    # The missing context shows only if the client stages the volume again.
+    sometimes: true
 
 # With a controller on another client, the allocation would meet mount-abandoned.
 plugin: {layout: split, needs: [staging, controller-publish]}

@@ -129,6 +129,12 @@ def test_no_unmount_is_held_in_a_drain_that_stops_the_plugin(keep, held):
     assert [each.point.rpc for each in during_calls(plan, calls)[::2]] == [each.rpc for each in calls[:held]]
 
 
+def test_the_end_of_an_interrupted_step_has_the_step_s_own_time():
+    plan = reference("steps: [{run: web, within: 12s}]")
+    swept = during_calls(plan, [ReferenceCall(1, "NodeStageVolume", "default/data")])[0].scenario
+    assert (swept.mixed[1].key, swept.mixed[1].within) == ("expect_done", 12)
+
+
 def test_a_request_that_the_restart_cuts_off_may_get_any_answer_and_is_made_again():
     plan = reference("steps: [run: web, {expand: data, to: 2GiB}]")
     swept = during_calls(plan, [ReferenceCall(2, "NodeExpandVolume", "default/data")])[0].scenario
@@ -167,6 +173,19 @@ def test_the_scenario_of_a_point_loads_again_as_the_same_scenario():
     scenarios = [case.slot.plan.scenario for case in catalogue_points()]
     assert len(scenarios) > 50
     for each in scenarios:
+        assert scenario_from(Document(text_of(each), "x.yaml"), name="x").model_dump_json() == each.model_dump_json()
+
+
+@pytest.mark.parametrize("loaded", find_scenarios([]), ids=lambda loaded: loaded.scenario.name)
+def test_a_call_can_be_held_in_each_kind_of_step_that_a_scenario_takes(loaded):
+    restarts = Selection(paths=((NEW, NEW),), orders=("client-first",))
+    slot = sweep_of(loaded.scenario, restarts).reference.slot
+    steps = [] if slot.skip else [each for each in slot.plan.steps if each.step.changes_cluster]
+    numbers = {(each.step.key, each.step.within): each.number for each in steps}.values()
+    calls = [
+        ReferenceCall(each, "NodeStageVolume", name) for each in numbers for name in list(loaded.scenario.volumes)[:1]
+    ]
+    for each in (case.plan.scenario for case in slots_of(during_calls(slot.plan, calls)[::2], restarts)):
         assert scenario_from(Document(text_of(each), "x.yaml"), name="x").model_dump_json() == each.model_dump_json()
 
 

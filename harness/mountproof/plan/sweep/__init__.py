@@ -29,11 +29,11 @@ def why_not_swept(scenario: Scenario) -> str | None:
 
 
 def slots_of(swept: Sequence[Swept], selection: Selection) -> Iterator[Slot]:
-    """Yield a case for each point and order, but for those in which the upgrade leaves a later step impossible."""
+    """Yield a case for each point and order, but for those in which the upgrade or the hold makes a step impossible."""
     for each in swept:
         for order in selection.orders:
             try:
                 (slot,) = slots(each.scenario, replace(selection, orders=(order,)))
-            except BadInput:  # The upgrade starts an agent that the scenario has killed and will start itself.
+            except BadInput:  # For one, the upgrade starts an agent that the scenario will start itself.
                 continue
             yield replace(slot, plan=slot.plan.model_copy(update={"point": each.point}))

@@ -100,7 +100,8 @@ def _interrupted(step: Step) -> tuple[Step, list[Step]]:
     if isinstance(step, VolumeAction):  # The restart cuts the request off, so it is made again, as an operator would.
         return step.model_copy(update={"wait": False, "expect": "any", "id": None}), [step]
     name = step.id or _SWEPT_STEP
-    return step.model_copy(update={"wait": False, "id": name}), [ExpectDone(expect_done=name, within=step.within)]
+    done = ExpectDone(expect_done=name).model_copy(update={"within": step.within})
+    return step.model_copy(update={"wait": False, "id": name}), [done]
 
 
 def _swept(reference: Plan, point: Point, stage: Stage, before: Sequence[Step], first: Sequence[Step]) -> Swept:
