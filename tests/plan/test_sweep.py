@@ -91,9 +91,17 @@ def test_what_an_upgrade_would_falsify_is_not_expected_after_it():
     assert "expect_allocs" in [step.key for step in calm.mixed]
     assert described(racing.mixed) == ["gc force", "expect_claims data: 0"]
     assert [(bug.at, bug.checks, bug.sometimes) for bug in calm.known_bugs] == [
-        (None, ("mounts",), True),
+        (None, ("mounts", "continuity/mount-changed"), True),
         (None, ("data",), True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("rule", "added"), [("mounts/staging-missing", True), ("mounts", True), ("mounts/leaked", False)]
+)
+def test_a_known_bug_that_takes_a_mount_away_also_explains_that_the_mount_did_not_outlive_the_upgrade(rule, added):
+    plan = reference(f"known_bugs: [{{description: Old, checks: {rule}}}]", "steps: [run: web]")
+    assert ("continuity/mount-changed" in between_steps(plan)[0].scenario.known_bugs[0].checks) is added
 
 
 def test_each_call_of_the_reference_run_is_held_before_and_after_its_effect_and_its_step_is_seen_through():
