@@ -60,3 +60,20 @@ def test_a_restored_volume_reads_as_it_did_when_the_snapshot_was_saved(capacity,
     history.begin().record(**BEFORE | {"Capacity": 9}).answer((200, "")).settle()
     history.begin().record(**BEFORE | {"Capacity": capacity}).answer((200, "")).start_agent("client-1")
     assert history.finish().found() == found
+
+
+@pytest.mark.parametrize(
+    ("steps", "found"),
+    [
+        ("restart: client-1, restore_snapshot: a", set()),
+        ("restore_snapshot: a, restart: client-1", {("expectation", "plugin", "fake")}),
+    ],
+)
+def test_an_old_fingerprint_of_a_restarted_client_counts_only_if_a_snapshot_brought_it_back(steps, found):
+    history = History(f"steps: [save_snapshot: a, {steps}]")
+    saved = dict(history.plugins)
+    history.begin().answer((200, "")).settle()
+    history.begin().act().answer((200, "")).settle()
+    history.begin().act().answer((200, ""))
+    history.plugins = saved
+    assert history.finish().found() == found

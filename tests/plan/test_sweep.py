@@ -137,6 +137,12 @@ def test_no_unmount_is_held_in_a_drain_that_stops_the_plugin(keep, held):
     assert [each.point.rpc for each in during_calls(plan, calls)[::2]] == [each.rpc for each in calls[:held]]
 
 
+def test_a_known_bug_of_a_request_that_is_made_again_holds_from_the_first_try():
+    plan = reference("steps: [run: web, {expand: data, to: 2GiB, id: grow}]")
+    swept = during_calls(plan, [ReferenceCall(2, "NodeExpandVolume", "default/data")])[0].scenario
+    assert (swept.steps[2].id, swept.mixed[1].id) == ("grow", None)
+
+
 def test_the_end_of_an_interrupted_step_has_the_step_s_own_time():
     plan = reference("steps: [{run: web, within: 12s}]")
     swept = during_calls(plan, [ReferenceCall(1, "NodeStageVolume", "default/data")])[0].scenario

@@ -8,11 +8,7 @@ from mountproof.history.moment import Use
 from mountproof.history.records import Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.scenario import rules
-from mountproof.scenario.request_effects import RESTORE
 from mountproof.scenario.rules import Rule
-from mountproof.scenario.steps.base import Step
-from mountproof.scenario.steps.requests import Request
-from mountproof.scenario.steps.server_state import RestoreSnapshot
 
 
 class Claims(Check):
@@ -24,7 +20,7 @@ class Claims(Check):
         now = state.now
         if isinstance(record, Observation):
             self._given_up |= now.allocs.where(lambda job, node: state.written_off(node))
-        elif isinstance(record, StepBegan) and (record.by_hand or _restores_a_snapshot(state.step)):
+        elif isinstance(record, StepBegan) and (record.by_hand or state.is_rewinding):
             self._given_up |= now.allocs.keys()
 
     def violations(self, state: State) -> Iterator[Violation]:
@@ -61,10 +57,6 @@ class Claims(Check):
                 # The client must then stop the task, and that takes time.
                 time_to_stop = rules.AGENT + state.stop_seconds(alloc)
                 yield violation.with_grace(time_to_stop) if alloc.id in self._given_up else violation
-
-
-def _restores_a_snapshot(step: Step | None) -> bool:
-    return isinstance(step, RestoreSnapshot) or (isinstance(step, Request) and step.effect.like == RESTORE)
 
 
 def _missing(state: State) -> Iterator[Violation]:

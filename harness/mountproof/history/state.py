@@ -15,12 +15,14 @@ from mountproof.history.storage import storage_of
 from mountproof.history.views import Alloc, NomadView
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario.intent import Intent
+from mountproof.scenario.request_effects import RESTORE
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.deployments import Deploy, Revert
 from mountproof.scenario.steps.jobs import Stop
 from mountproof.scenario.steps.nodes import Drain
 from mountproof.scenario.steps.plugin import Fault
 from mountproof.scenario.steps.requests import Request
+from mountproof.scenario.steps.server_state import RestoreSnapshot
 from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 _MOST_ERRORS = 5
@@ -52,6 +54,8 @@ class State:
         self.calls: dict[str, Call] = {}
         self.open_calls: dict[str, Call] = {}
         self.agent_started: dict[str, float] = {}
+        self.rewound = 0.0
+        """When the servers were last taken back to a snapshot."""
         self.plugin_started: dict[tuple[str, str], float] = {}
         self.faults: dict[int, SetFault] = {}
         """Every fault so far, by the number of its step."""
@@ -154,7 +158,15 @@ class State:
             case records.PluginEvent():
                 self._take_event(record)
 
+    @property
+    def is_rewinding(self) -> bool:
+        """Whether the current step takes the servers back to a snapshot."""
+        step = self.step
+        return isinstance(step, RestoreSnapshot) or (isinstance(step, Request) and step.effect.like == RESTORE)
+
     def _take_step(self, step: Step) -> None:
+        if self.is_rewinding:
+            self.rewound = self.began
         if step.id and not step.waits:
             self.unawaited[step.id] = step, self.before, self.began
         if isinstance(step, Fault):

@@ -7,9 +7,7 @@ from mountproof.history.calls import Call
 from mountproof.history.records import Answered, PluginEvent, Record, StepBegan, VolumeSubmitted
 from mountproof.history.state import State
 from mountproof.history.views import VolumeSpec
-from mountproof.scenario.request_effects import RESTORE
-from mountproof.scenario.steps.requests import Cli, Request
-from mountproof.scenario.steps.server_state import RestoreSnapshot
+from mountproof.scenario.steps.requests import Cli
 
 
 @dataclass
@@ -41,7 +39,7 @@ class AskedVolumes:
             case VolumeSubmitted() | StepBegan(by_hand=True):
                 self._submitted.clear()
                 self._accepted.clear()
-            case StepBegan() if _rewinds(state):
+            case StepBegan() if state.is_rewinding:
                 for each in (each for listed in self._submitted.values() for each in listed):
                     each.replaced_under = None
             case Answered(planned=planned, samples=samples):
@@ -95,8 +93,3 @@ class AskedVolumes:
 
 def _creates(call: Call) -> bool:
     return call.rpc == "CreateVolume"
-
-
-def _rewinds(state: State) -> bool:
-    step = state.step
-    return isinstance(step, RestoreSnapshot) or (isinstance(step, Request) and step.effect.like == RESTORE)

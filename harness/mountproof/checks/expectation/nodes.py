@@ -78,7 +78,9 @@ def _unhealthy_plugin(wait: nodes.PluginHealthy, state: State) -> Iterator[Viola
             return False
         alloc = state.now.allocs.get(each.alloc)
         running = alloc is not None and alloc.wanted and alloc.status == "running"
-        return running and each.updated >= state.agent_started.get(node, 0.0)
+        started = state.agent_started.get(node, 0.0)
+        # A snapshot brings back an older fingerprint, and the client sends no new one while nothing changes.
+        return running and (each.updated >= started or started < state.rewound)
 
     clients = [node for node in state.scenario.cluster.names("client") if state.intent.reachable(node)]
     eligible = [node for node in clients if node not in state.intent.drained and not _drained_by_request(node, state)]

@@ -98,7 +98,7 @@ def _interrupted(step: Step) -> tuple[Step, list[Step]]:
     if isinstance(step, Request):  # Only the calls that follow its answer are swept.
         return step, []
     if isinstance(step, VolumeAction):  # The restart cuts the request off, so it is made again, as an operator would.
-        return step.model_copy(update={"wait": False, "expect": "any", "id": None}), [step]
+        return step.model_copy(update={"wait": False, "expect": "any"}), [step.model_copy(update={"id": None})]
     name = step.id or _SWEPT_STEP
     done = ExpectDone(expect_done=name).model_copy(update={"within": step.within})
     return step.model_copy(update={"wait": False, "id": name}), [done]
