@@ -1,12 +1,11 @@
 """The cluster at one moment, as the kernel and Nomad show it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from mountproof.history.records import HostSeen, JobSubmitted
-from mountproof.history.views import MARK_SUFFIX, Alloc, MountView, NomadView, Request, Task
+from mountproof.history.views import ENDED, MARK_SUFFIX, Alloc, MountView, NomadView, Request, Task
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
@@ -41,24 +40,33 @@ class Use:
 class Allocs(dict[str, Alloc]):
     """Allocations by their IDs, which are never changed. Nearly all of a long case's have ended.
 
-    Many moments share one of these, so each of its indexes is made once.
+    Many moments share one of these. Its indexes are made from those of the one before, so that a long case stays cheap.
     """
 
-    @cached_property
-    def unended(self) -> dict[str, Alloc]:
-        return {key: alloc for key, alloc in self.items() if not alloc.ended}
-
-    @cached_property
-    def places(self) -> dict[tuple[str, str], list[str]]:
+    def __init__(self) -> None:
+        self.unended: dict[str, Alloc] = {}
+        self._places: dict[tuple[str, str], list[str]] = {}
         """The IDs by job and node."""
-        places = defaultdict(list)
-        for key, alloc in self.items():
-            places[alloc.job, alloc.node].append(key)
-        return places
 
-    @cached_property
-    def counts(self) -> Counter[str]:
-        return Counter(alloc.job for alloc in self.values())
+    def after(self, listed: Iterable[Alloc]) -> "Allocs":
+        """The allocations once Nomad has listed these. One that it has forgotten counts as stopped."""
+        seen = {alloc.id: alloc for alloc in listed}
+        forgotten = {
+            key: alloc if alloc.ended else alloc.model_copy(update={"desired": "stop", "status": "complete"})
+            for key, alloc in self.items()
+            if key not in seen
+        }
+        allocs = Allocs()
+        allocs.update(forgotten | seen)
+        allocs.unended = {key: alloc for key, alloc in seen.items() if alloc.status not in ENDED}
+        allocs._places = dict(self._places)
+        for key in seen.keys() - self.keys():
+            place = seen[key].job, seen[key].node
+            allocs._places[place] = [*allocs._places.get(place, ()), key]
+        return allocs
+
+    def count(self, job: str) -> int:
+        return sum(len(keys) for (own, _), keys in self._places.items() if own == job)
 
     def unended_or_in(self, keys: Set[str | None]) -> list[Alloc]:
         if all(key in self.unended or key not in self for key in keys):
@@ -67,7 +75,7 @@ class Allocs(dict[str, Alloc]):
 
     def where(self, fits: Callable[[str, str], bool]) -> set[str]:
         """The IDs of the allocations whose job and node fit."""
-        return set().union(*(keys for place, keys in self.places.items() if fits(*place)))
+        return set().union(*(keys for place, keys in self._places.items() if fits(*place)))
 
 
 @dataclass(frozen=True)
@@ -139,7 +147,7 @@ class Moment:
     def describe(self, alloc: Alloc) -> str:
         """The allocation's job, and its ID too if the job has had other allocations."""
         job = short_name(alloc.job)
-        return f"{job} (allocation {alloc.id[:8]})" if self.allocs.counts[alloc.job] > 1 else job
+        return f"{job} (allocation {alloc.id[:8]})" if self.allocs.count(alloc.job) > 1 else job
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -9,7 +9,7 @@ from mountproof.history.calls import Call
 from mountproof.history.faults import SetFault
 from mountproof.history.lineage import Lineage
 from mountproof.history.log_lines import error_message, is_about_storage
-from mountproof.history.moment import Allocs, Moment
+from mountproof.history.moment import Moment
 from mountproof.history.records import Record
 from mountproof.history.storage import storage_of
 from mountproof.history.views import Alloc, NomadView
@@ -177,19 +177,13 @@ class State:
             self.drained_by_request |= {node for node in self.now.hosts if step.may_end("", node)}
 
     def _take_view(self, view: NomadView) -> None:
-        allocs = {alloc.id: alloc for alloc in view.allocs}
         self.jobs_ran |= {
             alloc.job
             for alloc in view.allocs
             if alloc.status == "running" or (alloc.status, alloc.desired) == ("complete", "run")
         }
-        forgotten = {
-            key: alloc if alloc.ended else alloc.model_copy(update={"desired": "stop", "status": "complete"})
-            for key, alloc in self.now.allocs.items()
-            if key not in allocs
-        }
         external_ids = {**self.now.external_ids, **{name: each.external_id for name, each in view.volumes.items()}}
-        self.now = replace(self.now, nomad=view, allocs=Allocs(forgotten | allocs), external_ids=external_ids)
+        self.now = replace(self.now, nomad=view, allocs=self.now.allocs.after(view.allocs), external_ids=external_ids)
         self.lineage.note_volumes(view.volumes)
         # A plugin that Nomad has stopped, as in a drain, has no successor to announce that its calls are over.
         for node, kind in {call.served_by for call in self.open_calls.values()}:

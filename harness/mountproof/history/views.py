@@ -6,6 +6,7 @@ from mountproof.scenario.vocabulary import PLUGIN_ID
 
 MARK_SUFFIX = ".mountproof"
 """A generated task marks each volume with a file that is named after its allocation, and holds the volume's name."""
+ENDED = ("complete", "failed", "lost")
 
 
 class MountView(Stored):
@@ -91,7 +92,7 @@ class Alloc(Stored):
 
     @property
     def ended(self) -> bool:
-        return self.status in ("complete", "failed", "lost")
+        return self.status in ENDED
 
     @property
     def wanted(self) -> bool:
