@@ -13,6 +13,7 @@ from tests.histories import History
 from tests.saved_runs import broken, healthy, mountproof
 
 POINT = Point(name="after-step-1", text="after step 1 (run web)", step=1)
+NEITHER = {"old": False, "new": False, "again": True}
 
 
 def leaking(**options):
@@ -47,6 +48,9 @@ def exit_status_of_qualify(case):
         ({"old": True, "new": False}, "old", "takes the old release", False),
         ({"old": False, "new": True}, "new", "takes the new release", True),
         ({"old": False, "new": False, "again": True}, "change", "only the change of version", True),
+        ({**NEITHER, "old-again": False, "new-again": False}, "change", "only the change of version", True),
+        ({**NEITHER, "old-again": True, "new-again": False}, "old", "takes the old release", False),
+        ({**NEITHER, "old-again": True, "new-again": True}, "restart", "any restart at that moment", False),
         ({"old": False, "new": False, "again": False}, "chance", "luck", False),
         ({"old": False, "new": False}, None, "nothing says", False),
         ({"old": None, "new": True}, None, "nothing says", False),

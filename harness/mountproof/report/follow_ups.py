@@ -43,6 +43,7 @@ def takes(finding: SavedFinding, result: CaseResult, runs: Mapping[FollowUp, Jud
     old, new = shows(finding, runs.get("old")), shows(finding, runs.get("new"))
     if old is None or new is None:
         return None
+    old, new = old or shows(finding, runs.get("old-again")), new or shows(finding, runs.get("new-again"))
     if old or new:
         return "restart" if old and new else "old" if old else "new"
     again = shows(finding, runs.get("again"))

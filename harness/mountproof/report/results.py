@@ -33,8 +33,8 @@ WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "unexpected-pass", "unsuppo
 FOLLOW_UPS = "further-runs"
 """The folder, inside a case's own, that has a folder for each `FollowUp`."""
 
-FollowUp = Literal["old", "new", "again", "recovery"]
-"""A further run of a case: on the old build alone, on the new build alone, unchanged, or with remedies."""
+FollowUp = Literal["old", "new", "again", "old-again", "new-again", "recovery"]
+"""A further run of a case: on the old build alone, on the new build alone, the repeat of any, or with remedies."""
 
 Takes = Literal["old", "new", "restart", "change", "chance"]
 """What a sweep's finding takes: the old build, the new build, any restart, the change of version, or luck."""

@@ -25,7 +25,10 @@ def follow_up(case: Case, judge: Judge, options: RunOptions, run: Run) -> None:
 
 
 def _run_controls(case: Case, judge: Judge, run: Run) -> None:
-    """Restart the agents at the same moments on each build alone. What neither shows has to show a second time."""
+    """Restart the agents at the same moments on each build alone.
+
+    The change of version gets the blame only after all three have run twice, since a race can pass a control by luck.
+    """
     wanted = [each for each in result_of(judge, case.dir).findings if each.explained_by is None]
     if not wanted or judge.missed_its_call:
         return
@@ -35,8 +38,10 @@ def _run_controls(case: Case, judge: Judge, run: Run) -> None:
 
     controls = [run(_on_one_build(_named(case, "old"), 0), enough), run(_on_one_build(_named(case, "new"), 1), enough)]
     wanted = [each for each in wanted if all(shows(each, control) is False for control in controls)]
-    if wanted:
-        run(_named(case, "again"), enough)
+    again = run(_named(case, "again"), enough) if wanted else None
+    if wanted := [each for each in wanted if shows(each, again)]:
+        run(_on_one_build(_named(case, "old-again"), 0), enough)
+        run(_on_one_build(_named(case, "new-again"), 1), enough)
 
 
 def _on_one_build(case: Case, index: int) -> Case:
