@@ -58,7 +58,7 @@ def _parse(line: str, path: Path, number: int, *, first: bool) -> Record | Chang
     except ValidationError:
         pass
     else:
-        if first == isinstance(record, CaseBegan) and getattr(record, "format", 0) <= FORMAT:
+        if (first and record.format <= FORMAT) if isinstance(record, CaseBegan) else not first:
             return record
     return _parse_with_care(line, f"{path}:{number}", first=first)
 
