@@ -2,8 +2,8 @@ description: >
   A client is cut off until the servers have forgotten it and its allocations, and then it returns. It must unmount the
   volume of the allocation that it still has.
 tags: [fault, claims]
-# A server with bug 25349 never frees the claim, which claim-of-purged-node shows.
-requires: {server: {without_bug: 25349}}
+# Before nodes had identities, the servers refused a purged client's heartbeats, so it returned only by restarting.
+requires: {server: ">=1.11.0", client: ">=1.11.0"}
 
 known_bugs:
   # This shows only if the client destroys the plugin's allocation before the other has unmounted.
