@@ -9,6 +9,10 @@ known_bugs:
   # The drain stops both jobs at once.
   - id: detach-before-unstage
     sometimes: true
+  # And both start at once when the drain is over.
+  - id: 26832
+    checks: [protocol/one-call-in-flight]
+    sometimes: true
 
 cluster: {upgrade: drain}
 
