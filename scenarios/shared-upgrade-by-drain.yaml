@@ -13,6 +13,8 @@ known_bugs:
   - id: 26832
     checks: [protocol/one-call-in-flight]
     sometimes: true
+  - id: 15415
+    sometimes: true
 
 cluster: {upgrade: drain}
 
