@@ -103,7 +103,7 @@ SPOILT = [
     ("NodePublishVolume", "volume-context", {"volume_context": CONTEXT | {"more": "c"}}),
     ("NodePublishVolume", "read-only", {"readonly": True}),
 ]
-FIRED = {"delivery/task-mount", *(f"delivery/{rule}" for _, rule, _ in SPOILT)}
+FIRED = {"delivery/task-mount", "delivery/volume-id", *(f"delivery/{rule}" for _, rule, _ in SPOILT)}
 OWN = external("data")
 
 
@@ -138,6 +138,22 @@ def test_old_secrets_are_wrong_once_an_update_is_accepted(status, stale):
     life.play(1).begin().submit(**SPEC | {"secret_tags": {"key": "tag-2"}}).answer((status, "no")).settle()
     life.begin().call("DeleteVolume", secret_tags=SECRETS)
     assert life.answer((200, "")).broken() == stale
+
+
+@pytest.mark.parametrize(
+    ("rpc", "broken"), [("DeleteVolume", {("delivery/volume-id", "DeleteVolume")}), ("CreateSnapshot", set())]
+)
+def test_a_call_must_name_an_external_id_unless_the_user_gave_the_id(rpc, broken):
+    life = Life()
+    life.call(rpc, "unheard-of")
+    assert life.broken() == broken
+
+
+def test_a_volume_that_the_plugin_made_may_be_deleted_although_nomad_never_listed_it():
+    life = Life()
+    life.close_call(life.open_call("CreateVolume"), response={"volume": {"volume_id": external("undone")}})
+    life.call("DeleteVolume", "undone")
+    assert life.broken() == set()
 
 
 def test_nothing_is_held_to_a_specification_after_a_request_that_could_not_be_read():

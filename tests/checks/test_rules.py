@@ -308,6 +308,13 @@ def expanded_at_another_path():
     return calls(running(), "NodeExpandVolume", path="staging/data/rw")
 
 
+@fires("protocol/same-staging-path", DATA)
+def expanded_with_no_staging_path():
+    history = running()
+    history.call("NodeExpandVolume")
+    return history
+
+
 @fires("protocol/one-volume-a-path", "default/logs")
 def two_volumes_at_one_path():
     history = running(TWO_VOLUMES)

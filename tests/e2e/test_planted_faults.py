@@ -51,6 +51,7 @@ steps:
   - {id: retried, expect_claims: {data: 1}}
   - {id: secret-logged, expect_claims: {data: 1}, throughout: 3s}
   - {id: other-parameters, expect_claims: {data: 1}}
+  - {id: other-id, expect_claims: {data: 1}}
   - {id: deregistered, expect_claims: {data: 1}, within: 2s}
   - {id: snapshot-saved, run: db}
   - {id: snapshot-restored, expect_claims: {data: 1}, throughout: 3s, within: 2s}
@@ -76,6 +77,7 @@ EXPECTED = [
     ("retried", "protocol/no-retry-of-unimplemented"),
     ("secret-logged", "protocol/secret-in-log"),
     ("other-parameters", "delivery/parameters"),
+    ("other-id", "delivery/volume-id"),
     ("deregistered", "records/changed"),
     ("snapshot-restored", "claims/forgotten-task"),
 ]
@@ -157,6 +159,8 @@ def plant_in_calls_and_records(fault, cluster):
         python(cluster.agents["client-1"].host, APPEND, layout.LOG, "[DEBUG] mounting with key=s3cret-of-data\n")
     elif fault == "other-parameters":
         call(cluster, "ValidateVolumeCapabilities", "other", parameters={"pool": "slow"}, volume_capabilities=[WRITER])
+    elif fault == "other-id":
+        call(cluster, "DeleteVolume", "unused", volume_id="unused")
     elif fault == "deregistered":
         assert cluster.nomad.request("DELETE", "/v1/volume/csi/unused").status == 200
     elif fault.startswith("snapshot"):  # The servers go back to a time before `db` ran.

@@ -198,8 +198,8 @@ SAME_STAGING_PATH = _protocol(
     "same-staging-path",
     "NodePublishVolume",
     "must",
-    "A call to publish, unstage or expand a volume names another path than the volume is staged at. "
-    "For an expansion, the level is SHOULD.",
+    "A call to publish, unstage or expand a volume names another path than the volume is staged at, or an "
+    "expansion names none. For an expansion, the level is SHOULD.",
 )
 ONE_VOLUME_A_PATH = _protocol(
     "one-volume-a-path", "NodeStageVolume", "implied", "A call names a staging path at which another volume is staged."
@@ -235,6 +235,7 @@ SECRET_IN_LOG = _protocol(
     "secret-in-log", "Secrets Requirements", "must", "An agent's log holds the value of a volume's secret."
 )
 
+ID_ARRIVES = _delivery("volume-id", "A call names an ID that is not the external ID of any volume that Nomad has had.")
 SECRETS_ARRIVE = _delivery("secrets", "A call has other secrets than its volume.")
 PARAMETERS_ARRIVE = _delivery("parameters", "A call to create or validate a volume has other parameters than it.")
 CONTEXT_ARRIVES = _delivery(

@@ -8,6 +8,7 @@ from mountproof.checks.base import Check, Violation
 from mountproof.checks.delivery.asked import AskedVolumes
 from mountproof.checks.delivery.call_fields import Delivered, Field
 from mountproof.checks.delivery.task_mounts import TaskMounts
+from mountproof.checks.delivery.volume_ids import VolumeIds
 from mountproof.history.calls import Call
 from mountproof.history.records import PluginEvent, Record
 from mountproof.history.state import State
@@ -23,6 +24,7 @@ class Delivery(Check):
 
     def __init__(self) -> None:
         self._volumes = AskedVolumes()
+        self._volume_ids = VolumeIds()
         self._task_mounts = TaskMounts()
         self._publish_contexts: dict[tuple[str, str], list[Mapping[str, str]]] = defaultdict(list)
         self._unjudged: list[tuple[Delivered, set[str]]] = []
@@ -31,6 +33,7 @@ class Delivery(Check):
 
     def note(self, record: Record, state: State) -> None:
         self._volumes.note(record, state)
+        self._volume_ids.note(record, state)
         call = state.calls.get(record.call) if isinstance(record, PluginEvent) else None
         if call is None or not isinstance(record, PluginEvent) or call.rpc in HEALTH_CALLS:
             return
@@ -48,6 +51,11 @@ class Delivery(Check):
         unjudged, self._unjudged = self._unjudged, []
         for delivered, over in unjudged:
             call = delivered.call
+            if self._volume_ids.applies(call):
+                self._judged.add(rules.ID_ARRIVES)
+                if not self._volume_ids.is_known(call, state):
+                    message = f"{call.rpc} names {json.dumps(call.volume)}, which is the external ID of no volume"
+                    yield Violation(rules.ID_ARRIVES, call.rpc, message, node=call.served_by[0], instance=call.id)
             delivered.requests = _requests_behind(call, over, state)
             for field in delivered.fields():
                 if field.right and (any(field.right) or isinstance(field.arrived, bool)):

@@ -123,8 +123,13 @@ def _one_staging_path(start: CallStart) -> str | None:
     return None
 
 
-@_judges(rules.SAME_STAGING_PATH, lambda start: start.rpc in (PUBLISH, UNSTAGE, NODE_EXPAND) and bool(start.path))
+@_judges(
+    rules.SAME_STAGING_PATH,
+    lambda start: start.rpc in (PUBLISH, UNSTAGE, NODE_EXPAND) if start.path else start.rpc == NODE_EXPAND,
+)
 def _same_staging_path(start: CallStart) -> str | None:
+    if start.staged_at and not start.path:
+        return f"names no staging path, and it is staged at {relative_staging_path(start.staged_at[0])}"
     # Unstaging a path again is a retry, even while the volume is published from a second path.
     if start.names_another_path and not (start.rpc == UNSTAGE and start.published_from):
         return f"names {start.short_path}, and it is staged at {relative_staging_path(start.staged_at[0])}"
