@@ -26,5 +26,11 @@ def test_a_case_that_adds_nothing_goes_last_and_an_origin_goes_just_before_its_c
     assert order == ["a/1.7.7", "a/1.9.7", "b/1.7.7", "b/1.9.7", "a-again/1.7.7", "a-again/1.9.7"]
 
 
+def test_a_scenario_that_has_not_run_goes_before_another_is_run_again_on_mixed_versions():
+    new = [case for case in cases() if case.builds == (NEW,)]
+    mixed = Case(make_plan(new[-1].plan.scenario, "skewed", (NEW.version, OLD.version), None), (NEW, OLD), "mixed")
+    assert covering_most_first([mixed, *new], NEW.sha256)[-1] is mixed
+
+
 def test_each_scenario_is_in_one_shard_and_a_swept_one_counts_for_more():
     assert sorted(map(sorted, split_by_scenario(cases(), {"a"}, 2))) == [["a"], ["a-again", "b"]]

@@ -1,4 +1,4 @@
-"""What a plan asks of Nomad, as a set by which two plans can be compared."""
+"""What a plan asks of Nomad, as features by which two plans can be compared."""
 
 from collections.abc import Hashable, Iterator
 from itertools import pairwise
@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from mountproof.plan.model import Plan
 from mountproof.plan.workload import workload_of
+from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.causes import causes_among
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.requests import Api, Cli
@@ -15,18 +16,33 @@ _CHOICES = {"access", "attachment", "type", "driver", "layout", "rpc", "expect",
 """The keys whose values choose between paths in Nomad's code. Of other keys it only counts that they are set."""
 
 
-def features_of(plan: Plan) -> set[Hashable]:
+_PAIR = 0.2
+"""A long scenario has pairs by the dozen, and they would outweigh a short one that is alone in what it does."""
+_SCENARIO = 4.0
+"""Each scenario was written for something that no other shows, which its steps and settings may not tell."""
+_BUG = {"data": 4.0, "storage": 4.0}
+"""By its harm, the worth of seeing that a bug has not come back or spread. Any other bug is worth 1."""
+
+
+def features_of(plan: Plan) -> dict[Hashable, float]:
+    """Each feature, with what it is worth to try it."""
     scenario, steps = plan.scenario, [planned.step for planned in plan.steps]
     changes = [step.key for step in steps if step.changes_cluster]
     parts = (scenario.cluster, scenario.plugin, *scenario.volumes.values(), *scenario.jobs.values(), *steps)
     traits = {trait for _, held in workload_of(scenario).with_traits() for trait in held}
-    return {
+    pairs = [*pairwise(changes), *((trait, key) for trait in traits for key in changes)]
+    singles = [
         *(each for part in parts for each in _settings(part)),
-        *pairwise(changes),
-        *((trait, key) for trait in traits for key in changes),
+        *(("step", key) for key in changes),
         *causes_among(steps, scenario),
         *(("asks", *_request(step)) for step in steps if isinstance(step, Api | Cli)),
-        *(("bug", bug.name) for bug in scenario.known_bugs),
+    ]
+    harms = {name: bug.harm for name, bug in catalogue_bugs().items()}
+    return {
+        **dict.fromkeys(pairs, _PAIR),
+        **dict.fromkeys(singles, 1.0),
+        **{("bug", bug.name): _BUG.get(harms.get(bug.name, ""), 1.0) for bug in scenario.known_bugs},
+        ("scenario", scenario.name.removesuffix("+acl")): _SCENARIO,
     }
 
 

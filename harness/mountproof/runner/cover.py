@@ -10,6 +10,8 @@ from mountproof.runner.pool import weight
 
 _MIXED = 0.25
 """What a feature is worth on mixed versions, where only a change in what the agents tell each other adds anything."""
+_UPGRADE = 0.5
+"""What a feature is worth across an upgrade, on top of its own worth."""
 _AGAIN = 0.2
 """The share of its worth that a feature keeps each time that it is tried."""
 
@@ -34,10 +36,10 @@ def _worths(case: Case) -> dict[Hashable, float]:
     builds = tuple(build.sha256 for build in case.builds[:2])
     features = features_of(case.plan)
     if len(set(builds)) == 1:
-        return dict.fromkeys(features, 1.0)
+        return features
     if case.plan.shape == "skewed":
-        return {("mixed", each): _MIXED for each in features}
-    return {**dict.fromkeys(features, 1.0), **{("upgrade", each): 1.0 for each in features}}
+        return {("mixed", each): _MIXED * worth for each, worth in features.items()}
+    return features | {("upgrade", each): _UPGRADE * worth for each, worth in features.items()}
 
 
 def _greedy(cases: Sequence[Case]) -> Iterator[Case]:
