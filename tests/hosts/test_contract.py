@@ -140,8 +140,10 @@ def test_a_spawned_program_is_seen_signalled_and_waited_for(network, host, folde
 
 def test_a_process_is_seen_all_through_an_exec(host):
     again = 'exec sh -c "$0" "$0"'
-    pid = host.spawn(["sh", "-c", again, again], log="/dev/null", env={"AGAIN": "1"})
-    seen = [[each.pid for each in host.processes("AGAIN")] for _ in range(300)]
+    # A large environment takes long to lay out, and asking for another variable each time gets past the cache.
+    names = [f"AGAIN_{number}" for number in range(3000)]
+    pid = host.spawn(["sh", "-c", again, again], log="/dev/null", env=dict.fromkeys(names, "1"))
+    seen = [[each.pid for each in host.processes(name)] for name in names[:300]]
     host.signal(pid, "SIGKILL")
     assert seen == [[pid]] * 300
 

@@ -13,7 +13,7 @@ from mountproof.hosts.inside.wire import OperationError, in_background
 
 _EXITING = 0x4
 # Fields of /proc/PID/stat, counted from the one after the command's name.
-_FLAGS, _STARTED, _ENVIRONMENT_END = 6, 19, 48
+_FLAGS, _STARTED, _CODE_START, _ENVIRONMENT_START, _ENVIRONMENT_END = 6, 19, 23, 47, 48
 
 _CACHE_SECONDS = 2.0
 """A process is read at most once in this many seconds.
@@ -107,15 +107,16 @@ def _describe(pid: int, executable: str, variable: str, _age: object) -> dict[st
 def _content(pid: int, name: str) -> bytes:
     """Read a file in /proc/PID.
 
-    It reads as empty in the middle of an exec, which must not make a live task look gone.
+    It reads as empty in the middle of an exec, which must not make a live task look gone. An exec sets the start of the
+    code only after it has laid out the environment, so from then on equal bounds mean that there is no environment.
     """
     deadline = time.monotonic() + 1
     while not (content := contents(f"/proc/{pid}/{name}")):
         status = _status(pid)
         if int(status[_FLAGS]) & _EXITING or time.monotonic() > deadline:
             raise ProcessLookupError
-        if int(status[_ENVIRONMENT_END]):
-            return contents(f"/proc/{pid}/{name}")
+        if int(status[_CODE_START]) and status[_ENVIRONMENT_START] == status[_ENVIRONMENT_END]:
+            break
         os.sched_yield()
     return content
 
