@@ -133,3 +133,17 @@ def test_a_redeployment_of_the_plugin_reaches_every_client_within_the_time_that_
     (tmp_path / "site.yaml").write_text("cluster: {clients: 6}\n")
     done = run(tmp_path, "slow-plugin-start", "--nomad", "1.11.3", "--profile", "site.yaml")
     assert [case["verdict"] for case in cases(tmp_path)] == ["pass"], done.stdout
+
+
+@pytest.mark.slow
+def test_fail_fast_ends_a_case_in_the_middle_of_its_step(tmp_path):
+    text = "volumes: {data: }\nsteps: [{expect_claims: {data: %d}, %s}]"
+    (tmp_path / "failing.yaml").write_text(text % (1, "within: 30s"))
+    (tmp_path / "watching.yaml").write_text(text % (0, "throughout: 5m"))
+
+    done = run(tmp_path, "failing.yaml", "watching.yaml", "--nomad", "1.11.3", "--fail-fast", "--jobs", "2")
+
+    assert (done.returncode, "--fail-fast left 1 case with no result" in done.stdout) == (1, True), done.stdout
+    log = (tmp_path / "mountproof-results/latest/watching/1.11.3/harness.log").read_text()
+    assert "settled" not in log.partition("step 1:")[2]
+    assert "it ended in step 1 of 1: the run was decided" in log

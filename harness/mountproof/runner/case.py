@@ -120,8 +120,12 @@ def run_case(
     on_step: Callable[[str], None] = lambda text: None,
     interrupted: Callable[[], bool] = lambda: False,
     stop: Callable[[Judge], str | None] = lambda judge: None,
+    abandoned: Callable[[], bool] = lambda: False,
 ) -> Judge:
-    """Run a case, and return its judge. `stop` is called before each step, and ends the case by returning a reason."""
+    """Run a case, and return its judge. `stop` is called before each step, and ends the case by returning a reason.
+
+    Once `abandoned` is true, nobody wants the result, and the case ends without waiting for its step to settle.
+    """
     recorder = begin_case(case, backend, results, options)
     steps, judge, pause = case.plan.steps, recorder.judge, case.pause
 
@@ -130,7 +134,12 @@ def run_case(
             bool(judge.findings) if pause.after is None else judge.state.number >= pause.after
         )
 
+    def end_if_abandoned() -> None:
+        if abandoned():
+            raise _EndedEarly(f"it ended in step {judge.state.number} of {len(steps)}: the run was decided")
+
     def give_up_if_futile() -> None:
+        end_if_abandoned()
         if not (case.recovers and stuck_findings(judge)) and (why := why_waiting_is_futile(judge)):
             raise _EndedEarly(f"it ended in step {judge.state.number} of {len(steps)}: {why}")
 
@@ -145,6 +154,7 @@ def run_case(
         stopped: Exception | None = None
         try:
             for planned in steps:
+                end_if_abandoned()
                 if why := stop(judge) or why_steps_are_futile(judge):
                     raise _EndedEarly(f"it ended after step {judge.state.number} of {len(steps)}: {why}")
                 if pause_due():

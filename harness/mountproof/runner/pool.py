@@ -45,11 +45,20 @@ class PoolTask(Generic[T]):
 class Pool:
     """On an interruption the backend is closed, and the cases that had begun end as errors."""
 
-    def __init__(self, backend: Backend, results: Path, options: RunOptions, *, jobs: int) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        results: Path,
+        options: RunOptions,
+        *,
+        jobs: int,
+        abandoned: Callable[[], bool] = lambda: False,
+    ) -> None:
         self._backend = backend
         self._results = results
         self._options = options
         self._jobs = jobs
+        self._abandoned = abandoned
         self._stopping = threading.Event()
         self._starting = threading.Lock()
         self._next_start = 0.0
@@ -91,6 +100,7 @@ class Pool:
             on_step=partial(on_step, case),
             interrupted=self._stopping.is_set,
             stop=stop,
+            abandoned=self._abandoned,
         )
 
 
@@ -110,25 +120,22 @@ def run_cases(
     """Run the cases in this order. `on_end` gets one case at a time, even one that an interruption cut short.
 
     `on_crash` gets a case that a bug of ours kept from starting or from being reported, and the other cases go on.
-    Once `abandoned` is true, no case starts, and those that are running end after their step and are not reported.
+    Once `abandoned` is true, no case starts, and those that are running end at once and are not reported.
     Once `has_time` is false, no case starts, and those that are running finish, with their further runs.
     """
-    pool, reporting = Pool(backend, results, options, jobs=jobs), threading.Lock()
-
-    def unless_abandoned(judge: Judge) -> str | None:
-        return "the run was decided" if abandoned() else None
+    pool, reporting = Pool(backend, results, options, jobs=jobs, abandoned=abandoned), threading.Lock()
 
     def run_further(first: Case, case: Case, stop: Callable[[Judge], str | None]) -> Judge | None:
         def show(case: Case, text: str) -> None:
             on_step(first, f"further run `{Path(case.dir).name}`: {text}")
 
         with contextlib.suppress(HarnessError):  # After an interruption, the first run is still reported.
-            return None if abandoned() else pool.run(case, show, lambda judge: unless_abandoned(judge) or stop(judge))
+            return None if abandoned() else pool.run(case, show, stop)
         return None
 
     def run(case: Case) -> None:
         try:
-            judge = pool.run(case, on_step, unless_abandoned)
+            judge = pool.run(case, on_step)
             follow_up(case, judge, options, partial(run_further, case))
             with reporting:
                 if not abandoned():
