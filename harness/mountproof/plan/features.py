@@ -9,15 +9,19 @@ from mountproof.plan.model import Plan
 from mountproof.plan.workload import workload_of
 from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.causes import causes_among
-from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.base import Expectation, Step
 from mountproof.scenario.steps.requests import Api, Cli
 
 _CHOICES = {"access", "attachment", "type", "driver", "layout", "rpc", "expect", "capabilities", "via", "code"}
 """The keys whose values choose between paths in Nomad's code. Of other keys it only counts that they are set."""
 
 
-_PAIR = 0.2
+_PAIR = 0.05
 """A long scenario has pairs by the dozen, and they would outweigh a short one that is alone in what it does."""
+_CAUSE = 3.0
+"""Only a fault, a restart or a race reaches the code that recovers from it."""
+_TOGETHER = 2.0
+"""A restart while no server answers takes another path than either of the two alone."""
 _SCENARIO = 4.0
 """Each scenario was written for something that no other shows, which its steps and settings may not tell."""
 _BUG = {"data": 4.0, "storage": 4.0}
@@ -28,19 +32,22 @@ def features_of(plan: Plan) -> dict[Hashable, float]:
     """Each feature, with what it is worth to try it."""
     scenario, steps = plan.scenario, [planned.step for planned in plan.steps]
     changes = [step.key for step in steps if step.changes_cluster]
-    parts = (scenario.cluster, scenario.plugin, *scenario.volumes.values(), *scenario.jobs.values(), *steps)
+    doing = [step for step in steps if not isinstance(step, Expectation)]
+    parts = (scenario.cluster, scenario.plugin, *scenario.volumes.values(), *scenario.jobs.values(), *doing)
     traits = {trait for _, held in workload_of(scenario).with_traits() for trait in held}
     pairs = [*pairwise(changes), *((trait, key) for trait in traits for key in changes)]
     singles = [
         *(each for part in parts for each in _settings(part)),
         *(("step", key) for key in changes),
-        *causes_among(steps, scenario),
         *(("asks", *_request(step)) for step in steps if isinstance(step, Api | Cli)),
     ]
+    causes = sorted(causes_among(steps, scenario))
     harms = {name: bug.harm for name, bug in catalogue_bugs().items()}
     return {
         **dict.fromkeys(pairs, _PAIR),
         **dict.fromkeys(singles, 1.0),
+        **dict.fromkeys(causes, _CAUSE),
+        ("together", *causes): _TOGETHER,
         **{("bug", bug.name): _BUG.get(harms.get(bug.name, ""), 1.0) for bug in scenario.known_bugs},
         ("scenario", scenario.name.removesuffix("+acl")): _SCENARIO,
     }

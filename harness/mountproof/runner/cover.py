@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from mountproof.plan.features import features_of
 from mountproof.runner.case import Case
-from mountproof.runner.pool import weight
+from mountproof.runner.pool import least_seconds
 
 _MIXED = 0.25
 """What a feature is worth on mixed versions, where only a change in what the agents tell each other adds anything."""
-_UPGRADE = 0.5
+_UPGRADE = 0.25
 """What a feature is worth across an upgrade, on top of its own worth."""
 _AGAIN = 0.2
 """The share of its worth that a feature keeps each time that it is tried."""
@@ -43,7 +43,7 @@ def _worths(case: Case) -> dict[Hashable, float]:
 
 
 def _greedy(cases: Sequence[Case]) -> Iterator[Case]:
-    worths, lengths, tried = list(map(_worths, cases)), list(map(weight, cases)), Counter[Hashable]()
+    worths, lengths, tried = list(map(_worths, cases)), list(map(least_seconds, cases)), Counter[Hashable]()
 
     def cost(index: int) -> float:
         return -round(sum(worth * _AGAIN ** tried[key] for key, worth in worths[index].items()) / lengths[index], 9)

@@ -23,11 +23,16 @@ _STAGGER = 0.4
 """Seconds between two starts. A start takes half of a case's CPU time, and many at once would starve each other."""
 
 
+def least_seconds(case: Case) -> float:
+    """Estimate the seconds that a case takes if it waits out no deadline. Most go to Nomad's timers."""
+    return 12 + sum(planned.step.seconds(case.plan.scenario) for planned in case.plan.steps)
+
+
 def weight(case: Case) -> int:
-    """Estimate the seconds that a case takes. Most go to Nomad's timers, and a bug tends to show at a deadline."""
+    """Estimate the seconds to allow for a case. A bug may show only at a deadline."""
     plan = case.plan
     buggy = any(bug.holds(plan.running(plan.first_builds)) for bug in plan.scenario.known_bugs)
-    return round(12 + 8 * buggy + sum(planned.step.seconds(plan.scenario) for planned in plan.steps))
+    return round(least_seconds(case) + 8 * buggy)
 
 
 def longest_first(cases: Sequence[Case]) -> list[Case]:
