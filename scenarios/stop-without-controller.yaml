@@ -21,7 +21,7 @@ jobs:
 steps:
   - run: web
   # The client can't report the controller while the controller does not answer.
-  - fault: {rpc: GetPluginInfo, node: client-1, hold: info}
+  - fault: {rpc: GetPluginCapabilities, node: client-1, hold: info}
   - restart: client-1
     wait: false
   - api: GET /v1/plugin/csi/fake
