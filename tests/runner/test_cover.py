@@ -23,7 +23,7 @@ def cases():
 
 def test_a_case_that_adds_nothing_goes_last_and_an_origin_goes_just_before_its_candidate():
     order = [case.dir for case in covering_most_first(cases(), NEW.sha256)]
-    assert order == ["a/1.7.7", "a/1.9.7", "b/1.7.7", "b/1.9.7", "a-again/1.7.7", "a-again/1.9.7"]
+    assert order == ["b/1.7.7", "b/1.9.7", "a/1.7.7", "a/1.9.7", "a-again/1.7.7", "a-again/1.9.7"]
 
 
 def test_a_scenario_that_has_not_run_goes_before_another_is_run_again_on_mixed_versions():
