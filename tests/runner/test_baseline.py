@@ -51,3 +51,8 @@ def test_and_one_that_was_an_error(tmp_path):
 def test_and_one_whose_history_is_gone(tmp_path):
     history_in(save_run(tmp_path / "earlier", [healthy()]), "example/1.9.7").unlink()
     assert reuse(tmp_path, None, healthy()) == ()
+
+
+def test_a_scenarios_length_is_that_of_its_earlier_case(tmp_path):
+    (case,) = reuse(tmp_path, healthy(), healthy())
+    assert Baseline(tmp_path / "earlier", "another build", None).seconds == {case.scenario: case.seconds}

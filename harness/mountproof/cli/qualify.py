@@ -161,7 +161,8 @@ def command(
                     budget=budget,
                     only_failed=failed,
                 ) as run:
-                    run.add(cases, order=partial(covering_most_first, candidate=new.sha256))
+                    seconds = earlier.seconds if earlier else None
+                    run.add(cases, order=partial(covering_most_first, candidate=new.sha256, seconds=seconds))
                     if not run.is_decided:
                         sweeping.run(run, again, adapt=add_to_question)
             finally:

@@ -22,10 +22,12 @@ _CAUSE = 3.0
 """Only a fault, a restart or a race reaches the code that recovers from it."""
 _TOGETHER = 2.0
 """A restart while no server answers takes another path than either of the two alone."""
-_SCENARIO = 4.0
+_SCENARIO = 10.0
 """Each scenario was written for something that no other shows, which its steps and settings may not tell."""
 _BUG = {"data": 4.0, "storage": 4.0}
-"""By its harm, the worth of seeing that a bug has not come back or spread. Any other bug is worth 1."""
+"""By its harm, the worth of seeing that a fixed bug has not come back. Any other bug is worth 1."""
+_BROKEN = 0.4
+"""The share of its worth that a scenario keeps if a bug is due in it, since what it is about can't break again."""
 
 
 def features_of(plan: Plan) -> dict[Hashable, float]:
@@ -43,20 +45,33 @@ def features_of(plan: Plan) -> dict[Hashable, float]:
     ]
     causes = sorted(causes_among(steps, scenario))
     harms = {name: bug.harm for name, bug in catalogue_bugs().items()}
+    present = [bug for bug in scenario.known_bugs if bug.holds(plan.running(plan.first_builds))]
+    fixed = {bug.name for bug in scenario.known_bugs} - {bug.name for bug in present}
+    is_broken = any(not bug.sometimes for bug in present)
     return {
         **dict.fromkeys(pairs, _PAIR),
         **dict.fromkeys(singles, 1.0),
         **dict.fromkeys(causes, _CAUSE),
         ("together", *causes): _TOGETHER,
-        **{("bug", bug.name): _BUG.get(harms.get(bug.name, ""), 1.0) for bug in scenario.known_bugs},
-        ("scenario", scenario.name.removesuffix("+acl")): _SCENARIO,
+        **{("bug", name): _BUG.get(harms.get(name, ""), 1.0) for name in fixed},
+        ("scenario", plain_name(plan)): _SCENARIO * (_BROKEN if is_broken else 1),
     }
+
+
+def plain_name(plan: Plan) -> str:
+    """The name of the plan's scenario, which its twin with ACLs shares."""
+    return plan.scenario.name.removesuffix("+acl")
 
 
 def _settings(part: BaseModel) -> Iterator[Hashable]:
     for key, value in part.model_dump(mode="json", exclude_defaults=True).items():
-        yield type(part).__name__, key, str(value) if key in _CHOICES and not isinstance(value, dict) else None
-        yield from ((type(part).__name__, key, inner) for inner in (value if isinstance(value, dict) else ()))
+        yield type(part).__name__, *_setting(key, value)
+        if isinstance(value, dict):
+            yield from ((type(part).__name__, key, *_setting(*inner)) for inner in value.items())
+
+
+def _setting(key: str, value: object) -> tuple[str, str | None]:
+    return key, str(value) if key in _CHOICES and not isinstance(value, dict) else None
 
 
 def _request(step: Step) -> list[str]:

@@ -22,9 +22,12 @@ class Baseline:
         self._candidate = candidate_sha256
         self._header_of = header_of
         self._earlier: dict[tuple[object, ...], list[CaseResult]] = defaultdict(list)
+        self.seconds: dict[str, float] = {}
+        """By the name of a scenario, how long its shortest case took."""
         for case in read_results(path).cases:
             if case.verdict not in ("skip", "unsupported", "error"):
                 self._earlier[case.scenario, case.order, *(build.sha256 for build in case.builds)].append(case)
+                self.seconds[case.scenario] = min(case.seconds, self.seconds.get(case.scenario, case.seconds))
 
     def reuse(self, case: Case, folder: ResultsFolder) -> CaseResult | None:
         """Copy the earlier run's case into the folder, if it ran the same plan on the same builds and harness.

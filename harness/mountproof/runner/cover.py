@@ -2,9 +2,9 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
-from mountproof.plan.features import features_of
+from mountproof.plan.features import features_of, plain_name
 from mountproof.runner.case import Case
 from mountproof.runner.pool import least_seconds
 
@@ -16,18 +16,21 @@ _AGAIN = 0.2
 """The share of its worth that a feature keeps each time that it is tried."""
 
 
-def covering_most_first(cases: Sequence[Case], candidate: str) -> list[Case]:
+def covering_most_first(
+    cases: Sequence[Case], candidate: str, seconds: Mapping[str, float] | None = None
+) -> list[Case]:
     """Take again and again the case with the most untried features for its length.
 
     `candidate` is the hash of the new build. A case without it only serves to judge the others of its scenario, and
-    goes just before the first of them.
+    goes just before the first of them. `seconds` has the measured length of some scenarios, by name.
     """
     tries = [case for case in cases if any(build.sha256 == candidate for build in case.builds)]
     origins, chosen = defaultdict(list), {case.dir for case in tries}
     for case in cases:
         if case.dir not in chosen:
             origins[case.plan.scenario.name].append(case)
-    ordered = [each for case in _greedy(tries) for each in (*origins.pop(case.plan.scenario.name, ()), case)]
+    lengths = [(seconds or {}).get(plain_name(case.plan)) or least_seconds(case) for case in tries]
+    ordered = [each for case in _greedy(tries, lengths) for each in (*origins.pop(case.plan.scenario.name, ()), case)]
     return ordered + [case for rest in origins.values() for case in rest]
 
 
@@ -42,8 +45,8 @@ def _worths(case: Case) -> dict[Hashable, float]:
     return features | {("upgrade", each): _UPGRADE * worth for each, worth in features.items()}
 
 
-def _greedy(cases: Sequence[Case]) -> Iterator[Case]:
-    worths, lengths, tried = list(map(_worths, cases)), list(map(least_seconds, cases)), Counter[Hashable]()
+def _greedy(cases: Sequence[Case], lengths: Sequence[float]) -> Iterator[Case]:
+    worths, tried = list(map(_worths, cases)), Counter[Hashable]()
 
     def cost(index: int) -> float:
         return -round(sum(worth * _AGAIN ** tried[key] for key, worth in worths[index].items()) / lengths[index], 9)
