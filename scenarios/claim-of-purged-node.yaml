@@ -25,6 +25,12 @@ steps:
   - purge_node: client-2
     wait: false
   - expect_allocs: {web: 0}
+  - api: GET /v1/plugin/csi/fake
+    eventually: true
+    expect:
+      json:
+        keys(Nodes): ['{{ nodes["client-1"].id }}']
+        NodesHealthy: 1
   - gc: force
     id: gc
 

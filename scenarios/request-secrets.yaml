@@ -1,6 +1,8 @@
 description: >
   The secrets and parameters that are given to a command reach the plugin, beside those of the volume.
 tags: [cli, snapshots, volumes]
+# Earlier releases reject a secret that contains "=", as Base64 does: https://github.com/hashicorp/nomad/issues/15670
+requires: {server: [">=1.3.10, <1.4", ">=1.4.5"]}
 
 distinct_values: true
 volumes:
@@ -15,7 +17,7 @@ steps:
   - expect_calls:
       rpc: ListSnapshots
       request: {secrets.user: auditor}
-  - cli: volume delete -secret user=caretaker data
+  - cli: volume delete -secret user=caretaker -secret key=c2VjcmV0cw== data
   - expect_calls:
       rpc: DeleteVolume
-      request: {secrets.user: caretaker}
+      request: {secrets.user: caretaker, secrets.key: c2VjcmV0cw==}

@@ -23,6 +23,9 @@ steps:
     eventually: true
     within: 60s
     expect:
+      json: {"values(Controllers)[].Healthy": [false], "length(values(Nodes)[?!Healthy])": 1}
+  - api: GET /v1/plugin/csi/fake
+    expect:
       json: {ControllersHealthy: 0, NodesHealthy: 1}
   - api: GET /v1/volume/csi/data
     expect:
