@@ -53,5 +53,13 @@ def test_a_fixed_bug_moves_a_scenario_forward_and_an_open_one_moves_it_back():
     assert first_of(with_bug("open", ">=1.8.0"), plain) == "plain"
 
 
+def test_an_error_code_that_no_other_scenario_injects_moves_a_scenario_forward():
+    def failing(name, *codes):
+        faults = ", ".join(f"fault: {{rpc: NodeStageVolume, error: {code}, times: 1}}" for code in codes)
+        return scenario(f"steps: [{faults}, run: web]", name=name)
+
+    assert first_of(failing("same", "INTERNAL", "INTERNAL"), failing("varied", "INTERNAL", "ABORTED")) == "varied"
+
+
 def test_each_scenario_is_in_one_shard_and_a_swept_one_counts_for_more():
     assert sorted(map(sorted, split_by_scenario(cases(), {"a"}, 2))) == [["a"], ["a-again", "b"]]

@@ -10,11 +10,13 @@ from mountproof.plan.workload import workload_of
 from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.causes import causes_among
 from mountproof.scenario.steps.base import Expectation, Step
+from mountproof.scenario.steps.plugin import Fault
 from mountproof.scenario.steps.requests import Api, Cli
 
 _CHOICES = {"access", "attachment", "type", "driver", "layout", "rpc", "expect", "capabilities", "via", "code"}
 """The keys whose values choose between paths in Nomad's code. Of other keys it only counts that they are set."""
-
+_BOOKKEEPING = {"id", "within", "when", "unless"}
+"""Nomad never sees these keys of a step."""
 
 _PAIR = 0.05
 """A long scenario has pairs by the dozen, and they would outweigh a short one that is alone in what it does."""
@@ -43,6 +45,7 @@ def features_of(plan: Plan) -> dict[Hashable, float]:
         *(("step", key) for key in changes),
         *(("asks", *_request(step)) for step in steps if isinstance(step, Api | Cli)),
     ]
+    recoveries = [each for step in steps for each in _error_path(step)]
     causes = sorted(causes_among(steps, scenario))
     harms = {name: bug.harm for name, bug in catalogue_bugs().items()}
     present = [bug for bug in scenario.known_bugs if bug.holds(plan.running(plan.first_builds))]
@@ -51,7 +54,7 @@ def features_of(plan: Plan) -> dict[Hashable, float]:
     return {
         **dict.fromkeys(pairs, _PAIR),
         **dict.fromkeys(singles, 1.0),
-        **dict.fromkeys(causes, _CAUSE),
+        **dict.fromkeys((*causes, *recoveries), _CAUSE),
         ("together", *causes): _TOGETHER,
         **{("bug", name): _BUG.get(harms.get(name, ""), 1.0) for name in fixed},
         ("scenario", plain_name(plan)): _SCENARIO * (_BROKEN if is_broken else 1),
@@ -63,8 +66,16 @@ def plain_name(plan: Plan) -> str:
     return plan.scenario.name.removesuffix("+acl")
 
 
+def _error_path(step: Step) -> Iterator[Hashable]:
+    """Nomad has a branch for each error code of each call, and for each reason that it gives for a refusal."""
+    if isinstance(step, Fault) and step.fault.error:
+        yield step.fault.rpc, step.fault.error
+    if reason := getattr(step, "reason", None):
+        yield step.key, reason
+
+
 def _settings(part: BaseModel) -> Iterator[Hashable]:
-    for key, value in part.model_dump(mode="json", exclude_defaults=True).items():
+    for key, value in part.model_dump(mode="json", exclude_defaults=True, exclude=_BOOKKEEPING).items():
         yield type(part).__name__, *_setting(key, value)
         if isinstance(value, dict):
             yield from ((type(part).__name__, key, *_setting(*inner)) for inner in value.items())
