@@ -29,6 +29,9 @@ steps:
   - {register: old, expect: refused, reason: injected}
   - fault: {rpc: ValidateVolumeCapabilities, error: INTERNAL, times: 1}
   - {register: old, expect: refused, reason: injected}
+  - register: old
+  - fault: {rpc: ValidateVolumeCapabilities, error: INTERNAL, times: 1}
+  - {register: old, expect: refused, reason: injected}
 
   - fault: {rpc: CreateSnapshot, error: ALREADY_EXISTS, times: 1}
   - {snapshot: data, expect: refused, reason: injected}

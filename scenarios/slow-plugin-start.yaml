@@ -14,3 +14,6 @@ steps:
   - redeploy_plugin: all
     id: redeploy
     within: 30s
+  # Clients log their tasks' events since 1.5.
+  - expect_log: {contains: [did not become healthy before configured 9s health timeout]}
+    when: {client: ">=1.5"}
