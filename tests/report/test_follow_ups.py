@@ -65,6 +65,22 @@ def test_the_controls_say_what_a_finding_takes_and_whether_it_blocks(tmp_path, s
     assert exit_status_of_qualify(case) == blocks
 
 
+@pytest.mark.parametrize(
+    ("reason", "on_old", "on_new", "status"),
+    [
+        ("it ended in step 2 of 3: step 1 had failed", True, True, 0),
+        ("it ended after step 1 of 3: web did not start", True, False, 0),
+        ("it ended in step 2 of 3: step 1 had failed", False, True, 1),
+        ("it ended in step 2 of 3: step 1 had failed", None, True, 3),
+        ("the host of client-1 stopped answering", True, True, 3),
+    ],
+)
+def test_a_point_that_ends_early_over_the_origins_bug_is_no_error(tmp_path, reason, on_old, on_new, status):
+    make = {True: lambda: leaking().finish(), False: healthy, None: broken}
+    case = point_with(tmp_path, old=make[on_old](), new=make[on_new]())
+    assert exit_status_of_qualify(case.model_copy(update={"reason": reason})) == status
+
+
 def recovering(*outcomes, end=("finished", "it ended with the remedies")):
     history = leaking().settle()
     for number, outcome in enumerate(outcomes, 1):

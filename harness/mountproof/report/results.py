@@ -24,6 +24,8 @@ from mountproof.scenario.rules import RULES, Harm, Level, rule_id
 
 FORMAT = 1
 NAME = "results.json"
+ENDED_EARLY = "it ended"
+"""How the reason of a case begins when its remaining steps were dropped on purpose, and not because of an error."""
 SCENARIO_FILE = "scenario.yaml"
 """The file in a case's folder that holds its scenario, with any profile applied."""
 

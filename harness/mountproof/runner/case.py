@@ -14,7 +14,7 @@ from mountproof.history.views import BuildInfo
 from mountproof.hosts.interface import Backend
 from mountproof.identity import harness_digest
 from mountproof.plan.model import Plan
-from mountproof.report.results import SCENARIO_FILE
+from mountproof.report.results import ENDED_EARLY, SCENARIO_FILE
 from mountproof.runner.again import portable_flags
 from mountproof.runner.agent import AgentDied
 from mountproof.runner.futility import why_steps_are_futile, why_waiting_is_futile
@@ -136,18 +136,18 @@ def run_case(
 
     def end_if_abandoned() -> None:
         if abandoned():
-            raise _EndedEarly(f"it ended in step {judge.state.number} of {len(steps)}: the run was decided")
+            raise _EndedEarly(f"{ENDED_EARLY} in step {judge.state.number} of {len(steps)}: the run was decided")
 
     def give_up_if_futile() -> None:
         end_if_abandoned()
         if not (case.recovers and stuck_findings(judge)) and (why := why_waiting_is_futile(judge)):
-            raise _EndedEarly(f"it ended in step {judge.state.number} of {len(steps)}: {why}")
+            raise _EndedEarly(f"{ENDED_EARLY} in step {judge.state.number} of {len(steps)}: {why}")
 
     def recover_if_stuck() -> None:
         if case.recovers and stuck_findings(judge):
             on_step("trying to free what is stuck")
             Recovery(runner, case.recovers).run()
-            raise _EndedEarly("it ended with the remedies for what was stuck")
+            raise _EndedEarly(f"{ENDED_EARLY} with the remedies for what was stuck")
 
     on_step("starting the cluster")
     with recording_outcome(recorder, interrupted), StepRunner(backend, case.builds, recorder, options) as runner:
@@ -156,7 +156,7 @@ def run_case(
             for planned in steps:
                 end_if_abandoned()
                 if why := stop(judge) or why_steps_are_futile(judge):
-                    raise _EndedEarly(f"it ended after step {judge.state.number} of {len(steps)}: {why}")
+                    raise _EndedEarly(f"{ENDED_EARLY} after step {judge.state.number} of {len(steps)}: {why}")
                 if pause_due():
                     raise _EndedEarly(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
                 on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))

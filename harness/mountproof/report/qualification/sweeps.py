@@ -6,7 +6,7 @@ from mountproof.report import terminal
 from mountproof.report.qualification.evidence import recovery_in
 from mountproof.report.qualification.model import SWEEP_OF, Change, Item, Question
 from mountproof.report.qualification.procedure import SUPPORTED_ORDER
-from mountproof.report.results import CaseResult, Takes
+from mountproof.report.results import ENDED_EARLY, CaseResult, Takes
 from mountproof.report.sweep_summary import first_findings
 from mountproof.scenario.bugs import catalogue_bugs
 
@@ -16,6 +16,14 @@ _CHANGES: dict[Takes | None, Change] = {
     "old": "fixes",
     "restart": "stays",
 }
+
+
+def ended_as_on_the_origin(case: CaseResult | None) -> bool:
+    """Whether a point ended early over findings that the origin has too."""
+    if case is None or case.point is None or not (case.reason or "").startswith(ENDED_EARLY):
+        return False
+    takes = {finding.takes for finding in first_findings(case)}
+    return bool(takes) and takes <= {"old", "restart"}
 
 
 def sweep_items(question: Question, results: Mapping[str, CaseResult]) -> Iterator[Item]:
@@ -30,6 +38,8 @@ def sweep_items(question: Question, results: Mapping[str, CaseResult]) -> Iterat
             notes.append(terminal.describe_takes(finding, case))
             if finding.takes == "old":
                 notes.append(f"it can still strike during the upgrade from {planned.builds[0]}")
+            if ended_as_on_the_origin(case):
+                notes.append(f"the case's later steps were not judged, since {case.reason}")
             yield Item(
                 change="undecided"
                 if is_race and finding.takes != "restart"
