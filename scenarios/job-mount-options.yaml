@@ -7,15 +7,18 @@ distinct_values: true
 volumes:
   data: {}
   logs: {}
+  cache: {}
   views: {}
 
 jobs:
   both: {volumes: [data], mount_options: {fs_type: xfs, flags: [nodev]}}
   flags: {volumes: [logs], mount_options: {flags: [nosuid]}}
+  fs-type: {volumes: [cache], mount_options: {fs_type: xfs}}
 
 steps:
   - run: both
   - run: flags
+  - run: fs-type
   - cli: job run -detach -
     stdin: |
       job "views" {

@@ -1,6 +1,6 @@
 description: >
   The API's list of a node's volumes must include every volume in use there, `per_alloc` volumes too, on every
-  request.
+  request. The list for another namespace must have none of them.
 tags: [api, volumes]
 
 known_bugs:
@@ -13,6 +13,7 @@ volumes:
   two: {}
   three: {}
   vol[0]: {}
+  team-a/idle: {}
 
 jobs:
   plain: {volumes: [one, two, three]}
@@ -27,5 +28,8 @@ steps:
     expect:
       json:
         sort([].ID): [one, three, two, "vol[0]"]
+  - api: GET /v1/volumes?type=csi&namespace=team-a&node_id={{ nodes["client-1"].id }}
+    expect:
+      json: {"[].ID": []}
 
 teardown: true

@@ -1,5 +1,5 @@
 description: >
-  A client's machine loses power and comes back. Its job must run again with its volume and its data.
+  A client's machine loses power and comes back. Its jobs must run again with their volumes and their data.
 tags: [restart, fault, claims]
 # Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
 requires: {client: {without_bug: 16809}}
@@ -12,14 +12,17 @@ known_bugs:
 distinct_values: true
 volumes:
   data: {access: single-node-writer}
+  own[0]: {}
 
 jobs:
   web: {volumes: [data]}
+  queue: {volumes: [own], per_alloc: true}
 
 steps:
   - run: web
+  - run: queue
   - reboot: client-1
     id: reboot
-  - expect_allocs: {web: 1}
+  - expect_allocs: {web: 1, queue: 1}
 
 teardown: true

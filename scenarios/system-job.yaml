@@ -1,4 +1,6 @@
-description: A system job mounts a shared volume on every client. It is rolled to a new version, and restarted.
+description: >
+  A system job outside the default namespace mounts a shared volume on every client. It is rolled to a new version,
+  and restarted.
 tags: [deployment, shared]
 
 cluster: {clients: 2}
@@ -9,19 +11,19 @@ plugin: {capabilities: [list]}
 
 distinct_values: true
 volumes:
-  data: {access: multi-node-multi-writer}
+  team-a/data: {access: multi-node-multi-writer}
 
 jobs:
-  agent: {volumes: [data], type: system, update: rolling}
+  team-a/agent: {volumes: [data], type: system, update: rolling}
 
 steps:
-  - run: agent
-  - expect_claims: {data: 2}
-  - deploy: agent
+  - run: team-a/agent
+  - expect_claims: {team-a/data: 2}
+  - deploy: team-a/agent
   - shell: client-2
     command: [sh, -c, ls per-alloc/*/data/* | grep -c mountproof]
     expect: {matches: ['^4$']}   # Each of the two versions has written on each of the two clients.
-  - restart_alloc: agent
-  - expect_claims: {data: 2}
+  - restart_alloc: team-a/agent
+  - expect_claims: {team-a/data: 2}
 
 teardown: true
