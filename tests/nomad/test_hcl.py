@@ -31,6 +31,15 @@ def job_with(texts):
     return job_hcl(loaded, "default/web", "1.9.7")
 
 
+def test_a_job_that_sets_only_the_filesystem_does_not_clear_the_volumes_flags():
+    loaded = scenario(
+        "volumes: {data: {}}\njobs: {web: {volumes: [data], mount_options: {fs_type: xfs}}}\nsteps: [run: web]"
+    )
+    text = job_hcl(loaded, "default/web", "1.9.7")
+    assert '"xfs"' in text
+    assert "mount_flags" not in text
+
+
 @pytest.mark.parametrize(
     ("value", "written"),
     [(True, "true"), (3, "3"), (('a"', "b\n"), r'["a\"", "b\n"]'), ("${x} %{y}", '"$${x} %%{y}"')],
