@@ -1,5 +1,6 @@
 description: >
-  A job writes a single-node-writer volume. A reader on another client must get neither a claim nor a mount.
+  A job writes a single-node-writer volume. A reader on another client must get neither a claim nor a mount until the
+  writer has stopped.
 tags: [claims]
 
 cluster: {clients: 2}
@@ -18,3 +19,9 @@ steps:
   - expect_claims: {data: 1}
     throughout: 3s
   - stop: writer
+  # The reader's client retries its claim, after ever longer pauses. If the reader is stopped during such a pause, Nomad
+  # can still grant the claim, and then detach the volume while the client is mounting it.
+  - expect_allocs: {reader: 1}
+    within: 30s
+
+teardown: true
