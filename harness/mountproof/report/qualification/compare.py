@@ -19,7 +19,7 @@ from mountproof.report.qualification.model import (
     Section,
 )
 from mountproof.report.qualification.procedure import procedure_from, proofs
-from mountproof.report.qualification.sweeps import ended_as_on_the_origin, sweep_items
+from mountproof.report.qualification.sweeps import sweep_items
 from mountproof.report.qualification.uncovered import uncovered
 from mountproof.report.qualification.upgrade import SOMETIMES, Upgrade, distinct, distinct_bugs
 from mountproof.report.results import CaseResult, Results
@@ -144,7 +144,7 @@ def _gaps(question: Question, results: Results) -> Iterator[Gap]:
     for planned in (*question.cases, *question.swept):
         if planned.dir in left_out:
             yield Gap(dir=planned.dir, verdict="left-out", reason="`--budget` left no time")
-        elif (gap := gap_of(planned, case := found.get(planned.dir))) and not ended_as_on_the_origin(case):
+        elif gap := gap_of(planned, found.get(planned.dir)):
             yield gap
     # Only its own shard knows of a sweep's case.
     asked = question.folders

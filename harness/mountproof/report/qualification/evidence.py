@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mountproof.report.qualification.model import Gap, PlannedCase
-from mountproof.report.results import Bug, CaseResult, SavedFinding
+from mountproof.report.results import ENDED_EARLY, Bug, CaseResult, SavedFinding
+from mountproof.report.sweep_summary import first_findings
 from mountproof.scenario.needs import NOT_FOR_THE_DRIVER
 
 Identity = tuple[str, str, str]
@@ -30,6 +31,14 @@ def recovery_in(cases: Sequence[CaseResult]) -> str | None:
     return None
 
 
+def ended_as_on_the_origin(case: CaseResult) -> bool:
+    """Whether a point ended early over findings that the origin has too."""
+    if case.point is None or not (case.reason or "").startswith(ENDED_EARLY):
+        return False
+    takes = {finding.takes for finding in first_findings(case)}
+    return bool(takes) and takes <= {"old", "restart"}
+
+
 def gap_of(planned: PlannedCase, result: CaseResult | None) -> Gap | None:
     """Return why the case did not run to its end, or None if it did."""
     if result is None:
@@ -42,6 +51,8 @@ def gap_of(planned: PlannedCase, result: CaseResult | None) -> Gap | None:
         return Gap(dir=planned.dir, verdict="skip", reason=result.reason or "")
     if result.verdict == "skip" or result.verdict == "unsupported" or result.verdict == "error":
         return Gap(dir=planned.dir, verdict=result.verdict, reason=result.reason or "")
+    if ended_as_on_the_origin(result):
+        return None
     # A `fail` outranks an `error` as a verdict, so only its reason tells that the harness gave up later on.
     if result.reason and not any(finding.check == "agents" for finding in result.findings):
         return Gap(dir=planned.dir, verdict="error", reason=result.reason)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from mountproof.report import terminal
-from mountproof.report.qualification.evidence import recovery_in
+from mountproof.report.qualification.evidence import ended_as_on_the_origin, recovery_in
 from mountproof.report.qualification.model import SWEEP_OF, Change, Item, Question
 from mountproof.report.qualification.procedure import SUPPORTED_ORDER
-from mountproof.report.results import ENDED_EARLY, CaseResult, Takes
+from mountproof.report.results import CaseResult, Takes
 from mountproof.report.sweep_summary import first_findings
 from mountproof.scenario.bugs import catalogue_bugs
 
@@ -16,14 +16,6 @@ _CHANGES: dict[Takes | None, Change] = {
     "old": "fixes",
     "restart": "stays",
 }
-
-
-def ended_as_on_the_origin(case: CaseResult | None) -> bool:
-    """Whether a point ended early over findings that the origin has too."""
-    if case is None or case.point is None or not (case.reason or "").startswith(ENDED_EARLY):
-        return False
-    takes = {finding.takes for finding in first_findings(case)}
-    return bool(takes) and takes <= {"old", "restart"}
 
 
 def sweep_items(question: Question, results: Mapping[str, CaseResult]) -> Iterator[Item]:
