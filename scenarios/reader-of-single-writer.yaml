@@ -19,8 +19,7 @@ steps:
   - expect_claims: {data: 1}
     throughout: 3s
   - stop: writer
-  # The reader's client retries its claim, after ever longer pauses. If the reader is stopped during such a pause, Nomad
-  # can still grant the claim, and then detach the volume while the client is mounting it.
+  # The reader's client retries its claim after ever longer pauses. stop-while-claiming is about a stop in such a pause.
   - expect_allocs: {reader: 1}
     within: 30s
 

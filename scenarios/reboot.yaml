@@ -1,5 +1,5 @@
 description: >
-  A client's machine loses power and comes back. Its jobs must run again with their volumes and their data.
+  A client's machine loses power and comes back. Its allocations must run again with their volumes and their data.
 tags: [restart, fault, claims]
 # Restarting a client that has bug 16809 can fail the job, which restart-under-job shows.
 requires: {client: {without_bug: 16809}}
@@ -24,5 +24,10 @@ steps:
   - reboot: client-1
     id: reboot
   - expect_allocs: {web: 1, queue: 1}
+  # Neither allocation has failed and been replaced.
+  - api: GET /v1/job/web/allocations
+    expect: {json: {"[].ClientStatus": [running]}}
+  - api: GET /v1/job/queue/allocations
+    expect: {json: {"[].ClientStatus": [running]}}
 
 teardown: true
