@@ -72,6 +72,11 @@ def test_the_last_line_says_whether_it_can_be_believed():
     assert "\nINCONCLUSIVE  1.9.7 from 1.7.7: 1 case not run" in text(case(OLD), lost=[case(NEW)])
 
 
+def test_a_case_that_its_finding_cut_short_is_not_called_an_error():
+    failed = case(NEW, found(), reason="it ended after step 1 of 9: web did not start")
+    assert "1 new failure, 1 case ended early (" in text(case(OLD), failed).splitlines()[-1]
+
+
 def test_an_item_names_its_origins_unless_it_holds_for_all():
     origins = (OLD, "1.8.4")
     assert "only from 1.8.4" in text(case(OLD, "1"), case("1.8.4"), case(NEW, "1"), origins=origins)

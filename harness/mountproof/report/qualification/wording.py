@@ -4,6 +4,7 @@ from collections import Counter
 
 from mountproof.plural import counted
 from mountproof.report.qualification.model import Binary, Qualification
+from mountproof.report.results import ENDED_EARLY
 
 PLUGIN = "The CSI plugin was mountproof's fake one, so this tells of Nomad and not of your storage driver."
 
@@ -19,7 +20,7 @@ def outcome(qualification: Qualification) -> str:
 
 def grounds(qualification: Qualification) -> str:
     """Give the reasons for the outcome."""
-    gaps = Counter(gap.verdict for gap in qualification.gaps)
+    gaps = Counter("early" if gap.reason.startswith(ENDED_EARLY) else gap.verdict for gap in qualification.gaps)
     blocking = Counter(item.section for item in qualification.items if item.blocks)
     counts = (
         (blocking["new-failure"], "new failure", ""),
@@ -28,6 +29,7 @@ def grounds(qualification: Qualification) -> str:
         (blocking["fails-on-both"], "scenario", " failed on both sides"),
         (blocking["never-ran"], "scenario", " whose job never ran"),
         (gaps["unsupported"], "case", " unsupported here"),
+        (gaps["early"], "case", " ended early"),
         (gaps["error"], "case", " ended in an error"),
         (gaps["missing"], "case", " not run"),
     )
