@@ -1,7 +1,5 @@
 """Lists, reads, writes and removes the files of one case, and never goes through a link or a mount to do so."""
 
-# ruff: noqa: PTH
-
 import contextlib
 import os
 import re

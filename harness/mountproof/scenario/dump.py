@@ -27,7 +27,7 @@ class _Dumper(yaml.SafeDumper):
         # Scenarios are read as YAML 1.2, where `tRue` and `09.5` are no text either.
         if kind is yaml.ScalarNode and implicit[0] and (meant := _plain_tag(value)):
             return meant
-        return super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        return super().resolve(kind, value, implicit)
 
 
 def _plain_tag(text: str) -> str | None:
