@@ -140,6 +140,8 @@ class Deployment(Stored):
 
 
 class NomadView(Stored):
+    leader: str | None = None
+    """The server that leads. It is empty during an election, and None in a history that did not record it."""
     allocs: tuple[Alloc, ...] = ()
     volumes: dict[str, Volume] = {}
     nodes: dict[str, Node] = {}

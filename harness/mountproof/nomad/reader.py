@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from itertools import pairwise
 from typing import Any
@@ -24,6 +24,7 @@ _BRIEF_ALLOCS = f"{_ALLOCS}&task_states=false"
 _EVALUATIONS = "/v1/evaluations?namespace=*"
 _DEPLOYMENTS = "/v1/deployments?namespace=*"
 _NODES = "/v1/nodes"
+_LEADER = "/v1/status/leader"
 _PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}?namespace=none.such"
 """The answer lists the plugin's allocations in the given namespace. Naming none that exists keeps it short."""
 _MACHINE_ERROR = re.compile(
@@ -34,7 +35,9 @@ _MACHINE_ERROR = re.compile(
 class StateReader:
     """Fetches every list each time, since some releases do not move their indexes for CSI. Only changes are parsed."""
 
-    def __init__(self, generated_jobs: Collection[str]) -> None:
+    def __init__(self, generated_jobs: Collection[str], servers: Mapping[str, str]) -> None:
+        """`servers` has the name of each server by its address."""
+        self._servers = servers
         self._our_jobs = {*generated_jobs, *PLUGIN_JOBS.values()}
         self._volumes: dict[str, tuple[int, Volume]] = {}
         self._names: dict[str, str] = {}
@@ -57,6 +60,7 @@ class StateReader:
         evaluations = [_EVALUATIONS] if jobs is None else [object_path("/v1/job", job, "/evaluations") for job in jobs]
         # Claims come first: an allocation is older than its claim, so each claim's allocation is then listed.
         later = [_BRIEF_ALLOCS, _NODES, _PLUGIN, *evaluations, *[_DEPLOYMENTS] * deployments]
+        later += [_LEADER] * (len(self._servers) > 1)  # A lone server that answers is the leader.
         answers = _get_all(transport, [_VOLUMES, *later])
         if self._last and self._last[0] == answers and not self.unconfirmed:
             return self._last[1]
@@ -83,7 +87,9 @@ class StateReader:
         for each in (each for path in evaluations for each in found(path, optional=True) or ()):
             if (job := f"{each['Namespace']}/{each['JobID']}") not in PLUGIN_JOBS.values():
                 by_job[job].append(each)
+        leader = str(found(_LEADER)).rpartition(":")[0] if _LEADER in answers else next(iter(self._servers))
         view = NomadView(
+            leader=self._servers.get(leader, ""),
             allocs=self._read_allocs(transport, found(_BRIEF_ALLOCS)),
             volumes={name: known[name][1] for name in indexes if name in known},
             nodes=nodes,

@@ -40,13 +40,16 @@ class LiveCluster:
         self.scenario = recorder.scenario
         self.location = location_of(self.scenario.cluster)
         self.credentials = Credentials()
-        self.reader = StateReader([name for name, job in self.scenario.jobs.items() if job.file is None])
         self.storage = storage_class(self.scenario)(network, recorder, options.time_scale, backend)
         self.store = self.storage.store
         self.agents = {
             node: Agent(self.storage.hosts[node], self.builds, self.credentials, recorder, options)
             for node in self.scenario.cluster.nodes
         }
+        self.reader = StateReader(
+            [name for name, job in self.scenario.jobs.items() if job.file is None],
+            {server.host.address: server.name for server in self.of_role("server")},
+        )
         self.authority: Authority | None = None
         self.snapshots: dict[str, str] = {}
         """The ID of each volume's latest snapshot."""
