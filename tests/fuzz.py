@@ -33,8 +33,9 @@ with atheris.instrument_imports(include=["mountproof"], enable_loader_override=F
     from mountproof.plan.model import Plan
     from mountproof.plan.planner import make_plan
     from mountproof.report import terminal
-    from mountproof.report.results import read_results, result_of
-    from mountproof.report.saved import judge_case
+    from mountproof.results.case import result_of
+    from mountproof.results.run import read_results
+    from mountproof.results.saved import judge_case
     from mountproof.scenario import fields, ranges
     from mountproof.scenario.document import Document
     from mountproof.scenario.load import catalogue, load_scenario, scenario_from

@@ -14,7 +14,6 @@ from textwrap import dedent
 from uuid import UUID
 
 from mountproof.checks.judge import Judge
-from mountproof.checks.verdict import conclude
 from mountproof.history import file, records
 from mountproof.history.differences import Differences
 from mountproof.history.views import (
@@ -32,7 +31,8 @@ from mountproof.history.views import (
 )
 from mountproof.history.views import Volume as VolumeView
 from mountproof.plan.planner import make_plan
-from mountproof.report.results import result_of
+from mountproof.results.case import result_of
+from mountproof.results.verdict import conclude
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.load import scenario_from

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from mountproof.checks.verdict import judge_history
 from mountproof.history.file import read_history
 from mountproof.hosts.ssh.inventory import load_inventory
-from mountproof.report.qualification.model import read_qualification
-from mountproof.report.results import read_results, result_of
+from mountproof.qualify.model import read_qualification
+from mountproof.results.case import result_of
+from mountproof.results.run import read_results
+from mountproof.results.verdict import judge_history
 from mountproof.scenario.load import load_scenario
 from mountproof.scenario.profile import load_profile
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mountproof.checks.verdict import judge_history
 from mountproof.history.file import read_history
-from mountproof.report.results import result_of
+from mountproof.results.case import result_of
+from mountproof.results.verdict import judge_history
 from tests.test_format_1 import CASE, WRONG_VOLUME, identities
 
 STORED = Path(__file__).parent / "format-2"

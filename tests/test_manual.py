@@ -9,7 +9,8 @@ import pytest
 
 from mountproof.cli import run
 from mountproof.history.records import Record
-from mountproof.report.results import CaseResult, Results, SavedFinding
+from mountproof.results.case import CaseResult, SavedFinding
+from mountproof.results.run import Results
 from mountproof.scenario import model
 from mountproof.scenario.document import Document
 from mountproof.scenario.known_bugs import KnownBug

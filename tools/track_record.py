@@ -15,9 +15,10 @@ import click
 from mountproof.errors import BadInput
 from mountproof.plan.planner import make_plan
 from mountproof.report.html.grid import Cell, GridRow, make_grid
-from mountproof.report.results import Bug, CaseResult, read_results
 from mountproof.report.terminal import summary
 from mountproof.report.text import printable
+from mountproof.results.case import Bug, CaseResult
+from mountproof.results.run import read_results
 from mountproof.scenario.bugs import CatalogueBug, bug_parts, catalogue_bugs
 from mountproof.scenario.load import catalogue, find_scenarios
 from mountproof.scenario.model import Scenario

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from mountproof.checks.verdict import conclude
 from mountproof.errors import BadInput, HarnessError
 from mountproof.report.text import printable
+from mountproof.results.verdict import conclude
 from mountproof.runner.live_case import LiveCase
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.lint import step_problems

@@ -3,7 +3,7 @@
 import pytest
 
 from mountproof.history.records import JobSubmitted
-from mountproof.report.results import exit_status, with_gaps
+from mountproof.results.run import exit_status, with_gaps
 from tests.histories import History
 
 TWO_JOBS = "volumes: {data: {}, logs: {}}\njobs: {web: {volumes: [data]}, db: {volumes: [logs]}}"

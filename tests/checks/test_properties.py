@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from mountproof.checks.deadlines import PROMPT, STANDSTILL
 from mountproof.history.views import MARK_SUFFIX
-from mountproof.report.results import result_of
-from mountproof.report.saved import judge_case
+from mountproof.results.case import result_of
+from mountproof.results.saved import judge_case
 from mountproof.scenario.rules import CLEANUP, rule_names
 from tests.histories import History, external
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from mountproof.report.results import read_results
+from mountproof.results.run import read_results
 from tests.histories import collision
 from tests.saved_runs import broken, healthy, history_in, mountproof, one_of_each, save_run
 

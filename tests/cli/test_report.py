@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from mountproof.report.results import Shard, read_results
+from mountproof.results.run import Shard, read_results
 from tests.saved_runs import HOSTILE, broken, folder_of, healthy, mountproof, one_of_each, save_run
 
 

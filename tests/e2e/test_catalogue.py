@@ -8,13 +8,13 @@ from contextlib import closing
 
 import pytest
 
-from mountproof.checks.verdict import conclude
 from mountproof.errors import BadInput
 from mountproof.hosts import open_backend
 from mountproof.plan.matrix import Selection, Target, slots
 from mountproof.releases import Releases
-from mountproof.report.results import result_of
 from mountproof.report.terminal import details
+from mountproof.results.case import result_of
+from mountproof.results.verdict import conclude
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import longest_first, run_cases

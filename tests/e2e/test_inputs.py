@@ -18,8 +18,8 @@ from pathlib import Path
 import pytest
 
 from mountproof.plan.matrix import Selection, Target, slots
-from mountproof.report.results import result_of
-from mountproof.report.saved import judge_case
+from mountproof.results.case import result_of
+from mountproof.results.saved import judge_case
 from mountproof.scenario.load import load_scenario
 
 INPUTS = Path(__file__).parent.parent / "inputs"

@@ -6,11 +6,11 @@ from contextlib import closing
 
 import pytest
 
-from mountproof.checks.verdict import conclude
 from mountproof.hosts import open_backend, paths
 from mountproof.nomad import layout
 from mountproof.plan.planner import make_plan
 from mountproof.releases import Releases
+from mountproof.results.verdict import conclude
 from mountproof.runner.case import Case, begin_case, recording_outcome
 from mountproof.runner.options import RunOptions
 from mountproof.runner.step_runner import StepRunner

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mountproof.report.results import read_results
+from mountproof.results.run import read_results
 from mountproof.scenario.load import catalogue
 from tests.pytest_plugin.projects import INI, outcomes, run_pytest, write
 from tests.saved_runs import mountproof

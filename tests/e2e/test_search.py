@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mountproof.report.results import read_results
+from mountproof.results.run import read_results
 from mountproof.scenario.load import load_scenario
 
 pytestmark = [pytest.mark.cluster, pytest.mark.root, pytest.mark.downloads, pytest.mark.slow]

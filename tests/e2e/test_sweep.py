@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mountproof.report.results import read_results
+from mountproof.results.run import read_results
 from tests.pytest_plugin.projects import run_pytest, write
 
 pytestmark = [pytest.mark.cluster, pytest.mark.root, pytest.mark.downloads]

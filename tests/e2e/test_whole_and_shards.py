@@ -14,7 +14,7 @@ import pytest
 
 from mountproof.hosts.inside.scratch import sweep
 from mountproof.hosts.namespaces.network import SCRATCH
-from mountproof.report.results import read_results
+from mountproof.results.run import read_results
 from tests.saved_runs import mountproof
 
 pytestmark = [pytest.mark.root, pytest.mark.cluster, pytest.mark.downloads]

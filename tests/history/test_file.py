@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from mountproof.checks.verdict import judge_history
 from mountproof.errors import BadInput
 from mountproof.history.file import read_history
-from mountproof.report.results import result_of
-from mountproof.report.saved import judge_case
+from mountproof.results.case import result_of
+from mountproof.results.saved import judge_case
+from mountproof.results.verdict import judge_history
 from tests.histories import collision
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mountproof.report.results import read_results
+from mountproof.results.run import read_results
 from tests.pytest_plugin.projects import REPO, outcomes, run_pytest, write
 from tests.saved_runs import LINK
 

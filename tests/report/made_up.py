@@ -3,9 +3,10 @@
 import hashlib
 
 from mountproof.history.views import BuildInfo
-from mountproof.report.qualification.compare import compare
-from mountproof.report.qualification.model import Binary, PlannedCase, Question
-from mountproof.report.results import Bug, CaseResult, Results, SavedFinding
+from mountproof.qualify.compare import compare
+from mountproof.qualify.model import Binary, PlannedCase, Question
+from mountproof.results.case import Bug, CaseResult, SavedFinding
+from mountproof.results.run import Results
 
 OLD, NEW = "1.7.7", "1.9.7"
 

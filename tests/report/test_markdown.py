@@ -1,8 +1,8 @@
 from markdown_it import MarkdownIt
 
 from mountproof.report import markdown
-from mountproof.report.results import Results, read_results
 from mountproof.report.text import printable
+from mountproof.results.run import Results, read_results
 from tests.histories import collision
 from tests.saved_runs import HOSTILE, LINK, broken, one_of_each, save_run
 

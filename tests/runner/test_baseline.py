@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mountproof.report.folder import results_folder
+from mountproof.results.folder import results_folder
 from mountproof.runner.baseline import Baseline
 from mountproof.runner.case import Case
 from tests.saved_runs import broken, healthy, history_in, save_run

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from mountproof.checks.verdict import judge_history
 from mountproof.history.file import NAME, read_history
 from mountproof.history.records import Answered, CaseBegan, Observation, StepBegan
 from mountproof.history.views import BuildInfo, Sample
 from mountproof.plan.planner import make_plan
-from mountproof.report.results import result_of
+from mountproof.results.case import result_of
+from mountproof.results.verdict import judge_history
 from mountproof.runner.recorder import Recorder
 from mountproof.scenario.model import Scenario
 

@@ -4,7 +4,8 @@ import pytest
 
 from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection, Target
-from mountproof.report.results import Results, Shard, closing_status, skipped
+from mountproof.results.case import skipped
+from mountproof.results.run import Results, Shard, closing_status
 from mountproof.runner.cases import make_cases
 from mountproof.runner.pool import weight
 from mountproof.runner.shards import split_into_shards

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mountproof.errors import BadInput
-from mountproof.report.results import case_folder
+from mountproof.results.case import case_folder
 from mountproof.scenario import document, templates
 from tests.histories import scenario
 

@@ -3,7 +3,7 @@ from textwrap import dedent
 import pytest
 
 from mountproof.checks import recognition
-from mountproof.report.results import read_results
+from mountproof.results.run import read_results
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import load_scenario
 from mountproof.scenario.steps import jobs

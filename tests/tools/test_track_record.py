@@ -2,7 +2,8 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from mountproof.report.results import Bug, Results
+from mountproof.results.case import Bug
+from mountproof.results.run import Results
 from mountproof.scenario.bugs import catalogue_bugs
 from tests.report.made_up import NEW, OLD, case, found
 from tools.track_record import main, symptoms

@@ -20,7 +20,7 @@ import click
 from mountproof.history.file import NAME as HISTORY
 from mountproof.hosts.namespaces.backend import why_unavailable
 from mountproof.releases import Releases
-from mountproof.report.saved import judge_case
+from mountproof.results.saved import judge_case
 from tools.benchmark import inputs
 from tools.benchmark.commands import costs
 from tools.benchmark.figures import HistoryCost, Measured, figures

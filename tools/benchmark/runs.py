@@ -12,7 +12,8 @@ from pathlib import Path
 import click
 
 from mountproof.history.file import NAME as HISTORY
-from mountproof.report.results import NAME, CaseResult, read_results
+from mountproof.results.case import CaseResult
+from mountproof.results.run import NAME, read_results
 from tools.benchmark import cpu
 from tools.benchmark.memory import Memory, descendants, memory_below
 

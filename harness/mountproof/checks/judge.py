@@ -21,8 +21,7 @@ from mountproof.checks.records import Records
 from mountproof.history import driver_errors
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Record, StepBegan
 from mountproof.history.state import State
-from mountproof.plan.model import PlannedStep
-from mountproof.plan.sweep.points import GATE
+from mountproof.plan.model import GATE, PlannedStep
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Running
 from mountproof.scenario.rules import AT_ONCE, CLEANUP, EXPECTED_HELD, SEEN_TWICE

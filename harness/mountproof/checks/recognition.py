@@ -5,9 +5,9 @@ from functools import cache
 
 from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
-from mountproof.checks.verdict import could_cause
 from mountproof.history.views import MountSpec
 from mountproof.plan.model import Stored
+from mountproof.results.verdict import could_cause
 from mountproof.scenario.bugs import bug_parts
 from mountproof.scenario.causes import causes, causes_among, causes_of_jobs
 from mountproof.scenario.dump import scenario_text

@@ -11,8 +11,8 @@ from mountproof.cli.session import Session
 from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.plan.workload import workload_of
-from mountproof.report.qualification import question as questions
-from mountproof.report.qualification.model import Decisions, Question
+from mountproof.qualify import question as questions
+from mountproof.qualify.model import Decisions, Question
 from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
 from mountproof.scenario.load import SITE_PROFILE, Loaded, catalogue

@@ -7,8 +7,8 @@ import click
 from mountproof.cli.display import Display
 from mountproof.cli.session import Session
 from mountproof.errors import BadInput
-from mountproof.report.folder import BISECTION, ResultsFolder
-from mountproof.report.stored import write_json
+from mountproof.results.folder import BISECTION, ResultsFolder
+from mountproof.results.stored import write_json
 from mountproof.runner.case import Case
 from mountproof.search.bisect.answer import Answer, answer_of, describe_answer, describe_probe
 from mountproof.search.bisect.bisection import Bisection, Probe, ProbeResult

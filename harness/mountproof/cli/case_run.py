@@ -16,15 +16,15 @@ from mountproof.plan.listing import format_plan
 from mountproof.plan.variety import most_different_first
 from mountproof.plural import counted
 from mountproof.report import sweep_summary, terminal
-from mountproof.report.folder import COVERAGE, ResultsFolder
-from mountproof.report.follow_ups import with_follow_ups
-from mountproof.report.results import CaseResult, result_of, skipped
+from mountproof.results.case import CaseResult, result_of, skipped
+from mountproof.results.folder import COVERAGE, ResultsFolder
 from mountproof.runner import resume
 from mountproof.runner.baseline import Baseline
 from mountproof.runner.case import Case, header_of
 from mountproof.runner.go_coverage import require_counters
 from mountproof.runner.pool import longest_first, run_cases, weight
 from mountproof.runner.secrets import Secrets
+from mountproof.sweep.controls import with_follow_ups
 
 if TYPE_CHECKING:
     from mountproof.cli.session import Session

@@ -10,7 +10,7 @@ from mountproof.cli import options
 
 if TYPE_CHECKING:
     from mountproof.cli.display import Display
-    from mountproof.report.qualification.model import Decisions, Qualification
+    from mountproof.qualify.model import Decisions, Qualification
 
 
 def _harms(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -53,14 +53,14 @@ class DecisionFlags:
     block_on: tuple[str, ...] = ()
 
     def read(self) -> "Decisions | None":
-        from mountproof.report.qualification.waivers import decisions_from
+        from mountproof.qualify.waivers import decisions_from
 
         return decisions_from(self.accept, self.waivers, self.block_on)
 
 
 def show_qualification(display: "Display", qualification: "Qualification", folder: Path) -> None:
     """Another shard may have what a waiver is for, so only the whole qualification warns of it."""
-    from mountproof.report.qualification.decisions import unused
+    from mountproof.qualify.decisions import unused
     from mountproof.report.qualification.text import summary
 
     for waiver in () if qualification.shard else unused(qualification):

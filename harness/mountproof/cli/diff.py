@@ -23,8 +23,8 @@ def command(old: Path, new: Path) -> None:
     A difference is not a fault, so the exit status is 0 whatever is found. It is 2 if the runs share no scenario.
     """
     from mountproof.cli.display import Display
-    from mountproof.report.diff import runs
-    from mountproof.report.results import read_results
+    from mountproof.diff import runs
+    from mountproof.results.run import read_results
 
     changes = runs.changes_between(old, read_results(old).cases, new, read_results(new).cases)
     if not changes.compared:

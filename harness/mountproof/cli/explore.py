@@ -52,7 +52,7 @@ def command(
     130 when interrupted.
     """
     from mountproof.cli.session import MachineFlags, open_session
-    from mountproof.report.results import exit_status
+    from mountproof.results.run import exit_status
     from mountproof.search.explore.exploration import Exploration
     from mountproof.search.explore.reproducers import FOLDER
     from mountproof.search.explore.walks import walks

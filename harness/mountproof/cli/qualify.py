@@ -89,12 +89,13 @@ def command(
     from mountproof.cli.case_run import CaseRun
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.cli.sweeping import Sweeping
-    from mountproof.report.folder import results_folder
-    from mountproof.report.qualification.changes import with_changes
-    from mountproof.report.qualification.compare import compare
-    from mountproof.report.qualification.model import Decisions, write_qualification
-    from mountproof.report.qualification.question import with_swept
-    from mountproof.report.results import SCENARIO_FILE, CaseResult, Shard
+    from mountproof.qualify.changes import with_changes
+    from mountproof.qualify.compare import compare
+    from mountproof.qualify.model import Decisions, write_qualification
+    from mountproof.qualify.question import with_swept
+    from mountproof.results.case import SCENARIO_FILE, CaseResult
+    from mountproof.results.folder import results_folder
+    from mountproof.results.run import Shard
     from mountproof.runner.baseline import Baseline
     from mountproof.runner.case import Case, header_of
     from mountproof.runner.cases import repeated_from

@@ -24,10 +24,10 @@ def command(saved: Path, out: Path | None, fail_on: tuple[str, ...], strict: boo
     """
     from mountproof.cli.display import Display
     from mountproof.report import terminal
-    from mountproof.report.case_files import case_files
-    from mountproof.report.folder import results_folder
     from mountproof.report.recheck import recheck
-    from mountproof.report.results import closing_status, with_gaps
+    from mountproof.results.case_files import case_files
+    from mountproof.results.folder import results_folder
+    from mountproof.results.run import closing_status, with_gaps
 
     fail_on = with_gaps(fail_on, strict)
     results, cases = recheck(saved)

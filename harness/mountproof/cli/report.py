@@ -24,13 +24,13 @@ def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...
     For the shards of `qualify`, or with --accept, --waivers or --block-on, it is that of the qualification.
     """
     from mountproof.cli.display import Display
+    from mountproof.qualify.changes import with_changes
+    from mountproof.qualify.compare import compare
+    from mountproof.qualify.model import write_qualification
     from mountproof.report import terminal
-    from mountproof.report.folder import results_folder
-    from mountproof.report.merge import merge, merged_question
-    from mountproof.report.qualification.changes import with_changes
-    from mountproof.report.qualification.compare import compare
-    from mountproof.report.qualification.model import write_qualification
-    from mountproof.report.results import closing_status, read_results, with_gaps
+    from mountproof.results.folder import results_folder
+    from mountproof.results.merge import merge, merged_question
+    from mountproof.results.run import closing_status, read_results, with_gaps
 
     # The paths are resolved first, because making the new folder moves the link `latest`.
     runs = {source.resolve(): read_results(source) for source in folders}

@@ -96,8 +96,9 @@ def command(
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.cli.sweeping import Sweeping
     from mountproof.report import terminal
-    from mountproof.report.folder import results_folder
-    from mountproof.report.results import CaseResult, Shard, closing_status, exit_status, with_gaps
+    from mountproof.results.case import CaseResult
+    from mountproof.results.folder import results_folder
+    from mountproof.results.run import Shard, closing_status, exit_status, with_gaps
     from mountproof.runner.case import Case
     from mountproof.runner.cases import make_cases, repeated
     from mountproof.runner.go_coverage import require_instrumented

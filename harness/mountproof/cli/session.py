@@ -14,7 +14,7 @@ from mountproof.hosts.interface import Backend
 from mountproof.nomad.licence import licence, needs_licence
 from mountproof.plan.matrix import Selection, Target, skew_warnings
 from mountproof.releases import Releases
-from mountproof.report.folder import ResultsFolder
+from mountproof.results.folder import ResultsFolder
 from mountproof.runner.case import Case
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.options import RunOptions

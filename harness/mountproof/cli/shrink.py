@@ -50,8 +50,8 @@ def command(
     a scenario with no finding and a finding that won't repeat. The best result so far is always saved.
     """
     from mountproof.cli.session import MachineFlags, open_session
-    from mountproof.report.folder import chown_to_sudo_user
-    from mountproof.report.stored import write_atomically
+    from mountproof.results.folder import chown_to_sudo_user
+    from mountproof.results.stored import write_atomically
     from mountproof.scenario.document import Document
     from mountproof.scenario.dump import scenario_text
     from mountproof.scenario.known_bugs import check_or_rule
@@ -123,7 +123,7 @@ _NO_CONTROL = (
 
 def _choose(trials: "list[Trial]", wanted: str | None, *, ran_out: bool) -> "tuple[Trial, Finding]":
     """Choose the first finding that matches `wanted`, preferring one that no known bug explains."""
-    from mountproof.checks.verdict import conclude
+    from mountproof.results.verdict import conclude
     from mountproof.search.ranking import rank
 
     if not trials:

@@ -13,7 +13,8 @@ from mountproof.cli.session import MachineFlags, Session, open_session
 from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.plural import counted
-from mountproof.report.results import SCENARIO_FILE, Shard, result_of
+from mountproof.results.case import SCENARIO_FILE, result_of
+from mountproof.results.run import Shard
 from mountproof.runner.case import Case, run_case
 from mountproof.runner.cases import CaseFolders, UnresolvedCase
 from mountproof.runner.sweeps import NotSwept, Sweep, share_of, sweeps_of

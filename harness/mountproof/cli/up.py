@@ -63,7 +63,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
     from mountproof.cli import pausing
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.live.channel import Channel
-    from mountproof.report.folder import results_folder
+    from mountproof.results.folder import results_folder
     from mountproof.runner.case import Pause
 
     loaded, display = options.load([scenario], profile=profile), background.BackgroundDisplay()

@@ -9,7 +9,6 @@ from typing import Any
 
 from mountproof.build import Build
 from mountproof.checks.finding import Finding
-from mountproof.checks.verdict import explains
 from mountproof.errors import BadInput, HarnessError
 from mountproof.live.commands import Commands
 from mountproof.live.forward import Forward
@@ -18,6 +17,7 @@ from mountproof.nomad import layout
 from mountproof.nomad.transport import HTTP_PORT
 from mountproof.releases.snapshots import snapshot
 from mountproof.report.tree import format_rows, path_marks, tree_rows
+from mountproof.results.verdict import explains
 from mountproof.runner.paused_case import PausedCase
 from mountproof.scenario.csi_layout import plugin_folder
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from mountproof.live.commands import Commands
 from mountproof.plan.model import PlannedStep
-from mountproof.report.results import SCENARIO_FILE
+from mountproof.results.case import SCENARIO_FILE
 from mountproof.runner.paused_case import PausedCase
 from mountproof.scenario.dump import text_of
 from mountproof.scenario.model import Scenario

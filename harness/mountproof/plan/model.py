@@ -15,6 +15,9 @@ from mountproof.scenario.vocabulary import role_of
 Shape = Literal["single", "upgrade", "skewed"]
 """A plan has one build throughout, upgrades from the first build to the last, or gives each role its own build."""
 
+GATE = "mountproof-sweep"
+"""The gate at which a sweep holds the call of a point."""
+
 
 class Stored(BaseModel):
     """The base of every model that is stored in a file. Keys that a later release adds are ignored."""

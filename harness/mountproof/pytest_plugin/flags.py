@@ -12,8 +12,8 @@ from click.core import ParameterSource
 from mountproof.cli import options
 from mountproof.cli.options import VersionFlags
 from mountproof.cli.session import MachineFlags
-from mountproof.report.results import with_gaps
 from mountproof.report.text import printable
+from mountproof.results.run import with_gaps
 
 _PYTEST_EQUIVALENTS = {
     "--jobs": "-n",

@@ -11,7 +11,7 @@ from mountproof.pytest_plugin.attachments import ATTACHMENT, REPORT_ATTRIBUTE, R
 from mountproof.pytest_plugin.case_factory import CASE_FACTORY, CaseFactory, NotRun
 from mountproof.pytest_plugin.flags import read_flags
 from mountproof.pytest_plugin.scenario_files import ScenarioFile, ScenarioItem, is_scenario
-from mountproof.report.results import skipped
+from mountproof.results.case import skipped
 from mountproof.runner.cases import UnresolvedCase
 
 

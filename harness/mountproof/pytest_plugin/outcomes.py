@@ -5,9 +5,9 @@ import pytest
 from mountproof.checks.judge import Judge
 from mountproof.pytest_plugin.case_factory import CASE_FACTORY, NotRun
 from mountproof.report import terminal
-from mountproof.report.folder import DEFAULT_PARENT
-from mountproof.report.results import CaseResult
 from mountproof.report.text import printable
+from mountproof.results.case import CaseResult
+from mountproof.results.folder import DEFAULT_PARENT
 
 
 def describe(item: pytest.Item, result: CaseResult, judge: Judge) -> str:

@@ -9,14 +9,14 @@ import pytest
 from pydantic import ValidationError
 
 from mountproof.api import CaseOver, Cluster
-from mountproof.checks.verdict import conclude
 from mountproof.errors import BadInput, HarnessError, MountproofError, Unsupported
 from mountproof.pytest_plugin.attachments import ATTACHMENT, make_attachment
 from mountproof.pytest_plugin.case_factory import CASE_FACTORY
 from mountproof.pytest_plugin.marks import marks_of
 from mountproof.pytest_plugin.outcomes import describe, give_outcome
-from mountproof.report.results import result_of
 from mountproof.report.text import printable
+from mountproof.results.case import result_of
+from mountproof.results.verdict import conclude
 from mountproof.runner.cases import UnresolvedCase
 from mountproof.runner.live_case import LiveCase
 from mountproof.scenario.lint import lint

@@ -11,13 +11,13 @@ from mountproof.pytest_plugin.attachments import ATTACHMENT, make_attachment
 from mountproof.pytest_plugin.case_factory import CASE_FACTORY
 from mountproof.pytest_plugin.marks import marks_of
 from mountproof.pytest_plugin.outcomes import give_outcome
-from mountproof.report.follow_ups import with_follow_ups
-from mountproof.report.results import result_of
 from mountproof.report.text import printable
+from mountproof.results.case import result_of
 from mountproof.runner.case import run_case
 from mountproof.runner.cases import UnresolvedCase
 from mountproof.runner.follow_ups import follow_up
 from mountproof.scenario.load import SUFFIXES, is_ours, load_scenario
+from mountproof.sweep.controls import with_follow_ups
 
 
 def is_scenario(path: Path, session: pytest.Session) -> bool:

@@ -5,10 +5,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from mountproof.report.results import CaseResult, Results
-from mountproof.report.saved import saved_details
-from mountproof.report.terminal import NO_RESULT, describe_variation, short_reason
+from mountproof.report.terminal import NO_RESULT, describe_variation, saved_details, short_reason
 from mountproof.report.text import printable
+from mountproof.results.case import CaseResult
+from mountproof.results.run import Results
 
 NAME = "junit.xml"
 

@@ -8,16 +8,17 @@ from pathlib import Path
 from urllib.parse import quote
 
 from mountproof.errors import BadInput
+from mountproof.qualify.model import Qualification
+from mountproof.qualify.saved import qualification_of
 from mountproof.report import sweep_summary, terminal
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.document import Fact, Link, Part
-from mountproof.report.qualification.model import Qualification
 from mountproof.report.qualification.outline import outline
-from mountproof.report.qualification.saved import qualification_of
-from mountproof.report.results import NAME as RESULTS
-from mountproof.report.results import WORST_FIRST, Bug, CaseResult, Results
-from mountproof.report.saved import saved_details
+from mountproof.report.terminal import saved_details
 from mountproof.report.text import CODE, printable
+from mountproof.results.case import WORST_FIRST, Bug, CaseResult
+from mountproof.results.run import NAME as RESULTS
+from mountproof.results.run import Results
 
 NAME = "summary.md"
 MAX_BYTES = 900_000

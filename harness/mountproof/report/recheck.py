@@ -7,9 +7,10 @@ from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
 from mountproof.history.file import NAME as HISTORY
 from mountproof.report import terminal
-from mountproof.report.follow_ups import with_follow_ups
-from mountproof.report.results import NAME, CaseResult, Results, case_folder, read_results, result_of
-from mountproof.report.saved import judge_case
+from mountproof.results.case import CaseResult, case_folder, result_of
+from mountproof.results.run import NAME, Results, read_results
+from mountproof.results.saved import judge_case
+from mountproof.sweep.controls import with_follow_ups
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from mountproof.plural import counted
-from mountproof.report import terminal
-from mountproof.report.results import CaseResult, Results, SavedFinding
+from mountproof.results.case import CaseResult, SavedFinding
+from mountproof.results.run import Results
 from mountproof.scenario.rules import harm_rank
+from mountproof.sweep.controls import describe_controls, first_findings
 
 _MOST_POINTS = 3
-
-
-def first_findings(case: CaseResult) -> list[SavedFinding]:
-    """Return the first and worst of the findings that no known bug explains, for each thing that they take."""
-    unexplained = [each for each in case.findings if each.explained_by is None]
-    ranked = sorted(unexplained, key=lambda each: (each.step, harm_rank(each.harm)))
-    return list({each.takes: each for each in reversed(ranked)}.values())[::-1]
 
 
 def lines(results: Results, folder: Path) -> Iterator[str]:
@@ -36,7 +30,7 @@ def lines(results: Results, folder: Path) -> Iterator[str]:
 def _kind(found: Sequence[tuple[CaseResult, SavedFinding]], folder: Path) -> Iterator[str]:
     case, finding = found[0]
     yield f"  {finding.full_rule}, at {counted(len(found), 'point')}: {finding.message}"
-    yield f"      {terminal.describe_takes(finding, case)}"
+    yield f"      {describe_controls(finding, case)}"
     yield from (f"      {each.scenario}  {each.title}" for each, _ in found[:_MOST_POINTS])
     if len(found) > _MOST_POINTS:
         yield f"      and {len(found) - _MOST_POINTS} more"

@@ -8,12 +8,16 @@ from typing import get_args
 
 from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
-from mountproof.checks.verdict import Verdict, conclude
+from mountproof.errors import BadInput
 from mountproof.plural import counted
-from mountproof.report.results import Bug, CaseResult, Recovery, SavedFinding, Variation, variations
 from mountproof.report.tree import format_rows, path_marks, tree_rows
+from mountproof.results.case import Bug, CaseResult, Recovery
+from mountproof.results.run import Variation, variations
+from mountproof.results.saved import judge_case
+from mountproof.results.verdict import Verdict, conclude
 from mountproof.scenario.csi_layout import plugin_folder
 from mountproof.scenario.rules import HARM_MEANINGS
+from mountproof.sweep.controls import describe_controls
 
 NO_RESULT = "no result: its run was cut short, or its shard is not here"
 SEVERAL_FIT = "Several known bugs fit. Where two list the same rule, this case does not tell which of them it met."
@@ -89,27 +93,25 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
     return [f"  {part}" if part else "" for line in lines for part in line.split("\n")]
 
 
+def saved_details(root: Path, case: CaseResult) -> str:
+    """Return what the terminal says about a case, with paths relative to `root`, where the report files lie."""
+    try:
+        judge = judge_case(root / case.dir) if case.verdict == "fail" else None
+    except BadInput:  # The results have the findings too, so only the mount trees are lost.
+        judge = None
+    if judge and conclude(judge).verdict != case.verdict:  # A release with other checks saved the case.
+        judge = None
+    return "\n".join(line.removeprefix("  ") for line in details(case, judge, Path()))
+
+
 def follow_up_lines(case: CaseResult) -> list[str]:
     """Say what each finding of a sweep takes, and what came of `--recover`."""
     blamed: dict[str, dict[str, None]] = defaultdict(dict)
     for finding in case.findings:
         if case.point and finding.explained_by is None:
-            blamed[describe_takes(finding, case)][finding.full_rule] = None
+            blamed[describe_controls(finding, case)][finding.full_rule] = None
     lines = [f"{', '.join(rules)}: {text}" for text, rules in blamed.items()]
     return [*lines, *_recovery_lines(case.recovery)] if case.recovery else lines
-
-
-def describe_takes(finding: SavedFinding, case: CaseResult) -> str:
-    old, new = case.versions[0], case.versions[-1]
-    alone = f"{old} alone" if len({each.sha256 for each in case.builds[:2]}) == 1 else f"{old} alone and on {new} alone"
-    return {
-        "old": f"it takes the old release: a restart at the same moment does it on {old}, and not on {new}",
-        "new": f"it takes the new release: a restart at the same moment does it on {new}, and not on {old}",
-        "restart": f"any restart at that moment does it: it shows on {alone}",
-        "change": f"only the change of version does it: a restart does it on neither {old} nor {new}",
-        "chance": "it takes luck: neither release shows it alone, and nor did the same upgrade when it was run again",
-        None: "its controls did not run to their end, so nothing says what it takes",
-    }[finding.takes]
 
 
 def _recovery_lines(recovery: Recovery) -> Iterator[str]:

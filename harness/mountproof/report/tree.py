@@ -6,7 +6,7 @@ from itertools import groupby
 
 from mountproof.checks.base import Violation
 from mountproof.history.moment import Moment
-from mountproof.report.results import SavedFinding
+from mountproof.results.case import SavedFinding
 from mountproof.scenario import csi_layout
 from mountproof.scenario.fields import short_name
 

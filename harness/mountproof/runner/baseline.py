@@ -6,10 +6,11 @@ from pathlib import Path
 
 from mountproof.errors import BadInput
 from mountproof.history.records import CaseBegan
-from mountproof.report.case_files import case_files
-from mountproof.report.folder import ResultsFolder
-from mountproof.report.results import CaseResult, read_results, result_of
-from mountproof.report.saved import judge_case
+from mountproof.results.case import CaseResult, result_of
+from mountproof.results.case_files import case_files
+from mountproof.results.folder import ResultsFolder
+from mountproof.results.run import read_results
+from mountproof.results.saved import judge_case
 from mountproof.runner.case import Case
 from mountproof.runner.secrets import Secrets
 from mountproof.runner.storage import storage_class

@@ -14,10 +14,10 @@ from mountproof.history.views import BuildInfo
 from mountproof.hosts.interface import Backend
 from mountproof.identity import harness_digest
 from mountproof.plan.model import Plan
-from mountproof.report.results import ENDED_EARLY, SCENARIO_FILE
+from mountproof.results.case import ENDED_EARLY, SCENARIO_FILE
 from mountproof.runner.again import portable_flags
 from mountproof.runner.agent import AgentDied
-from mountproof.runner.futility import why_steps_are_futile, why_waiting_is_futile
+from mountproof.runner.early_stop import why_skip_later_steps, why_stop_waiting
 from mountproof.runner.options import RunOptions
 from mountproof.runner.paused_case import PausedCase
 from mountproof.runner.recorder import Recorder
@@ -140,7 +140,7 @@ def run_case(
 
     def give_up_if_futile() -> None:
         end_if_abandoned()
-        if not (case.recovers and stuck_findings(judge)) and (why := why_waiting_is_futile(judge)):
+        if not (case.recovers and stuck_findings(judge)) and (why := why_stop_waiting(judge)):
             raise _EndedEarly(f"{ENDED_EARLY} in step {judge.state.number} of {len(steps)}: {why}")
 
     def recover_if_stuck() -> None:
@@ -155,7 +155,7 @@ def run_case(
         try:
             for planned in steps:
                 end_if_abandoned()
-                if why := stop(judge) or why_steps_are_futile(judge):
+                if why := stop(judge) or why_skip_later_steps(judge):
                     raise _EndedEarly(f"{ENDED_EARLY} after step {judge.state.number} of {len(steps)}: {why}")
                 if pause_due():
                     raise _EndedEarly(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mountproof.build import Build
 from mountproof.plan.matrix import Selection, Slot, Target, slots
-from mountproof.report.results import case_folder, repeat_folder
+from mountproof.results.case import case_folder, repeat_folder
 from mountproof.runner.again import portable_flags
 from mountproof.runner.case import Case
 from mountproof.scenario.load import Loaded

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from mountproof.checks.judge import Judge
 from mountproof.plan.planner import make_plan
-from mountproof.report.follow_ups import shows
-from mountproof.report.results import FOLLOW_UPS, FollowUp, result_of
+from mountproof.results.case import FOLLOW_UPS, FollowUp, result_of
 from mountproof.runner.case import Case
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recovery import collection_interval, stuck_findings, with_short_timers
+from mountproof.sweep.controls import shows
 
 Run = Callable[[Case, Callable[[Judge], str | None]], Judge | None]
 """Runs a case until the function gives a reason to stop. It returns None if no case may start any more."""

@@ -6,12 +6,12 @@ from pathlib import Path
 from mountproof.build import Build
 from mountproof.errors import BadInput
 from mountproof.history.records import CaseBegan
-from mountproof.report.folder import ResultsFolder
-from mountproof.report.follow_ups import with_follow_ups
-from mountproof.report.results import CaseResult, result_of
-from mountproof.report.saved import judge_case
+from mountproof.results.case import CaseResult, result_of
+from mountproof.results.folder import ResultsFolder
+from mountproof.results.saved import judge_case
 from mountproof.runner.baseline import is_same_case
 from mountproof.runner.recovery import stuck_findings
+from mountproof.sweep.controls import with_follow_ups
 
 
 def require_same_run(folder: ResultsFolder, scenarios: Collection[str], builds: Sequence[Build], flag: str) -> None:

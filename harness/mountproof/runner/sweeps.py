@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from mountproof.history import file
-from mountproof.history.reference import reference_calls
 from mountproof.plan.matrix import Selection, Slot, slots
-from mountproof.plan.sweep import require_sweepable, slots_of, why_not_swept
-from mountproof.plan.sweep.points import between_steps, during_calls
 from mountproof.report import terminal
-from mountproof.report.results import CaseResult
+from mountproof.results.case import CaseResult
 from mountproof.runner.cases import CaseFolders, UnresolvedCase
 from mountproof.scenario.model import Scenario
+from mountproof.sweep import require_sweepable, slots_of, why_not_swept
+from mountproof.sweep.points import between_steps, during_calls
+from mountproof.sweep.reference import reference_calls
 
 _NO_STEPS = "it has no two steps between which an upgrade would meet anything"
 _NO_CALLS = "it makes no call to attach, stage, publish, expand, unpublish, unstage or detach that a sweep can hold"

@@ -11,9 +11,9 @@ from typing import Any
 
 from mountproof.checks.judge import Judge
 from mountproof.plan.matrix import Selection
-from mountproof.report.case_files import case_files
-from mountproof.report.folder import ResultsFolder
-from mountproof.report.results import CaseResult, result_of
+from mountproof.results.case import CaseResult, result_of
+from mountproof.results.case_files import case_files
+from mountproof.results.folder import ResultsFolder
 from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
 from mountproof.runner.pool import Pool, PoolTask

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from mountproof.errors import BadInput
 from mountproof.plan.model import Stored
 from mountproof.plan.workload import Workload
-from mountproof.report.stored import read_json, write_atomically, write_json
+from mountproof.results.stored import read_json, write_atomically, write_json
 from mountproof.scenario.document import read_text
 from mountproof.scenario.load import SITE_MANIFEST
 

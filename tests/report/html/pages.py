@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from mountproof.report.html import write_html
-from mountproof.report.results import Results
+from mountproof.results.run import Results
 
 
 def page(folder, *cases, **fields):

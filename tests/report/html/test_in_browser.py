@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from mountproof.plan.model import Point
+from mountproof.qualify.model import write_qualification
 from mountproof.report.html import panels
-from mountproof.report.qualification.model import write_qualification
-from mountproof.report.results import Bug
+from mountproof.results.case import Bug
 from tests.histories import History, collision
 from tests.report.html.pages import log, page, saved
 from tests.report.made_up import NEW, OLD, case, found, qualify

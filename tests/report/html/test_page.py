@@ -2,8 +2,8 @@
 
 import pytest
 
-from mountproof.report.qualification.model import write_qualification
-from mountproof.report.results import Bug
+from mountproof.qualify.model import write_qualification
+from mountproof.results.case import Bug
 from tests.histories import collision
 from tests.report.html.pages import page, saved
 from tests.report.made_up import NEW, OLD, case, qualify

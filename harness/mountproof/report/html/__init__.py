@@ -12,16 +12,17 @@ from markupsafe import Markup, escape
 
 from mountproof.errors import BadInput
 from mountproof.plural import counted
+from mountproof.qualify.saved import qualification_of
 from mountproof.report import terminal
 from mountproof.report.html.grid import group_repeats, harms_of, make_grid, search_text, tally
 from mountproof.report.html.panels import Panels
 from mountproof.report.html.step_calls import clock
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.outline import outline
-from mountproof.report.qualification.saved import qualification_of
-from mountproof.report.results import FOLLOW_UPS, SCENARIO_FILE, Bug, CaseResult, Results
-from mountproof.report.stored import write_atomically
 from mountproof.report.text import CODE, printable
+from mountproof.results.case import FOLLOW_UPS, SCENARIO_FILE, Bug, CaseResult
+from mountproof.results.run import Results
+from mountproof.results.stored import write_atomically
 from mountproof.scenario.rules import HARM_MEANINGS
 
 NAME = "report.html"

@@ -19,9 +19,9 @@ from mountproof.report.html.changes import Tree, changed_tree
 from mountproof.report.html.logs import Alarm, alarms_in, packed
 from mountproof.report.html.step_calls import CallRow, call_rows
 from mountproof.report.html.timeline import Axis, Lane
-from mountproof.report.results import CaseResult, SavedFinding, result_of
-from mountproof.report.saved import judge_case
 from mountproof.report.tree import path_marks
+from mountproof.results.case import CaseResult, SavedFinding, result_of
+from mountproof.results.saved import judge_case
 
 _MOST_CALLS = 12
 _MOST_CALLS_AT_A_FINDING = 200

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from mountproof.checks.verdict import Verdict
-from mountproof.report.qualification.model import Qualification
-from mountproof.report.results import WORST_FIRST, CaseResult
+from mountproof.qualify.model import Qualification
+from mountproof.results.case import WORST_FIRST, CaseResult
+from mountproof.results.verdict import Verdict
 from mountproof.scenario.rules import Harm
 from mountproof.versions import Version, parse_version
 

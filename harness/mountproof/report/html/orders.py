@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mountproof.report.html.case_details import StepDetails
-from mountproof.report.results import CaseResult, SavedFinding
+from mountproof.results.case import CaseResult, SavedFinding
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from mountproof.report.html.case_details import CaseDetails, log_files, read_details
 from mountproof.report.html.grid import Cell
 from mountproof.report.html.orders import Comparison, compare_orders
-from mountproof.report.results import WORST_FIRST, CaseResult
+from mountproof.results.case import WORST_FIRST, CaseResult
 
 MOST_DETAILED_CASES = 300
 MOST_LOG_BYTES = 100_000_000

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from mountproof.plural import counted
+from mountproof.qualify.model import Method, Orders, Procedure, Qualification, Trial, Trouble
+from mountproof.qualify.procedure import SUPPORTED_ORDER
 from mountproof.report.qualification.document import Fact, Link, Part
 from mountproof.report.qualification.entries import listed, seen_in, trouble_entry
-from mountproof.report.qualification.model import Method, Orders, Procedure, Qualification, Trial, Trouble
-from mountproof.report.qualification.procedure import SUPPORTED_ORDER
-from mountproof.report.results import Bug
+from mountproof.results.case import Bug
 from mountproof.scenario.rules import HARM_MEANINGS
 
 _SERVERS_FIRST = "Upgrade the servers first, which is the only order that Nomad supports."

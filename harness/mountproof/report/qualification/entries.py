@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from mountproof.qualify.model import Exposure, Item, Qualification, Trouble
 from mountproof.report.qualification.document import Entry, Fact, Link
-from mountproof.report.qualification.model import Exposure, Item, Qualification, Trouble
-from mountproof.report.results import Bug
+from mountproof.results.case import Bug
 from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.rules import HARM_MEANINGS, Harm

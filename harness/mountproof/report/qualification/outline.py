@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from mountproof.diff import runs as diff
 from mountproof.plural import counted
-from mountproof.report.diff import runs as diff
+from mountproof.qualify.decisions import is_used
+from mountproof.qualify.model import Item, Qualification, Section, Status
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.advice import procedure_parts
-from mountproof.report.qualification.decisions import is_used
 from mountproof.report.qualification.document import Document, Fact, Link, Part
 from mountproof.report.qualification.entries import decision_on, exposure_entry, item_entry, listed, seen_in
-from mountproof.report.qualification.model import Item, Qualification, Section, Status
 from mountproof.scenario.rules import HARM_MEANINGS
 
 HEADINGS: dict[Section, str] = {

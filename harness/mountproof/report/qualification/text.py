@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from mountproof.qualify.model import Qualification
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.document import Fact, Link, Part
-from mountproof.report.qualification.model import Qualification
 from mountproof.report.qualification.outline import outline
 
 _WIDTH = 116

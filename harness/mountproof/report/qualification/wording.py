@@ -3,8 +3,8 @@
 from collections import Counter
 
 from mountproof.plural import counted
-from mountproof.report.qualification.model import Binary, Qualification
-from mountproof.report.results import ENDED_EARLY
+from mountproof.qualify.model import Binary, Qualification
+from mountproof.results.case import ENDED_EARLY
 
 PLUGIN = "The CSI plugin was mountproof's fake one, so this tells of Nomad and not of your storage driver."
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Literal
 
 from mountproof.errors import BadInput, HarnessError
-from mountproof.report.results import SavedFinding
+from mountproof.results.case import SavedFinding
 
 Part = Literal["server", "client", "cli"]
 Role = Literal["server", "client", "cli", "both", "either"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from mountproof.build import Build
 from mountproof.errors import BadInput, MountproofError
 from mountproof.plan.matrix import DEFAULT_ORDERS, Selection, Target, slots
-from mountproof.report.results import CaseResult
+from mountproof.results.case import CaseResult
 from mountproof.runner.case import Case
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.scenario.load import Loaded

@@ -1,0 +1,1 @@
+"""Decides whether a candidate qualifies, from what showed on which build."""

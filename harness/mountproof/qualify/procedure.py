@@ -1,0 +1,101 @@
+"""Compares the ways of upgrading, and finds the cases that put a workaround to the test."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import get_args
+
+from mountproof.plan.matrix import DEFAULT_ORDERS
+from mountproof.qualify.evidence import Evidence
+from mountproof.qualify.model import Method, PlannedCase, Procedure, Proof, Question, Trial
+from mountproof.qualify.troubles import troubles_in
+from mountproof.results.case import CaseResult
+from mountproof.scenario.bugs import catalogue_bugs
+from mountproof.scenario.ranges import Order
+from mountproof.scenario.rules import harm_rank
+
+SUPPORTED_ORDER: Order = "server-first"
+ENDINGS: dict[Method, str] = {"drain": "+drain", "in-place": "+in-place"}
+"""What is added to a scenario's name when `qualify` runs it with the other method."""
+
+
+def _workload(case: PlannedCase) -> str:
+    """The name that two scenarios share if they differ only in their method."""
+    name = case.scenario if case.own else case.scenario.removesuffix("-by-drain")
+    return name.removesuffix(ENDINGS[case.method]) if case.method else name
+
+
+def procedure_from(origin: str, question: Question, results: Mapping[str, CaseResult]) -> Procedure | None:
+    """Compare the workloads that were planned with both methods. The user's own take the place of the catalogue's."""
+    across = (origin, question.candidate.label)
+    cases = [each for each in (*question.cases, *question.alternatives) if each.builds == across and each.method]
+    methods = defaultdict(set)
+    for case in cases:
+        if case.dir not in results or results[case.dir].verdict != "skip":
+            methods[_workload(case)].add(case.method)
+    paired = [case for case in cases if len(methods[_workload(case)]) > 1]
+    paired = [case for case in paired if case.own] or paired
+    if not paired:
+        return None
+    trials = tuple(
+        _trial(method, order, paired, results) for order in DEFAULT_ORDERS[::-1] for method in get_args(Method)
+    )
+    return Procedure(
+        origin=origin,
+        workloads=tuple(dict.fromkeys(map(_workload, paired))),
+        trials=trials,
+        recommended=_safest([each for each in trials if each.order == SUPPORTED_ORDER]),
+    )
+
+
+def _trial(method: Method, order: Order, cases: Sequence[PlannedCase], results: Mapping[str, CaseResult]) -> Trial:
+    side = Evidence([(each, results.get(each.dir)) for each in cases if (each.method, each.order) == (method, order)])
+    return Trial(
+        method=method,
+        order=order,
+        cases=tuple(each.dir for each in side.results),
+        finished=bool(side.cases) and not side.gaps,
+        troubles=troubles_in(side.results),
+    )
+
+
+def _safest(trials: Sequence[Trial]) -> Method | None:
+    """Take the method with the fewest troubles of the worst harm. A race shows by luck, so it only breaks a tie.
+
+    Where that leaves a tie, upgrading in place wins, since it stops no job.
+    """
+    if not all(each.finished for each in trials):
+        return None
+
+    def cost(trial: Trial) -> tuple[list[int], ...]:
+        is_race = [bool(each.bug and each.bug.sometimes) for each in trial.troubles]
+        weights = [-harm_rank(each.harm) for each in trial.troubles]
+        return tuple(
+            [weight for weight, race in zip(weights, is_race, strict=True) if race == wanted]
+            for wanted in (False, True)
+        )
+
+    return min(trials, key=cost).method
+
+
+def proofs(question: Question, results: Mapping[str, CaseResult]) -> Iterator[Proof]:
+    """For each bug, pair a case that shows it with its workaround's case on the same builds. A failure goes first."""
+    judged = [
+        (planned, result)
+        for planned in reversed(question.cases)
+        if (result := results.get(planned.dir)) and result.verdict in ("pass", "known-bug", "fail")
+    ]
+    by_scenario = defaultdict(list)
+    for planned, result in judged:
+        by_scenario[planned.scenario, planned.builds].append(result)
+    found = defaultdict(list)
+    for planned, result in judged:
+        for bug in result.known_bugs:
+            scenario = catalogue_bugs()[bug.id].avoided_in if bug.id in catalogue_bugs() else None
+            for other in by_scenario.get((scenario or "", planned.builds), ()):
+                # Another bug's race may strike the scenario by luck, which says nothing of this workaround.
+                holds = other.verdict != "fail" and all(
+                    each.sometimes and each.id != bug.id for each in other.known_bugs
+                )
+                proof = Proof(bug=bug.id, without=result.dir, applied=other.dir, holds=holds)
+                found[bug.id].append((proof.holds, other.order != result.order, proof))
+    yield from (min(each, key=lambda entry: entry[:2])[2] for each in found.values())

@@ -1,0 +1,184 @@
+"""Chooses the builds and the cases that a qualification compares."""
+
+import shlex
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mountproof.build import Build
+from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, within_skew
+from mountproof.plan.model import Plan
+from mountproof.qualify.model import Binary, Method, PlannedCase, Question
+from mountproof.qualify.own_scenarios import workload
+from mountproof.qualify.procedure import ENDINGS
+from mountproof.results.case import Bug
+from mountproof.scenario.load import Loaded
+from mountproof.scenario.model import Plugin
+from mountproof.scenario.steps.nodes import CollectGarbage, Drain
+from mountproof.versions import earlier_minors, edition, parse_version
+
+
+def default_origins(candidate: str, available: Iterable[str]) -> list[str]:
+    """For each minor within Nomad's supported skew, return the latest release that is older than the candidate.
+
+    The candidate's own minor is included.
+    """
+    version = parse_version(candidate)
+    latest: dict[tuple[int, int], str] = {}
+    # Of two builds of one release, the one with the candidate's very suffix comes last, and so is taken.
+    suffix = candidate.partition("+")[2]
+    for release in sorted(available, key=lambda each: (parse_version(each), each.partition("+")[2] == suffix)):
+        parsed = parse_version(release)
+        if parsed < version and "-" not in release and edition(release) == edition(candidate):
+            latest[parsed.major, parsed.minor] = release
+    own = latest.pop((version.major, version.minor), None)
+    near = [each for each in latest.values() if within_skew(parse_version(each), version)]
+    return [*near[-SUPPORTED_SKEW:], own] if own else near[-SUPPORTED_SKEW:]
+
+
+def missing_minors(candidate: str, origins: Iterable[str]) -> list[str]:
+    """Return the earlier minors within the supported skew that no origin belongs to."""
+    covered = {(version.major, version.minor) for version in map(parse_version, origins)}
+    minors = earlier_minors(parse_version(candidate), SUPPORTED_SKEW)
+    return [f"{major}.{minor}" for major, minor in minors if (major, minor) not in covered]
+
+
+def selection_for(candidate: Target, origins: Sequence[Target]) -> Selection:
+    """Select each upgrade, each build alone, and the candidate's servers with each origin's clients.
+
+    Running an upgrade scenario on one build separates the effects of the upgrade from those of a restart.
+    """
+    alone = [(each, each) for each in (*origins, candidate)]
+    upgrades = [(origin, candidate) for origin in origins]
+    return Selection(paths=(*alone, *upgrades), mixed=tuple((candidate, origin) for origin in origins))
+
+
+def acl_twins(scenarios: Iterable[Loaded]) -> list[Loaded]:
+    """Return the catalogue's scenarios that should also run with ACLs, each under a name of its own.
+
+    The servers release claims and collect garbage with requests to themselves, which ACLs authorize differently.
+    """
+    return [
+        replace(each, scenario=each.scenario.model_copy(update={"name": f"{each.scenario.name}+acl"}))
+        for each in scenarios
+        if not each.own and not each.scenario.cluster.acl
+        if "claims" in each.scenario.tags
+        or any(isinstance(step, CollectGarbage) for _, _, step in each.scenario.all_steps())
+    ]
+
+
+def method_twins(scenarios: Iterable[Loaded]) -> list[Loaded]:
+    """Return the user's upgrade scenarios with the other method, each under a name of its own.
+
+    The other method may well avoid a bug that the scenario knows of, so none is due.
+    """
+    twins = []
+    for each in scenarios:
+        scenario = each.scenario
+        if each.own and scenario.is_upgrade:
+            other: Method = "drain" if scenario.cluster.upgrade == "in-place" else "in-place"
+            update = {
+                "name": scenario.name[:90] + ENDINGS[other],
+                "cluster": scenario.cluster.model_copy(update={"upgrade": other}),
+                "known_bugs": tuple(bug.model_copy(update={"sometimes": True}) for bug in scenario.known_bugs),
+            }
+            twins.append(replace(each, scenario=scenario.model_copy(update=update)))
+    return twins
+
+
+def method_of(plan: Plan) -> Method | None:
+    """A batch job or a deployment under way keeps the planner from draining, whatever the scenario says."""
+    if plan.order is None:
+        return None
+    return (
+        "drain" if any(each.phase == "upgrade" and isinstance(each.step, Drain) for each in plan.steps) else "in-place"
+    )
+
+
+def make_question(
+    candidate: Build,
+    origins: Sequence[Build],
+    cases: Iterable[tuple[str, Plan, Sequence[Build]]],
+    profile: Path | None = None,
+    *,
+    own: Collection[str] = (),
+    alternatives: Collection[str] = (),
+    untried: Sequence[str] = (),
+) -> Question:
+    """Describe what a qualification will compare.
+
+    Each of `cases` is a case's folder, its plan and its builds. `own` names the user's own scenarios, and
+    `alternatives` those of them that `method_twins` made.
+    """
+    builds, cases = (candidate, *origins), list(cases)
+    versions = [build.version for build in builds]
+    binaries = {
+        (build.sha256, build.version): Binary(
+            label=build.version + (f"_{build.sha256[:8]}" if versions.count(build.version) > 1 else ""),
+            version=build.version,
+            sha256=build.sha256,
+            source=build.source,
+            spec=build.spec,
+        )
+        for build in builds
+    }
+    planned = [
+        PlannedCase(
+            dir=folder,
+            scenario=plan.scenario.name,
+            builds=tuple(dict.fromkeys(binaries[b.sha256, b.version].label for b in _old_to_new(plan, used))),
+            order=plan.order,
+            sometimes=_sometimes(plan),
+            method=method_of(plan),
+            mounts=bool(plan.scenario.jobs and plan.scenario.volumes),
+            **(workload(plan) if plan.scenario.name in own else {}),
+        )
+        for folder, plan, used in cases
+    ]
+    first, *others = binaries.values()
+    return Question(
+        candidate=first,
+        origins=tuple(others),
+        cases=tuple(case for case in planned if case.scenario not in alternatives),
+        alternatives=tuple(case for case in planned if case.scenario in alternatives),
+        profile=profile.name if profile else None,
+        plugins=tuple(dict.fromkeys(_command(plan.scenario.plugin) for _, plan, _ in cases)),
+        untried=tuple(untried),
+    )
+
+
+def with_swept(question: Question, cases: Iterable[tuple[str, Plan, Sequence[Build]]]) -> Question:
+    """Add cases of a sweep, each of which is a folder, a plan and builds."""
+    labels = {(each.sha256, each.version): each.label for each in (question.candidate, *question.origins)}
+    swept = [
+        PlannedCase(
+            dir=folder,
+            scenario=plan.scenario.name,
+            builds=tuple(labels[build.sha256, build.version] for build in _old_to_new(plan, builds)),
+            order=plan.order,
+        )
+        for folder, plan, builds in cases
+    ]
+    return question.model_copy(update={"swept": (*question.swept, *swept)})
+
+
+def _old_to_new(plan: Plan, builds: Sequence[Build]) -> Sequence[Build]:
+    """A case on mixed versions lists the servers' build first, which is the newer."""
+    return builds[1::-1] if plan.shape == "skewed" else builds[: len(plan.versions)]
+
+
+def _command(plugin: Plugin) -> str | None:
+    words = [*filter(None, [plugin.image]), *plugin.command, *(each.path for each in plugin.jobs)]
+    for secret in sorted(filter(None, plugin.hidden), key=len, reverse=True):
+        words = [word.replace(secret, "<redacted>") for word in words]
+    return shlex.join(words) or None
+
+
+def _sometimes(plan: Plan) -> tuple[Bug, ...]:
+    versions = plan.versions
+    running = plan.running(plan.first_builds)
+    if plan.shape == "upgrade":
+        running = replace(running, clients=versions, servers=versions)
+    moments = [replace(running, cli=cli) for cli in versions + plan.cli_versions]
+    bugs = plan.scenario.known_bugs
+    return tuple(Bug.of(bug) for bug in bugs if bug.sometimes and any(bug.holds(each, any) for each in moments))
