@@ -9,6 +9,7 @@ known_bugs:
     at: expand
   - id: 25253
     at: expand
+    server: {without_bug: 18741}
 
 distinct_values: true
 volumes:

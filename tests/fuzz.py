@@ -23,15 +23,14 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["mountproof"], enable_loader_override=False):
-    from mountproof.checks.expectation import globs
+    from mountproof.checks.expectation import assertions as globs
     from mountproof.errors import BadInput, HarnessError
     from mountproof.history.plugin_mounts import parse_mounts
     from mountproof.hosts.bundle import elf
     from mountproof.hosts.inside import wire
     from mountproof.hosts.ssh.inventory import load_inventory
-    from mountproof.plan.listing import format_plan
     from mountproof.plan.model import Plan
-    from mountproof.plan.planner import make_plan
+    from mountproof.plan.planner import format_plan, make_plan
     from mountproof.report import terminal
     from mountproof.results.case import result_of
     from mountproof.results.run import read_results
@@ -39,8 +38,8 @@ with atheris.instrument_imports(include=["mountproof"], enable_loader_override=F
     from mountproof.scenario import fields, ranges
     from mountproof.scenario.document import Document
     from mountproof.scenario.load import catalogue, load_scenario, scenario_from
-    from mountproof.scenario.model import Volume
     from mountproof.scenario.profile import load_profile
+    from mountproof.scenario.setup import Volume
     from mountproof.scenario.templates import fill
     from tests.histories import collision
 

@@ -6,8 +6,8 @@ import pytest
 
 from mountproof import cli
 from mountproof.history import file
+from mountproof.report.folder import results_folder
 from mountproof.results.case import skipped
-from mountproof.results.folder import results_folder
 from tests.histories import History, collision
 
 LINK = "https://github.com/hashicorp/nomad/issues/18741"

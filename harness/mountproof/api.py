@@ -15,8 +15,9 @@ from mountproof.runner.live_case import LiveCase
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.lint import step_problems
 from mountproof.scenario.messages import explain
+from mountproof.scenario.references import Kind
 from mountproof.scenario.steps import AnyStep
-from mountproof.scenario.steps.base import Kind, Step
+from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.nodes import Downgrade, Upgrade
 from mountproof.scenario.steps.requests import Cli
 
@@ -162,7 +163,7 @@ class Cluster:
         __tracebackhide__ = True
         self._live.apply_new_steps()
         judge = self._live.judge
-        found = [each for each in conclude(judge).findings if each.bug is None]
+        found = [each for each in conclude(judge).findings if each.entry is None]
         fresh, self._raised = found[self._raised :], len(found)
         if fresh:
             lines = (f"step {each.step}, {each.full_rule}: {each.violation.message}" for each in fresh)

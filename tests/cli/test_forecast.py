@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from mountproof.cli.forecast import Forecast
+from mountproof.cli.display import Forecast
 
 
 @pytest.mark.parametrize(("until", "left"), [(math.inf, "about 6 minutes"), (150, "under a minute")])

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 import pytest
 
 from mountproof.plan.matrix import Selection, Target
+from mountproof.report.folder import results_folder
 from mountproof.report.html import panels
 from mountproof.results.case import repeat_folder
-from mountproof.results.folder import results_folder
 from mountproof.results.run import Shard, read_results
 from mountproof.runner.cases import make_cases, repeated
 from mountproof.runner.shards import split_into_shards

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from mountproof.hosts.namespaces.network import SCRATCH
-from mountproof.runner.disk_space import MINIMUM_FREE_BYTES
+from mountproof.runner.observer import MINIMUM_FREE_BYTES
 from tests.hosts.waiting import until
 
 pytestmark = [pytest.mark.cluster, pytest.mark.root, pytest.mark.downloads]

@@ -5,9 +5,8 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from mountproof.errors import BadInput
-from mountproof.plan.listing import format_plan
 from mountproof.plan.model import Plan
-from mountproof.plan.planner import make_plan
+from mountproof.plan.planner import format_plan, make_plan
 from mountproof.scenario.vocabulary import role_of
 from tests.histories import scenario
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mountproof.qualify.model import read_qualification, write_qualification
-from mountproof.results.folder import results_folder
+from mountproof.report.folder import results_folder
 from mountproof.results.run import Shard
 from tests.report.made_up import NEW, OLD, case, found, qualify
 from tests.saved_runs import mountproof

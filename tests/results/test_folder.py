@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from mountproof.errors import BadInput
-from mountproof.results.folder import results_folder
+from mountproof.report.folder import results_folder
 from mountproof.results.run import read_results
 from tests.histories import History
 

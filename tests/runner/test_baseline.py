@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from mountproof.results.folder import results_folder
-from mountproof.runner.baseline import Baseline
+from mountproof.report.folder import results_folder
 from mountproof.runner.case import Case
+from mountproof.runner.reuse import Baseline
 from tests.saved_runs import broken, healthy, history_in, save_run
 
 

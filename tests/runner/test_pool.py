@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from mountproof.results.folder import results_folder
+from mountproof.report.folder import results_folder
 from mountproof.runner import pool
 from mountproof.runner.cases import make_cases, repeated
 from mountproof.runner.options import RunOptions

@@ -2,7 +2,8 @@ import pytest
 
 from mountproof.errors import BadInput
 from mountproof.scenario.document import Document
-from mountproof.scenario.model import Scenario, Volume
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.setup import Volume
 from mountproof.scenario.steps import STEPS
 from tests.histories import scenario
 

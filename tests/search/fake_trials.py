@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mountproof.build import Build
 from mountproof.plan.matrix import Selection
-from mountproof.results.folder import results_folder
+from mountproof.report.folder import results_folder
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.options import RunOptions
 from mountproof.runner.pool import Pool

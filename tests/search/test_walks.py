@@ -41,7 +41,7 @@ def test_a_walk_is_a_long_sound_scenario_that_upgrades_every_node_and_stops_ever
         intent = Intent.initial(scenario)
         for planned in slot.plan.steps:
             assert planned.step.why_it_may_fail(intent, scenario) is None
-            intent.take(planned.step, scenario)
+            planned.step.apply(intent, scenario)
         assert len(slot.plan.steps) >= LENGTH
         assert sorted(step.node for step in scenario.steps if step.key == "upgrade") == sorted(scenario.cluster.nodes)
         assert (intent.jobs, intent.faults, intent.killed) == ({}, [], set())

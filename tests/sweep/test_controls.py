@@ -1,13 +1,13 @@
 import pytest
+from mountproof.qualify.compare import compare
 
 from mountproof.history.records import RemedyTried
 from mountproof.plan.model import Point
-from mountproof.qualify.compare import compare
 from mountproof.qualify.model import Binary, PlannedCase, Question
 from mountproof.report import sweep_summary, terminal
+from mountproof.report.folder import results_folder
 from mountproof.results.case import FOLLOW_UPS
 from mountproof.results.case_files import case_files
-from mountproof.results.folder import results_folder
 from mountproof.results.run import Results, read_results
 from mountproof.sweep.controls import with_follow_ups
 from tests.histories import History

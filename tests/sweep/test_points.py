@@ -2,8 +2,8 @@ import pytest
 
 from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection, Target
+from mountproof.plan.ordering import most_different_first
 from mountproof.plan.planner import make_plan
-from mountproof.plan.variety import most_different_first
 from mountproof.runner.cases import CaseFolders
 from mountproof.runner.sweeps import NotSwept, share_of, sweeps_of
 from mountproof.scenario.document import Document

@@ -20,10 +20,10 @@ class Attachments(Check):
 
     def __init__(self) -> None:
         self._attached: dict[_Place, Call] = {}
-        self._detached: dict[_Place, bool] = {}
-        """True if Nomad could not reach the node then, and so had a right to take the volume from under its tasks."""
+        self._detached: dict[_Place, tuple[Call, bool]] = {}
+        """The call, and whether Nomad could not reach the node then, and so had a right to detach under its tasks."""
         self._open: dict[str, Call] = {}
-        self._taken_from: list[Use] = []
+        self._taken_from: list[tuple[Use, Call]] = []
         self._on_two_nodes: list[tuple[Call, str]] = []
 
     def note(self, record: Record, state: State) -> None:
@@ -64,10 +64,10 @@ class Attachments(Check):
         nodes = [call.node] if call.request.get("node_id") else state.scenario.cluster.names("client")
         for node in nodes:
             self._attached.pop((call.volume, node), None)
-            self._detached.setdefault((call.volume, node), state.written_off(node))
+            self._detached.setdefault((call.volume, node), (call, state.written_off(node)))
             if not state.written_off(node) and (call.ended or 0) > state.observed:
                 self._taken_from += [
-                    use for use in state.now.uses if use.task and _place(use, state) == (call.volume, node)
+                    (use, call) for use in state.now.uses if use.task and _place(use, state) == (call.volume, node)
                 ]
 
     def violations(self, state: State) -> Iterator[Violation]:
@@ -76,7 +76,7 @@ class Attachments(Check):
         for call, other in on_two_nodes:
             volume = state.now.volume_named(call.volume)
             message = f"{volume} is for a single node, and was attached to {call.node} while attached to {other}"
-            yield Violation(rules.ATTACHED_TWICE, volume, message, node=call.node, instance=call.id)
+            yield Violation(rules.ATTACHED_TWICE, volume, message, node=call.node, call=call.id)
         if state.intent.has_quorum(state.scenario) and state.can_detach:
             yield from self._leaked(state)
 
@@ -90,15 +90,14 @@ class Attachments(Check):
 
     def _missing(self, state: State) -> Iterator[Violation]:
         for use in state.now.uses:
-            while_away = self._detached.get(_place(use, state))
-            is_wrong = while_away is not None and (use.alloc.wanted or not while_away)
-            if use.task and is_wrong and not state.written_off(use.alloc.node):
-                yield _detached(use)
+            detach, while_away = self._detached.get(_place(use, state), (None, False))
+            if detach and use.task and (use.alloc.wanted or not while_away) and not state.written_off(use.alloc.node):
+                yield _detached(use, detach)
         # The same process ran before the call ended and runs after it, even if the volume is attached again by now.
         taken_from, self._taken_from = self._taken_from, []
-        for use in taken_from:
+        for use, detach in taken_from:
             if use.task and use.task.same_as(state.now.processes.get(use.alloc.id, {}).get(use.task.name)):
-                yield _detached(use).with_grace(rules.AT_ONCE)
+                yield _detached(use, detach).with_grace(rules.AT_ONCE)
 
     def _leaked(self, state: State) -> Iterator[Violation]:
         """A volume that is still mounted or claimed has to stay attached, and other rules say whether that is right."""
@@ -115,7 +114,7 @@ class Attachments(Check):
             if (external_id, node) not in needed and (state.intent.reachable(node) or node in state.intent.purged):
                 volume = now.volume_named(external_id)
                 message = f"{volume} is still attached to {node}, and no allocation there uses or claims it"
-                yield Violation(rules.ATTACHMENT_LEAKED, volume, message, node=node, instance=call.id)
+                yield Violation(rules.ATTACHMENT_LEAKED, volume, message, node=node, call=call.id)
 
 
 def _place(use: Use, state: State) -> _Place:
@@ -127,9 +126,16 @@ def _is_single_node(attach: Call) -> bool:
     return str(mode).startswith("SINGLE_NODE")
 
 
-def _detached(use: Use) -> Violation:
+def _detached(use: Use, detach: Call) -> Violation:
     message = f"{use.job} is running on {use.alloc.node}, and {use.volume} has been detached from that node"
     path = use.mount.path if use.mount else None
     return Violation(
-        rules.ATTACHMENT_MISSING, use.volume, message, node=use.alloc.node, instance=use.alloc.id, path=path
+        rules.ATTACHMENT_MISSING,
+        use.volume,
+        message,
+        node=use.alloc.node,
+        instance=use.alloc.id,
+        path=path,
+        call=detach.id,
+        allocs=(use.alloc.id,),
     )

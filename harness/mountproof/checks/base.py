@@ -22,10 +22,19 @@ class Violation:
     node: str | None = None
     instance: str = ""
     """Tells a violation that persists from a new one with the same subject."""
+    call: str | None = None
+    """The ID of the call behind it, as the plugin's journal has it."""
+    allocs: tuple[str, ...] = ()
+    """The IDs of the allocations that it is about."""
     path: str | None = None
     """The mount that a report should point at."""
     expected_by: PlannedStep | None = None
     """The step whose expectation is not met. After `wait: false`, that is not the current step."""
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        """This stays the same for as long as the violation persists."""
+        return self.rule.check, self.rule.name, self.subject, self.instance or self.call or ""
 
     def with_grace(self, seconds: float | None) -> Self:
         """A copy that may last for this long, in place of the rule's usual grace period."""

@@ -9,6 +9,7 @@ from mountproof.history.records import Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.rules import Rule
+from mountproof.scenario.vocabulary import access_mode
 
 
 class Claims(Check):
@@ -52,7 +53,13 @@ class Claims(Check):
             if use.task and use.mount and alloc.id not in known and not state.written_off(alloc.node):
                 message = f"{use.job} is running on {alloc.node} with {use.volume}, and the servers have forgotten it"
                 violation = Violation(
-                    rules.TASK_FORGOTTEN, use.volume, message, node=alloc.node, instance=alloc.id, path=use.mount.path
+                    rules.TASK_FORGOTTEN,
+                    use.volume,
+                    message,
+                    node=alloc.node,
+                    instance=alloc.id,
+                    allocs=(alloc.id,),
+                    path=use.mount.path,
                 )
                 # The client must then stop the task, and that takes time.
                 time_to_stop = rules.AGENT + state.stop_seconds(alloc)
@@ -67,7 +74,14 @@ def _missing(state: State) -> Iterator[Violation]:
             if use.alloc.id not in holders:
                 kind = "read" if use.request.read_only else "write"
                 message = f"{use.job} is running with {use.volume}, and holds no {kind} claim on it"
-                yield Violation(rules.CLAIM_MISSING, use.volume, message, node=use.alloc.node, instance=use.alloc.id)
+                yield Violation(
+                    rules.CLAIM_MISSING,
+                    use.volume,
+                    message,
+                    node=use.alloc.node,
+                    instance=use.alloc.id,
+                    allocs=(use.alloc.id,),
+                )
 
 
 def _leaked(state: State) -> Iterator[Violation]:
@@ -76,22 +90,17 @@ def _leaked(state: State) -> Iterator[Violation]:
             alloc = state.now.allocs.get(claim)
             if alloc is None:
                 message = f"{name} is claimed by an allocation that does not exist, {claim[:8]}"
-                yield Violation(rules.CLAIM_LEAKED, name, message, instance=claim)
+                yield Violation(rules.CLAIM_LEAKED, name, message, instance=claim, allocs=(claim,))
             elif alloc.node in state.intent.purged or (
                 state.intent.reachable(alloc.node) and not alloc.wanted and claim not in state.now.tasks
             ):
                 message = f"{name} is still claimed for {state.now.describe(alloc)}, which has ended on {alloc.node}"
-                yield Violation(rules.CLAIM_LEAKED, name, message, node=alloc.node, instance=claim)
-
-
-def _access(use: Use, state: State) -> str:
-    declared = state.scenario.volumes.get(use.volume)
-    return use.request.access or (declared.access if declared else "")
+                yield Violation(rules.CLAIM_LEAKED, name, message, node=alloc.node, instance=claim, allocs=(claim,))
 
 
 def _is_exclusive(use: Use, state: State) -> bool:
-    access = _access(use, state)
-    return access.startswith("single-node") or (access == "multi-node-single-writer" and not use.request.read_only)
+    mode = access_mode(state.access_of(use.volume, use.request))
+    return mode.users == 1 or (mode.writers == 1 and not use.request.read_only)
 
 
 def _on_two_nodes(state: State) -> Iterator[Violation]:
@@ -104,7 +113,15 @@ def _on_two_nodes(state: State) -> Iterator[Violation]:
     for name, uses in exclusive.items():
         if len(uses) > 1:
             last = list(uses.values())[-1]
-            message = f"{name} is {_access(last, state)}, and is mounted on {' and '.join(sorted(uses))}"
+            message = f"{name} is {state.access_of(name, last.request)}, and is mounted on {' and '.join(sorted(uses))}"
             instance = " ".join(sorted(use.alloc.id for use in uses.values()))
             path = last.mount.path if last.mount else None
-            yield Violation(rules.TWO_NODES, name, message, node=last.alloc.node, instance=instance, path=path)
+            yield Violation(
+                rules.TWO_NODES,
+                name,
+                message,
+                node=last.alloc.node,
+                instance=instance,
+                path=path,
+                allocs=tuple(use.alloc.id for use in uses.values() if not use.alloc.wanted),
+            )

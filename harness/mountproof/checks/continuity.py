@@ -76,10 +76,12 @@ class Continuity(Check):
                 if alloc.status == "failed" and alloc.problem:
                     message += f": {alloc.problem}"
                 instance = f"{key} {was.tasks[ended].pid}"
-                yield Violation(rules.TASK_ENDED, alloc.job, message, node=node, instance=instance)
+                yield Violation(rules.TASK_ENDED, alloc.job, message, node=node, instance=instance, allocs=(key,))
             elif key in now.tasks and (changed := sorted(mount.path for mount in was.mounts - present[node])):
                 message = f"a mount of {name} on {node} is gone or was made again since `{was.cause}`: {changed[0]}"
-                yield Violation(rules.MOUNT_CHANGED, alloc.job, message, node=node, instance=key, path=changed[0])
+                yield Violation(
+                    rules.MOUNT_CHANGED, alloc.job, message, node=node, instance=key, allocs=(key,), path=changed[0]
+                )
 
     def judged(self, state: State) -> Iterator[Rule]:
         if self._watched:

@@ -38,10 +38,14 @@ class DataIntegrity(Check):
             inherited = state.lineage.inherited(state.now.external_ids.get(use.volume))
             if others := sorted(set(marks.values()) - {use.volume} - inherited):
                 message = f"in {use.volume}, {use.job} reads what was written to {others[0]}"
-                yield Violation(rules.DATA_FOREIGN, use.volume, message, node=node, instance=use.alloc.id)
+                yield Violation(
+                    rules.DATA_FOREIGN, use.volume, message, node=node, instance=use.alloc.id, allocs=(use.alloc.id,)
+                )
             if lost := [job for alloc, job in self._writers(use, state).items() if marks.get(alloc) != use.volume]:
                 message = f"{use.job} can't read what {lost[0]} wrote to {use.volume}"
-                yield Violation(rules.DATA_LOST, use.volume, message, node=node, instance=use.alloc.id)
+                yield Violation(
+                    rules.DATA_LOST, use.volume, message, node=node, instance=use.alloc.id, allocs=(use.alloc.id,)
+                )
 
     def judged(self, state: State) -> Iterator[Rule]:
         if any(self._writers(use, state) for use in _readable(state)):

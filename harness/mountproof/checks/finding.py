@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from mountproof.checks.base import Violation
 from mountproof.history.moment import Moment
 from mountproof.plan.model import PlannedStep
-from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Running
 from mountproof.scenario.rules import Rule
 
@@ -21,8 +20,6 @@ class Finding:
     """The versions that were running. If the violation concerns one client, the other clients are left out."""
     moment: Moment
     time: float = 0.0
-    bug: KnownBug | None = None
-    """The `known_bugs` entry that explains it. `conclude` fills this in."""
 
     @property
     def cause(self) -> PlannedStep | None:

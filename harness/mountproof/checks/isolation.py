@@ -16,7 +16,13 @@ class Isolation(Check):
             message = f"{use.job} asked for {use.volume} and got {got}"
             path = use.mount.path if use.mount else None
             yield Violation(
-                rules.WRONG_VOLUME, use.volume, message, node=use.alloc.node, instance=use.alloc.id, path=path
+                rules.WRONG_VOLUME,
+                use.volume,
+                message,
+                node=use.alloc.node,
+                instance=use.alloc.id,
+                allocs=(use.alloc.id,),
+                path=path,
             )
         for node, host in now.hosts.items():
             for lower, upper in pairwise(host.mounts):

@@ -1,6 +1,7 @@
 """Folds a history through the checks: says when a step has settled, and what has been found."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from mountproof.checks.agents import Agents
@@ -22,7 +23,6 @@ from mountproof.history import driver_errors
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.plan.model import GATE, PlannedStep
-from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Running
 from mountproof.scenario.rules import AT_ONCE, CLEANUP, EXPECTED_HELD, SEEN_TWICE
 
@@ -46,11 +46,12 @@ _REMEDY = "if the machine is busy or slow, try fewer --jobs or a larger --time-s
 
 
 class Judge:
-    def __init__(self, case: CaseBegan) -> None:
+    def __init__(self, case: CaseBegan, sets_aside: Callable[[Finding, State], str | None]) -> None:
+        """`sets_aside` gives the name under which a finding is dropped, or None to keep it."""
+        self._sets_aside = sets_aside
         self.state = State(case)
         self.findings: list[Finding] = []
-        self.set_aside: dict[str, KnownBug] = {}
-        """The common bugs that have shown, by name. What they explain is no finding."""
+        self.set_aside: set[str] = set()
         self.visited: list[tuple[PlannedStep | None, Running]] = []
         """Each step that was judged, with the versions that ran at its end."""
         self.waiting: list[str] = []
@@ -116,11 +117,7 @@ class Judge:
             (state.planned, state.plan.running(state.builds, state.planned))
         ]
         self._observations += 1
-        violations = {
-            (violation.rule.check, violation.rule.name, violation.subject, violation.instance): violation
-            for check in self._checks
-            for violation in check.violations(state)
-        }
+        violations = {violation.key: violation for check in self._checks for violation in check.violations(state)}
         self.wrong = list(violations.values())
         violations = {key: violation for key, violation in violations.items() if key not in self._reported}
         if seconds := self._deadlines.stood_still:
@@ -176,21 +173,12 @@ class Judge:
             }
         self._reported.add(key)
         running = state.plan.running(builds, state.planned)
-        if bug := self._common_bug(violation, running):
-            self.set_aside[bug.name] = bug
+        finding = Finding(_with_driver_error(violation, state), state.number, state.planned, running, state.now, time)
+        if name := self._sets_aside(finding, state):
+            self.set_aside.add(name)
         else:
-            violation = _with_driver_error(violation, state)
-            self.findings.append(Finding(violation, state.number, state.planned, running, state.now, time))
+            self.findings.append(finding)
         return True
-
-    def _common_bug(self, violation: Violation, running: Running) -> KnownBug | None:
-        case = self.state.case
-        counted = {*case.expect_fixed, *(bug.name for bug in case.plan.scenario.known_bugs)}
-        for bug in case.common_bugs:
-            fits = bug.covers(violation.rule) and bug.is_about(violation.subject) and bug.holds(running, any)
-            if fits and bug.name not in counted:
-                return bug
-        return None
 
     def _open_calls(self, since: float, time: float, excuses: list[Excuse]) -> list[str]:
         calls = [

@@ -54,23 +54,43 @@ def _of_allocations(state: State) -> Iterator[Violation]:
             if use.task or (use.alloc.wanted and use.alloc.status == "running" and state.intent.reachable(node)):
                 message = f"{use.job} is running on {node}, and {use.volume} is not mounted for it"
                 # Nomad's status of an allocation can be out of date, and the kernel's list of processes can't.
-                missing = Violation(rules.MOUNT_MISSING, use.volume, message, node=node, instance=instance)
+                missing = Violation(
+                    rules.MOUNT_MISSING, use.volume, message, node=node, instance=instance, allocs=(instance,)
+                )
                 yield missing if use.task else missing.with_grace(rules.CLEANUP)
         elif use.task:
             if cause := use.reader and use.reader.dead.get(use.request.destination or ""):
                 message = f"{use.job} is running on {node}, and its mount of {use.volume} is dead: {cause}"
                 yield Violation(
-                    rules.MOUNT_DEAD, use.volume, message, node=node, instance=instance, path=use.mount.path
+                    rules.MOUNT_DEAD,
+                    use.volume,
+                    message,
+                    node=node,
+                    instance=instance,
+                    allocs=(instance,),
+                    path=use.mount.path,
                 )
             if stages and (node, origin(use.mount)) not in staged:
                 message = f"{use.job} is running on {node}, and {use.volume} is not staged under it"
                 yield Violation(
-                    rules.STAGING_MISSING, use.volume, message, node=node, instance=instance, path=use.mount.path
+                    rules.STAGING_MISSING,
+                    use.volume,
+                    message,
+                    node=node,
+                    instance=instance,
+                    allocs=(instance,),
+                    path=use.mount.path,
                 )
             if use.request.read_only and not storage.is_read_only(use.mount):
                 message = f"{use.job} asked for {use.volume} read-only, and can write to it"
                 yield Violation(
-                    rules.MOUNT_WRITABLE, use.volume, message, node=node, instance=instance, path=use.mount.path
+                    rules.MOUNT_WRITABLE,
+                    use.volume,
+                    message,
+                    node=node,
+                    instance=instance,
+                    allocs=(instance,),
+                    path=use.mount.path,
                 )
 
 
@@ -92,5 +112,11 @@ def _leaks(state: State) -> Iterator[Violation]:
         else:
             message = f"{volume} is still published on {node} for the allocation {mount.alloc[:8]}, which has ended"
         yield Violation(
-            rules.MOUNT_LEAKED, volume, message, node=node, instance=f"{node} {mount.path} {mount.id}", path=mount.path
+            rules.MOUNT_LEAKED,
+            volume,
+            message,
+            node=node,
+            instance=f"{node} {mount.path} {mount.id}",
+            path=mount.path,
+            allocs=(mount.alloc,) if mount.alloc else (),
         )

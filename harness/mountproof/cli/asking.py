@@ -53,7 +53,7 @@ def ask(
     teardown: bool,
     decisions: Decisions,
 ) -> Asked:
-    imported, changes = read_site(site) if site else (None, [])
+    imported, changes, not_imported = read_site(site) if site else (None, [], ())
     new = session.build(candidate)
     old = _origins(session, new, origins)
     untried = [] if origins else questions.missing_minors(new.version, [build.version for build in old])
@@ -75,6 +75,7 @@ def ask(
         "not_chosen": tuple(sorted(catalogue().keys() - {each.scenario.name for each in loaded})),
         "workloads": tuple(each for each in (imported, *map(workload_of, own)) if each and each.uses),
         "import_changes": tuple(changes),
+        "not_imported": not_imported,
     }
     return Asked(question.model_copy(update=context), [*cases, *twins], new, upgrades)
 

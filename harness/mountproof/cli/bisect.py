@@ -53,7 +53,7 @@ def command(
     from mountproof.cli.bisecting import BisectDisplay, run_bisection
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.plan.matrix import DEFAULT_ORDERS
-    from mountproof.results.folder import results_folder
+    from mountproof.report.folder import results_folder
     from mountproof.search.bisect.answer import releases_between
     from mountproof.search.bisect.bisection import Bisection
     from mountproof.search.bisect.probes import Prober, bug_names

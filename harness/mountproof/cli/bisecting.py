@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import click
 
+from mountproof.cli.case_run import CaseRun
 from mountproof.cli.display import Display
 from mountproof.cli.session import Session
 from mountproof.errors import BadInput
@@ -78,7 +79,8 @@ def _run_round(
     running = {} if results else {probe: cases for probe, cases in probes.items() if not isinstance(cases, ProbeResult)}
     try:
         if running:
-            session.run([case for cases in running.values() for case in cases], folder)
+            with CaseRun(session, folder) as run:
+                run.add([case for cases in running.values() for case in cases])
     finally:
         for probe, cases in running.items():
             saved = [folder.cases.get(case.dir) for case in cases]

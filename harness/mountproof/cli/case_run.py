@@ -8,27 +8,24 @@ import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from mountproof.checks.judge import Judge
-from mountproof.cli.forecast import Forecast
-from mountproof.plan.listing import format_plan
-from mountproof.plan.variety import most_different_first
+from mountproof.cli.display import Forecast
+from mountproof.cli.session import Session
+from mountproof.plan.ordering import most_different_first
+from mountproof.plan.planner import format_plan
 from mountproof.plural import counted
 from mountproof.report import sweep_summary, terminal
 from mountproof.results.case import CaseResult, result_of, skipped
 from mountproof.results.folder import COVERAGE, ResultsFolder
-from mountproof.runner import resume
-from mountproof.runner.baseline import Baseline
-from mountproof.runner.case import Case, header_of
+from mountproof.runner import reuse
+from mountproof.runner.case import Case
 from mountproof.runner.go_coverage import require_counters
 from mountproof.runner.pool import longest_first, run_cases, weight
+from mountproof.runner.reuse import Baseline
 from mountproof.runner.secrets import Secrets
 from mountproof.sweep.controls import with_follow_ups
-
-if TYPE_CHECKING:
-    from mountproof.cli.session import Session
-
 
 _Order = Callable[[Sequence[Case]], list[Case]]
 
@@ -38,7 +35,7 @@ class CaseRun:
 
     def __init__(
         self,
-        session: "Session",
+        session: Session,
         folder: ResultsFolder,
         *,
         is_decided: Callable[[CaseResult], bool] = lambda _: False,
@@ -130,10 +127,10 @@ class CaseRun:
     def _finished_earlier(self, case: Case) -> CaseResult | None:
         if not self.folder.is_resumed or case.skip:
             return None
+        identity = self.session.identity(case)
         if self._only_failed:
-            return resume.passed(self.folder.cases.get(case.dir))
-        header = header_of(case, self.session.backend, self._settings)
-        return resume.finished(self.folder.path, case.dir, header, recover=self._settings.recover)
+            return reuse.passed(self.folder.cases.get(case.dir), identity)
+        return reuse.finished(self.folder.path, case.dir, identity, recover=self._settings.recover)
 
     def _needs_no_cluster(self, case: Case) -> bool:
         """Give a result to a case that is skipped or that the baseline has, and say whether this is one."""
@@ -142,7 +139,7 @@ class CaseRun:
             (self.folder.path / case.dir).mkdir(parents=True, exist_ok=True)
             (self.folder.path / case.dir / "plan.txt").write_text(listing, encoding="utf-8")
             self._report(skipped(case.plan, case.build_infos, case.skip, case.dir), None)
-        elif self._baseline and (reused := self._baseline.reuse(case, self.folder)):
+        elif self._baseline and (reused := self._baseline.reuse(case, self.session.identity(case), self.folder)):
             self._display.show(terminal.case_lines(reused, None, self.folder.shown))
         return self.folder.cases[case.dir] is not None
 

@@ -10,7 +10,9 @@ from mountproof.cli import options
 
 if TYPE_CHECKING:
     from mountproof.cli.display import Display
-    from mountproof.qualify.model import Decisions, Qualification
+    from mountproof.diff.runs import Changes
+    from mountproof.qualify.model import Decisions, Qualification, Question
+    from mountproof.results.run import Results
 
 
 def _harms(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -25,7 +27,8 @@ decision_options = options.together(
         "--accept",
         metavar="ID",
         multiple=True,
-        help="Do not refuse the candidate for this bug, or for the findings of this scenario. Repeatable.",
+        help="Do not refuse the candidate for this bug, for the findings of this scenario, or for this job that was "
+        "not imported. Repeatable.",
     ),
     click.option(
         "--waivers",
@@ -60,9 +63,22 @@ class DecisionFlags:
 
 def show_qualification(display: "Display", qualification: "Qualification", folder: Path) -> None:
     """Another shard may have what a waiver is for, so only the whole qualification warns of it."""
-    from mountproof.qualify.decisions import unused
     from mountproof.report.qualification.text import summary
 
-    for waiver in () if qualification.shard else unused(qualification):
+    for waiver in () if qualification.shard else qualification.unused_waivers:
         display.note(f"warning: the waiver for `{waiver.id}` matches nothing that would block")
     display.show(["", *summary(qualification, folder)])
+
+
+def answered_again(
+    question: "Question",
+    results: "Results",
+    decisions: "Decisions | None",
+    fail_on: tuple[str, ...],
+    changes: "tuple[Changes, ...]",
+) -> "Qualification":
+    """Answer a saved question from results that were merged or judged again. Flags replace its decisions."""
+    from mountproof.qualify.answer import answer
+
+    decisions = (decisions or question.decisions).model_copy(update={"fail_on": fail_on})
+    return answer(question.model_copy(update={"decisions": decisions}), results, changes)

@@ -105,7 +105,7 @@ def _reproducer_lines(reproducer: "Reproducer") -> Iterator[str]:
     known, best = reproducer.known, reproducer.shrinker.best
     yield f"{'KNOWN-BUG' if known else 'FAIL'}  {reproducer.name}  from {', '.join(reproducer.walks)}"
     if known:
-        yield f"  it matches {known.url or known.id} (the scenario {known.scenario})"
+        yield f"  it is the known bug {known.url or known.id}"
     if reproducer.size <= 12:
         yield from (f"  {n:>2}. {step.describe()}" for n, step in enumerate(best.variant.steps.values(), 1))
     yield from (f"  {each.check}: {each.violation.message}  [{each.full_rule}]" for each in reproducer.findings)

@@ -63,7 +63,7 @@ def command(
     from mountproof.cli.display import Display
     from mountproof.report.text import printable
     from mountproof.site.conversion import converted
-    from mountproof.site.folder import CHANGES, write_site
+    from mountproof.site.folder import CHANGES, NOT_IMPORTED, write_site
     from mountproof.site.found import Found
 
     if not paths and not live:
@@ -82,8 +82,8 @@ def command(
         display.show(_report({"Passed over": site.sections.get("Passed over", [])}, _MOST_SHOWN))
         raise BadInput("\n".join([*found.errors, "nothing was imported: no CSI volume and no agent was found"]))
     report = "".join(f"{printable(line)}\n" for line in (*_report(site.sections), site.summary))
-    write_site(out, site.files | {CHANGES: report}, site.workload, force=force)
-    shown = {heading: lines for heading, lines in site.sections.items() if lines is not found.errors}
+    write_site(out, site.files | {CHANGES: report}, site.workload, found.not_imported, force=force)
+    shown = {heading: lines for heading, lines in site.sections.items() if heading != NOT_IMPORTED}
     display.show([*_report(shown, _MOST_SHOWN), f"{site.summary}; {out / CHANGES} lists every change"])
     display.show([f"next: mountproof qualify NEW --from {nomad or 'MINE'} --site {shlex.quote(str(out))}"])
     if found.errors:

@@ -24,8 +24,8 @@ def command(scenario: str, profile: Path | None, teardown: bool, sweeps: tuple[s
 
     With --sweep, list the sweep's cases. The calls come from a reference run, so `--sweep calls` does start a cluster.
     """
-    from mountproof.plan.listing import format_plan
     from mountproof.plan.matrix import Target, skew_warnings, slots
+    from mountproof.plan.planner import format_plan
     from mountproof.releases import Releases
     from mountproof.releases.source import is_release
 

@@ -81,27 +81,25 @@ def command(
       mountproof qualify 1.11.3 --from 1.9.7 --site site --block-on storage
 
     The exit status is 0 if the candidate qualifies. It is 1 for a new failure, a known bug that the upgrade brings,
-    damage to a job of your own scenario, a scenario that fails on both builds, a job that never ran, or an unsupported
-    case, unless --accept, --waivers or --block-on excuses it. It is 2 for bad input or no case to run, 3 for an error,
-    and 130 when interrupted.
+    damage to a job of your own scenario, a scenario that fails on both builds, or a job that never ran, unless
+    --accept, --waivers or --block-on excuses it. It is 2 for bad input or no case to run, 3 for an error or if
+    something of your own was not tried, and 130 when interrupted.
     """
     from mountproof.cli import asking
     from mountproof.cli.case_run import CaseRun
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.cli.sweeping import Sweeping
-    from mountproof.qualify.changes import with_changes
-    from mountproof.qualify.compare import compare
+    from mountproof.qualify.answer import answer, changes_in
     from mountproof.qualify.model import Decisions, write_qualification
+    from mountproof.qualify.policy import blocks
     from mountproof.qualify.question import with_swept
+    from mountproof.report.folder import results_folder
     from mountproof.results.case import SCENARIO_FILE, CaseResult
-    from mountproof.results.folder import results_folder
-    from mountproof.results.run import Shard
-    from mountproof.runner.baseline import Baseline
-    from mountproof.runner.case import Case, header_of
+    from mountproof.runner.case import Case
     from mountproof.runner.cases import repeated_from
     from mountproof.runner.cover import covering_most_first
     from mountproof.runner.go_coverage import require_instrumented
-    from mountproof.runner.resume import require_same_run
+    from mountproof.runner.reuse import Baseline, SameRun
     from mountproof.runner.shards import split_by_scenario
 
     if site and profile:
@@ -117,32 +115,34 @@ def command(
         if coverage:
             require_instrumented([new])
         swept = loaded if sweep else [] if scenarios or tags else options.load([SWEPT_WORKLOAD], profile=profile)
-        names = {each.scenario.name for each in swept}
-        if shard:
-            own = split_by_scenario(cases, names, shard[1])[shard[0] - 1]
-            cases = [case for case in cases if case.plan.scenario.name in own]
-            swept = [each for each in swept if each.scenario.name in own]
+        kinds = ("steps", "calls") if sweep else ("calls",)
         to_sweep, again = session.prepared(swept, asked.upgrades, profile)
-        sweeping = Sweeping(to_sweep, asked.upgrades, ("steps", "calls") if sweep else ("calls",))
+        sweeping = Sweeping(session, to_sweep, asked.upgrades, kinds, again)
+        question = with_swept(question, [(case.dir, case.plan, case.builds) for case in sweeping.references])
+        whole = session.shard(shard, [*cases, *sweeping.references]) if shard else None
+        if shard:
+            names = split_by_scenario([*cases, *sweeping.references], sweeping.kinds, shard[1])[shard[0] - 1]
+            cases = [case for case in cases if case.plan.scenario.name in names]
+            to_sweep = [each for each in to_sweep if each.scenario.name in names]
+            sweeping = Sweeping(session, to_sweep, asked.upgrades, kinds, again)
         labels = ", ".join(each.version for each in question.origins)
         session.display.note(f"qualifying {new.version} from {labels}: {len(cases)} cases")
-        header = partial(header_of, backend=session.backend, options=session.settings)
-        earlier = Baseline(baseline, new.sha256, header) if baseline else None
-        with results_folder(out, sources=[earlier.path] if earlier else [], resume=failed) as folder:
-            require_same_run(folder, {case.plan.scenario.name for case in cases}, session.builds, "--failed")
-            if shard:
-                folder.shard = Shard(index=shard[0], count=shard[1], run=tuple(case.dir for case in asked.cases))
+        earlier = Baseline(baseline, new.sha256) if baseline else None
+        planned = [case.dir for case in (*cases, *sweeping.references)]
+        resume = SameRun("--failed", set(planned), sweeping.kinds, is_qualification=True).require if failed else None
+        with results_folder(out, sources=[earlier.path] if earlier else [], resume=resume) as folder:
+            folder.shard = whole
+            folder.announce(planned)
 
             def is_decided(case: CaseResult) -> bool:
-                """Only an item that was measured on both sides is sure to stay when the other cases end."""
-                return fail_fast and any(
-                    item.blocks and item.measured for item in compare(question, folder.results).items
-                )
+                """Only a row that was measured on both sides is sure to stay when the other cases end."""
+                rows = answer(question, folder.results).rows if fail_fast else ()
+                return any(blocks(row, decisions) and row.is_measured for row in rows)
 
             def add_to_question(batch: Sequence[Case]) -> Sequence[Case]:
                 nonlocal question
                 question = with_swept(question, [(case.dir, case.plan, case.builds) for case in batch])
-                write_qualification(folder.path, compare(question, folder.results))
+                write_qualification(folder.path, answer(question, folder.results))
                 return batch
 
             twins = {case.dir for case in question.alternatives}
@@ -151,7 +151,7 @@ def command(
                 for case in cases
             ]
             # The qualification is also saved before the run, so that a killed run's folder says what is missing.
-            write_qualification(folder.path, compare(question, folder.results))
+            write_qualification(folder.path, answer(question, folder.results))
             try:
                 with CaseRun(
                     session,
@@ -162,14 +162,16 @@ def command(
                     budget=budget,
                     only_failed=failed,
                 ) as run:
-                    seconds = earlier.seconds if earlier else None
-                    run.add(cases, order=partial(covering_most_first, candidate=new.sha256, seconds=seconds))
+                    seconds, own = (
+                        earlier.seconds if earlier else None,
+                        {each.dir for each in question.cases if each.own},
+                    )
+                    run.add(cases, order=partial(covering_most_first, candidate=new.sha256, seconds=seconds, own=own))
                     if not run.is_decided:
-                        sweeping.run(run, again, adapt=add_to_question)
+                        sweeping.run(run, adapt=add_to_question)
             finally:
-                qualification = compare(question, folder.results)
-                write_qualification(folder.path, qualification)
-            qualification = with_changes(qualification, folder.path, folder.results)
+                write_qualification(folder.path, answer(question, folder.results))
+            qualification = answer(question, folder.results, changes_in(folder.path, question, folder.results))
             write_qualification(folder.path, qualification)
         if earlier:
             session.display.show([f"{counted(len(earlier.reused), 'case')} reused from {baseline}"])

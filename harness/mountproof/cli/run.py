@@ -96,13 +96,13 @@ def command(
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.cli.sweeping import Sweeping
     from mountproof.report import terminal
+    from mountproof.report.folder import results_folder
     from mountproof.results.case import CaseResult
-    from mountproof.results.folder import results_folder
-    from mountproof.results.run import Shard, closing_status, exit_status, with_gaps
+    from mountproof.results.run import closing_status, exit_status, with_gaps
     from mountproof.runner.case import Case
     from mountproof.runner.cases import make_cases, repeated
     from mountproof.runner.go_coverage import require_instrumented
-    from mountproof.runner.resume import require_same_run
+    from mountproof.runner.reuse import SameRun
     from mountproof.runner.shards import split_into_shards
     from mountproof.scenario.fields import suggest
     from mountproof.scenario.known_bugs import common_bugs
@@ -119,7 +119,7 @@ def command(
     with open_session(options.take(MachineFlags, flags), expect_fixed, recover=recover) as session:
         selection = versions.select(session.target)
         scenarios_to_run, again = session.prepared(loaded, selection, profile, teardown=teardown, acl=acl)
-        sweeping = Sweeping(scenarios_to_run, selection, sweeps) if sweeps else None
+        sweeping = Sweeping(session, scenarios_to_run, selection, sweeps, again) if sweeps else None
         cases = [] if sweeping else repeated(make_cases(scenarios_to_run, selection, session.build, again), repeat)
         if coverage:
             require_instrumented(session.builds)
@@ -131,19 +131,22 @@ def command(
             return fail_fast and exit_status([case], fail_on) == 1
 
         cases = list(adapt(cases))
-        with results_folder(out, fail_on, resume=resume or failed) as folder:
-            names = {each.scenario.name for each in loaded}
-            require_same_run(folder, names, session.builds, "--failed" if failed else "--resume")
-            if shard and not sweeping:
-                index, count = shard
-                folder.shard = Shard(index=index, count=count, run=tuple(case.dir for case in cases))
-                cases = split_into_shards(cases, count)[index - 1]
+        whole = session.shard(shard, cases) if shard else None
+        if shard and not sweeping:
+            cases = split_into_shards(cases, shard[1])[shard[0] - 1]
+        same_run = SameRun(
+            "--failed" if failed else "--resume",
+            {case.dir for case in (sweeping.references if sweeping else cases)},
+            sweeping.kinds if sweeping else {},
+        )
+        with results_folder(out, fail_on, resume=same_run.require if resume or failed else None) as folder:
+            folder.shard = whole
             try:
                 with CaseRun(
                     session, folder, is_decided=is_decided, coverage=coverage, budget=budget, only_failed=failed
                 ) as run:
                     if sweeping:
-                        sweeping.run(run, again, shard=shard, adapt=adapt)
+                        sweeping.run(run, shard=shard, adapt=adapt)
                     else:
                         run.add(cases)
             finally:

@@ -44,7 +44,7 @@ def open_trial_runner(
     Resolve the builds before calling this, so that fetching and preparing them does not use up the budget.
     """
     from mountproof.plan.matrix import Selection
-    from mountproof.results.folder import results_folder
+    from mountproof.report.folder import results_folder
     from mountproof.runner.case import Case
     from mountproof.runner.pool import Pool
     from mountproof.scenario.load import Loaded

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mountproof.build import Build
-from mountproof.cli.case_run import CaseRun
 from mountproof.cli.display import Display
 from mountproof.cli.options import with_acl, with_teardown
 from mountproof.hosts import open_backend
@@ -14,8 +13,9 @@ from mountproof.hosts.interface import Backend
 from mountproof.nomad.licence import licence, needs_licence
 from mountproof.plan.matrix import Selection, Target, skew_warnings
 from mountproof.releases import Releases
-from mountproof.results.folder import ResultsFolder
-from mountproof.runner.case import Case
+from mountproof.results.identity import digest_of
+from mountproof.results.run import Shard
+from mountproof.runner.case import Case, case_identity
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.runner.options import RunOptions
 from mountproof.scenario.load import Loaded
@@ -115,9 +115,13 @@ class Session:
         scenarios, flags = self.prepared(scenarios, selection, profile, teardown=teardown, acl=acl)
         return make_cases(scenarios, selection, self.build, flags)
 
-    def run(self, cases: Sequence[Case], folder: ResultsFolder) -> None:
-        with CaseRun(self, folder) as run:
-            run.add(cases)
+    def identity(self, case: Case) -> str:
+        return case_identity(case, self.backend, self.settings)
+
+    def shard(self, part: tuple[int, int], cases: Sequence[Case]) -> Shard:
+        """Describe one of the parts into which these cases are split."""
+        identity = digest_of(map(self.identity, cases))
+        return Shard(index=part[0], count=part[1], run=tuple(case.dir for case in cases), identity=identity)
 
 
 @contextlib.contextmanager

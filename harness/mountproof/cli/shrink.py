@@ -124,14 +124,14 @@ _NO_CONTROL = (
 def _choose(trials: "list[Trial]", wanted: str | None, *, ran_out: bool) -> "tuple[Trial, Finding]":
     """Choose the first finding that matches `wanted`, preferring one that no known bug explains."""
     from mountproof.results.verdict import conclude
-    from mountproof.search.ranking import rank
+    from mountproof.search.trials import rank
 
     if not trials:
         raise BadInput("nothing to shrink: the scenario is not meant for these builds")
     every = [(trial, each) for trial in trials for each in conclude(trial.judge).findings]
     asked = [pair for pair in every if wanted in (None, pair[1].check, pair[1].full_rule)]
     if asked:
-        trial, chosen = min(asked, key=lambda pair: (pair[1].bug is not None, rank(pair[1])))
+        trial, chosen = min(asked, key=lambda pair: (pair[1].entry is not None, rank(pair[1])))
         return trial, chosen
     for trial in trials:
         if trial.failed_to_run:

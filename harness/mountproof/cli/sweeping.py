@@ -14,7 +14,6 @@ from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.plural import counted
 from mountproof.results.case import SCENARIO_FILE, result_of
-from mountproof.results.run import Shard
 from mountproof.runner.case import Case, run_case
 from mountproof.runner.cases import CaseFolders, UnresolvedCase
 from mountproof.runner.sweeps import NotSwept, Sweep, share_of, sweeps_of
@@ -31,11 +30,23 @@ class _Pending:
 
 
 class Sweeping:
-    def __init__(self, scenarios: Sequence[Loaded], selection: Selection, kinds: Collection[str]) -> None:
-        folders = CaseFolders(selection)
+    def __init__(
+        self,
+        session: Session,
+        scenarios: Sequence[Loaded],
+        selection: Selection,
+        kinds: Collection[str],
+        flags: Sequence[str],
+    ) -> None:
+        """`flags` go into the command that repeats a case."""
+        self._session, self._flags, folders = session, flags, CaseFolders(selection)
         self._sweeps = [
-            (each, sweep) for each in scenarios for sweep in sweeps_of(each.scenario, selection, kinds, folders)
+            _Pending(sweep, self._resolved(sweep.reference, each.argument, "--teardown"))
+            for each in scenarios
+            for sweep in sweeps_of(each.scenario, selection, kinds, folders)
         ]
+        self.references = [each.reference for each in self._sweeps]
+        self.kinds = {each.scenario.name: kinds for each in scenarios}
         self.not_swept: dict[str, str] = {}
         """For each scenario that has no point, the reason."""
         self.points = 0
@@ -43,21 +54,14 @@ class Sweeping:
     def run(
         self,
         run: CaseRun,
-        flags: Sequence[str],
         *,
         shard: tuple[int, int] | None = None,
         adapt: Callable[[Sequence[Case]], Sequence[Case]] = lambda cases: cases,
     ) -> None:
-        """`flags` go into the command that repeats a case. `adapt` may change each batch before it runs."""
-        folder = run.folder
-
-        def resolved(placed: UnresolvedCase, scenario: str, *own_flags: str) -> Case:
-            again = ["mountproof", "run", scenario, *placed.slot.flags(), *own_flags, *flags]
-            return placed.case(run.session.build, shlex.join(again))
-
-        pending = [
-            _Pending(sweep, resolved(sweep.reference, each.argument, "--teardown")) for each, sweep in self._sweeps
-        ]
+        """`adapt` may change each batch before it runs."""
+        folder, pending = run.folder, self._sweeps
+        earlier = [case for case in folder.results.cases if case.point]
+        whole = self._session.shard(shard, self.references) if shard else None
         everywhere: list[str] = []
         while pending:
             run.add(adapt([each.reference for each in pending]), share=_FOR_REFERENCES)
@@ -69,16 +73,26 @@ class Sweeping:
                 everywhere += [case.dir for case in placed]
                 own = share_of(placed, *shard) if shard else placed
                 cases += [
-                    resolved(case, str(folder.path / case.dir / SCENARIO_FILE)) for case in own if case.slot.plan.point
+                    self._resolved(case, str(folder.path / case.dir / SCENARIO_FILE))
+                    for case in own
+                    if case.slot.plan.point
                 ]
                 reference = folder.cases[each.reference.dir]
                 if each.sweep.reference not in own and reference and reference.verdict not in ("fail", "error"):
                     folder.drop(each.reference.dir)  # Every shard needs the reference run, and one reports it.
-            if shard:
-                folder.shard = Shard(index=shard[0], count=shard[1], run=tuple(everywhere))
+            if whole:
+                folder.shard = whole.model_copy(update={"run": tuple(everywhere)})
             run.add(adapt(cases))
             if run.is_over or not done:
                 break
+        # A resumed run may have had points that its scenario no longer has. Any that failed goes on counting.
+        for gone in earlier if not pending else ():
+            if gone.dir not in everywhere and gone.verdict in ("pass", "known-bug", "skip"):
+                folder.drop(gone.dir)
+
+    def _resolved(self, placed: UnresolvedCase, scenario: str, *own_flags: str) -> Case:
+        again = ["mountproof", "run", scenario, *placed.slot.flags(), *own_flags, *self._flags]
+        return placed.case(self._session.build, shlex.join(again))
 
     def _points(self, sweep: Sweep, run: CaseRun) -> list[UnresolvedCase]:
         reference = run.folder.cases[sweep.reference.dir]

@@ -61,9 +61,10 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
         return background.launch(click.get_current_context().meta["arguments"])
 
     from mountproof.cli import pausing
+    from mountproof.cli.case_run import CaseRun
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.live.channel import Channel
-    from mountproof.results.folder import results_folder
+    from mountproof.report.folder import results_folder
     from mountproof.runner.case import Pause
 
     loaded, display = options.load([scenario], profile=profile), background.BackgroundDisplay()
@@ -85,7 +86,8 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
                 display.note(f"these flags name {len(cases)} cases; taking {case.plan.describe_versions()}")
             with results_folder(out) as folder:
                 folder.shown = folder.path.absolute()  # By the time of `down`, `latest` may lead to another run.
-                session.run([replace(case, pause=pause)], folder)
+                with CaseRun(session, folder) as run:
+                    run.add([replace(case, pause=pause)])
     finally:
         for channel in down_requests:
             pausing.answer_down(channel, display.lines_since_detach or [])

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mountproof.history.records import HostSeen, JobSubmitted
 from mountproof.history.views import ENDED, MARK_SUFFIX, Alloc, MountView, NomadView, Request, Task
-from mountproof.scenario.fields import short_name, split_name
+from mountproof.scenario.fields import requested_volume, short_name, split_name
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 
@@ -135,13 +135,12 @@ class Moment:
         job = self.job_of(alloc)
         for request in job.requests if job else ():
             if request.group == alloc.group:
-                index = f"[{alloc.index}]" if request.per_alloc else ""
-                yield f"{split_name(alloc.job)[0]}/{request.source}{index}", request
+                yield requested_volume(alloc.job, request.source, alloc.index if request.per_alloc else None), request
 
     def volumes_of(self, job: str) -> set[str]:
         """The known volumes that a submitted job asks for, whether or not it has an allocation."""
         requests = self.jobs[job].requests if job in self.jobs else ()
-        named = {f"{split_name(job)[0]}/{request.source}" for request in requests}
+        named = {requested_volume(job, request.source) for request in requests}
         return {name for name in self.external_ids if name in named or name.partition("[")[0] in named}
 
     def describe(self, alloc: Alloc) -> str:

@@ -5,14 +5,15 @@ from collections import defaultdict
 from dataclasses import replace
 
 from mountproof.history import records
-from mountproof.history.calls import Call
-from mountproof.history.faults import SetFault
+from mountproof.history.calls import Call, NodeVolumes, SetFault
 from mountproof.history.lineage import Lineage
 from mountproof.history.log_lines import error_message, is_about_storage
 from mountproof.history.moment import Moment
 from mountproof.history.records import Record
 from mountproof.history.storage import storage_of
+from mountproof.history.timeline import Seen, Timeline
 from mountproof.history.views import Alloc, NomadView
+from mountproof.history.views import Request as VolumeRequest
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.request_effects import RESTORE
@@ -23,7 +24,7 @@ from mountproof.scenario.steps.nodes import Drain
 from mountproof.scenario.steps.plugin import Fault
 from mountproof.scenario.steps.requests import Request
 from mountproof.scenario.steps.server_state import RestoreSnapshot
-from mountproof.scenario.vocabulary import PLUGIN_JOBS
+from mountproof.scenario.vocabulary import HEALTH_CALLS, PLUGIN_JOBS
 
 _MOST_ERRORS = 5
 
@@ -53,6 +54,8 @@ class State:
         """The jobs of which an allocation has run, or has completed without being stopped."""
         self.calls: dict[str, Call] = {}
         self.open_calls: dict[str, Call] = {}
+        self.node_volumes: dict[str, NodeVolumes] = defaultdict(NodeVolumes)
+        self.timeline = Timeline()
         self.agent_started: dict[str, float] = {}
         self.rewound = 0.0
         """When the servers were last taken back to a snapshot."""
@@ -78,6 +81,11 @@ class State:
     @property
     def step(self) -> Step | None:
         return self.planned.step if self.planned else None
+
+    @property
+    def predates_recognisers(self) -> bool:
+        """Whether an earlier release wrote the history. Those did not record the leader."""
+        return self.now.nomad.leader is None and bool(self.now.nomad.nodes)
 
     @property
     def active_faults(self) -> list[SetFault]:
@@ -120,6 +128,7 @@ class State:
     def take(self, record: Record) -> None:
         if isinstance(record, records.StepBegan | records.AgentChanged | records.PluginEvent | records.Observation):
             self.time = max(self.time, record.time)
+        self.timeline.note(record, self.time)
         match record:
             case records.StepBegan(planned=planned):
                 self.planned, self.began, self.before = planned, record.time, self.now
@@ -127,10 +136,11 @@ class State:
                 self.has_free_requests |= record.by_hand or isinstance(self.step, Request)
                 if planned:
                     self.number = planned.number or self.number
-                    self.intent.take(planned.step, self.scenario)
+                    planned.step.apply(self.intent, self.scenario)
                     self._take_step(planned.step)
             case records.Observation():
                 self.observed = record.time
+                self.timeline.observations.append(Seen(record.time, self.now))
             case records.RemedyTried():
                 self.remedies.append(record)
             case records.LogSearched():
@@ -144,6 +154,7 @@ class State:
                 self.agent_started[record.node] = record.time
             case records.AgentChanged(event="rebooted"):
                 self._abandon_calls(record.node, None)
+                self.node_volumes[record.node] = NodeVolumes(attached=self.node_volumes[record.node].attached)
             case records.DriverSeen():
                 self.storage.note_plugin(record)
                 self.scenario = self.storage.as_played(self.scenario)
@@ -202,6 +213,10 @@ class State:
             request = self.storage.with_node_name(event.request)
             call = Call(event.call, event.rpc, (event.node, event.type), request, event.time, delay=delay)
             call.folder_exists, call.secret_tags = event.folder_exists, event.secret_tags
+            call.observation = len(self.timeline.observations)
+            if call.rpc not in HEALTH_CALLS:
+                self.node_volumes[call.node].describe(call, self.awaited_calls(call.volume))
+                self.timeline.calls[call.volume].append(call)
             self.calls[call.id] = self.open_calls[call.id] = call
             self.storage.note_call(call, event)
         elif known := self.calls.get(event.call):
@@ -220,8 +235,10 @@ class State:
             call.gate, call.ended, call.code, call.message = None, event.time, event.code, event.message
             self.storage.note_call(call, event)
             if event.code == "OK":
+                self.node_volumes[call.node].apply(call)
                 self.lineage.note_success(call, event.response or {})
         if event.event == "answered" or (event.event == "end" and not event.withheld):
+            call.answered = event.time
             self.open_calls.pop(call.id, None)
             for fault in self.active_faults if event.injected else ():
                 fault.note_failure(call, self.now.volume_named(call.volume))
@@ -231,7 +248,21 @@ class State:
         for call in list(self.open_calls.values()):
             if call.served_by[0] == node and plugin_type in (None, call.served_by[1]):
                 call.ended, call.code, call.gate = call.ended or self.time, call.code or "UNAVAILABLE", None
+                call.answered = self.time
                 del self.open_calls[call.id]
+
+    def awaited_calls(self, external_id: str) -> list[Call]:
+        """The specification lets an orchestrator that has been restarted overlap the calls that it has forgotten."""
+        return [
+            each
+            for each in self.open_calls.values()
+            if each.volume == external_id and not self.has_lost_its_caller(each)
+        ]
+
+    def access_of(self, volume: str, request: VolumeRequest) -> str:
+        """The access mode of a job's request, which older histories have only in the scenario."""
+        declared = self.scenario.volumes.get(volume)
+        return request.access or (declared.access if declared else "")
 
     def has_lost_its_caller(self, call: Call) -> bool:
         """Whether an agent that waited for the call's answer has been started again, and so knows nothing of it."""

@@ -17,7 +17,7 @@ from mountproof.nomad import layout
 from mountproof.nomad.transport import HTTP_PORT
 from mountproof.releases.snapshots import snapshot
 from mountproof.report.tree import format_rows, path_marks, tree_rows
-from mountproof.results.verdict import explains
+from mountproof.results.verdict import conclude
 from mountproof.runner.paused_case import PausedCase
 from mountproof.scenario.csi_layout import plugin_folder
 
@@ -149,6 +149,5 @@ class Operations:
         return "server-1"
 
     def _bug_of(self, finding: Finding) -> str | None:
-        state = self._cluster.state
-        bugs = (bug for bug in state.scenario.known_bugs if bug.name not in state.case.expect_fixed)
-        return next((bug.name for bug in bugs if explains(bug, finding, self._cluster.recorder.judge)), None)
+        entry = conclude(self._cluster.recorder.judge).entry_for(finding)
+        return entry.name if entry else None

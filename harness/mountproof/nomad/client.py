@@ -11,7 +11,8 @@ from mountproof.nomad.stand_in import REVISION
 from mountproof.nomad.transport import Transport, Unanswered, object_path
 from mountproof.nomad.volumes import secrets_of
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.model import Scenario, Volume
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.setup import Volume
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 _DRAIN_DEADLINE_NANOSECONDS = 3600 * 10**9

@@ -5,7 +5,7 @@ from typing import Any
 
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import MountSpec, Request, TaskMount, TaskSpec
-from mountproof.nomad.stand_in import writes_a_mark
+from mountproof.nomad.stand_in import csi_requests, writes_a_mark
 
 _Json = dict[str, Any]
 _NANOSECONDS = 10**9
@@ -13,16 +13,16 @@ _NANOSECONDS = 10**9
 
 def job_record(spec: _Json) -> JobSubmitted:
     groups: list[_Json] = spec["TaskGroups"]
-    volumes = [(group, label, volume) for group in groups for label, volume in (group.get("Volumes") or {}).items()]
+    volumes = [volume for group in groups for volume in (group.get("Volumes") or {}).values()]
     # Such a job has no allocation of its own. It only launches other jobs.
     is_template = (spec.get("Periodic") or spec.get("ParameterizedJob")) and not spec.get("ParentID")
     return JobSubmitted(
         job=f"{spec['Namespace']}/{spec['ID']}",
         count=0 if is_template else sum(group["Count"] for group in groups),
-        requests=tuple(_request(*each) for each in volumes if each[2]["Type"] == "csi"),
+        requests=tuple(_request(group, *each) for group in groups for each in csi_requests(group).items()),
         type=spec["Type"],
         tasks=tuple(_task(group, task) for group in groups for task in group["Tasks"]),
-        host_volumes=tuple(volume["Source"] for _, _, volume in volumes if volume["Type"] != "csi"),
+        host_volumes=tuple(volume["Source"] for volume in volumes if volume["Type"] != "csi"),
         stop_seconds=max(map(_stop_seconds, groups)),
         deploy_seconds=max(_healthy_seconds(group.get("Update")) * max(group["Count"], 1) for group in groups),
         migrate_seconds=max(_healthy_seconds(group.get("Migrate")) for group in groups),

@@ -12,8 +12,9 @@ from mountproof.nomad.stand_in import REVISION, Ending, Mark, script, stand_in_f
 from mountproof.plan.model import Plan
 from mountproof.scenario.agent_config import location_of
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.model import Job, Scenario
+from mountproof.scenario.model import Scenario
 from mountproof.scenario.placement import clients_of, job_clients
+from mountproof.scenario.setup import Job
 from mountproof.scenario.steps.requests import Request
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS, STAND_IN
 from mountproof.versions import parse_version

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from mountproof.errors import HarnessError, Unsupported
 from mountproof.hosts.interface import Host
-from mountproof.scenario.model import OwnFile
+from mountproof.scenario.setup import OwnFile
 
 _FOLDERS = {"NOMAD_TASK_DIR": "/local", "NOMAD_SECRETS_DIR": "/secrets", "NOMAD_ALLOC_DIR": "/alloc"}
 _OF_THE_NODE = re.compile(r"(node|attr)\.unique\.|NOMAD_(SHORT_)?ALLOC_(ID|NAME)")

@@ -61,9 +61,14 @@ def writes_a_mark(task: _Json, destination: str) -> bool:
     return isinstance(arguments, list) and any(sign in str(each) for each in arguments for sign in signs)
 
 
+def csi_requests(group: _Json) -> dict[str, _Json]:
+    """The CSI volumes that a group of a parsed job asks for, by their labels."""
+    return {label: each for label, each in (group.get("Volumes") or {}).items() if each.get("Type") == "csi"}
+
+
 def stand_in_for(task: _Json, group: _Json, namespace: str, driver: str, ending: Ending) -> None:
     """Turn a task of a parsed job into the harness's own. One that sets a kill timeout lingers."""
-    volumes = group.get("Volumes") or {}
+    volumes = csi_requests(group)
     marks = [
         Mark(
             f"{namespace}/{volume['Source']}",
@@ -72,7 +77,7 @@ def stand_in_for(task: _Json, group: _Json, namespace: str, driver: str, ending:
             volume.get("AttachmentMode") == "block-device",
         )
         for mount in task.get("VolumeMounts") or ()
-        if (volume := volumes.get(mount["Volume"])) and volume["Type"] == "csi"
+        if (volume := volumes.get(mount["Volume"]))
         if not volume.get("ReadOnly") and not mount.get("ReadOnly") and "${" not in mount["Destination"]
     ]
     container = {"image": layout.TASK_IMAGE, "network_mode": "none"} if driver == "docker" else {}

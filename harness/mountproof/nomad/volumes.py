@@ -5,8 +5,8 @@ from typing import Any
 
 from mountproof.scenario.distinct_values import Topologies
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.model import Volume, storage_name
 from mountproof.scenario.outline import outline
+from mountproof.scenario.setup import Volume, storage_name
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
 _NO_MAXIMUM = 2**50

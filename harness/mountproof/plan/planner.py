@@ -1,4 +1,4 @@
-"""Puts the upgrades between a scenario's steps, and drops the steps whose conditions don't hold."""
+"""Puts the upgrades between a scenario's steps, drops the steps whose conditions don't hold, and lists the result."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
@@ -63,12 +63,12 @@ class Planner:
         )
         if step.applies(self.plan.running(self.builds, planned)):
             scenario = self.plan.scenario
-            if why_not := self.intent.why_impossible(step, scenario):
+            if why_not := step.why_impossible(self.intent, scenario):
                 raise BadInput(
                     f"{scenario.name} on {self.plan.describe_versions()}: "
                     f"step {self._count + 1}, {step.describe()}: {why_not}"
                 )
-            self.intent.take(step, scenario)
+            step.apply(self.intent, scenario)
             if isinstance(step, Upgrade | Downgrade) and planned.build is not None:
                 self.builds[step.node] = planned.build
             self._count += 1
@@ -144,3 +144,24 @@ class Planner:
         if step.version in self.plan.cli_versions:
             return last + 1 + self.plan.cli_versions.index(step.version)
         return {"old": old, "new": new}.get(step.version or "", self.builds["server-1"])
+
+
+def _why_dropped(planned: PlannedStep) -> str:
+    step = planned.step
+    conditions = {"only when": step.when, "not when": step.unless}
+    return ", and ".join(f"{label} {each.describe()}" for label, each in conditions.items() if each)
+
+
+def format_plan(plan: Plan) -> str:
+    lines = [f"{plan.scenario.name}  {plan.describe_versions()}" + (f", {plan.point.text}" if plan.point else "")]
+    phase = None
+    for planned in plan.listing:
+        if planned.phase != phase and (plan.order or planned.phase == "teardown"):
+            phase = planned.phase
+            lines.append(f"  {phase}:")
+        text = plan.describe(planned) + (f"  [{planned.step.id}]" if planned.step.id else "")
+        if planned.number is None:
+            lines.append(f"    -  {text}  (dropped: {_why_dropped(planned)})")
+        else:
+            lines.append(f"{planned.number:>5}  {text}")
+    return "\n".join(lines) + "\n"

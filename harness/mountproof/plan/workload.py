@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from mountproof.plan.model import Stored
 from mountproof.scenario.bugs import Trait
-from mountproof.scenario.fields import parse_duration, split_name
-from mountproof.scenario.model import Scenario, Volume
-from mountproof.scenario.outline import HclNode, outline
+from mountproof.scenario.fields import parse_duration, requested_volume, split_name
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.outline import HclNode, csi_blocks, outline
+from mountproof.scenario.setup import Volume
+from mountproof.scenario.vocabulary import access_mode
 
 TRAITS: dict[Trait, str] = {
     "any": "a CSI volume",
@@ -64,13 +67,14 @@ class Workload(Stored):
             for key in self._names(volume):
                 namespaces[key].add(split_name(volume)[0])
         for use in self.uses:
-            together = users[use.volume] if use.access.startswith("multi-node") else []
+            mode = access_mode(use.access)
+            together = users[use.volume] if mode.users > 1 else []
             facts: dict[Trait, bool] = {
                 "any": True,
                 "shared": sum(each.allocations for each in together) > 1,
                 "multi-node": bool(together),
-                "single-writer": use.access.endswith(("single-writer", "node-writer")) and not use.read_only,
-                "single-reader": use.access == "single-node-reader-only",
+                "single-writer": mode.writers == 1 and not use.read_only,
+                "single-reader": mode.users == 1 and not mode.writers,
                 "reader-and-writer": len({each.read_only for each in together}) > 1,
                 **{key[0]: len(namespaces[key]) > 1 for key in self._names(use.volume)},
             }
@@ -154,7 +158,7 @@ def uses_in(name: str, text: str) -> Iterator[Use]:
             updates = [*group.all("update"), *job.all("update")]
             has_canary = any(each.get("canary") not in (None, "0") for each in updates)
             count = 1 if not group.first("count") or group.get("count") in ("0", "1") else 2
-            requests = [each for each in group.all("volume") if each.get("type") == "csi"]
+            requests = csi_blocks(group)
             for request in requests:
                 is_per_alloc = request.get("per_alloc") == "true"
                 traits: dict[Trait, object] = {
@@ -166,7 +170,7 @@ def uses_in(name: str, text: str) -> Iterator[Use]:
                 }
                 yield Use(
                     job=name,
-                    volume=without_index(f"{split_name(name)[0]}/{request.get('source') or ''.join(request.labels)}"),
+                    volume=without_index(requested_volume(name, request.get("source") or "".join(request.labels))),
                     access=request.get("access_mode") or "multi-node-multi-writer",
                     allocations=1 if is_per_alloc else count + has_canary,
                     read_only=request.get("read_only") == "true",
@@ -180,3 +184,15 @@ def _slows_a_stop(entry: HclNode) -> bool:
         return entry.name in usual and parse_duration(entry.value) > usual[entry.name]
     except ValueError:
         return entry.value not in ("0", "0s")
+
+
+class NotImported(Stored):
+    """A file of a site that `import` could not read."""
+
+    name: str
+    """The name of the job in it, or else of the file."""
+    reason: str
+
+    @classmethod
+    def of_file(cls, path: Path, reason: str, job: str | None = None) -> "NotImported":
+        return cls(name=job or path.name.partition(".")[0], reason=reason)

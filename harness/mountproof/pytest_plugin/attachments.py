@@ -12,10 +12,11 @@ import pytest
 from mountproof.errors import BadInput
 from mountproof.pytest_plugin.flags import Flags
 from mountproof.report import terminal
+from mountproof.report.folder import results_folder
 from mountproof.report.text import printable
 from mountproof.results.case import CaseResult
 from mountproof.results.case_files import case_files
-from mountproof.results.folder import ResultsFolder, results_folder
+from mountproof.results.folder import ResultsFolder
 
 Attachment = dict[str, Any]
 """A case's result and files. They are encoded as text, because xdist and pytest-reportlog serialize reports."""

@@ -1,4 +1,4 @@
-"""Reads the flags of `mountproof run` from pytest's configuration and command line."""
+"""Reads the flags of `mountproof run` from pytest's configuration, its command line and a test's mark."""
 
 import shlex
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from mountproof.cli.options import VersionFlags
 from mountproof.cli.session import MachineFlags
 from mountproof.report.text import printable
 from mountproof.results.run import with_gaps
+from mountproof.runner.cases import UnresolvedCase
 
 _PYTEST_EQUIVALENTS = {
     "--jobs": "-n",
@@ -96,3 +97,16 @@ def _given(origin: str, text: str) -> dict[str, Any]:
         raise pytest.UsageError(printable(f"{origin}: {cause}")) from None
     source = context.get_parameter_source
     return {key: value for key, value in context.params.items() if source(key) is ParameterSource.COMMANDLINE}
+
+
+def marks_of(unresolved: UnresolvedCase, config: pytest.Config) -> list[pytest.MarkDecorator]:
+    marks = [pytest.mark.skip(reason=printable(unresolved.slot.skip))] if unresolved.slot.skip else []
+    for tag in unresolved.slot.plan.scenario.tags:
+        declared = [line.partition(":")[0].strip() for line in config.getini("markers")]
+        # A tag is only a label, so it must not turn on a mark that takes arguments, such as `skip` or `timeout`.
+        if any(name.startswith(f"{tag}(") for name in declared):
+            continue
+        if tag not in declared:
+            config.addinivalue_line("markers", f"{tag}: a tag of a mountproof scenario")
+        marks.append(getattr(pytest.mark, tag))
+    return marks

@@ -12,7 +12,7 @@ from mountproof.api import CaseOver, Cluster
 from mountproof.errors import BadInput, HarnessError, MountproofError, Unsupported
 from mountproof.pytest_plugin.attachments import ATTACHMENT, make_attachment
 from mountproof.pytest_plugin.case_factory import CASE_FACTORY
-from mountproof.pytest_plugin.marks import marks_of
+from mountproof.pytest_plugin.flags import marks_of
 from mountproof.pytest_plugin.outcomes import describe, give_outcome
 from mountproof.report.text import printable
 from mountproof.results.case import result_of

@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
+from mountproof.bugs.catalogue import release_has
 from mountproof.plan.workload import TRAITS, reach
 from mountproof.qualify.model import Exposure, Item, Question, Status
-from mountproof.qualify.troubles import bugs_behind
 from mountproof.results.case import Bug, CaseResult
-from mountproof.scenario.bugs import Trait, bug_parts, catalogue_bugs
-from mountproof.scenario.known_bugs import KnownBug
-from mountproof.scenario.ranges import Running
+from mountproof.scenario.bugs import Trait, catalogue_bugs
 from mountproof.scenario.rules import SERIOUS, harm_rank
 
 
@@ -24,12 +22,9 @@ def exposures(question: Question, items: Sequence[Item], results: Mapping[str, C
     bugs = {name: Bug.named(name) for name in _serious_bugs(question)}
     bugs |= {item.bug: Bug.named(item.bug) for item in items if item.bug in catalogue_bugs()}
     for case in (each for each in results.values() if each.scenario in own):
-        for finding in case.findings:
-            for bug in bugs_behind(finding, case):
-                # Several bugs may resemble a finding, and the site's traits rule some of them out.
-                if finding.explained_by or reach(uses, _needs(bug)).jobs:
-                    seen[bug.id][case.dir] = None
-                    bugs.setdefault(bug.id, bug)
+        for name in filter(None, (finding.cause for finding in case.findings)):
+            seen[name][case.dir] = None
+            bugs.setdefault(name, case.bug_named(name))
 
     def exposure(bug: Bug) -> Exposure:
         needs = _needs(bug)
@@ -60,9 +55,4 @@ def _serious_bugs(question: Question) -> Iterator[str]:
 
 def _builds_with(name: str, question: Question) -> Iterator[str]:
     """Yield the labels of the builds for which the catalogue lists the bug."""
-    entries = [KnownBug.model_validate({"id": part}) for part in bug_parts(name)] if name in catalogue_bugs() else []
-    for build in (*question.origins, question.candidate):
-        version = build.version
-        alone = [Running((version,), (version,), (version, version), None, version, acl) for acl in (False, True)]
-        if any(entry.holds(each) for entry in entries for each in alone):
-            yield build.label
+    return (build.label for build in (*question.origins, question.candidate) if release_has(name, build.version))

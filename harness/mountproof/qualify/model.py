@@ -3,29 +3,32 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import AliasChoices, Field, ValidationError, computed_field
 
-from mountproof.checks.recognition import Resemblance
 from mountproof.diff.runs import Changes
 from mountproof.errors import BadInput
 from mountproof.plan.model import Stored
-from mountproof.plan.workload import Workload
+from mountproof.plan.workload import NotImported, Workload
 from mountproof.results.case import Bug
+from mountproof.results.folder import QUALIFICATION
 from mountproof.results.stored import read_json, write_json
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import Harm
 
 FORMAT = 1
-NAME = "qualification.json"
 SWEEP_OF = "the sweep of "
+SUPPORTED_ORDER: Order = "server-first"
 
 Change = Literal["new-failure", "brings", "undecided", "fixes", "stays", "not-seen"]
 """What an upgrade does to a bug. The reports show the changes in this order."""
 
-Obstacle = Literal["damage", "fails-on-both", "never-ran", "no-job"]
+ScenarioProblem = Literal["damage", "fails-on-both", "never-ran", "no-job"]
 """Why a scenario can't qualify the candidate, although the candidate may be no worse than the origin."""
 
-Section = Change | Obstacle
+Section = Change | ScenarioProblem
+
+Listed = Literal["due", "sometimes"] | None
+"""What is expected of a bug on some builds: that it shows, or that it may or may not."""
 
 Method = Literal["in-place", "drain"]
 """How a client is upgraded."""
@@ -62,6 +65,8 @@ class PlannedCase(Stored):
     order: Order | None = None
     sometimes: tuple[Bug, ...] = ()
     """The known bugs that may or may not show on these versions."""
+    listed_for: dict[str, tuple[str, ...]] = {}
+    """At a point of a sweep, the labels of the builds for which the scenario lists each of its known bugs."""
     mounts: bool = True
     """Whether a job in the scenario uses a volume."""
     method: Method | None = None
@@ -77,7 +82,7 @@ class PlannedCase(Stored):
 
 class Waiver(Stored):
     id: str
-    """A bug's ID, or the name of a scenario whose findings no known bug explains."""
+    """A bug's ID, the name of a scenario with findings that it does not list, or a job that was not imported."""
     reason: str = ""
 
 
@@ -85,6 +90,8 @@ class Decisions(Stored):
     waivers: tuple[Waiver, ...] = ()
     block_on: Harm | None = None
     """The mildest harm that still keeps the candidate from qualifying. With None, any harm does."""
+    fail_on: tuple[str, ...] = ()
+    """What `--fail-on` and `--strict` ask of every case."""
 
 
 class Question(Stored):
@@ -109,14 +116,106 @@ class Question(Stored):
     """What the site's jobs, and those of each of the user's scenarios, do with their volumes."""
     import_changes: tuple[str, ...] = ()
     """The lines of the site's `changes.txt`."""
+    not_imported: tuple[NotImported, ...] = ()
 
     @property
     def folders(self) -> set[str]:
         return {case.dir for case in (*self.cases, *self.swept, *self.alternatives)}
 
 
+class Cell(Stored):
+    """Whether a row's bug showed on the origin, across the upgrade, or on the candidate."""
+
+    state: Literal["seen", "not-seen", "not-tried"]
+    cases: tuple[str, ...] = ()
+    """The folders of the cases that show it or, if it was not seen, of those that would have."""
+    listed: Listed = None
+    why: str = ""
+    """Why it counts as not tried."""
+    has_error: bool = False
+
+    @property
+    def is_seen(self) -> bool:
+        return self.state == "seen"
+
+    @property
+    def has_it(self) -> bool:
+        """A bug that shows only sometimes is neither brought nor fixed by luck."""
+        return self.is_seen or self.listed == "sometimes"
+
+
+class Row(Stored):
+    """One bug, or one finding that no known bug explains, in one scenario and from one origin."""
+
+    scenario: str
+    upgrade_from: str
+    """The label of the origin."""
+    bug: Bug | None = None
+    origin: Cell
+    upgrade: Cell
+    candidate: Cell
+    message: str = ""
+    harm: Harm | None = None
+    rules: tuple[str, ...] = ()
+    entries: tuple[str, ...] = ()
+    """The scenario's `known_bugs` entries that explain its findings."""
+    is_unlisted: bool = False
+    """Whether it has a finding that no entry explains."""
+    is_regression: bool = False
+    damage: tuple[str, ...] = ()
+    """The cases in which it harmed a job of the user's that ran through the upgrade."""
+    accepts_damage: bool = False
+    """Whether the scenario lists the catalogue's bug that did that damage."""
+    idle: Literal["never-ran", "no-job"] | None = None
+    """Set if the row is about jobs of the user's that did not run."""
+    note: str = ""
+    cut_short: bool = False
+    """Whether a case ended before its last step, with a finding that no entry explains."""
+    while_mixed: bool = False
+    """Whether it showed with both versions running, in the supported order."""
+    point: str | None = None
+    """In a sweep, the order and the moment of the upgrade that showed it."""
+    controls: str | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def section(self) -> Section:
+        change = self.idle or self._change
+        is_accepted = self.accepts_damage and change != "fixes"
+        return "damage" if self.damage and change not in ("new-failure", "brings") and not is_accepted else change
+
+    @property
+    def _change(self) -> Section:
+        origin, candidate = self.origin, self.candidate
+        is_gone = origin.has_it and not candidate.has_it
+        if not (origin.is_seen or self.upgrade.is_seen or candidate.is_seen):
+            return "not-seen"
+        if self.is_regression and not (is_gone and origin.is_seen):
+            return "new-failure"
+        if is_gone:
+            return "fixes" if candidate.state == "not-seen" else "undecided"
+        if origin.has_it:
+            return "stays" if self.bug or self.point else "fails-on-both"
+        return "new-failure" if self.bug is None else "undecided" if origin.has_error else "brings"
+
+    @property
+    def is_measured(self) -> bool:
+        return self.origin.state != "not-tried"
+
+    @property
+    def cases(self) -> tuple[str, ...]:
+        """The folders of the cases behind the row. The best one to read comes first."""
+        if self.section == "damage":
+            return self.damage
+        if self.section == "not-seen":
+            return self.candidate.cases if self.candidate.listed else self.upgrade.cases
+        cells = (self.candidate, self.upgrade, self.origin)
+        ordered = cells[::-1] if self.section == "fixes" else cells
+        return tuple(dict.fromkeys(case for cell in ordered if cell.is_seen for case in cell.cases))
+
+
 class Item(Stored):
-    """One known bug, or the findings of one scenario that no known bug explains."""
+    """The rows of one section that are about one bug, or about the unexplained findings of one scenario."""
 
     change: Change
     bug: str | None
@@ -134,9 +233,7 @@ class Item(Stored):
     lasting: bool = True
     """This is false if the item shows only in the cases that upgrade from one build to the other."""
     notes: tuple[str, ...] = ()
-    obstacle: Obstacle | None = None
-    resembles: tuple[Resemblance, ...] = ()
-    """The bugs of the catalogue that may account for findings which no known bug explains."""
+    obstacle: ScenarioProblem | None = None
     trigger: str | None = None
     workaround: str | None = None
     recovery: str | None = None
@@ -152,15 +249,6 @@ class Item(Stored):
     @property
     def section(self) -> Section:
         return self.obstacle or self.change
-
-    @property
-    def objects(self) -> bool:
-        """Whether the item keeps the candidate from qualifying, unless a decision says otherwise."""
-        return self.section in ("new-failure", "brings", "damage", "fails-on-both", "never-ran")
-
-    @property
-    def blocks(self) -> bool:
-        return self.objects and not self.waived_by and not self.is_tolerated
 
     @property
     def name(self) -> str:
@@ -183,11 +271,12 @@ class Gap(Stored):
     """A case that was skipped or did not run to its end."""
 
     dir: str
-    verdict: Literal["skip", "unsupported", "error", "missing", "left-out"]
+    verdict: Literal["skip", "unsupported", "error", "missing", "left-out", "ended-early"]
+    """With `ended-early`, a case that is not the user's own met a bug that made its later steps pointless."""
     reason: str
 
 
-class Trouble(Stored):
+class TrialFinding(Stored):
     """One bug, or one broken rule that fits no bug."""
 
     name: str
@@ -204,7 +293,8 @@ class Trial(Stored):
     order: Order
     cases: tuple[str, ...]
     finished: bool
-    troubles: tuple[Trouble, ...]
+    findings: tuple[TrialFinding, ...] = Field(validation_alias=AliasChoices("findings", "troubles"))
+    """The worst comes first. Earlier releases stored these as `troubles`."""
 
 
 class Procedure(Stored):
@@ -245,10 +335,20 @@ class Uncovered(Stored):
     """The rules that had nothing to judge on the candidate."""
 
 
+class Reason(Stored):
+    """One reason why the candidate does not qualify."""
+
+    text: str
+    cases: tuple[str, ...] = ()
+
+
 class Qualification(Stored):
     format: int = FORMAT
     question: Question
     exit_status: int
+    reasons: tuple[Reason, ...] = ()
+    rows: tuple[Row, ...] = ()
+    """The reasons and the rows are absent from the files of earlier releases, until they are judged again."""
     items: tuple[Item, ...]
     orders: tuple[Orders, ...]
     gaps: tuple[Gap, ...]
@@ -261,17 +361,28 @@ class Qualification(Stored):
     shard: str | None = None
     """As `I/N`, if the answer is about the scenarios of one shard only."""
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def verdict(self) -> str:
+        return {0: "QUALIFIED", 1: "NOT QUALIFIED"}.get(self.exit_status, "INCONCLUSIVE")
+
+    @property
+    def unused_waivers(self) -> list[Waiver]:
+        used = {name for item in self.items for name in item.waived_by}
+        used |= {each.name for each in self.question.not_imported}
+        return [each for each in self.question.decisions.waivers if each.id not in used]
+
     def having(self, section: Section) -> list[Item]:
         return [item for item in self.items if item.section == section]
 
 
 def write_qualification(folder: Path, qualification: Qualification) -> None:
-    write_json(folder / NAME, qualification)
+    write_json(folder / QUALIFICATION, qualification)
 
 
 def read_qualification(folder: Path) -> Qualification | None:
     """Read the folder's qualification, or return None if `qualify` did not make these results."""
-    path = folder / NAME
+    path = folder / QUALIFICATION
     try:
         return read_json(path, Qualification, newest=FORMAT) if path.exists() else None
     except ValidationError as error:

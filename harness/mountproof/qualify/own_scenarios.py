@@ -4,13 +4,13 @@ A scenario of the catalogue sets out to provoke a bug. A user's scenario stands 
 run, and must come through the upgrade unharmed.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from mountproof.plan.model import Plan
-from mountproof.qualify.evidence import CaseFinding, Evidence
-from mountproof.qualify.model import PlannedUpgrade
-from mountproof.results.case import SavedFinding
+from mountproof.qualify.model import Cell, PlannedCase, PlannedUpgrade, Question, Row
+from mountproof.results.case import CaseResult, SavedFinding
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
@@ -31,7 +31,7 @@ def workload(plan: Plan) -> dict[str, Any]:
         if isinstance(step, Upgrade | Downgrade):
             in_use = {short_name(name) for name in _in_use(intent, scenario)}
             upgrades.append(PlannedUpgrade(step=number, node=step.node, in_use=tuple(sorted(in_use))))
-        intent.take(step, scenario)
+        step.apply(intent, scenario)
     # A job that no step waits for may be stopped on purpose before it starts.
     must_run = awaited | (intent.jobs.keys() - intent.blocked)
     return {"own": True, "jobs": tuple(scenario.jobs), "must_run": sorted(must_run), "upgrades": upgrades}
@@ -55,28 +55,40 @@ def _follows(finding: SavedFinding, upgrade: PlannedUpgrade) -> bool:
     return finding.step == upgrade.step or (finding.step > upgrade.step and on_that_client)
 
 
-def damage(across: Evidence) -> list[CaseFinding]:
-    """Return the harm to jobs that ran through an upgrade, whether it showed in that step or later on that client."""
-    return [
-        CaseFinding(result.dir, finding)
-        for planned, result in across.cases
-        if result
-        for finding in result.findings
-        if finding.harm in SERIOUS and any(_follows(finding, each) for each in planned.upgrades)
-    ]
+def is_damage(finding: SavedFinding, case: PlannedCase) -> bool:
+    """Whether it is harm to a job that ran through an upgrade, in that step or later on that client."""
+    return len(case.builds) > 1 and finding.harm in SERIOUS and any(_follows(finding, each) for each in case.upgrades)
 
 
-def never_ran(*sides: Evidence) -> dict[str, list[str]]:
-    """Map the folder of each case that was judged to the jobs that should have run in it and did not."""
-    missing = {
-        result.dir: [job for job in planned.must_run if job not in result.jobs_ran]
-        for side in sides
-        for planned, result in side.cases
-        if result and result.jobs_ran is not None and result.verdict not in ("skip", "unsupported", "error")
-    }
-    return {folder: jobs for folder, jobs in missing.items() if jobs}
+def rows_of_idle_jobs(question: Question, results: Mapping[str, CaseResult]) -> Iterator[Row]:
+    """A row for each scenario of the user's own whose jobs did not run with the candidate, and so tried nothing."""
+    new = question.candidate.label
+    for old in (origin.label for origin in question.origins):
+        judged: dict[str, list[tuple[PlannedCase, CaseResult]]] = defaultdict(list)
+        for planned in question.cases:
+            result = results.get(planned.dir)
+            is_judged = result and result.verdict not in ("skip", "unsupported", "error")
+            if result and is_judged and result.jobs_ran is not None and planned.builds in ((new,), (old, new)):
+                judged[planned.scenario].append((planned, result))
+        yield from filter(None, (_row_if_idle(scenario, old, cases) for scenario, cases in judged.items()))
 
 
-def ran_no_job(after: Evidence) -> bool:
-    """Whether the scenario declares jobs and ran to its end, and none of them ever ran."""
-    return after.complete and all(planned.jobs and result and result.jobs_ran == () for planned, result in after.cases)
+def _row_if_idle(scenario: str, origin: str, cases: Sequence[tuple[PlannedCase, CaseResult]]) -> Row | None:
+    missing = [(job, case) for planned, case in cases for job in planned.must_run if job not in (case.jobs_ran or ())]
+    if not missing and not all(planned.jobs and not case.jobs_ran for planned, case in cases):
+        return None
+    jobs = dict.fromkeys(short_name(job) for job, _ in missing)
+    showing = [case for _, case in missing or cases]
+    causes = [each for case in showing for each in case.findings if each.check == "expectation"]
+    return Row(
+        scenario=scenario,
+        upgrade_from=origin,
+        origin=Cell(state="not-tried"),
+        upgrade=Cell(state="not-tried"),
+        candidate=Cell(state="seen", cases=tuple(dict.fromkeys(case.dir for case in showing))),
+        idle="never-ran" if missing else "no-job",
+        is_unlisted=True,
+        message=" ".join(f"The job {job} never ran." for job in jobs)
+        or "None of its jobs ran, so it does not count for the candidate.",
+        note=next((each.message for each in causes if short_name(each.subject) in jobs), ""),
+    )

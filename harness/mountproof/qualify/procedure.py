@@ -1,21 +1,61 @@
-"""Compares the ways of upgrading, and finds the cases that put a workaround to the test."""
+"""Compares the orders and the methods of upgrading, and finds the cases that put a workaround to the test."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
 from mountproof.plan.matrix import DEFAULT_ORDERS
-from mountproof.qualify.evidence import Evidence
-from mountproof.qualify.model import Method, PlannedCase, Procedure, Proof, Question, Trial
-from mountproof.qualify.troubles import troubles_in
+from mountproof.qualify.model import (
+    SUPPORTED_ORDER,
+    Method,
+    Orders,
+    PlannedCase,
+    Procedure,
+    Proof,
+    Question,
+    Trial,
+    TrialFinding,
+)
+from mountproof.qualify.table import Column, Comparison
 from mountproof.results.case import CaseResult
 from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import harm_rank
 
-SUPPORTED_ORDER: Order = "server-first"
 ENDINGS: dict[Method, str] = {"drain": "+drain", "in-place": "+in-place"}
 """What is added to a scenario's name when `qualify` runs it with the other method."""
+
+
+def compare_orders(origin: str, comparisons: Sequence[Comparison]) -> Orders:
+    """Compare the client-first and server-first upgrades from one origin."""
+    only: dict[Order, list[str]] = {order: [] for order in DEFAULT_ORDERS}
+    compared = unfinished = 0
+    for comparison in (each for each in comparisons if each.old.label == origin):
+        upgrade = comparison.upgrade
+        if not {case.order for case, _ in upgrade.cases} >= only.keys() or upgrade.gaps & {"skip", "unsupported"}:
+            continue
+        if upgrade.gaps:
+            unfinished += 1
+            continue
+        compared += 1
+        found = {
+            order: dict.fromkeys(
+                finding.cause or finding.full_rule
+                for planned, _, finding in upgrade.sightings
+                if planned.order == order and finding.cause not in upgrade.sometimes
+            )
+            for order in only
+        }
+        for order, other in (DEFAULT_ORDERS, DEFAULT_ORDERS[::-1]):
+            only[order] += [f"{each} in {comparison.scenario}" for each in found[order] if each not in found[other]]
+    clean = [order for order, names in only.items() if not names]
+    return Orders(
+        origin=origin,
+        compared=compared,
+        unfinished=unfinished,
+        only={order: tuple(names) for order, names in only.items() if names},
+        safer=clean[0] if len(clean) == 1 and not unfinished else None,
+    )
 
 
 def _workload(case: PlannedCase) -> str:
@@ -48,18 +88,30 @@ def procedure_from(origin: str, question: Question, results: Mapping[str, CaseRe
 
 
 def _trial(method: Method, order: Order, cases: Sequence[PlannedCase], results: Mapping[str, CaseResult]) -> Trial:
-    side = Evidence([(each, results.get(each.dir)) for each in cases if (each.method, each.order) == (method, order)])
+    side = Column([(each, results.get(each.dir)) for each in cases if (each.method, each.order) == (method, order)])
     return Trial(
         method=method,
         order=order,
         cases=tuple(each.dir for each in side.results),
         finished=bool(side.cases) and not side.gaps,
-        troubles=troubles_in(side.results),
+        findings=_findings_in(side),
     )
 
 
+def _findings_in(column: Column) -> tuple[TrialFinding, ...]:
+    """One for each bug, and one for each broken rule that no bug explains."""
+    found: dict[str, TrialFinding] = {}
+    for _, case, finding in sorted(column.sightings, key=lambda each: harm_rank(each.finding.harm)):
+        name, bug = finding.cause or finding.full_rule, case.bug_named(finding.cause) if finding.cause else None
+        first = found.get(name) or TrialFinding(
+            name=name, bug=bug, harm=finding.harm, message=finding.message, cases=()
+        )
+        found[name] = first.model_copy(update={"cases": tuple(dict.fromkeys((*first.cases, case.dir)))})
+    return tuple(found.values())
+
+
 def _safest(trials: Sequence[Trial]) -> Method | None:
-    """Take the method with the fewest troubles of the worst harm. A race shows by luck, so it only breaks a tie.
+    """Take the method with the fewest findings of the worst harm. A race shows by luck, so it only breaks a tie.
 
     Where that leaves a tie, upgrading in place wins, since it stops no job.
     """
@@ -67,8 +119,8 @@ def _safest(trials: Sequence[Trial]) -> Method | None:
         return None
 
     def cost(trial: Trial) -> tuple[list[int], ...]:
-        is_race = [bool(each.bug and each.bug.sometimes) for each in trial.troubles]
-        weights = [-harm_rank(each.harm) for each in trial.troubles]
+        is_race = [bool(each.bug and each.bug.sometimes) for each in trial.findings]
+        weights = [-harm_rank(each.harm) for each in trial.findings]
         return tuple(
             [weight for weight, race in zip(weights, is_race, strict=True) if race == wanted]
             for wanted in (False, True)

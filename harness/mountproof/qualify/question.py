@@ -1,11 +1,15 @@
 """Chooses the builds and the cases that a qualification compares."""
 
 import shlex
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from mountproof.bugs.catalogue import holds_alone
 from mountproof.build import Build
+from mountproof.errors import BadInput
 from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, within_skew
 from mountproof.plan.model import Plan
 from mountproof.qualify.model import Binary, Method, PlannedCase, Question
@@ -13,7 +17,7 @@ from mountproof.qualify.own_scenarios import workload
 from mountproof.qualify.procedure import ENDINGS
 from mountproof.results.case import Bug
 from mountproof.scenario.load import Loaded
-from mountproof.scenario.model import Plugin
+from mountproof.scenario.setup import Plugin
 from mountproof.scenario.steps.nodes import CollectGarbage, Drain
 from mountproof.versions import earlier_minors, edition, parse_version
 
@@ -150,16 +154,31 @@ def make_question(
 def with_swept(question: Question, cases: Iterable[tuple[str, Plan, Sequence[Build]]]) -> Question:
     """Add cases of a sweep, each of which is a folder, a plan and builds."""
     labels = {(each.sha256, each.version): each.label for each in (question.candidate, *question.origins)}
-    swept = [
-        PlannedCase(
-            dir=folder,
-            scenario=plan.scenario.name,
-            builds=tuple(labels[build.sha256, build.version] for build in _old_to_new(plan, builds)),
-            order=plan.order,
+    swept = {case.dir: case for case in question.swept}
+    for folder, plan, builds in cases:
+        used = {labels[build.sha256, build.version]: build.version for build in _old_to_new(plan, builds)}
+        listed: dict[str, tuple[str, ...]] = defaultdict(tuple)
+        for bug in plan.scenario.known_bugs if plan.point else ():
+            listed[bug.name] += tuple(label for label, version in used.items() if holds_alone(bug, version))
+        swept[folder] = PlannedCase(
+            dir=folder, scenario=plan.scenario.name, builds=tuple(used), order=plan.order, listed_for=listed
         )
-        for folder, plan, builds in cases
-    ]
-    return question.model_copy(update={"swept": (*question.swept, *swept)})
+    return question.model_copy(update={"swept": tuple(swept.values())})
+
+
+def merged_question(asked: Mapping[Path, Question]) -> Question:
+    """Return what all the shards of a qualification were asked, given the question that each one saved."""
+    (origin, first), *_ = asked.items()
+    anywhere = {"spec", "source"}
+    ignored: Any = {"swept": True, "candidate": anywhere, "origins": {"__all__": anywhere}}
+    ours = first.model_dump(exclude=ignored)
+    for source, question in asked.items():
+        if differing := [key for key, value in question.model_dump(exclude=ignored).items() if value != ours[key]]:
+            raise BadInput(
+                f"{source}: this is no shard of the qualification in {origin}; they differ in `{differing[0]}`"
+            )
+    swept = {case.dir: case for question in asked.values() for case in question.swept}
+    return first.model_copy(update={"swept": tuple(swept.values())})
 
 
 def _old_to_new(plan: Plan, builds: Sequence[Build]) -> Sequence[Build]:

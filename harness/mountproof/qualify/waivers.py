@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field
 from mountproof.qualify.model import Decisions, Waiver
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, OneOrMany, Text
-from mountproof.scenario.model import FORMAT, Format
 from mountproof.scenario.rules import Harm
+from mountproof.scenario.setup import FORMAT, Format
 
 
 def _said(text: str) -> str:

@@ -5,21 +5,29 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from mountproof.qualify.model import Qualification
+from mountproof.report.qualification import wording
 from mountproof.report.terminal import NO_RESULT, describe_variation, saved_details, short_reason
 from mountproof.report.text import printable
 from mountproof.results.case import CaseResult
+from mountproof.results.folder import JUNIT
 from mountproof.results.run import Results
-
-NAME = "junit.xml"
 
 _OUTCOMES = {"fail": "failure", "error": "error", "skip": "skipped", "unsupported": "skipped", "known-bug": "skipped"}
 
 
-def write_junit(folder: Path, results: Results, fail_on: Collection[str] = ()) -> None:
+def write_junit(
+    folder: Path, results: Results, fail_on: Collection[str] = (), qualification: Qualification | None = None
+) -> None:
+    """Of a qualification's cases, only those that its verdict rests on are failures or errors."""
     root = Element("testsuites", name="mountproof")
     suite = SubElement(root, "testsuite", name="mountproof")
+    cited = None if qualification is None else {case for reason in qualification.reasons for case in reason.cases}
+    if qualification:
+        _add_qualification(suite, qualification)
     for case in results.cases:
-        _add_case(suite, folder, case, "failure" if case.failing_flag(fail_on) else _OUTCOMES.get(case.verdict))
+        outcome = "failure" if case.failing_flag(fail_on) else _OUTCOMES.get(case.verdict)
+        _add_case(suite, folder, case, outcome if cited is None or case.dir in cited else outcome and "skipped")
     for each in results.varying:
         test = _add(suite, "testcase", classname=each.scenario, name=f"{Path(each.case).name}@all", time="0")
         if each.cause == "flaky":
@@ -28,13 +36,25 @@ def write_junit(folder: Path, results: Results, fail_on: Collection[str] = ()) -
             _add(test, "system-out").text = describe_variation(each)
     for missing in results.missing:
         scenario, _, name = missing.partition("/")
-        _add(_add(suite, "testcase", classname=scenario, name=name, time="0"), "error", message=NO_RESULT)
+        outcome = "error" if cited is None or missing in cited else "skipped"
+        _add(_add(suite, "testcase", classname=scenario, name=name, time="0"), outcome, message=NO_RESULT)
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     for element in (root, suite):
         element.attrib |= {key: str(len(suite.findall(path))) for key, path in counts.items()}
         element.set("time", f"{sum(case.seconds for case in results.cases):.1f}")
     ElementTree.indent(root)
-    ElementTree.ElementTree(root).write(folder / NAME, encoding="utf-8", xml_declaration=True)
+    ElementTree.ElementTree(root).write(folder / JUNIT, encoding="utf-8", xml_declaration=True)
+
+
+def _add_qualification(suite: Element, qualification: Qualification) -> None:
+    name = wording.title(qualification) + (f", shard {qualification.shard}" if qualification.shard else "")
+    test = _add(suite, "testcase", classname="qualification", name=name, time="0")
+    _add(_add(test, "properties"), "property", name="verdict", value=qualification.verdict)
+    if qualification.reasons:
+        outcome = "failure" if qualification.verdict == "NOT QUALIFIED" else "error"
+        lines = [line for each in qualification.reasons for line in (each.text, *(f"  {case}" for case in each.cases))]
+        element = _add(test, outcome, type=qualification.verdict, message=wording.verdict(qualification))
+        element.text = printable("\n".join(lines))
 
 
 def _add_case(suite: Element, folder: Path, case: CaseResult, outcome: str | None) -> None:

@@ -1,15 +1,12 @@
 """Writes `summary.md` for GitHub's job summary. It shows a run on one page, with the worst verdicts first."""
 
-import contextlib
 import html
 import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from mountproof.errors import BadInput
 from mountproof.qualify.model import Qualification
-from mountproof.qualify.saved import qualification_of
 from mountproof.report import sweep_summary, terminal
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.document import Fact, Link, Part
@@ -17,10 +14,10 @@ from mountproof.report.qualification.outline import outline
 from mountproof.report.terminal import saved_details
 from mountproof.report.text import CODE, printable
 from mountproof.results.case import WORST_FIRST, Bug, CaseResult
+from mountproof.results.folder import SUMMARY
 from mountproof.results.run import NAME as RESULTS
 from mountproof.results.run import Results
 
-NAME = "summary.md"
 MAX_BYTES = 900_000
 """GitHub drops a summary of over 1 MiB."""
 
@@ -33,23 +30,26 @@ _FOLDED = ("pass", "skip")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!$@]|:(?=\S)|(?<=www)\.")
 
 
-def write_summary(folder: Path, results: Results, fail_on: Collection[str] = ()) -> None:
+def write_summary(
+    folder: Path, results: Results, fail_on: Collection[str] = (), qualification: Qualification | None = None
+) -> None:
     blocks, size = [], 0
-    for block in _blocks(folder, results, fail_on):
+    for block in _blocks(folder, results, fail_on, qualification):
         size += len(block.encode())
         if size > MAX_BYTES:
             blocks.append(f"\nThe rest does not fit here. It is in `{RESULTS}`.\n")
             break
         blocks.append(block)
-    (folder / NAME).write_text("".join(blocks), encoding="utf-8")
+    (folder / SUMMARY).write_text("".join(blocks), encoding="utf-8")
 
 
-def _blocks(folder: Path, results: Results, fail_on: Collection[str]) -> Iterator[str]:
+def _blocks(
+    folder: Path, results: Results, fail_on: Collection[str], qualification: Qualification | None
+) -> Iterator[str]:
     shard = f", shard {results.shard.index} of {results.shard.count}" if results.shard else ""
     yield f"## mountproof{shard}\n\n"
-    with contextlib.suppress(BadInput):  # The HTML report says what is wrong with the saved question.
-        if qualification := qualification_of(folder, results):
-            yield from _qualification(qualification)
+    if qualification:
+        yield from _qualification(qualification)
     yield f"{terminal.summary(results.cases)}\n"
     if results.missing:
         yield f"\n**{terminal.count_missing(results.missing)}:**\n\n"

@@ -20,7 +20,6 @@ from mountproof.scenario.rules import HARM_MEANINGS
 from mountproof.sweep.controls import describe_controls
 
 NO_RESULT = "no result: its run was cut short, or its shard is not here"
-SEVERAL_FIT = "Several known bugs fit. Where two list the same rule, this case does not tell which of them it met."
 _CAUSES = {
     "flaky": "and no entry marked `sometimes` accounts for it",
     "machine": "since not every run could be judged",
@@ -51,10 +50,29 @@ def about_bug(bug: Bug) -> list[str]:
     return [f"{label}: {text}" for label, text in facts.items() if text]
 
 
+def named_bugs(case: CaseResult) -> Iterator[tuple[str, Bug]]:
+    """Each bug that the case showed or should have shown, after the words that say which."""
+    yield from (("known", bug) for bug in case.known_bugs)
+    unlisted = {(each.bug, each.regression) for each in case.findings if each.bug and not each.explained_by}
+    for name, is_regression in sorted(unlisted):
+        words = (
+            "regression, since these versions should not have it" if is_regression else "recognised, and not excused"
+        )
+        yield words, Bug.named(name)
+    yield from (("expected, and not seen", bug) for bug in case.not_seen)
+
+
+def evidence_lines(case: CaseResult, bug: Bug) -> list[str]:
+    """What the history shows of the bug's cause, the first time that it struck."""
+    evidence = next((each.evidence for each in case.findings if bug.id in (each.bug, each.explained_by)), ())
+    return [f"evidence: {line}" for line in evidence]
+
+
 def short_reason(case: CaseResult) -> str:
     """Say in one line why the case has its verdict."""
     if case.verdict == "fail":
-        reasons = [f"{each.check}: {each.message}" for each in case.findings if each.explained_by is None][:1]
+        first = next((each for each in case.findings if each.explained_by is None), None)
+        reasons = [f"{first.check}: {first.message}" + f" (bug {first.bug})" * bool(first.bug)] if first else []
     elif case.verdict == "known-bug":
         reasons = [f"known: {_bug(bug)}" for bug in case.known_bugs]
     elif case.verdict == "unexpected-pass":
@@ -72,17 +90,10 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
     else:
         shown = case.findings if case.verdict == "fail" else case.findings[:1]
         lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
-    for words, bugs in (("known", case.known_bugs), ("expected, and not seen", case.not_seen)):
-        for bug in bugs:
-            lines += [f"{words}: {_bug(bug)}", *(f"  {line}" for line in about_bug(bug))]
+    for words, bug in named_bugs(case):
+        lines += [f"{words}: {_bug(bug)}", *(f"  {line}" for line in (*evidence_lines(case, bug), *about_bug(bug)))]
     lines += follow_up_lines(case)
     lines += [f"gap: {gap}" for gap in case.gaps]
-    if len(case.resembles) > 1:
-        lines += ["", SEVERAL_FIT]
-    for each in case.resembles:
-        lines += ["", f"This resembles {each.url or each.id} (the scenario {each.scenario}). If it is that bug, add:"]
-        lines += [f"  {line}" for line in each.entry.splitlines()]
-        lines += about_bug(Bug.named(each.id))
     if case.verdict == "fail":
         lines.append("")
     if case.verdict in ("fail", "error", "unexpected-pass"):
@@ -127,7 +138,7 @@ def _recovery_lines(recovery: Recovery) -> Iterator[str]:
 
 def _failure(judge: Judge) -> Iterator[str]:
     """List every finding that no known bug explains, and draw the mounts as they stood at the first one."""
-    findings = [each for each in conclude(judge).findings if each.bug is None]
+    findings = [each for each in conclude(judge).findings if each.entry is None]
     plan = judge.state.plan
     for index, (step, group) in enumerate(groupby(findings, lambda finding: finding.step)):
         together = list(group)

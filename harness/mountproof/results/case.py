@@ -7,13 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, computed_field, model_validator
 
 from mountproof.checks.coverage import Coverage, coverage_of
-from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
-from mountproof.checks.recognition import Resemblance, resemblances
 from mountproof.history.views import BuildInfo
 from mountproof.plan.model import Plan, Point, Stored
 from mountproof.results.identity import identity_of
-from mountproof.results.verdict import Verdict, conclude
+from mountproof.results.verdict import NamedFinding, Verdict, conclude
 from mountproof.scenario.bugs import bug_parts, catalogue_bugs
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.ranges import Order
@@ -33,8 +31,8 @@ FOLLOW_UPS = "further-runs"
 FollowUp = Literal["old", "new", "again", "old-again", "new-again", "recovery"]
 """A further run of a case: on the old build alone, on the new build alone, the repeat of any, or with remedies."""
 
-Takes = Literal["old", "new", "restart", "change", "chance"]
-"""What a sweep's finding takes: the old build, the new build, any restart, the change of version, or luck."""
+Needs = Literal["old", "new", "restart", "change", "chance"]
+"""What a sweep's finding needs: the old build, the new build, any restart, the change of version, or luck."""
 
 GAP = "gap"
 
@@ -84,23 +82,30 @@ class SavedFinding(Stored):
     """What the history shows of that cause, in two or three sentences."""
     regression: bool = False
     """Whether `bug` was recognised on versions that should not have it. No waiver for that bug excuses it then."""
+    call: str | None = None
+    """The ID of the call behind the finding, as the plugin's journal has it."""
     node: str | None = None
     level: Level = "must"
     logged: tuple[str, ...] = ()
     """The errors that the agents logged during the finding's step, each after its node's name."""
-    takes: Takes | None = None
+    takes: Needs | None = None
     """In a sweep, what the controls say of a finding that no known bug explains."""
     path: str | None = None
     """The path below the plugin's folder that the finding is about. It is empty for none, and None in older results."""
 
     @classmethod
-    def of(cls, finding: Finding, logged: tuple[str, ...] = ()) -> "SavedFinding":
+    def of(cls, finding: NamedFinding, logged: tuple[str, ...] = ()) -> "SavedFinding":
+        recognised = finding.recognised
         return cls(
             check=finding.check,
             rule=finding.rule.name,
             subject=finding.violation.subject,
             step=finding.step,
-            explained_by=finding.bug.name if finding.bug else None,
+            explained_by=finding.entry.name if finding.entry else None,
+            bug=recognised.bug if recognised else None,
+            evidence=recognised.evidence if recognised else (),
+            regression=bool(recognised and recognised.is_regression and not finding.entry),
+            call=finding.violation.call,
             message=finding.violation.message,
             node=finding.violation.node,
             level=finding.rule.level,
@@ -111,6 +116,11 @@ class SavedFinding(Stored):
     @property
     def full_rule(self) -> str:
         return rule_id(self.check, self.rule)
+
+    @property
+    def cause(self) -> str | None:
+        """The bug behind the finding: the recognised one, or else the one that the scenario pins on it."""
+        return self.bug or self.explained_by
 
     @property
     def harm(self) -> Harm:
@@ -198,7 +208,6 @@ class CaseResult(Stored):
     """The known bugs that were due and explained nothing."""
     set_aside: tuple[Bug, ...] = ()
     """The common bugs that showed. They have no bearing on the verdict."""
-    resembles: tuple[Resemblance, ...] = ()
     backend: str | None = None
     machine: str | None = None
     jobs_ran: tuple[str, ...] | None = None
@@ -215,6 +224,10 @@ class CaseResult(Stored):
     @property
     def gaps(self) -> tuple[str, ...]:
         return self.coverage.gaps if self.coverage else ()
+
+    def bug_named(self, name: str) -> Bug:
+        """The bug as the scenario describes it, or else as the catalogue does."""
+        return next((bug for bug in self.known_bugs if bug.id == name), None) or Bug.named(name)
 
     def failing_flag(self, fail_on: Collection[str]) -> str | None:
         """Return the flag that makes this case fail the run, if one does."""
@@ -271,10 +284,9 @@ def result_of(judge: Judge, folder: str) -> CaseResult:
         label=case.plan.describe_versions(),
         again=case.again,
         flags=case.flags,
-        known_bugs=tuple(dict.fromkeys(Bug.of(each.bug) for each in judgement.findings if each.bug)),
+        known_bugs=tuple(dict.fromkeys(Bug.of(each.entry) for each in judgement.findings if each.entry)),
         not_seen=tuple(map(Bug.of, judgement.unmet)),
-        set_aside=tuple(map(Bug.of, judge.set_aside.values())),
-        resembles=tuple(resemblances(judge, [each for each in judgement.findings if not each.bug])),
+        set_aside=tuple(Bug.of(each) for each in case.common_bugs if each.name in judge.set_aside),
         backend=case.backend,
         machine=judge.ended.machine if judge.ended else None,
         jobs_ran=tuple(job for job in case.plan.scenario.jobs if job in judge.state.jobs_ran),

@@ -4,28 +4,29 @@ import contextlib
 import fcntl
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
 from mountproof.errors import BadInput
-from mountproof.report import junit, markdown
 from mountproof.results.case import CaseResult
 from mountproof.results.case_files import case_paths, clear_case, write_case
 from mountproof.results.run import NAME, Results, Shard, read_results
 from mountproof.results.stored import write_atomically, write_json
-from mountproof.writing import writing
 
 DEFAULT_PARENT = Path("mountproof-results")
 QUALIFICATION = "qualification.json"
 BISECTION = "bisect.json"
+JUNIT = "junit.xml"
+SUMMARY = "summary.md"
+PAGE = "report.html"
 COVERAGE = "coverage.d"
 """No case has this folder, since the first part of the name of a case's folder has no dot."""
 _ALWAYS_SAVED = 100
 """In a run with at most this many cases, `results.json` is written again after every case."""
 
 # Only files with these names are ever removed. Whatever else the user keeps in the folder stays.
-RUN_FILES = (NAME, junit.NAME, markdown.NAME, "report.html", QUALIFICATION, BISECTION)
+RUN_FILES = (NAME, JUNIT, SUMMARY, PAGE, QUALIFICATION, BISECTION)
 
 
 class ResultsFolder:
@@ -55,6 +56,10 @@ class ResultsFolder:
             if self.cases[folder] is None:
                 clear_case(self.path, folder)
         self.save()
+
+    def announce(self, folders: Iterable[str]) -> None:
+        """List cases that will run later, so that they count as missing if the run never gets to them."""
+        self.cases = dict.fromkeys(folders) | self.cases
 
     def leave_out(self, folders: Iterable[str]) -> None:
         """Say that those of the cases which have no result were left out on purpose."""
@@ -96,12 +101,6 @@ class ResultsFolder:
         self.scenarios.remove(self.path / name)
         (self.path / name).unlink(missing_ok=True)
 
-    def keep_qualification(self, source: Path) -> None:
-        """Copy the `qualification.json` of the results in `source`, if they have one."""
-        path = source / QUALIFICATION
-        if path.is_file() and not path.is_symlink():
-            (self.path / QUALIFICATION).write_bytes(path.read_bytes())
-
     @property
     def results(self) -> Results:
         absent = [folder for folder, case in self.cases.items() if case is None]
@@ -112,24 +111,19 @@ class ResultsFolder:
             shard=self.shard,
         )
 
-    def write_reports(self, fail_on: Collection[str] = ()) -> None:
-        from mountproof.report.html import write_html
-
-        results = self.results
-        with writing(self.path):
-            junit.write_junit(self.path, results, fail_on)
-            markdown.write_summary(self.path, results, fail_on)
-            write_html(self.path, results)
-
     def save(self) -> None:
         write_json(self.path / NAME, self.results)
 
 
+Resume = Callable[[ResultsFolder], None] | None
+"""Raises `BadInput` if the earlier run in a folder is not one to go on with. The folder is then left as it was."""
+
+
 @contextlib.contextmanager
-def results_folder(
-    out: Path | None, fail_on: Collection[str] = (), *, sources: Iterable[Path] = (), resume: bool = False
+def open_folder(
+    out: Path | None, finish: Callable[[ResultsFolder], None], *, sources: Iterable[Path] = (), resume: Resume = None
 ) -> Iterator[ResultsFolder]:
-    """Open and lock a results folder. The reports are written when the block ends, even after an interruption.
+    """Open and lock a results folder. `finish` is called when the block ends, even after an interruption.
 
     `out` must be new, empty or the results of an earlier run. If it is None, a new folder is made under
     `mountproof-results`. `sources` are folders that the caller reads, which `out` must not replace. With `resume`, the
@@ -159,13 +153,14 @@ def results_folder(
         folder = ResultsFolder(path, DEFAULT_PARENT / "latest" if is_latest else path)
         if resume:
             folder.resume(read_results(path))
+            resume(folder)
         try:
             folder.save()
             yield folder
         finally:
             try:
                 folder.save()
-                folder.write_reports(fail_on)
+                finish(folder)
             finally:
                 scenarios = {*folder.scenarios, *(each.parent for each in folder.scenarios)}
                 chown_to_sudo_user(chain(made, scenarios, _written_paths(path, [*folder.cases, COVERAGE])))

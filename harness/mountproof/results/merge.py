@@ -4,29 +4,23 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from mountproof.errors import BadInput
-from mountproof.qualify.model import Question, read_qualification
+from mountproof.results.case import CaseResult, result_of
 from mountproof.results.case_files import case_files
 from mountproof.results.folder import ResultsFolder
 from mountproof.results.run import Results
+from mountproof.results.saved import judge_case
 
 
-def merged_question(runs: Mapping[Path, Results]) -> Question | None:
-    """Return what a qualification, or all the shards of one, were asked. Other runs have no question."""
-    if len(runs) > 1 and not all(results.shard for results in runs.values()):
-        return None
-    asked = {source: saved.question for source in runs if (saved := read_qualification(source))}
-    if not asked:
-        return None
-    (origin, first), *_ = asked.items()
-    for source in runs:
-        if source not in asked or _compared(asked[source]) != _compared(first):
-            raise BadInput(f"{source}: this is no shard of the qualification in {origin}; its builds or cases differ")
-    swept = {case.dir: case for question in asked.values() for case in question.swept}
-    return first.model_copy(update={"swept": tuple(swept.values())})
-
-
-def _compared(question: Question) -> object:
-    return [each.sha256 for each in (question.candidate, *question.origins)], question.cases
+def require_one_run(runs: Mapping[Path, Results]) -> None:
+    """Refuse shards that split the same list of cases, and whose cases were not the same."""
+    first: dict[frozenset[str], tuple[Path, str]] = {}
+    for source, shard in ((source, results.shard) for source, results in runs.items() if results.shard):
+        origin, identity = first.setdefault(frozenset(shard.run), (source, shard.identity))
+        if shard.identity != identity:
+            raise BadInput(
+                f"{source}: this is no shard of the run in {origin}; they were made with different scenarios, builds, "
+                "profiles, flags or versions of mountproof"
+            )
 
 
 def merge(runs: Mapping[Path, Results], into: ResultsFolder) -> None:
@@ -47,4 +41,18 @@ def merge(runs: Mapping[Path, Results], into: ResultsFolder) -> None:
                 number += 1
                 name = f"{case.dir}-{number}"
             used.add(name.casefold())
-            into.put(case.model_copy(update={"dir": name}), case_files(source, case.dir))
+            into.put(_with_bugs_named(case, source).model_copy(update={"dir": name}), case_files(source, case.dir))
+
+
+def _with_bugs_named(case: CaseResult, source: Path) -> CaseResult:
+    """The results of earlier releases name no recognised bug, so their histories are asked. The verdict stays."""
+    if case.identity or not case.findings:
+        return case
+    try:
+        today = result_of(judge_case(source / case.dir), case.dir).findings
+    except BadInput:
+        return case
+    keys = {"bug", "evidence", "regression"}
+    named = {(each.full_rule, each.subject, each.step): each.model_dump(include=keys) for each in today}
+    findings = (each.model_copy(update=named.get((each.full_rule, each.subject, each.step))) for each in case.findings)
+    return case.model_copy(update={"findings": tuple(findings)})

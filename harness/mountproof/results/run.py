@@ -70,6 +70,8 @@ class Shard(Stored):
     count: int
     run: tuple[Folder, ...]
     """The folders of the cases in all the shards, so that a merge can tell which are missing."""
+    identity: str = ""
+    """A digest of the identities of those cases, which is the same in every shard of one run."""
 
 
 class Results(Stored):

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from mountproof.errors import BadInput
+from mountproof.errors import BadInput, writing
 from mountproof.plan.model import Stored
-from mountproof.writing import writing
 
 D = TypeVar("D", bound=Stored)
 

@@ -1,12 +1,15 @@
 """From what was found, and what the scenario says is known, to a verdict."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
+from mountproof.bugs.attribution import Recognition, has_recogniser, recognise
+from mountproof.bugs.catalogue import entries_of
 from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.history.records import CaseBegan, Record
+from mountproof.history.state import State
 from mountproof.plan.model import GATE
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.rules import RULES
@@ -17,43 +20,89 @@ Verdict = Literal["skip", "unsupported", "fail", "error", "unexpected-pass", "kn
 
 
 @dataclass(frozen=True)
+class NamedFinding(Finding):
+    """A finding, with what is known of why it happened."""
+
+    recognised: Recognition | None = None
+    entry: KnownBug | None = None
+    """The `known_bugs` entry that explains it."""
+    is_unforeseen: bool = False
+    """Whether only the catalogue explains it, at a point of a sweep. The later steps were not written for it."""
+
+
+@dataclass(frozen=True)
 class Judgement:
     verdict: Verdict
     reason: str | None
-    findings: tuple[Finding, ...]
+    findings: tuple[NamedFinding, ...]
+    """Of those that are alike, only the first."""
     unmet: tuple[KnownBug, ...]
     """The entries that were due and explained nothing."""
+    every: tuple[NamedFinding, ...]
+
+    def entry_for(self, finding: Finding) -> KnownBug | None:
+        return next((each.entry for each in self.every if each.violation is finding.violation), None)
+
+
+def new_judge(case: CaseBegan) -> Judge:
+    """A judge that sets aside the findings of each common bug that the case does not ask about."""
+    counted = {*case.expect_fixed, *(bug.name for bug in case.plan.scenario.known_bugs)}
+    common = [bug for bug in case.common_bugs if bug.name not in counted]
+
+    def sets_aside(finding: Finding, state: State) -> str | None:
+        fitting = [bug for bug in common if bug.covers(finding.rule) and bug.is_about(finding.violation.subject)]
+        recognised = recognise(finding, state) if fitting else []
+        return next((bug.name for bug in fitting if _is_recognised(bug, recognised)), None)
+
+    return Judge(case, sets_aside)
 
 
 def judge_history(records: Iterable[Record]) -> Judge:
     stream = iter(records)
     case = next(stream)
     assert isinstance(case, CaseBegan)
-    judge = Judge(case)
+    judge = new_judge(case)
     for record in stream:
         judge.take(record)
     return judge
 
 
-def could_cause(bug: KnownBug, finding: Finding) -> bool:
-    """Whether the bug breaks the finding's rule on the versions that were running, wherever the finding showed."""
-    return bug.covers(finding.rule) and bug.holds(finding.running, any)
+def _is_recognised(entry: KnownBug, recognised: Sequence[Recognition]) -> bool:
+    return any(each.bug == entry.name and each.is_within(entry) for each in recognised)
 
 
-def explains(bug: KnownBug, finding: Finding, judge: Judge, *, has_shown: bool = False) -> bool:
-    # In a sweep, an upgrade may come between a bug and the rest of the damage that it does.
-    has_struck = has_shown and judge.state.plan.point is not None and bug.covers(finding.rule)
-    if not (has_struck or could_cause(bug, finding)) or not bug.is_about(finding.violation.subject):
+def _fits(entry: KnownBug, finding: Finding, judge: Judge) -> bool:
+    """Whether the entry lists the finding's rule and subject, and its step has come."""
+    trigger = next((planned for planned, _ in judge.visited if planned and planned.step.id == entry.at), None)
+    is_in_time = entry.at is None or (trigger is not None and finding.step >= (trigger.number or 0))
+    return is_in_time and entry.covers(finding.rule) and entry.is_about(finding.violation.subject)
+
+
+def _explains(
+    entry: KnownBug, finding: Finding, recognised: Sequence[Recognition], first: Finding | None, judge: Judge
+) -> bool:
+    """`first` is the first finding that the entry has explained."""
+    if not _fits(entry, finding, judge):
         return False
-    if bug.at is None:
-        return True
-    trigger = next((planned for planned, _ in judge.visited if planned and planned.step.id == bug.at), None)
-    if trigger is None or finding.step < (trigger.number or 0):
+    # The histories of format 1 lack much of what recognisers ask about.
+    if has_recogniser(entry.name) and (recognised or judge.state.case.journals_faults):
+        return _is_recognised(entry, recognised)
+    if judge.state.predates_recognisers:
+        return _explained_as_then(entry, finding, judge)
+    if not entry.holds(finding.running, any):
         return False
-    # A step that asks or observes breaks no later step, so a later step that fails has met something else.
-    only_asks = isinstance(trigger.step, Request | Expectation)
-    if only_asks and finding.check == "expectation":
-        return finding.cause is not None and finding.cause.step.id == bug.at
+    if entry.at:
+        return entry.at in (each.step.id for each in (finding.cause, finding.planned) if each)
+    return first is None or finding.step == first.step or finding.violation.subject == first.violation.subject
+
+
+def _explained_as_then(entry: KnownBug, finding: Finding, judge: Judge) -> bool:
+    """In the history of an earlier release, an entry was written to explain all that followed its step."""
+    if not (judge.state.predates_recognisers and _fits(entry, finding, judge) and entry.holds(finding.running, any)):
+        return False
+    steps = (planned.step for planned, _ in judge.visited if planned and entry.at and planned.step.id == entry.at)
+    if finding.check == "expectation" and isinstance(next(steps, None), Request | Expectation):
+        return finding.cause is not None and finding.cause.step.id == entry.at
     return True
 
 
@@ -67,29 +116,48 @@ def _due(bug: KnownBug, judge: Judge) -> bool:
     return bool(moments) and all(map(bug.holds, moments))
 
 
+def _named(
+    finding: Finding, recognised: Recognition | None, fitting: Sequence[KnownBug], case: CaseBegan
+) -> NamedFinding:
+    """No author could foresee a point of a sweep, so there a bug within its range needs no entry."""
+    at, bug = finding.cause.step.id if finding.cause else None, recognised and recognised.bug
+    entry = min(fitting, key=lambda each: (each.name != bug, at is None or each.at != at), default=None)
+    if entry is None and recognised and case.plan.point and bug not in case.expect_fixed:
+        entry = next(filter(recognised.is_within, entries_of(recognised.bug)), None)
+    return NamedFinding(**vars(finding), recognised=recognised, entry=entry, is_unforeseen=bool(entry and not fitting))
+
+
 def conclude(judge: Judge) -> Judgement:
     case, ended = judge.state.case, judge.ended
     bugs = [bug for bug in case.plan.scenario.known_bugs if bug.name not in case.expect_fixed]
-    findings: dict[tuple[str, str, str | None, str], Finding] = {}
-    used: list[KnownBug] = []
+    findings: dict[tuple[object, ...], NamedFinding] = {}
+    used: dict[int, Finding] = {}
+    every = []
     for finding in judge.findings:
         if judge.missed_its_call and finding.violation.subject == GATE:
             continue
-        fitting = [bug for bug in bugs if explains(bug, finding, judge, has_shown=bug in used)]
-        used += fitting
-        at = finding.cause.step.id if finding.cause else None
-        best = min(fitting, key=lambda bug: at is None or bug.at != at, default=None)
+        recognised = recognise(finding, judge.state)
+        fitting = [bug for bug in bugs if _explains(bug, finding, recognised, used.get(id(bug)), judge)]
+        shown = [bug for bug in bugs if bug in fitting or _explained_as_then(bug, finding, judge)]
+        used = {id(bug): finding for bug in shown} | used
+        named = _named(finding, next(iter(recognised), None), fitting, case)
         # Two steps may make one request and expect different things of it.
         asked = repr(finding.cause.step) if finding.cause and isinstance(finding.cause.step, Request) else ""
-        request = asked if finding.check == "expectation" else ""
-        identity = (finding.full_rule, finding.violation.subject, best.name if best else None, request)
-        findings.setdefault(identity, replace(finding, bug=best))
-    unmet = tuple(bug for bug in bugs if not bug.sometimes and bug not in used and _due(bug, judge))
+        names = (named.entry and named.entry.name, named.recognised and named.recognised.bug)
+        identity = (
+            finding.full_rule,
+            finding.violation.subject,
+            *names,
+            asked if finding.check == "expectation" else "",
+        )
+        findings.setdefault(identity, named)
+        every.append(named)
+    unmet = tuple(bug for bug in bugs if not bug.sometimes and id(bug) not in used and _due(bug, judge))
     outcome = ended.outcome if ended else "finished"
     verdict: Verdict
     if outcome == "unsupported":
         verdict = "unsupported"
-    elif any(finding.bug is None for finding in findings.values()):
+    elif any(finding.entry is None for finding in findings.values()):
         verdict = "fail"
     elif outcome == "error":
         verdict = "error"
@@ -99,6 +167,5 @@ def conclude(judge: Judge) -> Judgement:
         verdict = "unexpected-pass"
     else:
         verdict = "known-bug" if findings else "pass"
-    return Judgement(
-        verdict, ended.reason if ended else None, tuple(findings.values()), unmet if outcome == "finished" else ()
-    )
+    reason, unmet = ended.reason if ended else None, unmet if outcome == "finished" else ()
+    return Judgement(verdict, reason, tuple(findings.values()), unmet, tuple(every))

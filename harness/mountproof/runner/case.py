@@ -12,9 +12,9 @@ from mountproof.errors import MountproofError, Unsupported
 from mountproof.history.records import CaseBegan, Outcome
 from mountproof.history.views import BuildInfo
 from mountproof.hosts.interface import Backend
-from mountproof.identity import harness_digest
 from mountproof.plan.model import Plan
 from mountproof.results.case import ENDED_EARLY, SCENARIO_FILE
+from mountproof.results.identity import harness_digest, identity_of
 from mountproof.runner.again import portable_flags
 from mountproof.runner.agent import AgentDied
 from mountproof.runner.early_stop import why_skip_later_steps, why_stop_waiting
@@ -22,6 +22,7 @@ from mountproof.runner.options import RunOptions
 from mountproof.runner.paused_case import PausedCase
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.recovery import Recovery, stuck_findings
+from mountproof.runner.secrets import Secrets
 from mountproof.runner.step_runner import StepRunner
 from mountproof.scenario.dump import text_of
 from mountproof.scenario.known_bugs import common_bugs
@@ -78,6 +79,11 @@ def header_of(case: Case, backend: Backend, options: RunOptions) -> CaseBegan:
         journals_faults=True,
         common_bugs=common_bugs(),
     )
+
+
+def case_identity(case: Case, backend: Backend, options: RunOptions) -> str:
+    """The identity that the case's result will have, whose header is stored without its secrets."""
+    return identity_of(Secrets(case.plan).conceal(header_of(case, backend, options)))
 
 
 def begin_case(case: Case, backend: Backend, results: Path, options: RunOptions) -> Recorder:
@@ -138,7 +144,7 @@ def run_case(
         if abandoned():
             raise _EndedEarly(f"{ENDED_EARLY} in step {judge.state.number} of {len(steps)}: the run was decided")
 
-    def give_up_if_futile() -> None:
+    def stop_if_pointless() -> None:
         end_if_abandoned()
         if not (case.recovers and stuck_findings(judge)) and (why := why_stop_waiting(judge)):
             raise _EndedEarly(f"{ENDED_EARLY} in step {judge.state.number} of {len(steps)}: {why}")
@@ -160,9 +166,9 @@ def run_case(
                 if pause_due():
                     raise _EndedEarly(f"it was paused after step {judge.state.number} of {len(steps)}, and ended there")
                 on_step(recorder.redact(f"{planned.number}/{len(steps)} {case.plan.describe(planned)}"))
-                runner.apply(planned, while_waiting=give_up_if_futile)
+                runner.apply(planned, while_waiting=stop_if_pointless)
                 recover_if_stuck()
-            runner.apply(None, while_waiting=give_up_if_futile)
+            runner.apply(None, while_waiting=stop_if_pointless)
             recover_if_stuck()
             runner.save_api_records()
         except (AgentDied, _EndedEarly) as error:

@@ -1,10 +1,10 @@
 """Orders the cases of a qualification so that its first minutes try as much of the candidate as they can."""
 
-import heapq
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from mountproof.plan.features import features_of, plain_name
+from mountproof.plan.ordering import most_untried_first
 from mountproof.runner.case import Case
 from mountproof.runner.pool import least_seconds
 
@@ -17,12 +17,15 @@ _AGAIN = 0.2
 
 
 def covering_most_first(
-    cases: Sequence[Case], candidate: str, seconds: Mapping[str, float] | None = None
+    cases: Sequence[Case], candidate: str, seconds: Mapping[str, float] | None = None, own: Collection[str] = ()
 ) -> list[Case]:
     """Take again and again the case with the most untried features for its length.
 
     `candidate` is the hash of the new build. A case without it only serves to judge the others of its scenario, and
     goes just before the first of them. `seconds` has the measured length of some scenarios, by name.
+
+    Without some cases there is no verdict, so they go ahead of all: those whose folders are in `own`, and one upgrade
+    from each origin.
     """
     tries = [case for case in cases if any(build.sha256 == candidate for build in case.builds)]
     origins, chosen = defaultdict(list), {case.dir for case in tries}
@@ -30,7 +33,15 @@ def covering_most_first(
         if case.dir not in chosen:
             origins[case.plan.scenario.name].append(case)
     lengths = [(seconds or {}).get(plain_name(case.plan)) or least_seconds(case) for case in tries]
-    ordered = [each for case in _greedy(tries, lengths) for each in (*origins.pop(case.plan.scenario.name, ()), case)]
+    worths = [
+        {key: worth / length for key, worth in _worths(case).items()}
+        for case, length in zip(tries, lengths, strict=True)
+    ]
+    best = [tries[index] for index in most_untried_first(worths, _AGAIN)]
+    upgrades = {case.builds[0].sha256: case.dir for case in reversed(best) if case.plan.shape == "upgrade"}
+    needed = {*own, *(folder for origin, folder in upgrades.items() if origin != candidate)}
+    best.sort(key=lambda case: case.dir not in needed)
+    ordered = [each for case in best for each in (*origins.pop(case.plan.scenario.name, ()), case)]
     return ordered + [case for rest in origins.values() for case in rest]
 
 
@@ -43,20 +54,3 @@ def _worths(case: Case) -> dict[Hashable, float]:
     if case.plan.shape == "skewed":
         return {("mixed", each): _MIXED * worth for each, worth in features.items()}
     return features | {("upgrade", each): _UPGRADE * worth for each, worth in features.items()}
-
-
-def _greedy(cases: Sequence[Case], lengths: Sequence[float]) -> Iterator[Case]:
-    worths, tried = list(map(_worths, cases)), Counter[Hashable]()
-
-    def cost(index: int) -> float:
-        return -round(sum(worth * _AGAIN ** tried[key] for key, worth in worths[index].items()) / lengths[index], 9)
-
-    # A case only loses worth, so one that is still the first when it is looked at again is the best of all.
-    queue = sorted((cost(index), index) for index in range(len(cases)))
-    while queue:
-        _, index = heapq.heappop(queue)
-        if queue and (cost(index), index) > queue[0]:
-            heapq.heappush(queue, (cost(index), index))
-        else:
-            tried.update(worths[index].keys())
-            yield cases[index]

@@ -1,10 +1,10 @@
-"""Ends a case that has failed, where going on would only wait out more deadlines for the same trouble."""
+"""Ends a case that has failed, where going on would only wait out more deadlines for the same fault."""
 
 from mountproof.checks.base import Violation
 from mountproof.checks.expectation.allocations import is_up
 from mountproof.checks.judge import Judge
 from mountproof.history.state import State
-from mountproof.results.verdict import conclude
+from mountproof.results.verdict import NamedFinding, conclude
 from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.steps.base import Step
@@ -21,7 +21,7 @@ _ONLY_ASK = (rules.EXPECTED_API.id, rules.EXPECTED_CLI.id, rules.EXPECTED_LOG.id
 def why_stop_waiting(judge: Judge) -> str | None:
     """Once a deadline has been missed, nothing else about the same jobs and volumes gets one of its own.
 
-    That does not hold for a finding that a known bug explains, or in a step that says `within` how long. Nor does it
+    That does not hold for a finding that the scenario lists, or in a step that says `within` how long. Nor does it
     in a sweep before the next step is over: of two symptoms either may show first, and a control must have both.
     """
     state, patience = judge.state, _PATIENCE * judge.state.case.time_scale
@@ -31,11 +31,15 @@ def why_stop_waiting(judge: Judge) -> str | None:
     for finding in conclude(judge).findings:
         missed_a_deadline = finding.rule.grace and finding.full_rule not in _ONLY_ASK
         is_compared = state.plan.point is not None and state.number <= finding.step + 1
-        if finding.bug is None and missed_a_deadline and state.time - finding.time > patience and not is_compared:
+        if _is_unforeseen(finding) and missed_a_deadline and state.time - finding.time > patience and not is_compared:
             for violation in overdue:
                 if _concerns(violation, state) & _concerns(finding.violation, state):
                     return f"step {finding.step} had failed, and this was not waited for: {violation.message}"
     return None
+
+
+def _is_unforeseen(finding: NamedFinding) -> bool:
+    return finding.entry is None or finding.is_unforeseen
 
 
 def _concerns(violation: Violation, state: State) -> set[str]:
@@ -49,9 +53,9 @@ def _concerns(violation: Violation, state: State) -> set[str]:
 
 
 def why_skip_later_steps(judge: Judge) -> str | None:
-    """Later steps that need the job would each wait out a deadline, and report the same trouble again.
+    """Later steps that need the job would each wait out a deadline, and report the same fault again.
 
-    If a known bug explains the failure, the scenario's author has reckoned with it, and the case goes on.
+    If the scenario lists the failure, its author has reckoned with it, and the case goes on.
     """
     state, step = judge.state, judge.state.step
     if judge.missed_its_call:
@@ -59,7 +63,8 @@ def why_skip_later_steps(judge: Judge) -> str | None:
     if not isinstance(step, Run) or step.expect not in ("running", "complete") or not judge.findings:
         return None
     has_failed = any(
-        (each.step, each.check, each.violation.subject, each.bug) == (state.number, "expectation", step.job, None)
+        (each.step, each.check, each.violation.subject) == (state.number, "expectation", step.job)
+        and _is_unforeseen(each)
         for each in conclude(judge).findings
     )
     if not has_failed or any(is_up(alloc, state) for alloc in state.now.allocs_of(step.job)):

@@ -6,10 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from mountproof.build import Build
-from mountproof.errors import BadInput, HarnessError
+from mountproof.errors import BadInput, HarnessError, writing
 from mountproof.nomad import layout
 from mountproof.runner.live_cluster import LiveCluster
-from mountproof.writing import writing
 
 _SIGN = b"GOCOVERDIR not set"
 """Go links the code that prints this only into a binary that writes counters."""

@@ -8,8 +8,7 @@ from mountproof.history import file
 from mountproof.history.records import Answered
 from mountproof.history.views import Sample
 from mountproof.hosts.interface import Backend
-from mountproof.plan.listing import format_plan
-from mountproof.plan.planner import Planner
+from mountproof.plan.planner import Planner, format_plan
 from mountproof.runner.case import Case, begin_case, recording_outcome
 from mountproof.runner.options import RunOptions
 from mountproof.runner.step_runner import StepRunner

@@ -20,7 +20,7 @@ from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
 from mountproof.runner.storage import storage_class
 from mountproof.scenario.agent_config import location_of
-from mountproof.scenario.steps.plugin import Misbehaviour
+from mountproof.scenario.faults import Misbehaviour
 from mountproof.scenario.vocabulary import Role
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import Any
 from mountproof.errors import HarnessError
 from mountproof.plan.model import PlannedStep
 from mountproof.runner.live_cluster import LiveCluster
-from mountproof.scenario.node_roles import is_role, job_in
+from mountproof.scenario.references import is_role, job_in
 
 
 class NodeRoles:
@@ -26,7 +26,7 @@ class NodeRoles:
         except ValueError as error:
             raise HarnessError(f"step {planned.number}, {step.describe()}: {error}") from None
         resolved = type(step).model_validate(data)
-        if why_not := state.intent.why_impossible(resolved, state.scenario):
+        if why_not := resolved.why_impossible(state.intent, state.scenario):
             raise HarnessError(f"step {planned.number}, {step.describe()}: {why_not}")
         return planned.model_copy(update={"step": resolved})
 

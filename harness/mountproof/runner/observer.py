@@ -1,7 +1,7 @@
 """Reads the plugin's journal, each client's kernel and Nomad's API, and records what has changed."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -11,17 +11,13 @@ from mountproof.errors import HarnessError
 from mountproof.history.plugin_mounts import parse_mounts, parse_task_mounts
 from mountproof.history.records import HostSeen, NomadSeen, Observation, PluginEvent, RecordSeen
 from mountproof.history.views import Request, Task, TaskMount
-from mountproof.hosts.interface import Host, HostSnapshot, Process
+from mountproof.hosts.interface import Host, HostLost, HostSnapshot, Process
 from mountproof.nomad import layout
 from mountproof.nomad.stand_in import REVISION
 from mountproof.nomad.transport import Unanswered
-from mountproof.runner.alloc_jobs import record_new_jobs
-from mountproof.runner.block_marks import BlockMarks
-from mountproof.runner.disk_space import DiskSpaceGuard
 from mountproof.runner.file_follower import FileFollower
 from mountproof.runner.live_cluster import LiveCluster
-from mountproof.runner.log_search import search_logs
-from mountproof.runner.volume_reads import fields_of
+from mountproof.runner.readings import BlockMarks, fields_of, record_new_jobs, search_logs
 from mountproof.runner.waiting import SHORTEST_PAUSE
 from mountproof.scenario.steps.expectations import ExpectLog
 from mountproof.scenario.steps.jobs import Settle
@@ -219,3 +215,26 @@ def _tasks_among(processes: Iterable[Process]) -> dict[_ProcessKey, Process]:
     for process in sorted(processes, key=lambda each: (each.started, each.pid)):
         oldest.setdefault((process.env[ALLOC_ID], process.env.get("NOMAD_TASK_NAME", "")), process)
     return {(process.pid, process.started): process for process in oldest.values()}
+
+
+MINIMUM_FREE_BYTES = 10**9
+"""Well before the disk is full, Nomad stops placing groups, which ask for 300 MB each by default."""
+
+
+class DiskSpaceGuard:
+    """On a full disk an agent refuses requests or dies, and can't even log why. So nothing is judged then."""
+
+    def __init__(self, free: Callable[[], int]) -> None:
+        self._free = free
+        self._least = MINIMUM_FREE_BYTES
+
+    def require(self) -> None:
+        """Raise if the disk is nearly full or has been, since what was seen meanwhile can't be believed."""
+        with suppress(HostLost):  # Whoever needs that host next reports it.
+            self._least = min(self._least, self._free())
+        if self._least < MINIMUM_FREE_BYTES:
+            raise HarnessError(
+                f"the hosts' disk is full, or nearly: it has {self._least // 10**6} MB of space left, "
+                f"and a cluster needs {MINIMUM_FREE_BYTES // 10**6} MB. Make room in /var/tmp on the hosts' machine, "
+                "or with --backend docker in the engine's data root"
+            )

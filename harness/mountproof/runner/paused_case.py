@@ -86,10 +86,8 @@ class PausedCase:
             plan = case.plan.model_copy(update={"listing": (*case.plan.listing, planned)})
             self.cluster.recorder.amend(case.model_copy(update={"plan": plan}))
             found = self._apply(planned)
-            wrong = {(each.rule.id, each.subject, each.instance) for each in self.judge.wrong_with_storage()}
-            return found, [
-                each for each in earlier if (each.rule.id, each.violation.subject, each.violation.instance) in wrong
-            ]
+            wrong = {each.key for each in self.judge.wrong_with_storage()}
+            return found, [each for each in earlier if each.violation.key in wrong]
 
     def set_again(self, command: str) -> None:
         with self._lock:

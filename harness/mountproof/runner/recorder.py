@@ -7,14 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 from mountproof.checks.expectation.answers import judge_answer
-from mountproof.checks.judge import Judge
+from mountproof.errors import writing
 from mountproof.history import file
 from mountproof.history.differences import Differences
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Outcome, Record, StepBegan
-from mountproof.plan.listing import format_plan
+from mountproof.plan.planner import format_plan
+from mountproof.results.verdict import new_judge
 from mountproof.runner.log import ProgressLog, close_log, open_log
 from mountproof.runner.secrets import Secrets
-from mountproof.writing import writing
 
 
 class Recorder:
@@ -25,7 +25,7 @@ class Recorder:
         """The scenario with its secrets in it, for what is sent to Nomad."""
         self.secrets = Secrets(case.plan)
         case = self.secrets.conceal(case)
-        self.judge = Judge(case)
+        self.judge = new_judge(case)
         self.folder = folder
         self.machine: str | None = None
         self.has_unjudged = False

@@ -10,7 +10,7 @@ from mountproof.plan.model import Plan, PlannedStep
 from mountproof.runner.step_runner import StepRunner
 from mountproof.scenario import rules
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.node_roles import LEADER
+from mountproof.scenario.references import LEADER
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.nodes import CollectGarbage, Restart
 from mountproof.scenario.steps.plugin import Heal, KillPlugin
@@ -69,7 +69,7 @@ class Recovery:
         if self._wait():
             return
         for remedy, steps_of in self._remedies():
-            steps = [step for step in steps_of() if not intent.why_impossible(step, self._state.scenario)]
+            steps = [step for step in steps_of() if not step.why_impossible(intent, self._state.scenario)]
             for step in steps:
                 self._take(step)
             if not steps:

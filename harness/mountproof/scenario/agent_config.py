@@ -11,7 +11,7 @@ from typing import NamedTuple, get_args
 from mountproof.errors import BadInput
 from mountproof.scenario.agent_settings import NotSettings, Setting, read_settings, settings_text, walk
 from mountproof.scenario.document import Keys, read_text
-from mountproof.scenario.model import AgentConfig, ClusterSpec, ConfigFile
+from mountproof.scenario.setup import AgentConfig, ClusterSpec, ConfigFile
 from mountproof.scenario.vocabulary import Role
 
 

@@ -85,10 +85,14 @@ def catalogue_folder() -> Path:
     return shipped if shipped.is_dir() else package.parent.parent / "scenarios"
 
 
+def catalogue_file() -> Path:
+    return catalogue_folder() / "bugs.toml"
+
+
 @cache
 def catalogue_bugs() -> dict[str, CatalogueBug]:
     """Every bug by its ID. The file is TOML so that nothing which collects YAML scenarios takes it for one."""
-    tables = tomllib.loads((catalogue_folder() / "bugs.toml").read_text(encoding="utf-8"))
+    tables = tomllib.loads(catalogue_file().read_text(encoding="utf-8"))
     return {name: CatalogueBug.model_validate(table) for name, table in tables.items()}
 
 

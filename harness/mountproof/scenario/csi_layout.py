@@ -67,3 +67,9 @@ def pattern_of(path: str, volume: str) -> str:
     if len(parts) > 1 and parts[-2] == identifier:
         parts[-2:] = ["<volume>", "<usage>" if re.fullmatch(r"r[ow]-[a-z-]+", parts[-1]) else parts[-1]]
     return "/".join([top, *("<namespace>" if part == namespace else part for part in parts)])
+
+
+def without_namespace(path: str) -> str:
+    """A staging path below the plugin's folder, as a client before Nomad 1.8 would have it."""
+    top, *parts = path.split("/")
+    return "/".join([top, *parts[-2:]])

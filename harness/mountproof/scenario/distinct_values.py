@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from pydantic import SecretStr
 
-from mountproof.scenario.model import MountOptions, Scenario, Volume
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.setup import MountOptions, Volume
 
 _EVERYWHERE = {"site": "mountproof"}
 

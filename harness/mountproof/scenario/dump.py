@@ -6,7 +6,8 @@ from typing import Any, get_args
 import yaml
 
 from mountproof.scenario.fields import Numeral
-from mountproof.scenario.model import FORMAT, Phase, Scenario
+from mountproof.scenario.model import Phase, Scenario
+from mountproof.scenario.setup import FORMAT
 from mountproof.scenario.steps import STEPS
 
 _PARAGRAPHS = ("known_bugs", "cluster", "volumes", "jobs", *get_args(Phase))

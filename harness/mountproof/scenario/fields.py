@@ -193,3 +193,8 @@ Size = Annotated[
     PlainSerializer(format_size),
     WithJsonSchema({"type": ["string", "integer"], "pattern": f"^{_SIZE}$"}),
 ]
+
+
+def requested_volume(job: str, source: str, index: int | None = None) -> str:
+    """The full name of the volume that a job means by `source`. A `per_alloc` request adds the allocation's index."""
+    return f"{split_name(job)[0]}/{source}" + ("" if index is None else f"[{index}]")

@@ -1,28 +1,15 @@
 """A pure model of the cluster as the steps so far have asked for it. Each step says how it changes the model."""
 
-import math
 from collections.abc import Set
 from dataclasses import dataclass, field
 
-from mountproof.scenario.fields import short_name
-from mountproof.scenario.model import Scenario
-from mountproof.scenario.node_roles import job_in
+from mountproof.scenario.faults import Misbehaviour
 from mountproof.scenario.placement import clients_of
-from mountproof.scenario.steps.base import Step
-from mountproof.scenario.steps.plugin import Misbehaviour
-from mountproof.scenario.vocabulary import Access, role_of
-
-_MOST_CLAIMS: dict[Access, tuple[float, float]] = {
-    "single-node-writer": (1, 1),
-    "single-node-reader-only": (1, 0),
-    "multi-node-reader-only": (math.inf, 0),
-    "multi-node-single-writer": (math.inf, 1),
-    "multi-node-multi-writer": (math.inf, math.inf),
-}
-"""How many allocations may have a volume at once, and how many of them may write."""
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.vocabulary import access_mode, role_of
 
 
-def _volumes(job: str, count: int, scenario: Scenario) -> list[str]:
+def _volumes(job: str, count: int, scenario: Setup) -> list[str]:
     """The volumes of a job, repeated for each allocation that uses them."""
     sources = scenario.jobs[job].volumes.values()
     return [scenario.volume_of(job, source, index) for source in sources for index in range(count)]
@@ -66,26 +53,8 @@ class Intent:
     """The keys in `_faults` of the holds at each gate, so that a release need not search for them."""
 
     @classmethod
-    def initial(cls, scenario: Scenario) -> "Intent":
+    def initial(cls, scenario: Setup) -> "Intent":
         return cls(volumes={name for name, volume in scenario.volumes.items() if not volume.later})
-
-    def take(self, step: Step, scenario: Scenario) -> None:
-        step.update(self, scenario)
-        if step.id and not step.waits:
-            self.unawaited.add(step.id)
-        # A purged client registers again as soon as it can reach a server.
-        self.purged = {node for node in self.purged if not self.reachable(node)}
-
-    def why_impossible(self, step: Step, scenario: Scenario) -> str | None:
-        """Why the step can't be taken now, or None if it can."""
-        for reference in step.references():
-            if (job := job_in(reference.name)) and job not in self.submitted:
-                return f"`{short_name(job)}` has not been run, so it has no client"
-        if unmet := step.unmet_precondition(self, scenario):
-            return unmet
-        if step.needs_leader and not self.has_quorum(scenario):
-            return "too many servers are killed or cut off for there to be a leader"
-        return None
 
     @property
     def faults(self) -> list[Misbehaviour]:
@@ -135,14 +104,14 @@ class Intent:
     def reachable(self, node: str) -> bool:
         return node not in self.killed and node not in self.cut
 
-    def has_quorum(self, scenario: Scenario) -> bool:
+    def has_quorum(self, scenario: Setup) -> bool:
         away = sum(role_of(node) == "server" for node in self.killed | self.cut)
         return 2 * away < scenario.cluster.servers
 
-    def eligible_clients(self, scenario: Scenario) -> list[str]:
+    def eligible_clients(self, scenario: Setup) -> list[str]:
         return [node for node in scenario.cluster.names("client") if self.reachable(node) and node not in self.drained]
 
-    def users(self, volume: str, scenario: Scenario) -> list[str]:
+    def users(self, volume: str, scenario: Setup) -> list[str]:
         """The job of each allocation that should have the volume."""
         return [
             job
@@ -152,7 +121,7 @@ class Intent:
             if each == volume
         ]
 
-    def why_unplaceable(self, job: str, count: int, scenario: Scenario) -> str | None:
+    def why_unplaceable(self, job: str, count: int, scenario: Setup) -> str | None:
         """What keeps this many allocations of a job from running, or None if nothing does."""
         clients, wanted = self.eligible_clients(scenario), _volumes(job, count, scenario)
         if not set(clients).intersection(clients_of(scenario, job) or clients):
@@ -162,7 +131,6 @@ class Intent:
                 return "a volume of the job does not exist"
             users = [each for each in self.users(volume, scenario) if each != job] + [job] * wanted.count(volume)
             writers = sum(not scenario.jobs[each].read_only for each in users)
-            most_users, most_writers = _MOST_CLAIMS[scenario.volumes[volume].access]
-            if len(users) > most_users or writers > most_writers:
+            if not access_mode(scenario.volumes[volume].access).admits(writers, len(users) - writers):
                 return "a volume of the job has no claim left"
         return None

@@ -8,10 +8,11 @@ from mountproof.plural import counted
 from mountproof.scenario.document import Keys
 from mountproof.scenario.fields import short_name, split_name, suggest
 from mountproof.scenario.intent import Intent
-from mountproof.scenario.model import Job, Scenario
-from mountproof.scenario.node_roles import LEADER, job_in
+from mountproof.scenario.model import Scenario
 from mountproof.scenario.ranges import Condition
-from mountproof.scenario.steps.base import Expectation, Mistakes, Reference, Step
+from mountproof.scenario.references import LEADER, Mistakes, Reference, job_in
+from mountproof.scenario.setup import Job
+from mountproof.scenario.steps.base import Expectation, Step
 from mountproof.scenario.steps.plugin import Fault, Heal, Release
 
 _Conditions = tuple[Condition | None, Condition | None]
@@ -123,11 +124,11 @@ def _sequence(scenario: Scenario) -> Mistakes:
     for phase, index, step in scenario.all_steps():
         touched = {reference.name for reference in step.references()} or {str(step.value)}
         conditional = step.when or step.unless
-        if not touched & unsure and not (conditional and unsure) and (message := intent.why_impossible(step, scenario)):
+        if not touched & unsure and not (conditional and unsure) and (message := step.why_impossible(intent, scenario)):
             yield (phase, index), f"{step.key}: {message}"
         if conditional and not isinstance(step, Expectation):
             unsure |= touched
-        intent.take(step, scenario)
+        step.apply(intent, scenario)
 
 
 def _holds(scenario: Scenario) -> Mistakes:

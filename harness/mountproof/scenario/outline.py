@@ -110,3 +110,8 @@ def outline(text: str) -> HclNode:
             assigned = None
         words = []
     return root
+
+
+def csi_blocks(group: HclNode) -> list[HclNode]:
+    """The `volume` blocks of a job's group that ask for a CSI volume."""
+    return [each for each in group.all("volume") if each.get("type") == "csi"]

@@ -3,27 +3,25 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import SecretStr
 
 from mountproof.errors import BadInput
 from mountproof.scenario.agent_config import with_config
 from mountproof.scenario.document import MAX_BYTES, Keys, read_text
-from mountproof.scenario.fields import parse_duration, short_name, split_name, suggest
-from mountproof.scenario.model import Job, OwnFile, Scenario, Volume
-from mountproof.scenario.outline import HclNode, outline
+from mountproof.scenario.fields import parse_duration, requested_volume, short_name, split_name, suggest
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.outline import HclNode, csi_blocks, outline
 from mountproof.scenario.own_plugin import located, located_command, located_image, outermost
-from mountproof.scenario.steps.jobs import MAX_COUNT
+from mountproof.scenario.setup import Job, OwnFile, Volume
 from mountproof.scenario.steps.plugin import UpgradePlugin
-from mountproof.scenario.vocabulary import STAND_IN, Access
+from mountproof.scenario.vocabulary import ACCESS_MODES, MAX_COUNT, STAND_IN
 
 Owner = TypeVar("Owner", Job, Volume)
 
 _DRIVERS = ("exec", "raw_exec", "docker", STAND_IN)
-_BY_BREADTH = sorted(
-    get_args(Access), key=lambda mode: (mode.startswith("multi-node"), "writer" in mode, "multi-writer" in mode)
-)
+_BY_BREADTH = list(ACCESS_MODES)
 
 
 class _BadBlock(Exception):
@@ -156,7 +154,7 @@ def _job(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
         if _literal(driver.value) not in (None, *_DRIVERS):
             raise _BadBlock(driver, f"the clients have no `{driver.value}` driver; they have {', '.join(_DRIVERS)}")
     for group in job.all("group"):
-        for block in group.all("volume"):
+        for block in csi_blocks(group):
             _require_volume(name, block, scenario)
     counts = [group.get("count") or "1" for group in job.all("group")]
     count = sum(int(each) if each.isdecimal() and len(each) < 9 else 1 for each in counts) or 1
@@ -172,9 +170,8 @@ def _job(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
 
 
 def _require_volume(job: str, block: HclNode, scenario: Scenario) -> None:
-    source = _literal(block.get("source"))
-    if block.get("type") == "csi" and source:
-        volume = f"{split_name(job)[0]}/{source}" + "[0]" * (block.get("per_alloc") == "true")
+    if source := _literal(block.get("source")):
+        volume = requested_volume(job, source, 0 if block.get("per_alloc") == "true" else None)
         if volume not in scenario.volumes:
             hint = suggest(short_name(volume), map(short_name, scenario.volumes))
             raise _BadBlock(block, f"the volume `{short_name(volume)}` is not defined under `volumes`; {hint}")

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from mountproof.errors import BadInput
 from mountproof.scenario.document import Keys, read_text
-from mountproof.scenario.model import OwnFile, OwnPlugin, SitePlugin
 from mountproof.scenario.outline import outline
+from mountproof.scenario.setup import OwnFile, OwnPlugin, SitePlugin
 from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 P = TypeVar("P", bound=SitePlugin)

@@ -4,8 +4,8 @@ A scenario is written for its own number of clients. Two jobs that it runs on it
 a profile adds more, or a step such as `restart: client-1` would hit them only by chance.
 """
 
-from mountproof.scenario.model import ClusterSpec, Job, Scenario
 from mountproof.scenario.outline import outline
+from mountproof.scenario.setup import ClusterSpec, Job, Setup
 
 
 def job_clients(cluster: ClusterSpec) -> list[str]:
@@ -13,7 +13,7 @@ def job_clients(cluster: ClusterSpec) -> list[str]:
     return cluster.clients_for_jobs if len(cluster.clients_for_jobs) < cluster.clients else []
 
 
-def clients_of(scenario: Scenario, name: str) -> list[str]:
+def clients_of(scenario: Setup, name: str) -> list[str]:
     """Return the clients to which the job is constrained, or an empty list if the scheduler has a free choice."""
     job = scenario.jobs[name]
     if job.node:

@@ -8,11 +8,12 @@ from typing import Any
 from mountproof.scenario.agent_config import with_config
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, Text
-from mountproof.scenario.model import FORMAT, AgentConfig, ClusterSpec, Format, OwnPlugin, Scenario, SitePlugin
+from mountproof.scenario.model import Scenario
 from mountproof.scenario.needs import is_too_hasty_for_docker
 from mountproof.scenario.own_plugin import located
 from mountproof.scenario.placement import runs_on_every_client
-from mountproof.scenario.steps.jobs import MAX_COUNT
+from mountproof.scenario.setup import FORMAT, AgentConfig, ClusterSpec, Format, OwnPlugin, SitePlugin
+from mountproof.scenario.vocabulary import MAX_COUNT
 
 
 class Profile(Model):

@@ -11,7 +11,8 @@ from pydantic_core import core_schema
 
 from mountproof.scenario.fields import Model, OneOrMany, OrEmpty, as_text
 from mountproof.scenario.known_bugs import KnownBug
-from mountproof.scenario.model import Scenario, for_both_roles, path_alone, update_by_name
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.setup import for_both_roles, path_alone, update_by_name
 from mountproof.scenario.steps import STEPS
 from mountproof.scenario.steps.base import Step
 

@@ -1,8 +1,9 @@
 """The fixed words that a scenario can use: CSI calls, gRPC codes, access modes and capabilities."""
 
-from typing import Literal
+import math
+from typing import Literal, NamedTuple
 
-from mountproof.scenario.node_roles import LEADER
+from mountproof.scenario.references import LEADER
 
 Rpc = Literal[
     "GetPluginInfo",
@@ -101,6 +102,34 @@ Access = Literal[
     "multi-node-single-writer",
     "multi-node-multi-writer",
 ]
+
+
+class AccessMode(NamedTuple):
+    """How many allocations may have a volume at once, and how many of them may write."""
+
+    users: float
+    writers: float
+
+    def admits(self, writers: int, readers: int = 0) -> bool:
+        return writers + readers <= self.users and writers <= self.writers
+
+
+ACCESS_MODES: dict[str, AccessMode] = {
+    "single-node-reader-only": AccessMode(1, 0),
+    "single-node-writer": AccessMode(1, 1),
+    "multi-node-reader-only": AccessMode(math.inf, 0),
+    "multi-node-single-writer": AccessMode(math.inf, 1),
+    "multi-node-multi-writer": AccessMode(math.inf, math.inf),
+}
+"""From the narrowest to the broadest."""
+
+
+def access_mode(name: str | None) -> AccessMode:
+    """A mode that is not known is taken to allow anything."""
+    return ACCESS_MODES.get(name or "", ACCESS_MODES["multi-node-multi-writer"])
+
+
+MAX_COUNT = 100
 
 Capability = Literal["staging", "controller-publish", "list", "expand", "snapshots"]
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.plan.matrix import Selection
 from mountproof.results.case import CaseResult, result_of
@@ -18,6 +19,7 @@ from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
 from mountproof.runner.pool import Pool, PoolTask
 from mountproof.scenario.load import Loaded
+from mountproof.scenario.rules import harm_rank
 
 
 @dataclass(frozen=True)
@@ -115,3 +117,8 @@ class TrialRunner:
     def drive(self, next_task: Callable[[], PoolTask[Any] | None]) -> None:
         """Run tasks until there are none or the time runs out. Only a task's `then` may change the search's state."""
         self._pool.drive(lambda: None if self.over else next_task())
+
+
+def rank(finding: Finding) -> tuple[int, int]:
+    """The earliest step comes first, and within a step the worst harm."""
+    return finding.step, harm_rank(finding.rule.harm)

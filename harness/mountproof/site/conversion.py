@@ -7,13 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mountproof.nomad.stand_in import csi_requests
 from mountproof.plan.workload import Workload, uses_in, without_index
 from mountproof.plural import counted
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.load import SITE_PROFILE
+from mountproof.site.folder import NOT_IMPORTED
 from mountproof.site.found import Found, Item, Json, listed
-from mountproof.site.jobs import SiteJob, asks_of, csi_requests, reduced_job
+from mountproof.site.jobs import SiteJob, asks_of, reduced_job
 from mountproof.site.names import unused
 from mountproof.site.profile import site_profile
 from mountproof.site.scenarios import has_stuck_canary, job_file, scenario_data
@@ -64,7 +66,7 @@ def converted(found: Found, folder: Path = Path()) -> Site:
     if plugins:
         files[SITE_PROFILE] += _own_plugin_hint(plugins, folder)
     sections |= {"Agent configuration": profile.changes, "Passed over": passed_over}
-    sections |= {"The token could not see": found.unseen, "Not imported": found.errors}
+    sections |= {"The token could not see": found.unseen, NOT_IMPORTED: found.errors}
     counts = (counted(own, "job"), counted(specified, "volume"), counted(len(found.agents), "agent configuration"))
     summary = f"{counts[0]} with CSI volumes, {counts[1]} and {counts[2]} gave {counted(len(chosen), 'scenario')}"
     workload = Workload(

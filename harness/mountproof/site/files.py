@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from mountproof.errors import BadInput
+from mountproof.plan.workload import NotImported
 from mountproof.scenario.agent_config import setting_in
 from mountproof.scenario.document import read_text
 from mountproof.scenario.load import SITE_MANIFEST
@@ -55,13 +56,19 @@ def read_files(paths: Sequence[Path], parser: Parser, found: Found) -> None:
         if file.kind == "settings" and file.path not in paths and (isinstance(result, BadInput) or not beside):
             found.passed_over.append(f"{file.path}: {_NOT_OURS}")
         elif isinstance(result, BadInput):
-            found.errors.append(str(result))
+            found.not_imported.append(NotImported.of_file(file.path, str(result), _job_name(file.text)))
         elif file.kind in ("agent", "settings"):
             found.agents.append(
                 AgentFile(str(file.path), file.text, _roles([file]) or _roles(beside) or get_args(Role))
             )
         else:
             (found.volumes if file.kind == "volume" else found.jobs).append(Item(str(file.path), result))
+
+
+def _job_name(text: str) -> str | None:
+    root = outline(text)
+    job = root.first("job") or root.first("Job") or root
+    return next(iter(job.labels), None) or job.get("ID")
 
 
 def _roles(files: Sequence[_File]) -> tuple[str, ...]:
@@ -81,7 +88,10 @@ def _classified(paths: Sequence[Path], found: Found) -> Iterator[_File]:
             text = read_text(path)
             kind = _kind_of(path, text)
         except BadInput as error:
-            (found.passed_over if path.suffix == ".json" and _is_other(path) else found.errors).append(str(error))
+            if path.suffix == ".json" and _is_other(path):
+                found.passed_over.append(str(error))
+            else:
+                found.not_imported.append(NotImported.of_file(path, str(error)))
             continue
         if kind:
             yield _File(path, text, kind)
@@ -111,7 +121,8 @@ def _files_at(path: Path, found: Found) -> Iterator[Path]:
 
 def _note_unreadable(error: OSError, found: Found) -> None:
     if not isinstance(error, NotADirectoryError):
-        found.errors.append(f"{error.filename}: can't be read: {error.strerror}")
+        reason = f"{error.filename}: can't be read: {error.strerror}"
+        found.not_imported.append(NotImported.of_file(Path(error.filename), reason))
 
 
 def _kind_of(path: Path, text: str) -> _Kind | None:

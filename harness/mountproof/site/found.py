@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from mountproof.plan.workload import NotImported
+
 Json = dict[str, Any]
 
 
@@ -30,8 +32,11 @@ class Found:
     """Each names something that has no bearing on a rehearsal, and says why."""
     unseen: list[str] = field(default_factory=list)
     """What the token was not allowed to read."""
-    errors: list[str] = field(default_factory=list)
-    """Each names a file that should have been imported and could not be."""
+    not_imported: list[NotImported] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[str]:
+        return [each.reason for each in self.not_imported]
 
 
 def listed(spec: Json, key: str) -> list[Json]:

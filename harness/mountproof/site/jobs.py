@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from mountproof.nomad.jobs import NEVER
-from mountproof.scenario.vocabulary import STAND_IN, Access
+from mountproof.nomad.stand_in import csi_requests
+from mountproof.scenario.vocabulary import STAND_IN, Access, access_mode
 from mountproof.site import scheduling
 from mountproof.site.blocks import Block
 from mountproof.site.found import Item, Json, listed
@@ -63,22 +64,16 @@ class SiteJob:
         return [block for block in self.block.walk() if block.kind == "update" and block.values.get("canary")]
 
 
-def csi_requests(group: Json) -> dict[str, Json]:
-    return {label: each for label, each in (group.get("Volumes") or {}).items() if each.get("Type") == "csi"}
-
-
 def asks_of(jobs: Iterable[SiteJob]) -> list[tuple[SiteJob, Ask]]:
     return [(job, ask) for job in jobs for ask in job.asks]
 
 
 def can_share(one: Ask, other: Ask) -> bool:
     """Whether Nomad lets both have the volume at once."""
-    modes = {one.access, other.access}
-    if one.volume != other.volume:
-        return True
-    if any(mode.startswith("single-node") for mode in modes):
-        return False
-    return "multi-node-single-writer" not in modes or one.writers + other.writers <= 1
+    modes = [access_mode(each.access) for each in (one, other)]
+    return one.volume != other.volume or all(
+        mode.users > 1 and one.writers + other.writers <= max(mode.writers, 1) for mode in modes
+    )
 
 
 def reduced_job(item: Item, volumes: Mapping[str, SiteVolume], taken: set[str]) -> SiteJob:
@@ -170,7 +165,7 @@ class _Group:
         offered = self._volumes[name].modes if name in self._volumes else []
         fallback = "multi-node-multi-writer" if count > 1 else "single-node-writer"
         access = next(str(mode) for mode in (request.get("AccessMode"), *offered, fallback) if mode in get_args(Access))
-        reads = bool(request.get("ReadOnly")) or access.endswith("reader-only")
+        reads = bool(request.get("ReadOnly")) or not access_mode(access).writers
         return Ask(name, access, 0 if reads else users, users if reads else 0)
 
     def _add_volume(self, label: str, request: Json, count: int) -> None:

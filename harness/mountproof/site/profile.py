@@ -9,7 +9,7 @@ import yaml
 from mountproof.scenario.agent_config import merged, setting_in, switches
 from mountproof.scenario.agent_settings import read_settings, walk
 from mountproof.scenario.load import SITE_PROFILE
-from mountproof.scenario.model import FORMAT
+from mountproof.scenario.setup import FORMAT
 from mountproof.scenario.vocabulary import Role
 from mountproof.site.found import AgentFile
 from mountproof.site.names import plain_id, unused

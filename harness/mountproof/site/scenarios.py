@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.fields import short_name
-from mountproof.scenario.model import FORMAT
+from mountproof.scenario.setup import FORMAT
 from mountproof.site.jobs import SiteJob, can_share
 from mountproof.site.shapes import Rehearsal
 from mountproof.site.volumes import SiteVolume
 
 _Step = dict[str, Any]
-_CANARY_CANNOT_CLAIM = "13380"
 
 
 def job_file(job: SiteJob) -> str:
@@ -23,6 +23,7 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
     for ask in (ask for job in jobs for ask in job.asks):
         asked.setdefault(ask.volume, []).append(ask.access)
     stuck = [job for job in jobs if has_stuck_canary(job)]
+    of_canaries = [name for name, bug in catalogue_bugs().items() if set(bug.reaches) == {"canary", "single-writer"}]
     clients = max(job.clients for job in jobs)
     data = {
         "format": FORMAT,
@@ -32,7 +33,7 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
         ),
         "tags": ["site"],
         "known_bugs": [
-            {"id": _CANARY_CANNOT_CLAIM, "at": _step_id(job), "subject": short_name(job.name)} for job in stuck
+            {"id": bug, "at": _step_id(job), "subject": short_name(job.name)} for job in stuck for bug in of_canaries
         ],
         "cluster": {"clients": clients} if clients > 1 else None,
         "plugin": None if layout == "monolith" else {"layout": layout},

@@ -9,7 +9,7 @@ from typing import get_args
 
 from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
-from mountproof.results.case import FOLLOW_UPS, CaseResult, FollowUp, Recovery, Remedy, SavedFinding, Takes
+from mountproof.results.case import FOLLOW_UPS, CaseResult, FollowUp, Needs, Recovery, Remedy, SavedFinding
 from mountproof.results.saved import judge_case
 from mountproof.scenario.rules import harm_rank
 
@@ -18,7 +18,7 @@ def with_follow_ups(result: CaseResult, folder: Path) -> CaseResult:
     """`folder` is the case's own."""
     runs = {name: judge for name in get_args(FollowUp) if (judge := _judged(folder / FOLLOW_UPS / name))}
     findings = tuple(
-        each.model_copy(update={"takes": takes(each, result, runs)}) if each.explained_by is None else each
+        each.model_copy(update={"takes": needs(each, result, runs)}) if each.explained_by is None else each
         for each in result.findings
     )
     recovery = _recovery(runs["recovery"]) if "recovery" in runs else None
@@ -36,7 +36,7 @@ def shows(finding: SavedFinding, judge: Judge | None) -> bool | None:
     return False if judge.ended.reason is None or judge.state.number > finding.step + 1 else None
 
 
-def takes(finding: SavedFinding, result: CaseResult, runs: Mapping[FollowUp, Judge]) -> Takes | None:
+def needs(finding: SavedFinding, result: CaseResult, runs: Mapping[FollowUp, Judge]) -> Needs | None:
     if result.point is None:
         return None
     if len({(build.sha256, build.version) for build in result.builds if build.role != "cli"}) == 1:
@@ -51,8 +51,14 @@ def takes(finding: SavedFinding, result: CaseResult, runs: Mapping[FollowUp, Jud
     return None if again is None else "change" if again else "chance"
 
 
+def shown_by_controls(finding: SavedFinding) -> tuple[bool | None, bool | None]:
+    """Whether a restart at the same moment shows the finding on the old build and on the new, or None if unknown."""
+    takes = finding.takes
+    return (None, None) if takes is None else (takes in ("old", "restart"), takes in ("new", "restart"))
+
+
 def first_findings(case: CaseResult) -> list[SavedFinding]:
-    """Return the first and worst of the findings that no known bug explains, for each thing that they take."""
+    """Return the first and worst of the findings that no known bug explains, for each outcome of the controls."""
     unexplained = [each for each in case.findings if each.explained_by is None]
     ranked = sorted(unexplained, key=lambda each: (each.step, harm_rank(each.harm)))
     return list({each.takes: each for each in reversed(ranked)}.values())[::-1]
@@ -62,12 +68,12 @@ def describe_controls(finding: SavedFinding, case: CaseResult) -> str:
     old, new = case.versions[0], case.versions[-1]
     alone = f"{old} alone" if len({each.sha256 for each in case.builds[:2]}) == 1 else f"{old} alone and on {new} alone"
     return {
-        "old": f"it takes the old release: a restart at the same moment does it on {old}, and not on {new}",
-        "new": f"it takes the new release: a restart at the same moment does it on {new}, and not on {old}",
-        "restart": f"any restart at that moment does it: it shows on {alone}",
-        "change": f"only the change of version does it: a restart does it on neither {old} nor {new}",
-        "chance": "it takes luck: neither release shows it alone, and nor did the same upgrade when it was run again",
-        None: "its controls did not run to their end, so nothing says what it takes",
+        "old": f"only the old release has it: a restart at that moment shows it on {old}, and not on {new}",
+        "new": f"only the new release has it: a restart at that moment shows it on {new}, and not on {old}",
+        "restart": f"any restart at that moment causes it: it shows on {alone}",
+        "change": f"only the change of version causes it: a restart shows it on neither {old} nor {new}",
+        "chance": "it is intermittent: neither release shows it alone, and nor did a second run of the same upgrade",
+        None: "its controls did not run to their end, so nothing says which release has it",
     }[finding.takes]
 
 

@@ -5,13 +5,14 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from mountproof.plan.model import GATE, Plan, Point
+from mountproof.scenario.faults import Misbehaviour
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.expectations import ExpectDone, ExpectHeld
 from mountproof.scenario.steps.jobs import Run
 from mountproof.scenario.steps.nodes import Drain
-from mountproof.scenario.steps.plugin import Fault, Heal, Misbehaviour, Release
+from mountproof.scenario.steps.plugin import Fault, Heal, Release
 from mountproof.scenario.steps.requests import Request
 from mountproof.scenario.steps.volumes import VolumeAction
 from mountproof.scenario.vocabulary import Rpc

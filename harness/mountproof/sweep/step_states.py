@@ -36,7 +36,7 @@ def step_states(plan: Plan) -> Iterator[StepState]:
         step = planned.step
         if planned.number is None:
             continue
-        intent.take(step, plan.scenario)
+        step.apply(intent, plan.scenario)
         unawaited = not step.waits or (unawaited and not isinstance(step, Action | ExpectDone))
         by_request |= isinstance(step, Request) and step.may_start_jobs
         if _leaves_a_trace(step, racing=unawaited or bool(intent.gates)):

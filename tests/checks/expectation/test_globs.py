@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mountproof.checks.expectation.globs import matches, unmatched
+from mountproof.checks.expectation.assertions import matches, unmatched
 
 
 @given(st.data(), st.text("ab/[]!?.\\^- ", max_size=8))

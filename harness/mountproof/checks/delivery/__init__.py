@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from mountproof.checks.base import Check, Violation
-from mountproof.checks.delivery.asked import AskedVolumes
+from mountproof.checks.delivery.asked import AskedVolumes, VolumeIds
 from mountproof.checks.delivery.call_fields import Delivered, Field
 from mountproof.checks.delivery.task_mounts import TaskMounts
-from mountproof.checks.delivery.volume_ids import VolumeIds
 from mountproof.history.calls import Call
 from mountproof.history.records import PluginEvent, Record
 from mountproof.history.state import State
@@ -55,7 +54,7 @@ class Delivery(Check):
                 self._judged.add(rules.ID_ARRIVES)
                 if not self._volume_ids.is_known(call, state):
                     message = f"{call.rpc} names {json.dumps(call.volume)}, which is the external ID of no volume"
-                    yield Violation(rules.ID_ARRIVES, call.rpc, message, node=call.served_by[0], instance=call.id)
+                    yield Violation(rules.ID_ARRIVES, call.rpc, message, node=call.served_by[0], call=call.id)
             delivered.requests = _requests_behind(call, over, state)
             for field in delivered.fields():
                 if field.right and (any(field.right) or isinstance(field.arrived, bool)):
@@ -63,7 +62,7 @@ class Delivery(Check):
                 if field.right and field.arrived not in field.right:
                     volume = state.now.volume_named(call.volume) or call.request.get("name")
                     message = f"{call.rpc} of {volume} {_difference(field)}"
-                    yield Violation(field.rule, call.rpc, message, node=call.served_by[0], instance=call.id)
+                    yield Violation(field.rule, call.rpc, message, node=call.served_by[0], call=call.id)
         yield from self._task_mounts.violations(state)
 
     def judged(self, state: State) -> set[Rule]:

@@ -1,18 +1,42 @@
 """Judges the `expect_*` steps that are about mounts, claims, calls and logs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from typing import Any
 
 from mountproof.checks.base import Violation
-from mountproof.checks.expectation.globs import unmatched
 from mountproof.checks.expectation.queries import mismatches
 from mountproof.checks.expectation.registry import judges, unmet
 from mountproof.history.calls import Call
 from mountproof.history.state import State
 from mountproof.scenario import csi_layout, rules
-from mountproof.scenario.model import storage_name
+from mountproof.scenario.setup import storage_name
 from mountproof.scenario.steps import expectations
 from mountproof_plugin.secret_tags import TAG
+
+
+def matches(glob: str, path: str) -> bool:
+    # Volume IDs such as `vol[0]` have brackets, which must stay literal.
+    patterns, parts = glob.replace("[", "[[]").replace("?", "[?]").split("/"), path.split("/")
+    return len(patterns) == len(parts) and all(map(fnmatchcase, parts, patterns))
+
+
+def unmatched(globs: Sequence[str], paths: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The globs and the paths that are left over by the best pairing."""
+    fits = [[index for index, path in enumerate(paths) if matches(glob, path)] for glob in globs]
+    owner: dict[int, int] = {}
+
+    def place(glob: int, tried: set[int]) -> bool:
+        for path in sorted(fits[glob], key=owner.__contains__):
+            if path not in tried:
+                tried.add(path)
+                if path not in owner or place(owner[path], tried):
+                    owner[path] = glob
+                    return True
+        return False
+
+    missing = [glob for index, glob in enumerate(globs) if not place(index, set())]
+    return missing, [path for index, path in enumerate(paths) if index not in owner]
 
 
 @judges(expectations.ExpectMounts, rules.EXPECTED_MOUNTS)

@@ -115,7 +115,9 @@ def _not_blocked(wait: jobs.JobBlocked, state: State) -> Iterator[Violation]:
     job, name, reason = wait.job, short_name(wait.job), state.now.nomad.blocked.get(wait.job)
     if placed := _new_allocs(job, state):
         message = f"{name} should be blocked, and was placed on {placed[0].node}"
-        yield Violation(rules.EXPECTED_JOB, job, message, node=placed[0].node).with_grace(rules.AT_ONCE)
+        yield Violation(rules.EXPECTED_JOB, job, message, node=placed[0].node, allocs=(placed[0].id,)).with_grace(
+            rules.AT_ONCE
+        )
     elif reason is None:
         yield Violation(rules.EXPECTED_JOB, job, f"{name} should be blocked, and the scheduler has not said so")
     elif not gives_reason(reason, wait.reason):
@@ -168,4 +170,5 @@ def explained(job: str, message: str, busy: Sequence[Alloc], state: State) -> Vi
         causes.append(f"one failed: {allocations.task_problem(failed[-1])}")
     causes += allocations.other_witnesses(job, [*busy, *failed], state)
     node = next((alloc.node for alloc in [*busy, *failed]), None)
-    return job_violation(job, "; ".join([message, *causes]), state, node)
+    allocs = tuple(alloc.id for alloc in busy or failed)
+    return replace(job_violation(job, "; ".join([message, *causes]), state, node), allocs=allocs)

@@ -13,6 +13,7 @@ from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.jobs import JobAction, Settle, Stop
+from mountproof.scenario.vocabulary import access_mode
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ class _Owed:
         ):
             return True
         rivals = [use for use in state.now.uses if use.volume in volumes and use.alloc.job != step.job]
-        return not isinstance(step, Stop) and any(use.request.access != "multi-node-multi-writer" for use in rivals)
+        return not isinstance(step, Stop) and any(
+            not access_mode(state.access_of(use.volume, use.request)).admits(2) for use in rivals
+        )
 
 
 class Unawaited:

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Iterator
 
 from mountproof.checks.base import Check, Violation
 from mountproof.checks.protocol.call_rules import judge_call
-from mountproof.checks.protocol.call_start import CallStart, NodeVolumes
+from mountproof.checks.protocol.call_start import CallStart
 from mountproof.checks.protocol.retries import Retries
 from mountproof.history.calls import Call
 from mountproof.history.records import AgentChanged, Logged, PluginEvent, Record
 from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.rules import Rule
+from mountproof.scenario.vocabulary import STAGE
 
 
 class Protocol(Check):
     def __init__(self) -> None:
-        self._nodes: dict[str, NodeVolumes] = defaultdict(NodeVolumes)
+        self._colliding: dict[str, set[str]] = defaultdict(set)
         self._unreported: list[tuple[Call, Rule, str]] = []
         self._judged: set[Rule] = set()
         self._retries = Retries()
@@ -27,25 +28,26 @@ class Protocol(Check):
         if isinstance(record, Logged) and record.reveals:
             self._leaks.append(record)
         elif isinstance(record, AgentChanged) and record.event == "rebooted":
-            self._nodes[record.node] = NodeVolumes(attached=self._nodes[record.node].attached)
+            self._colliding.pop(record.node, None)
         elif isinstance(record, PluginEvent) and (call := state.calls.get(record.call)) and call.volume:
-            node = self._nodes[call.node]
+            colliding = self._colliding[call.node]
             if record.event == "start":
                 if call.request.get("secrets"):
                     self._judged.add(rules.SECRET_IN_LOG)
-                for rule, how in judge_call(CallStart(call, node, state)):
+                for rule, how in judge_call(CallStart(call, colliding, state)):
                     self._judged.add(rule)
                     if how:
                         self._unreported.append((call, rule, how))
-            elif record.event == "end" and record.code == "OK":
-                node.apply(call)
+            elif (record.event, record.code, call.rpc) == ("end", "OK", STAGE):
+                owner = state.node_volumes[call.node].staged[call.whole_staging_path]
+                colliding -= {call.volume} & {owner.volume}
 
     def violations(self, state: State) -> Iterator[Violation]:
         unreported, self._unreported = self._unreported, []
         for call, rule, how in unreported:
             volume = state.now.volume_named(call.volume)
             message = f"{call.rpc} of {volume} on {call.node} {how} (CSI: {rule.level.upper()})"
-            yield Violation(rule, volume, message, node=call.node, instance=call.id)
+            yield Violation(rule, volume, message, node=call.node, call=call.id)
         yield from self._retries.violations(state)
         leaks, self._leaks = self._leaks, []
         for line in leaks:

@@ -45,7 +45,7 @@ def judge_call(start: CallStart) -> Iterator[tuple[Rule, str | None]]:
     """
     is_out_of_order = False
     for rule, applies, breaks, is_about_order in _CALL_RULES:
-        would_repeat = is_about_order and (is_out_of_order or start.call.volume in start.node.colliding)
+        would_repeat = is_about_order and (is_out_of_order or start.call.volume in start.colliding)
         if applies(start) and not would_repeat:
             how = breaks(start)
             is_out_of_order |= is_about_order and how is not None
@@ -65,10 +65,10 @@ def _one_call_in_flight(start: CallStart) -> str | None:
 
 @_judges(rules.ONE_VOLUME_A_PATH, lambda start: bool(start.path), is_about_order=False)
 def _one_volume_a_path(start: CallStart) -> str | None:
-    owner = start.node.staged.get(start.path, start.call.volume)
+    owner = (start.call.path_owner or start.call).volume
     if owner == start.call.volume:
         return None
-    start.node.colliding |= {start.call.volume, owner}
+    start.colliding |= {start.call.volume, owner}
     return f"names {start.short_path}, where {start.state.now.volume_named(owner)} is staged"
 
 
@@ -93,7 +93,7 @@ def _target_parent_exists(start: CallStart) -> str | None:
 @_judges(rules.UNIQUE_TARGET_PATH, lambda start: start.rpc == PUBLISH, is_about_order=False)
 def _unique_target_path(start: CallStart) -> str | None:
     target = start.call.request.get("target_path")
-    owners = [volume for path, (volume, _) in start.node.published.items() if path == target]
+    owners = [each.volume for path, each in start.node.published.items() if path == target]
     owners += [
         each.volume
         for each in start.state.open_calls.values()
@@ -107,7 +107,7 @@ def _unique_target_path(start: CallStart) -> str | None:
 def _stage_before_expand(start: CallStart) -> str | None:
     if start.plugin_stages:
         return None if start.staged_at else "came while the volume was not staged"
-    is_published = any(volume == start.call.volume for volume, _ in start.node.published.values())
+    is_published = any(each.code == "OK" for each in start.call.published)
     return None if is_published else "came while the volume was not published"
 
 

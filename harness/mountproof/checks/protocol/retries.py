@@ -53,7 +53,7 @@ class Retries:
             if len(refusal.repeats) >= max(len(users), 1):
                 about = f" of {volume}" if volume else ""
                 message = f"{call.rpc}{about} on {call.node} was tried again after UNIMPLEMENTED (CSI: MUST)"
-                yield Violation(rules.NO_RETRY, volume or call.rpc, message, node=call.node, instance=call.id)
+                yield Violation(rules.NO_RETRY, volume or call.rpc, message, node=call.node, call=call.id)
 
 
 def _identity(call: Call) -> str:

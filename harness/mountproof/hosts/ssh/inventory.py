@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, OneOrMany, Text, as_text
-from mountproof.scenario.model import Format
+from mountproof.scenario.setup import Format
 
 _USER = r"[\w.][\w.@\\-]*"
 _DESTINATION = re.compile(

@@ -10,9 +10,8 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from mountproof.errors import BadInput
 from mountproof.plural import counted
-from mountproof.qualify.saved import qualification_of
+from mountproof.qualify.model import Qualification
 from mountproof.report import terminal
 from mountproof.report.html.grid import group_repeats, harms_of, make_grid, search_text, tally
 from mountproof.report.html.panels import Panels
@@ -20,20 +19,15 @@ from mountproof.report.html.step_calls import clock
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.outline import outline
 from mountproof.report.text import CODE, printable
-from mountproof.results.case import FOLLOW_UPS, SCENARIO_FILE, Bug, CaseResult
+from mountproof.results.case import FOLLOW_UPS, SCENARIO_FILE, CaseResult
+from mountproof.results.folder import PAGE
 from mountproof.results.run import Results
 from mountproof.results.stored import write_atomically
 from mountproof.scenario.rules import HARM_MEANINGS
 
-NAME = "report.html"
 
-
-def write_html(folder: Path, results: Results) -> None:
+def write_html(folder: Path, results: Results, qualification: Qualification | None = None) -> None:
     """Write the page into a results folder. The details are read from the cases' folders inside it."""
-    try:
-        qualification, error_message = qualification_of(folder, results), None
-    except BadInput as error:
-        qualification, error_message = None, str(error).replace(f"{folder}/", "")
     document = outline(qualification) if qualification else None
     alike = group_repeats(results.cases)
     cases = [runs[0] for runs in alike.values()]
@@ -49,13 +43,12 @@ def write_html(folder: Path, results: Results) -> None:
             folders={case.dir for case in results.cases},
             qualification=qualification,
             document=document,
-            error_message=error_message,
             panels=Panels(folder, cases, document.cited if document else ()),
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
     )
-    write_atomically(folder / NAME, page)
+    write_atomically(folder / PAGE, page)
 
 
 def _as_text(value: object) -> object:
@@ -88,7 +81,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(wording=wording, terminal=terminal, harms=HARM_MEANINGS, counted=counted)
-    environment.globals.update(follow_ups=FOLLOW_UPS, bug_named=Bug.named)
+    environment.globals.update(follow_ups=FOLLOW_UPS)
     environment.filters.update(prose=_prose, anchor=_anchor, command=_command, clock=clock)
     environment.filters.update(harms_of=harms_of, search_text=search_text)
     environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"

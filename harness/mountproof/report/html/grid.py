@@ -64,7 +64,7 @@ def harms_of(case: CaseResult) -> list[Harm]:
 def search_text(case: CaseResult) -> str:
     """Return what the filter by text looks through."""
     found = [text for each in case.findings for text in (each.full_rule, each.message)]
-    bugs = [bug.id for bug in (*case.known_bugs, *case.not_seen)] + [each.id for each in case.resembles]
+    bugs = [bug.id for bug in (*case.known_bugs, *case.not_seen)] + [each.bug for each in case.findings if each.bug]
     return " ".join(dict.fromkeys([case.scenario, case.title, case.reason or "", *bugs, *found]))
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from mountproof.plural import counted
-from mountproof.qualify.model import Method, Orders, Procedure, Qualification, Trial, Trouble
-from mountproof.qualify.procedure import SUPPORTED_ORDER
+from mountproof.qualify.model import SUPPORTED_ORDER, Method, Orders, Procedure, Qualification, Trial, TrialFinding
 from mountproof.report.qualification.document import Fact, Link, Part
-from mountproof.report.qualification.entries import listed, seen_in, trouble_entry
-from mountproof.results.case import Bug
+from mountproof.report.qualification.entries import listed, seen_in, trial_entry
 from mountproof.scenario.rules import HARM_MEANINGS
 
 _SERVERS_FIRST = "Upgrade the servers first, which is the only order that Nomad supports."
@@ -24,8 +22,8 @@ def procedure_parts(qualification: Qualification) -> Iterator[Part]:
         procedure = procedures.get(orders.origin)
         facts = [*_recommendation(procedure, qualification), *_on_the_order(orders, qualification)]
         trials = procedure.trials if procedure else ()
-        troubles = {each.name: each for trial in reversed(trials) for each in trial.troubles}
-        entries = [trouble_entry(each, qualification) for each in troubles.values()]
+        findings = {each.name: each for trial in reversed(trials) for each in trial.findings}
+        entries = [trial_entry(each, qualification) for each in findings.values()]
         yield Part("procedure", f"How to upgrade from {orders.origin}", facts, entries)
     if avoid := list(_while_mixed(qualification)):
         yield Part("mixed", "What to avoid while the versions are mixed", avoid)
@@ -44,26 +42,26 @@ def _recommendation(procedure: Procedure | None, qualification: Qualification) -
         yield Fact(
             "recommended", f"{_SERVERS_FIRST} {_THEN[chosen.method]}", seen_in(chosen.cases, _WAYS[chosen.method])
         )
-        left = {each.name for each in chosen.troubles}
-        yield from (_avoided(each, other, chosen, qualification) for each in other.troubles if each.name not in left)
+        left = {each.name for each in chosen.findings}
+        yield from (_avoided(each, other, chosen, qualification) for each in other.findings if each.name not in left)
     yield Fact("workloads", listed(procedure.workloads))
     yield from map(_trial, procedure.trials)
 
 
-def _avoided(trouble: Trouble, other: Trial, chosen: Trial, qualification: Qualification) -> Fact:
-    jobs = [job for each in qualification.exposures if each.bug.id == trouble.name for job in each.jobs]
-    text = f"Upgrading {_WAYS[other.method]} exposes {listed(jobs) or 'jobs'} to {trouble.name}"
-    workload = trouble.cases[0].partition("/")[0].partition("+")[0]
+def _avoided(finding: TrialFinding, other: Trial, chosen: Trial, qualification: Qualification) -> Fact:
+    jobs = [job for each in qualification.exposures if each.bug.id == finding.name for job in each.jobs]
+    text = f"Upgrading {_WAYS[other.method]} exposes {listed(jobs) or 'jobs'} to {finding.name}"
+    workload = finding.cases[0].partition("/")[0].partition("+")[0]
     twins = sorted(chosen.cases, key=lambda case: case.partition("/")[0].partition("+")[0] != workload)
-    links = [*seen_in(trouble.cases, _WAYS[other.method]), *seen_in(twins, _WAYS[chosen.method])]
-    return Fact("why", f"{text}, by which {HARM_MEANINGS[trouble.harm]}.", links, trouble.harm)
+    links = [*seen_in(finding.cases, _WAYS[other.method]), *seen_in(twins, _WAYS[chosen.method])]
+    return Fact("why", f"{text}, by which {HARM_MEANINGS[finding.harm]}.", links, finding.harm)
 
 
 def _trial(trial: Trial) -> Fact:
-    found = [each.name for each in trial.troubles] + ["a case did not finish"] * (not trial.finished)
+    found = [each.name for each in trial.findings] + ["a case did not finish"] * (not trial.finished)
     label = f"{trial.order}, {_WAYS[trial.method]}" + " (unsupported)" * (trial.order != SUPPORTED_ORDER)
-    links = seen_in((*(case for each in trial.troubles for case in each.cases), *trial.cases))
-    return Fact(label, ", ".join(found) or "no finding", links, trial.troubles[0].harm if trial.troubles else None)
+    links = seen_in((*(case for each in trial.findings for case in each.cases), *trial.cases))
+    return Fact(label, ", ".join(found) or "no finding", links, trial.findings[0].harm if trial.findings else None)
 
 
 def order_comparison(orders: Orders) -> str:
@@ -92,6 +90,5 @@ def _while_mixed(qualification: Qualification) -> Iterator[Fact]:
     mixed = {case.dir for case in planned if len(case.builds) > 1 and case.order in (None, SUPPORTED_ORDER)}
     for item in {each.name: each for each in qualification.items if each.while_mixed and each.harm}.values():
         harm = HARM_MEANINGS[item.harm] if item.harm else ""
-        trigger = item.trigger or next((Bug.named(each.id).trigger for each in item.resembles), None)
-        text = f"{trigger or 'The steps of this scenario.'} Then {harm}."
+        text = f"{item.trigger or 'The steps of this scenario.'} Then {harm}."
         yield Fact(item.name, text, [Link("files", case) for case in item.cases if case in mixed][:1], item.harm)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from mountproof.qualify.model import Exposure, Item, Qualification, Trouble
+from mountproof.qualify.model import Exposure, Item, Qualification, TrialFinding
 from mountproof.report.qualification.document import Entry, Fact, Link
 from mountproof.results.case import Bug
 from mountproof.scenario.bugs import catalogue_bugs
@@ -69,13 +69,9 @@ def item_entry(item: Item, qualification: Qualification) -> Entry:
     facts = [*_harm(item.harm, item.rules)]
     if item.bug:
         facts += _about(Bug(id=item.bug, trigger=item.trigger, workaround=item.workaround), qualification)
-    elif item.harm and (item.trigger or not item.resembles):
+    elif item.harm:
         facts.append(Fact("trigger", item.trigger or f"The steps of `{item.name}` bring it on."))
-    if item.harm and not item.bug and not item.resembles:
         facts.append(Fact("workaround", "None is known."))
-    for bug in (Bug.named(each.id) for each in item.resembles):
-        harm = f", by which {HARM_MEANINGS[bug.harm]}" if bug.harm else ""
-        facts += [Fact("", f"this resembles the known bug {bug.url or bug.id}{harm}"), *_about(bug, qualification)]
     if item.change != "not-seen" and (item.change != "fixes" or item.while_mixed):
         facts += _recovery(item.name, item.harm, item.recovery)
     facts += [Fact("", remark) for remark in _remarks(item, qualification)]
@@ -92,15 +88,15 @@ def _remarks(item: Item, qualification: Qualification) -> Iterator[str]:
         yield f"it does not block, since it is {decision}"
     elif item.obstacle == "fails-on-both":
         yield "mend the scenario, or list the bug under its `known_bugs` to accept it"
-    elif item.blocks and item.cut_short and qualification.question.decisions.block_on:
+    elif item.section == "new-failure" and item.cut_short and qualification.question.decisions.block_on:
         yield "it cut its case short and may hide any harm, so `--block-on` does not excuse it"
 
 
-def trouble_entry(trouble: Trouble, qualification: Qualification) -> Entry:
-    bug = trouble.bug
-    facts = [*_harm(trouble.harm), *(_about(bug, qualification) if bug else ()), *_recovery(trouble.name, trouble.harm)]
-    name = trouble.name if bug else f"{trouble.name} (no known bug)"
-    return Entry(name, trouble.message, facts, bug.url if bug else None, trouble.harm, seen_in(trouble.cases))
+def trial_entry(finding: TrialFinding, qualification: Qualification) -> Entry:
+    bug = finding.bug
+    facts = [*_harm(finding.harm), *(_about(bug, qualification) if bug else ()), *_recovery(finding.name, finding.harm)]
+    name = finding.name if bug else f"{finding.name} (no known bug)"
+    return Entry(name, finding.message, facts, bug.url if bug else None, finding.harm, seen_in(finding.cases))
 
 
 def exposure_entry(exposure: Exposure, qualification: Qualification) -> Entry:

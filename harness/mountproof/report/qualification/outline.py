@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from mountproof.diff import runs as diff
 from mountproof.plural import counted
-from mountproof.qualify.decisions import is_used
 from mountproof.qualify.model import Item, Qualification, Section, Status
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.advice import procedure_parts
@@ -79,9 +78,7 @@ def _harms(qualification: Qualification) -> Iterator[Part]:
 
 
 def _in_short(item: Item) -> str:
-    alike = f"like {' or '.join(each.id for each in item.resembles)}" if item.resembles else ""
-    remarks = ", ".join(filter(None, (alike, decision_on(item))))
-    return f"{item.name} ({remarks})" if remarks else item.name
+    return f"{item.name} ({decision})" if (decision := decision_on(item)) else item.name
 
 
 def _sections(qualification: Qualification) -> Iterator[Part]:
@@ -104,7 +101,7 @@ def _decisions(qualification: Qualification) -> Iterator[Part]:
         facts.append(Fact("--block-on", f"Only the harm that {HARM_MEANINGS[decisions.block_on]}, or worse, blocks."))
     for waiver in decisions.waivers:
         cases = [case for item in qualification.items if waiver.id in item.waived_by for case in item.cases]
-        warning = "" if is_used(waiver, qualification) else " Warning: this waiver matches nothing that would block."
+        warning = " Warning: this waiver matches nothing that would block." * (waiver in qualification.unused_waivers)
         facts.append(Fact(f"waived {waiver.id}", (waiver.reason or "No reason is given.") + warning, seen_in(cases)))
     if facts:
         yield Part("decisions", "Decisions", facts)
@@ -121,6 +118,11 @@ def _not_covered(qualification: Qualification) -> Part:
     ]
     if cut := sum(gap.verdict == "left-out" for gap in qualification.gaps):
         facts.append(Fact(f"{counted(cut, 'case')} left out", "`--budget` left no time, and `results.json` lists them"))
+    early = [gap for gap in qualification.gaps if gap.verdict == "ended-early"]
+    facts += [
+        Fact(f"{counted(len(early), 'case')} ended early", each.reason, seen_in([each.dir])) for each in early[:1]
+    ]
+    facts += [Fact(f"{each.name} was not imported", each.reason) for each in question.not_imported]
     if uncovered.rules:
         facts.append(Fact(f"{counted(len(uncovered.rules), 'rule')} with nothing to judge", ", ".join(uncovered.rules)))
     facts += [Fact(f"from {minor}", "not tried, since no release of it can be had") for minor in question.untried]
@@ -157,7 +159,8 @@ def _changes(qualification: Qualification) -> Iterator[Part]:
 
 
 def _gaps(qualification: Qualification) -> Iterator[Part]:
-    if gaps := [gap for gap in qualification.gaps if gap.verdict not in ("skip", "left-out")]:
+    cited = {case for reason in qualification.reasons for case in reason.cases}
+    if gaps := [gap for gap in qualification.gaps if gap.dir in cited and gap.verdict != "left-out"]:
         gaps.sort(key=lambda gap: gap.verdict == "missing")
         facts = [
             Fact(f"{gap.verdict}  {gap.dir}", gap.reason, [Link("files", gap.dir)] * (gap.verdict != "missing"))

@@ -8,6 +8,7 @@ from mountproof.qualify.model import Qualification
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.document import Fact, Link, Part
 from mountproof.report.qualification.outline import outline
+from mountproof.results.folder import PAGE
 
 _WIDTH = 116
 
@@ -18,7 +19,7 @@ def summary(qualification: Qualification, folder: Path) -> Iterator[str]:
     yield f"Qualification of {wording.title(qualification)}"
     for part in (*document.evidence, *document.answer):
         yield from ("", *_part(part, folder))
-    yield from ("", f"Report: {folder / 'report.html'}", "", wording.verdict(qualification))
+    yield from ("", f"Report: {folder / PAGE}", "", wording.verdict(qualification))
 
 
 def _part(part: Part, folder: Path) -> Iterator[str]:

@@ -1,10 +1,7 @@
 """Puts the verdict of a qualification, and what it rests on, into words."""
 
-from collections import Counter
-
 from mountproof.plural import counted
 from mountproof.qualify.model import Binary, Qualification
-from mountproof.results.case import ENDED_EARLY
 
 PLUGIN = "The CSI plugin was mountproof's fake one, so this tells of Nomad and not of your storage driver."
 
@@ -14,32 +11,9 @@ def title(qualification: Qualification) -> str:
     return f"{question.candidate.label} from {', '.join(origin.label for origin in question.origins)}"
 
 
-def outcome(qualification: Qualification) -> str:
-    return {0: "QUALIFIED", 1: "NOT QUALIFIED"}.get(qualification.exit_status, "INCONCLUSIVE")
-
-
 def grounds(qualification: Qualification) -> str:
-    """Give the reasons for the outcome."""
-    gaps = Counter("early" if gap.reason.startswith(ENDED_EARLY) else gap.verdict for gap in qualification.gaps)
-    blocking = Counter(item.section for item in qualification.items if item.blocks)
-    counts = (
-        (blocking["new-failure"], "new failure", ""),
-        (blocking["brings"], "known bug", " brought"),
-        (blocking["damage"], "kind", " of damage to running jobs"),
-        (blocking["fails-on-both"], "scenario", " failed on both sides"),
-        (blocking["never-ran"], "scenario", " whose job never ran"),
-        (gaps["unsupported"], "case", " unsupported here"),
-        (gaps["early"], "case", " ended early"),
-        (gaps["error"], "case", " ended in an error"),
-        (gaps["missing"], "case", " not run"),
-    )
-    if qualification.exit_status == 2:
-        if qualification.having("no-job"):
-            return "no job ran on the candidate"
-        if any(qualification.question.plugins):
-            return "no scenario that mounts a volume is meant for the candidate and this driver"
-        return "no scenario is meant for the candidate"
-    reasons = [counted(number, noun) + rest for number, noun, rest in counts if number]
+    """Give the reasons for the verdict."""
+    reasons = [reason.text for reason in qualification.reasons]
     excused = (
         (sum(bool(item.waived_by) for item in qualification.items), "waived"),
         (sum(item.is_tolerated for item in qualification.items), "milder than --block-on"),
@@ -53,12 +27,15 @@ def grounds(qualification: Qualification) -> str:
 def scope(qualification: Qualification) -> str:
     """Say how many scenarios and cases the qualification rests on."""
     question = qualification.question
+    unsupported = sum(gap.verdict == "unsupported" for gap in qualification.gaps)
     skipped = sum(gap.verdict == "skip" for gap in qualification.gaps)
     parts = [counted(len({case.scenario for case in question.cases}), "scenario"), counted(len(question.cases), "case")]
     if question.swept:
         parts.append(f"{len(question.swept)} more in sweeps")
     if skipped:
         parts.append(f"{skipped} skipped")
+    if unsupported:
+        parts.append(f"{unsupported} unsupported here")
     if cut := sum(gap.verdict == "left-out" for gap in qualification.gaps):
         parts.append(f"{cut} left out by --budget")
     if question.not_chosen:
@@ -87,4 +64,4 @@ def provenance(binary: Binary) -> str:
 
 
 def verdict(qualification: Qualification) -> str:
-    return f"{outcome(qualification)}  {title(qualification)}: {grounds(qualification)} ({scope(qualification)})"
+    return f"{qualification.verdict}  {title(qualification)}: {grounds(qualification)} ({scope(qualification)})"

@@ -1,14 +1,15 @@
-"""Actions on agents and their hosts."""
+"""Actions on agents, their hosts and the servers' state."""
 
 import time
 
 from mountproof.errors import HarnessError
+from mountproof.nomad import layout
 from mountproof.runner.actions.registry import Deferred, act, defer
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
 from mountproof.runner.docker_engine import needs_engine, start_engine
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.server_snapshots import confirm_restore, take_snapshot
-from mountproof.scenario.steps import nodes
+from mountproof.scenario.steps import nodes, server_state
 
 
 def _start(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None:
@@ -132,3 +133,16 @@ def _purge(step: nodes.PurgeNode, cluster: LiveCluster) -> Deferred:
 @act.register
 def _collect_garbage(step: nodes.CollectGarbage, cluster: LiveCluster) -> Deferred:
     return defer(cluster.nomad.collect_garbage)
+
+
+@act.register
+def _save(step: server_state.SaveSnapshot, cluster: LiveCluster) -> Deferred:
+    return defer(cluster.ask_through_cli, ["operator", "snapshot", "save", layout.SERVER_SNAPSHOT % step.value])
+
+
+@act.register
+def _restore(step: server_state.RestoreSnapshot, cluster: LiveCluster) -> Deferred:
+    """Nothing is observed meanwhile, because the leader steps down and takes over again."""
+    answer = cluster.ask_through_cli(["operator", "snapshot", "restore", layout.SERVER_SNAPSHOT % step.value])
+    await_leader(cluster)
+    return lambda: [answer]

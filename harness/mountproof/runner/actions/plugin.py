@@ -7,7 +7,8 @@ from mountproof.runner.actions.registry import Deferred, act
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.observer import ALLOC_ID
 from mountproof.runner.storage.messages import PluginFault
-from mountproof.scenario.model import storage_name
+from mountproof.scenario.faults import Misbehaviour
+from mountproof.scenario.setup import storage_name
 from mountproof.scenario.steps import plugin
 from mountproof.scenario.vocabulary import PLUGIN_JOBS, role_of
 
@@ -43,13 +44,13 @@ def _kill(step: plugin.KillPlugin, cluster: LiveCluster) -> None:
             cluster.log.info("killed the plugin's process %d on %s", process.pid, host.name)
 
 
-def _volume_in_calls(cluster: LiveCluster, fault: plugin.Misbehaviour) -> str | None:
+def _volume_in_calls(cluster: LiveCluster, fault: Misbehaviour) -> str | None:
     if fault.volume and fault.rpc == "CreateVolume":
         return storage_name(fault.volume, cluster.scenario.volumes[fault.volume])
     return fault.volume and cluster.state.now.external_ids.get(fault.volume, fault.volume)
 
 
-def _node_in_calls(cluster: LiveCluster, fault: plugin.Misbehaviour) -> str | None:
+def _node_in_calls(cluster: LiveCluster, fault: Misbehaviour) -> str | None:
     """The calls that attach and detach name a node by the ID that the plugin gave it."""
     if fault.node and fault.rpc in ("ControllerPublishVolume", "ControllerUnpublishVolume"):
         return cluster.storage.csi_node_id(fault.node)

@@ -8,7 +8,8 @@ from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.runner.storage.interface import ProvisionedVolume, Storage
 from mountproof.scenario import distinct_values
-from mountproof.scenario.model import Scenario, storage_name
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.setup import storage_name
 from mountproof.scenario.steps.plugin import UpgradePlugin
 from mountproof_plugin.names import id_for, own_context
 

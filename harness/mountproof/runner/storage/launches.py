@@ -13,8 +13,8 @@ from mountproof.nomad import layout
 from mountproof.nomad.containers import python_in_any_image, shared_folders
 from mountproof.nomad.jobs import view_flags
 from mountproof.nomad.plugin_jobs import Launch, launches_in
-from mountproof.scenario.model import OwnPlugin
 from mountproof.scenario.needs import NotForTheDriver
+from mountproof.scenario.setup import OwnPlugin
 from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 _USUAL_SOCKET = "/csi/csi.sock"

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from mountproof.nomad.plugin_jobs import Launch
 from mountproof.nomad.volumes import secrets_of
-from mountproof.scenario.model import Volume, storage_name
+from mountproof.scenario.setup import Volume, storage_name
 
 
 class PluginFault(BaseModel):

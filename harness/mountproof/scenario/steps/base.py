@@ -1,37 +1,22 @@
 """What every step has, and the questions that the rest of the harness asks a step about itself."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, final
 
 from pydantic import Field
 
 from mountproof.scenario.fields import Duration, Model, Text, Word, short_name
+from mountproof.scenario.intent import Intent
 from mountproof.scenario.ranges import Condition, Running
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
-
-Kind = Literal["job", "volume", "node", "client"]
-Mistakes = Iterator[tuple[tuple[str | int, ...], str]]
-"""Each mistake is the keys that lead to a wrong value, and a message."""
+from mountproof.scenario.references import Kind, Mistakes, Reference, job_in
+from mountproof.scenario.setup import Setup
 
 Reason = Annotated[Text, Field(min_length=1)]
 """Words that Nomad's own explanation must contain, in upper or lower case."""
 
 CONCURRENCY = "allocations that come and go at once"
 """The trigger of every step that makes allocations start or stop side by side."""
-
-
-class Reference(NamedTuple):
-    """A name that a step uses, and the keys that lead to it."""
-
-    kind: Kind
-    name: str
-    keys: tuple[str, ...]
 
 
 class Wait:
@@ -92,20 +77,41 @@ class Step(Model):
     def waits_for(self) -> Sequence[Wait]:
         """What must come about after the step's action, beyond Nomad's answer to its request."""
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         """What is wrong with the step wherever it stands, apart from names that are not defined."""
         return iter(())
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         """Why the step makes no sense after the steps before it, or None if it does."""
         return None
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         """Why a faultless Nomad might not do what the step expects. An author may know better, but a search can't."""
         return None
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
-        """Apply the step's effect to the model of the cluster."""
+    def update(self, intent: Intent, scenario: Setup) -> None:
+        """The step's own effect on the model of the cluster."""
+
+    @final
+    def apply(self, intent: Intent, scenario: Setup) -> None:
+        """Take the step in the model of the cluster."""
+        self.update(intent, scenario)
+        if self.id and not self.waits:
+            intent.unawaited.add(self.id)
+        # A purged client registers again as soon as it can reach a server.
+        intent.purged = {node for node in intent.purged if not intent.reachable(node)}
+
+    @final
+    def why_impossible(self, intent: Intent, scenario: Setup) -> str | None:
+        """Why the step can't be taken now, or None if it can."""
+        for reference in self.references():
+            if (job := job_in(reference.name)) and job not in intent.submitted:
+                return f"`{short_name(job)}` has not been run, so it has no client"
+        if unmet := self.unmet_precondition(intent, scenario):
+            return unmet
+        if self.needs_leader and not intent.has_quorum(scenario):
+            return "too many servers are killed or cut off for there to be a leader"
+        return None
 
     def may_end(self, job: str, node: str) -> bool:
         """Whether the step has a right to end an allocation of this job on this node."""
@@ -120,10 +126,10 @@ class Step(Model):
         return iter(())
 
     def trigger(self) -> str | None:
-        """The unusual thing that the step does, by which two bugs that break one rule are told apart."""
+        """The unusual thing that the step does, by which cases are ordered and reproducers compared."""
         return self.key
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         """Roughly how long the step takes, so that long cases can start first."""
         return 0.2 + (self.within or 0) / 3
 
@@ -186,5 +192,5 @@ class Expectation(Step, Wait):
     def trigger(self) -> None:
         return None
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return super().seconds(scenario) + (self.throughout or 0)

@@ -1,18 +1,15 @@
 """Steps that launch batch jobs and let them end."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from mountproof.scenario.fields import Name, short_name
-from mountproof.scenario.steps.base import Mistakes, Wait
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.references import Mistakes
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.steps.base import Wait
 from mountproof.scenario.steps.jobs import JobAction, RunningJobAction
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
 
 
 def is_of(job: str, parent: str) -> bool:
@@ -39,18 +36,18 @@ class Launch(RunningJobAction):
     needs_block: ClassVar[Literal["periodic", "parameterized"]]
     expect: Literal["running", "complete"] = "running"
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         job, name = scenario.jobs.get(self.job), short_name(self.job)
         if job and not job.launches(self.needs_block):
             yield (self.key,), f"`{name}` is not {self.needs_block}"
         elif job and job.keeps_running and self.expect == "complete":
             yield ("expect",), f"`{name}` keeps running until a `finish` step"
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         count = scenario.count_of(self.job) * (1 + (self.job in intent.launched))
         return intent.why_unplaceable(self.job, count, scenario)
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         if scenario.jobs[self.job].keeps_running:
             intent.launched.add(self.job)
 
@@ -86,18 +83,18 @@ class Finish(JobAction):
     key = "finish"
     finish: Name
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         if self.job in scenario.jobs and not scenario.jobs[self.job].keeps_running:
             yield (self.key,), f"`{short_name(self.job)}` does not wait for this step; give it `keeps_running: true`"
 
-    def _is_launcher(self, scenario: Scenario) -> bool:
+    def _is_launcher(self, scenario: Setup) -> bool:
         return scenario.jobs[self.job].launches("periodic") or scenario.jobs[self.job].launches("parameterized")
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         running = intent.launched if self._is_launcher(scenario) else intent.jobs
         return None if self.job in running else f"`{short_name(self.job)}` is not running"
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.launched.discard(self.job)
         if not self._is_launcher(scenario):
             intent.jobs.pop(self.job, None)

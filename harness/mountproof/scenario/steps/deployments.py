@@ -1,18 +1,15 @@
 """Steps that take a job from one version to another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from mountproof.scenario.fields import Name, short_name
-from mountproof.scenario.steps.base import CONCURRENCY, Mistakes, Reason, Wait
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.references import Mistakes
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.steps.base import CONCURRENCY, Reason, Wait
 from mountproof.scenario.steps.jobs import JobBlocked, RunningJobAction
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
 
 
 @dataclass(frozen=True)
@@ -30,14 +27,14 @@ class DeploymentFailed(Wait):
 
 
 class DeploymentAction(RunningJobAction):
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         update = scenario.jobs[self.job].update
         return intent.why_unplaceable(self.job, intent.jobs[self.job] + (update.canary if update else 0), scenario)
 
     def trigger(self) -> str:
         return CONCURRENCY
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 4 * scenario.count_of(self.job)
 
 
@@ -53,7 +50,7 @@ class Deploy(DeploymentAction):
     reason: Reason | None = None
     """Words that Nomad's reason for blocking the job must contain."""
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         if self.reason and self.expect != "blocked":
             yield ("reason",), "`reason` goes with `expect: blocked`"
         if self.broken and self.expect == "healthy":
@@ -61,10 +58,10 @@ class Deploy(DeploymentAction):
         if self.expect in ("failed", "reverted"):
             yield from _unfit_to_fail(self.job, self.expect, scenario)
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return None if self.job in intent.submitted else f"`{short_name(self.job)}` has not been run"
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.jobs[self.job] = scenario.count_of(self.job)
         intent.blocked.discard(self.job)
         if self.expect in ("blocked", "failed"):
@@ -77,7 +74,7 @@ class Deploy(DeploymentAction):
         elif not self.wait or (update and update.canary and not update.auto_promote):
             intent.deploying.add(self.job)
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         return super().why_it_may_fail(intent, scenario) if self.job in intent.jobs else "the job is not running"
 
     def waits_for(self) -> Sequence[Wait]:
@@ -89,7 +86,7 @@ class Deploy(DeploymentAction):
 
 
 class LaterAction(DeploymentAction):
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         if self.job in intent.jobs and not intent.revision_of(self.job):
             return f"`{short_name(self.job)}` has only its first version; `deploy` another first"
         return super().unmet_precondition(intent, scenario)
@@ -101,12 +98,12 @@ class Promote(LaterAction):
     key = "promote"
     promote: Name
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         job = scenario.jobs.get(self.job)
         if job and not job.file and not (job.update and job.update.canary and not job.update.auto_promote):
             yield (self.key,), f"`{short_name(self.job)}` has no canaries that wait; give it `update: canary`"
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.deploying.discard(self.job)
 
     def waits_for(self) -> Sequence[Wait]:
@@ -121,10 +118,10 @@ class FailDeployment(LaterAction):
     expect: Literal["failed", "reverted"] = "failed"
     """With `reverted`, Nomad must then go back to the version before it."""
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         return _unfit_to_fail(self.job, self.expect, scenario)
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.deploying.discard(self.job)
         if self.expect == "reverted":
             intent.blocked.discard(self.job)
@@ -140,7 +137,7 @@ class Revert(LaterAction):
     key = "revert"
     revert: Name
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.deploying.discard(self.job)
         intent.blocked.discard(self.job)
         intent.revert(self.job)
@@ -149,7 +146,7 @@ class Revert(LaterAction):
         return [Deployed(self.job)]
 
 
-def _unfit_to_fail(name: str, expect: str, scenario: Scenario) -> Mistakes:
+def _unfit_to_fail(name: str, expect: str, scenario: Setup) -> Mistakes:
     if (job := scenario.jobs.get(name)) is None or job.file:
         return
     if job.update is None:

@@ -1,23 +1,21 @@
 """Steps that say what should be there."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from mountproof.scenario import csi_layout
+from mountproof.scenario.faults import CallFilter
 from mountproof.scenario.fields import DistinctNames, Model, Name, OneOrMany, Text, Texts, Word, suggest
-from mountproof.scenario.steps.base import Expectation, Mistakes, Reference
-from mountproof.scenario.steps.plugin import CallFilter, why_no_gate
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.references import Mistakes, Reference
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.steps.base import Expectation
+from mountproof.scenario.steps.plugin import why_no_gate
 from mountproof.scenario.steps.queries import Queries, query_mistakes
 from mountproof.scenario.steps.requests import versions_as_numbers
 from mountproof.scenario.vocabulary import ErrorCode
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
 
 Globs = Annotated[dict[Text, Texts], Field(min_length=1)]
 Counts = Annotated[dict[Name, Annotated[int, Field(ge=0)]], Field(min_length=1), DistinctNames]
@@ -52,7 +50,7 @@ class ExpectClaims(Expectation):
     names = "volume"
     expect_claims: Counts
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         if any(len(intent.users(name, scenario)) != count for name, count in self.expect_claims.items()):
             return "no step asked for that many claims"
         return None
@@ -65,7 +63,7 @@ class ExpectAllocs(Expectation):
     names = "job"
     expect_allocs: Counts
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         if any(intent.jobs.get(job, 0) != count for job, count in self.expect_allocs.items()):
             return "no step asked for that many allocations"
         return None
@@ -90,7 +88,7 @@ class ExpectCalls(Expectation):
     def references(self) -> Iterator[Reference]:
         return self.expect_calls.references(self.key)
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         calls = self.expect_calls
         yield from calls.mistakes(self.key)
         yield from versions_as_numbers((self.key, "request"), calls.request)
@@ -120,7 +118,7 @@ class ExpectLog(Expectation):
         if self.expect_log.node:
             yield Reference("node", self.expect_log.node, (self.key, "node"))
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         return _count_mistakes(self.key, self.expect_log)
 
 
@@ -135,7 +133,7 @@ class ExpectHeld(Expectation):
     key = "expect_held"
     expect_held: Word
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return why_no_gate(self.expect_held, intent)
 
 
@@ -145,7 +143,7 @@ class ExpectDone(Expectation):
     key = "expect_done"
     expect_done: Word
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         if self.expect_done in intent.unawaited:
             return None
         hint = suggest(self.expect_done, sorted(intent.unawaited))

@@ -1,10 +1,8 @@
 """Steps on jobs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -13,13 +11,11 @@ from mountproof.scenario.fields import (
     Text,
     short_name,
 )
-from mountproof.scenario.steps.base import CONCURRENCY, Action, Mistakes, Reason, Wait
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
-
-MAX_COUNT = 100
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.references import Mistakes
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.steps.base import CONCURRENCY, Action, Reason, Wait
+from mountproof.scenario.vocabulary import MAX_COUNT
 
 
 @dataclass(frozen=True)
@@ -76,7 +72,7 @@ class JobAction(Action):
     def may_end(self, job: str, node: str) -> bool:
         return job == self.job
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 1.5
 
 
@@ -89,7 +85,7 @@ class Run(JobAction):
     reason: Reason | None = None
     """Words that Nomad's reason for blocking or failing the job must contain."""
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         if self.reason and self.expect not in ("blocked", "failed"):
             yield ("reason",), "`reason` goes with `expect: blocked` or `expect: failed`"
         job = scenario.jobs.get(self.job)
@@ -101,13 +97,13 @@ class Run(JobAction):
         elif self.expect == "complete" and job and job.keeps_running:
             yield ("expect",), f"`{short_name(self.job)}` keeps running until a `finish` step"
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         obstacle = intent.why_unplaceable(self.job, scenario.count_of(self.job), scenario)
         if self.expect == "blocked" and not obstacle:
             return "nothing blocks the job"
         return obstacle if self.expect in ("running", "complete") else None
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.submitted.add(self.job)
         intent.jobs[self.job] = scenario.count_of(self.job)
         intent.blocked.discard(self.job)
@@ -134,10 +130,10 @@ class Stop(JobAction):
     stop: Name
     purge: bool = False
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return None if self.job in intent.submitted else f"`{short_name(self.job)}` has not been run"
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.jobs.pop(self.job, None)
         intent.blocked.discard(self.job)
 
@@ -147,12 +143,12 @@ class Stop(JobAction):
     def trigger(self) -> None:
         return None
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 1 + (scenario.jobs[self.job].shutdown_delay or 0)
 
 
 class RunningJobAction(JobAction):
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return None if self.job in intent.jobs else f"`{short_name(self.job)}` is not running"
 
 
@@ -165,14 +161,14 @@ class Scale(RunningJobAction):
     group: Text | None = None
     """The task group to scale, which by default is the job's first."""
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         if self.job in scenario.jobs:
             yield from ((("count",), message) for message in scenario.undefined_volumes(self.job, self.count))
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         return intent.why_unplaceable(self.job, self.count, scenario)
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.jobs[self.job] = self.count
 
     def waits_for(self) -> Sequence[Wait]:
@@ -183,7 +179,7 @@ class Scale(RunningJobAction):
 
 
 class TaskRestart(RunningJobAction):
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         return intent.why_unplaceable(self.job, intent.jobs[self.job], scenario)
 
     def waits_for(self) -> Sequence[Wait]:
@@ -213,7 +209,7 @@ class Crash(TaskRestart):
     key = "crash"
     crash: Name
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 8
 
 
@@ -224,7 +220,7 @@ class StopJobs(Action, Wait):
     needs_leader = True
     stop_jobs: Literal["all"]
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.jobs.clear()
         intent.launched.clear()
         intent.blocked.clear()

@@ -1,21 +1,17 @@
 """Steps on agents and their hosts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from mountproof.scenario.fields import (
     Text,
 )
-from mountproof.scenario.node_roles import is_role
-from mountproof.scenario.steps.base import CONCURRENCY, Action, Kind, Mistakes, Wait
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.references import Kind, Mistakes, is_role
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.steps.base import CONCURRENCY, Action, Wait
 from mountproof.scenario.vocabulary import role_of
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
 
 
 @dataclass(frozen=True)
@@ -58,14 +54,14 @@ class NodeReturn(NodeAction):
     def waits_for(self) -> Sequence[Wait]:
         return [ClientsReady(), PluginHealthy()]
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 8 if role_of(self.node) == "client" else 3
 
 
 class AgentStart(NodeReturn):
     """A step that ends by starting the node's agent."""
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.killed.discard(self.node)
         intent.lost.discard(self.node)
 
@@ -86,7 +82,7 @@ class Restart(AgentStart):
     restarts_agent = True
     restart: Text
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return _if_killed(self.node, intent)
 
     def trigger(self) -> str:
@@ -98,11 +94,11 @@ class BuildChange(AgentStart):
 
     restarts_agent = True
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         if is_role(self.node):
             yield (self.key,), f"{self.key}: the plan must know which node changes its build; name one by its number"
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         for role in sorted(intent.killed):
             if is_role(role) and role_of(role) == role_of(self.node):
                 return f"`{role}` was killed, and may be {self.node}; `start` it first"
@@ -133,10 +129,10 @@ class Kill(NodeAction):
     restarts_agent = True
     kill: Text
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return _if_killed(self.node, intent)
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.killed.add(self.node)
 
     def waits_for(self) -> Sequence[Wait]:
@@ -152,10 +148,10 @@ class Lose(NodeAction):
     key = "lose"
     lose: Text
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return f"{self.node} is lost already" if self.node in intent.lost else None
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.killed.add(self.node)
         intent.lost.add(self.node)
 
@@ -165,7 +161,7 @@ class Lose(NodeAction):
     def waits_for(self) -> Sequence[Wait]:
         return [NodeDown(self.node)] if role_of(self.node) == "client" else []
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 35 if role_of(self.node) == "client" else 3
 
 
@@ -176,7 +172,7 @@ class Start(AgentStart):
     restarts_agent = True
     start: Text
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return None if self.node in intent.killed else f"{self.node} is running; `start` follows `kill` or `lose`"
 
     def trigger(self) -> None:
@@ -192,7 +188,7 @@ class Reboot(AgentStart):
     def may_end(self, job: str, node: str) -> bool:
         return node == self.node
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 20
 
 
@@ -202,7 +198,7 @@ class Cut(NodeAction):
     key = "cut"
     cut: Text
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.cut.add(self.node)
 
     def may_end(self, job: str, node: str) -> bool:
@@ -221,7 +217,7 @@ class Drain(NodeAction):
     drain: Text
     keep_plugin: bool = False
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.drained.add(self.node)
 
     def may_end(self, job: str, node: str) -> bool:
@@ -233,7 +229,7 @@ class Drain(NodeAction):
     def trigger(self) -> str:
         return CONCURRENCY if self.keep_plugin else self.key
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 4
 
 
@@ -245,10 +241,10 @@ class Undrain(NodeReturn):
     needs_leader = True
     undrain: Text
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return None if self.node in intent.drained else f"{self.node} is not drained"
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.drained.discard(self.node)
 
     def trigger(self) -> None:
@@ -263,12 +259,12 @@ class PurgeNode(NodeAction):
     needs_leader = True
     purge_node: Text
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         if intent.reachable(self.node):
             return f"{self.node} would register again at once; `kill` or `cut` it first"
         return None
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.purged.add(self.node)
         intent.drained.discard(self.node)
 

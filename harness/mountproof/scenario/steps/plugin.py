@@ -1,17 +1,13 @@
 """Steps on the plugin: its faults and its jobs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
+from mountproof.scenario.faults import Misbehaviour
 from mountproof.scenario.fields import (
-    Duration,
-    Model,
-    Name,
     Text,
     Texts,
     Word,
@@ -19,13 +15,12 @@ from mountproof.scenario.fields import (
     short_name,
     suggest,
 )
-from mountproof.scenario.steps.base import CONCURRENCY, Action, Mistakes, Reference, Step, Wait
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.references import Mistakes, Reference
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.steps.base import CONCURRENCY, Action, Step, Wait
 from mountproof.scenario.steps.nodes import ClientsReady, PluginHealthy
-from mountproof.scenario.vocabulary import CAPABILITY_OF_RPC, NAMING_NO_VOLUME, PLUGIN_JOBS, ErrorCode, Rpc
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
+from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 
 @dataclass(frozen=True)
@@ -33,46 +28,6 @@ class PluginRestarted(Wait):
     """Nomad has started again each of the plugin's tasks that ran on the node."""
 
     node: str
-
-
-class CallFilter(Model):
-    """Some of the plugin's calls."""
-
-    rpc: Rpc
-    volume: Name | None = None
-    node: Text | None = None
-
-    def references(self, key: str) -> Iterator[Reference]:
-        if self.volume:
-            yield Reference("volume", self.volume, (key, "volume"))
-        if self.node:
-            yield Reference("client", self.node, (key, "node"))
-
-    def mistakes(self, key: str) -> Mistakes:
-        if self.volume and self.rpc in NAMING_NO_VOLUME:
-            yield (key, "volume"), f"volume: {self.rpc} names no volume, so no call would match"
-
-    def plugin_needs(self) -> Iterator[str]:
-        if self.rpc in CAPABILITY_OF_RPC:
-            yield CAPABILITY_OF_RPC[self.rpc]
-
-
-class Misbehaviour(CallFilter):
-    error: ErrorCode | None = None
-    delay: Duration | None = None
-    hold: Word | None = None
-    times: int | None = Field(default=None, ge=1)
-    """How many calls the fault hits. By default it hits every call until `heal`."""
-    skip: int = Field(default=0, ge=0)
-    """How many matching calls the fault lets by before it hits one."""
-    after: bool = False
-    """The call takes effect first, and only its answer is delayed, held or replaced by the error."""
-
-    @model_validator(mode="after")
-    def _does_something(self) -> Self:
-        if self.error is None and self.delay is None and self.hold is None:
-            raise ValueError("a fault needs `error`, `delay` or `hold`")
-        return self
 
 
 def why_no_gate(gate: str, intent: Intent) -> str | None:
@@ -90,10 +45,10 @@ class Fault(Step):
     def references(self) -> Iterator[Reference]:
         return self.fault.references(self.key)
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         return self.fault.mistakes(self.key)
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         volume = self.fault.volume
         if volume and volume not in intent.volumes and self.fault.rpc != "CreateVolume":
             return f"`{short_name(volume)}` does not exist yet, so a fault can't be narrowed to it"
@@ -103,7 +58,7 @@ class Fault(Step):
     def changes_cluster(self) -> bool:
         return False
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.add_fault(self.fault)
 
     def plugin_needs(self) -> Iterator[str]:
@@ -118,7 +73,7 @@ class Fault(Step):
         # A delay is no trigger: it only makes sure of a race that is there without it.
         return CONCURRENCY if self.fault.hold else None
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return self.fault.delay or 0
 
 
@@ -128,10 +83,10 @@ class Release(Action):
     key = "release"
     release: Word
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return why_no_gate(self.release, intent)
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.release(self.release)
 
     def waits_for(self) -> Sequence[Wait]:
@@ -151,10 +106,10 @@ class Heal(Action):
         if self.heal != "all":
             yield Reference("node", self.heal, (self.key,))
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return None if self.heal == "all" or self.heal in intent.cut else f"{self.heal} is not cut off"
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         if self.heal == "all":
             intent.end_faults()
             intent.cut = set()
@@ -178,7 +133,7 @@ class KillPlugin(Action):
     def waits_for(self) -> Sequence[Wait]:
         return [PluginRestarted(self.kill_plugin), PluginHealthy()]
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 4
 
 
@@ -192,7 +147,7 @@ class RedeployPlugin(Action):
     def replaces(self, plugin_type: str) -> bool:
         return self.redeploy_plugin in ("all", plugin_type) or plugin_type == "monolith"
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         if self.redeploy_plugin == "controller" and scenario.plugin.layout != "split":
             return "only `plugin: {layout: split}` has a controller job"
         return None
@@ -200,7 +155,7 @@ class RedeployPlugin(Action):
     def waits_for(self) -> Sequence[Wait]:
         return [PluginHealthy(replacing=tuple(job for kind, job in PLUGIN_JOBS.items() if self.replaces(kind)))]
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 20
 
 
@@ -220,11 +175,11 @@ class UpgradePlugin(Action):
     def redeploy(self) -> RedeployPlugin:
         return RedeployPlugin(redeploy_plugin=self.upgrade_plugin)
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         if not (self.image or self.command or self.args is not None):
             yield (), "give the new `image`, `command` or `args`; `redeploy_plugin` deploys the same driver again"
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         return self.redeploy.unmet_precondition(intent, scenario)
 
     def waits_for(self) -> Sequence[Wait]:
@@ -233,5 +188,5 @@ class UpgradePlugin(Action):
     def trigger(self) -> str:
         return RedeployPlugin.key
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return self.redeploy.seconds(scenario)

@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 from mountproof.plural import counted
 from mountproof.scenario.fields import Text, Texts, bad_key, suggest
-from mountproof.scenario.steps.base import Mistakes
+from mountproof.scenario.references import Mistakes
 
 
 def query_mistakes(keys: tuple[str, ...], queries: Iterable[str]) -> Mistakes:

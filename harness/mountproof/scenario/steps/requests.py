@@ -1,24 +1,21 @@
 """Steps that ask Nomad something, through its API or its command line."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from mountproof.scenario.fields import Model, Numeral, Text, Texts, Word, as_words
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.references import Mistakes
 from mountproof.scenario.request_effects import DELETE, REGISTER, RESTORE, Effect, of_command, of_request
-from mountproof.scenario.steps.base import Mistakes, Step, Wait
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.steps.base import Step, Wait
 from mountproof.scenario.steps.queries import Pattern, Patterns, Queries, Query, pattern_mistakes, query_mistakes
 from mountproof.versions import parse_version
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
 
 _STREAM = re.compile(r" /v1/(event/stream|agent/monitor(?!/)|client/fs/stream/|client/fs/logs/.*follow=(true|1))")
 _READING_COMMAND = re.compile(r"\s*([a-z-]+ +){0,2}(status|list|inspect|version|members|logs|history|validate|plan)\b")
@@ -78,7 +75,7 @@ class Request(Step):
     def _templated(self) -> dict[str, Any]:
         return self.model_dump(include={"api", "cli", "command", "body", "stdin", "expect"})
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         if "{{" not in str(values := self._templated()):
             return None
         from mountproof.scenario.templates import example_context, fill
@@ -89,10 +86,10 @@ class Request(Step):
             return str(error)
         return None
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.kept.update(self.keep)
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         if self.policy and not scenario.cluster.acl:
             yield ("policy",), "policy: the cluster has no ACLs; add `cluster: {acl: true}`"
         for key, value in self._templated().items():
@@ -143,7 +140,7 @@ class Api(Request):
     keep: dict[Word, Query] = Field(default={})
     """Names, each with the JMESPath of a value in the answer. Later steps write `{{ kept.NAME }}` for that value."""
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         yield from super().mistakes(scenario)
         yield from versions_as_numbers(("body",), self.body)
         yield from versions_as_numbers(("expect", "json"), self.expect.json_)
@@ -178,7 +175,7 @@ class Program(Request):
     keep: dict[Word, Pattern] = Field(default={})
     """Names, each with a regular expression. Later steps write `{{ kept.NAME }}` for its group, or its whole match."""
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         yield from super().mistakes(scenario)
         yield from pattern_mistakes(("expect", "matches"), self.expect.matches)
         yield from pattern_mistakes(("keep",), self.keep.values())
@@ -209,7 +206,7 @@ class Cli(Program):
     version: Annotated[Text, AfterValidator(_cli_build)] | None = None
     """The build to run: `old`, `new` or a release. By default it is the first server's build."""
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         yield from super().mistakes(scenario)
         if self.version not in (None, "old", "new") and str(self.version).count(".") < 2:
             yield ("version",), f"version: `{self.version}` is not a whole version; a release has three numbers"

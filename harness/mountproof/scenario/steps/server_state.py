@@ -1,17 +1,12 @@
 """Steps that save the servers' state and bring it back, as `nomad operator snapshot` does."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from mountproof.scenario.fields import Word, suggest
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.setup import Setup
 from mountproof.scenario.steps.base import Step, Wait
 from mountproof.scenario.steps.nodes import ClientsReady, PluginHealthy
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
 
 
 class SaveSnapshot(Step):
@@ -21,7 +16,7 @@ class SaveSnapshot(Step):
     needs_leader = True
     save_snapshot: Word
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.save(self.save_snapshot)
 
     def waits_for(self) -> Sequence[Wait]:
@@ -38,13 +33,13 @@ class RestoreSnapshot(Step):
     needs_leader = True
     restore_snapshot: Word
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         if self.restore_snapshot in intent.saved:
             return None
         hint = suggest(self.restore_snapshot, intent.saved)
         return f"no `save_snapshot` step has saved `{self.restore_snapshot}`; {hint}"
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         intent.restore(self.restore_snapshot)
 
     def may_end(self, job: str, node: str) -> bool:
@@ -53,5 +48,5 @@ class RestoreSnapshot(Step):
     def waits_for(self) -> Sequence[Wait]:
         return [ClientsReady(), PluginHealthy()]
 
-    def seconds(self, scenario: Scenario) -> float:
+    def seconds(self, scenario: Setup) -> float:
         return 3

@@ -1,9 +1,7 @@
 """Steps on volumes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -13,11 +11,10 @@ from mountproof.scenario.fields import (
     Text,
     short_name,
 )
-from mountproof.scenario.steps.base import Action, Mistakes, Reason, Reference, Wait
-
-if TYPE_CHECKING:
-    from mountproof.scenario.intent import Intent
-    from mountproof.scenario.model import Scenario
+from mountproof.scenario.intent import Intent
+from mountproof.scenario.references import Mistakes, Reference
+from mountproof.scenario.setup import Setup
+from mountproof.scenario.steps.base import Action, Reason, Wait
 
 
 class VolumeAction(Action):
@@ -44,16 +41,16 @@ class VolumeAction(Action):
     def expected_reason(self) -> str | None:
         return self.reason
 
-    def mistakes(self, scenario: Scenario) -> Mistakes:
+    def mistakes(self, scenario: Setup) -> Mistakes:
         if self.reason and not self.expects_refusal:
             yield ("reason",), "`reason` goes with `expect: refused`"
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         if self.volume not in intent.volumes and not self.expects_refusal:
             return f"`{short_name(self.volume)}` does not exist here; `create` it first"
         return None
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         return None if self.expects_refusal or intent.eligible_clients(scenario) else "no client runs the plugin"
 
     def may_change(self, volume: str) -> bool:
@@ -66,13 +63,13 @@ class VolumeAction(Action):
 class NewVolume(VolumeAction):
     """A step after which the volume exists."""
 
-    def unmet_precondition(self, intent: Intent, scenario: Scenario) -> str | None:
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         owner = scenario.storage_owner(self.volume)
         if owner != self.volume and owner not in intent.volumes:
             return f"it shares the storage of `{short_name(owner)}`, which does not exist here"
         return None
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         if not self.expects_refusal:
             intent.volumes.add(self.volume)
 
@@ -136,11 +133,11 @@ class Delete(VolumeAction):
     key = "delete"
     delete: Name
 
-    def why_it_may_fail(self, intent: Intent, scenario: Scenario) -> str | None:
+    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         if not self.expects_refusal and intent.users(self.volume, scenario):
             return "the volume is in use"
         return super().why_it_may_fail(intent, scenario)
 
-    def update(self, intent: Intent, scenario: Scenario) -> None:
+    def update(self, intent: Intent, scenario: Setup) -> None:
         if not self.expects_refusal:
             intent.volumes.discard(self.volume)

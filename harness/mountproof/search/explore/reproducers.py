@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from mountproof.bugs.attribution import recognise
 from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
-from mountproof.checks.recognition import Resemblance, match
+from mountproof.results.case import Bug
 from mountproof.scenario.causes import causes
-from mountproof.search.ranking import rank
 from mountproof.search.shrink.shrinker import Shrinker
+from mountproof.search.trials import rank
 
 FOLDER = "findings"
 
@@ -64,23 +65,26 @@ class Reproducer:
         return causes(self.shrinker.best.variant.scenario)
 
     @property
-    def known(self) -> Resemblance | None:
-        """The bug of the catalogue that this reproducer matches, if there is one."""
-        return match(self.shrinker.best.variant.scenario, self.findings, minimal=self.shrinker.minimal)
+    def known(self) -> Bug | None:
+        """The bug of the catalogue whose cause the reproducer shows, if that accounts for its findings in that step."""
+        state = self.shrinker.best.trial.judge.state
+        causes = [next(iter(recognise(each, state)), None) for each in self.findings]
+        first = causes[0]
+        return Bug.named(first.bug) if first and all(each and not each.is_regression for each in causes) else None
 
     def covers(self, other: "Reproducer") -> bool:
         """Return whether `other` is taken to be the same bug.
 
-        It must break the same rule, and either have all of this one's causes or match the same known bug.
+        It must break the same rule, and be the same known bug or, if neither is known, have all of this one's causes.
         """
         if self.rule != other.rule:
             return False
         ours, theirs = self.known, other.known
-        return self.causes <= other.causes or bool(ours and theirs and ours.id == theirs.id)
+        return ours == theirs and (ours is not None or self.causes <= other.causes)
 
     def data(self) -> dict[str, Any]:
         known = self.known
         words = [f"{finding.violation.message} [{finding.full_rule}]." for finding in self.findings]
         if known:
-            words.append(f"It matches {known.url or known.id}, as in the scenario {known.scenario}.")
+            words.append(f"It is the known bug {known.url or known.id}.")
         return {**self.shrinker.best.variant.data, "description": " ".join(words)}

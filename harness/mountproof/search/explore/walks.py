@@ -17,7 +17,8 @@ from pydantic import TypeAdapter
 
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.intent import Intent
-from mountproof.scenario.model import FORMAT, Scenario
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.setup import FORMAT
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Step
 from mountproof.search.explore.moves import THEMES, Move, WalkState, run_or_stop, upgrade
@@ -143,15 +144,15 @@ def _adapter() -> TypeAdapter[Step]:
 def _is_valid(walk: WalkState, move: Move) -> bool:
     intent = Intent(**{name: copy(each) for name, each in vars(walk.intent).items()})
     for step in map(_adapter().validate_python, move.steps):
-        if intent.why_impossible(step, walk.scenario) or step.why_it_may_fail(intent, walk.scenario):
+        if step.why_impossible(intent, walk.scenario) or step.why_it_may_fail(intent, walk.scenario):
             return False
-        intent.take(step, walk.scenario)
+        step.apply(intent, walk.scenario)
     return True
 
 
 def _make(walk: WalkState, move: Move) -> Sequence[dict[str, Any]]:
     for step in map(_adapter().validate_python, move.steps):
-        walk.intent.take(step, walk.scenario)
+        step.apply(walk.intent, walk.scenario)
     if move.upgrades:
         walk.not_upgraded.remove(move.upgrades)
     walk.last = move.kind

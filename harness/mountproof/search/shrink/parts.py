@@ -159,7 +159,7 @@ class Original:
         """
         intent, holds = Intent.initial(self.scenario), {}
         for part, step in self.variant.steps.items():
-            intent.take(step, self.scenario)
+            step.apply(intent, self.scenario)
             if isinstance(step, Fault) and step.fault.hold:
                 holds[step.fault.hold] = part
             if intent.gates and all(holds[gate] in dropped for gate in intent.gates):
@@ -211,11 +211,11 @@ def _invalid_steps(
     intent = Intent.initial(scenario)
     for part, step in steps.items():
         problem = next((message for _, message in step_problems(scenario, step)), None)
-        problem = problem or intent.why_impossible(step, scenario) or step.why_it_may_fail(intent, scenario)
+        problem = problem or step.why_impossible(intent, scenario) or step.why_it_may_fail(intent, scenario)
         if isinstance(step, Heal) and not intent.faults and not intent.cut:
             problem = "there is nothing to heal"
         if problem and problem != (tolerated or {}).get(part):
             yield part, problem
             if skip:
                 continue
-        intent.take(step, scenario)
+        step.apply(intent, scenario)

@@ -78,7 +78,7 @@ def active_faults(variant: Variant) -> Parts:
     """
     intent = Intent.initial(variant.scenario)
     for step in list(variant.steps.values())[:-1]:
-        intent.take(step, variant.scenario)
+        step.apply(intent, variant.scenario)
     return _faults(variant, intent)
 
 
@@ -120,5 +120,5 @@ def _past(variant: Variant, near: set[str]) -> Parts:
             past = frozenset(before) - _faults(variant, intent)
         if not isinstance(step, nodes.Upgrade | nodes.Downgrade):
             before.add(part)
-        intent.take(step, variant.scenario)
+        step.apply(intent, variant.scenario)
     return past

@@ -1,8 +1,8 @@
-"""Orders plans so that each is as unlike those before it as can be."""
+"""Orders cases so that the first ones try as much as they can."""
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from mountproof.plan.model import Plan
@@ -13,24 +13,33 @@ from mountproof.scenario.steps.nodes import Upgrade
 T = TypeVar("T")
 
 
-def most_different_first(items: Sequence[T], plan_of: Callable[[T], Plan], after: Iterable[Plan] = ()) -> list[T]:
-    """Take again and again the item whose traits are the least tried. `after` are the plans that come before all."""
-    tried = Counter(trait for plan in after for trait in _traits(plan))
-    traits = [_traits(plan_of(item)) for item in items]
+def most_untried_first(
+    worths: Sequence[Mapping[Hashable, float]], again: float, tried: Iterable[Hashable] = ()
+) -> Iterator[int]:
+    """Yield again and again the index of the item whose features are worth most.
 
-    def staleness(index: int) -> float:
-        return -round(sum(weight * 4.0 ** -tried[trait] for trait, weight in traits[index].items()), 9)
+    A feature keeps the share `again` of its worth each time that it is tried.
+    """
+    times = Counter(tried)
 
-    # An item only grows staler, so one that is still the first when it is looked at again is the freshest of all.
-    queue, ordered = sorted((staleness(index), index) for index in range(len(items))), []
+    def cost(index: int) -> float:
+        return -round(sum(worth * again ** times[key] for key, worth in worths[index].items()), 9)
+
+    # An item only loses worth, so one that is still the first when it is looked at again is the best of all.
+    queue = sorted((cost(index), index) for index in range(len(worths)))
     while queue:
         _, index = heapq.heappop(queue)
-        if queue and (staleness(index), index) > queue[0]:
-            heapq.heappush(queue, (staleness(index), index))
+        if queue and (cost(index), index) > queue[0]:
+            heapq.heappush(queue, (cost(index), index))
         else:
-            ordered.append(items[index])
-            tried.update(traits[index].keys())
-    return ordered
+            times.update(worths[index].keys())
+            yield index
+
+
+def most_different_first(items: Sequence[T], plan_of: Callable[[T], Plan], after: Iterable[Plan] = ()) -> list[T]:
+    """Put first the items whose traits are the least tried. `after` are the plans that come before all."""
+    tried = [trait for plan in after for trait in _traits(plan)]
+    return [items[index] for index in most_untried_first([_traits(plan_of(item)) for item in items], 0.25, tried)]
 
 
 def _traits(plan: Plan) -> dict[Hashable, float]:
@@ -55,7 +64,7 @@ def _circumstances(plan: Plan, until: int) -> Iterator[Hashable]:
     yield scenario.plugin.layout, scenario.cluster.clients > 1, scenario.cluster.servers > 1, scenario.cluster.acl
     intent = Intent.initial(scenario)
     for step in steps:
-        intent.take(step, scenario)
+        step.apply(intent, scenario)
         for name, volume in scenario.volumes.items() if step.names == "job" else ():
             if users := intent.users(name, scenario):
                 yield volume.access, len(users) > 1

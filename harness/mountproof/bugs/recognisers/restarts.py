@@ -1,0 +1,125 @@
+"""Bugs by which a client loses track of a mount when it restarts, is drained, or returns."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from mountproof.bugs.cause import Cause, recognises
+from mountproof.bugs.place import Place
+from mountproof.history.records import AgentChanged
+from mountproof.history.views import Alloc
+from mountproof.scenario.vocabulary import ATTACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
+
+
+def _failed_restores(place: Place, words: str) -> Iterator[tuple[Alloc, AgentChanged, bool]]:
+    """Each allocation that a restarted client failed with these words, that restart, and whether its task had run."""
+    for alloc in place.allocs:
+        if words in place.setup_error(alloc):
+            failed = min(place.first_seen(alloc, lambda each: each.ended), place.finding.time)
+            for start in place.restarts(place.node, place.first_seen(alloc), failed)[-1:]:
+                yield alloc, start, alloc.id in place.past.before(place.stop_before(start).time).tasks
+
+
+@recognises("13028")
+def _restored_allocation_claims_again(place: Place) -> Iterator[Cause]:
+    for alloc, start, had_run in _failed_restores(place, "could not claim volume"):
+        if had_run and place.stop_before(start).event != "rebooted":
+            evidence = [
+                f"{place.node} restarted while {place.who(alloc)} ran with {place.name} mounted",
+                "the restored allocation claimed the volume again, and failed when that claim did",
+            ]
+            yield Cause(start.time, evidence, harmed=place.things_of(alloc))
+
+
+@recognises("16809")
+def _allocation_is_restored_before_the_plugin(place: Place) -> Iterator[Cause]:
+    for alloc, start, _ in _failed_restores(place, "csi-node not found"):
+        if place.calls(PUBLISH, before=start.time, alloc=alloc):
+            evidence = [
+                f"{place.node} restarted while {place.who(alloc)} ran with {place.name} mounted",
+                "the allocation was restored before the plugin, and failed for lack of it",
+            ]
+            yield Cause(start.time, evidence, harmed=place.things_of(alloc))
+
+
+@recognises("mount-abandoned")
+def _restored_allocation_forgets_its_mount(place: Place) -> Iterator[Cause]:
+    for alloc, start, had_run in _failed_restores(place, "node plugin"):
+        placed = place.observed_before(place.first_seen(alloc))
+        if not had_run and (calls := place.calls(ATTACH, STAGE, PUBLISH, after=placed, before=start.time)):
+            evidence = [
+                f"{place.node} restarted after {calls[-1].rpc} of {place.name}, before the task of "
+                f"{place.who(alloc)} ran",
+                "the restored allocation claimed the volume again before the node plugin was back, and failed",
+            ]
+            yield Cause(start.time, evidence, harmed=place.things_of(alloc))
+
+
+@recognises("unmount-abandoned")
+def _restored_allocation_does_not_finish_unmounting(place: Place) -> Iterator[Cause]:
+    for alloc in place.allocs:
+        for start in place.restarts(place.node, place.stopped_at(alloc))[:1]:
+            calls = place.calls(
+                UNPUBLISH, UNSTAGE, after=place.observed_before(place.stopped_at(alloc)), before=start.time
+            )
+            # The client was in the middle of it, and had not got stuck in some other way long before.
+            last_seen = place.observed_before(place.stop_before(start).time)
+            was_busy = any((each.answered or start.time) >= last_seen or each.has_failed for each in calls)
+            is_claimed = alloc.id in place.claims(place.finding.moment)
+            if was_busy and is_claimed and place.claim_state(alloc, start.time) == "unpublishing":
+                evidence = [
+                    f"{place.node} restarted during {calls[-1].rpc} of {place.name}, after {place.who(alloc)} had "
+                    "stopped",
+                    "the restarted client did not go on unmounting it, or release its claim",
+                ]
+                yield Cause(start.time, evidence, harmed=place.things_of(alloc))
+
+
+def _drained_with_the_plugin(place: Place, *, task_runs: bool) -> Iterator[Cause]:
+    for before, after in pairwise(place.past.changes(0, place.finding.time)):
+        node = before.moment.nomad.nodes.get(place.node)
+        stopped = [
+            plugin
+            for plugin in place.node_plugins()
+            if plugin.id in before.moment.allocs.unended and before.moment.allocs[plugin.id].desired == "run"
+            if after.moment.allocs[plugin.id].desired == "stop" and after.moment.allocs[plugin.id].status != "lost"
+        ]
+        for alloc in place.allocs if stopped and node and node.draining else ():
+            is_mounted = any(mount.alloc == alloc.id for _, mount in before.moment.mounts())
+            is_mounted |= place.claim_state(alloc, before.time) == "unpublishing"
+            then = after.moment.allocs.get(alloc.id)
+            if is_mounted and then and then.ended != task_runs:
+                state = "had ended" if then.ended else "was still running"
+                evidence = [
+                    f"the drain of {place.node} stopped the plugin when {place.who(alloc)} {state}",
+                    f"{place.name} had not been unmounted by then",
+                ]
+                yield Cause(after.time, evidence, harmed=place.things_of(alloc))
+
+
+@recognises("14348")
+def _drain_stops_the_plugin_first(place: Place) -> Iterator[Cause]:
+    return _drained_with_the_plugin(place, task_runs=True)
+
+
+@recognises("drain-outruns-unmount")
+def _drain_does_not_wait_for_the_unmount(place: Place) -> Iterator[Cause]:
+    return _drained_with_the_plugin(place, task_runs=False)
+
+
+@recognises("return-outruns-unmount")
+def _returning_client_destroys_the_plugin_too(place: Place) -> Iterator[Cause]:
+    for before, after in pairwise(place.past.changes(0, place.finding.time)):
+        if place.node in before.moment.nomad.nodes or place.node not in after.moment.nomad.nodes:
+            continue
+        listed = {each.id for each in before.moment.nomad.allocs}
+        mounted = {mount.alloc for node, mount in before.moment.mounts() if node == place.node}
+        plugins = [each for each in place.node_plugins() if each.id in before.moment.allocs]
+        for alloc in place.allocs:
+            gave_up = place.logged("could not be unmounted", alloc.id, after=before.time, by=[place.node])
+            if gave_up and alloc.id in mounted and plugins and not listed & {alloc.id, plugins[-1].id}:
+                evidence = [
+                    f"{place.node} returned after the servers had forgotten {place.who(alloc)} and the plugin's "
+                    "allocation",
+                    f"it destroyed both at once, and gave up unmounting {place.name}",
+                ]
+                yield Cause(before.time, evidence, harmed=place.things_of(alloc))
