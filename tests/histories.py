@@ -13,7 +13,6 @@ from itertools import count
 from textwrap import dedent
 from uuid import UUID
 
-from mountproof.checks.judge import Judge
 from mountproof.history import file, records
 from mountproof.history.differences import Differences
 from mountproof.history.views import (
@@ -32,7 +31,7 @@ from mountproof.history.views import (
 from mountproof.history.views import Volume as VolumeView
 from mountproof.plan.planner import make_plan
 from mountproof.results.case import result_of
-from mountproof.results.verdict import conclude
+from mountproof.results.verdict import conclude, new_judge
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.load import scenario_from
@@ -75,7 +74,7 @@ class History:
             for each in self.plan.versions + self.plan.cli_versions
         ]
         self.records = [records.CaseBegan(plan=self.plan, builds=tuple(builds), **header)]
-        self.judge = Judge(self.records[0])
+        self.judge = new_judge(self.records[0])
         self.time = self._began = 1_000_000.0
         self.planned = None
         self.clients = self.scenario.cluster.names("client")
@@ -302,6 +301,7 @@ class History:
             for node, each in self.plugins.items()
         ]
         return NomadView(
+            leader="server-1",
             allocs=(*plugin_allocs, *(each for key, each in self.allocs.items() if key not in self.forgotten)),
             volumes={
                 name: VolumeView(

@@ -10,6 +10,7 @@ from mountproof.results.run import read_results
 from mountproof.results.verdict import judge_history
 from mountproof.scenario.load import load_scenario
 from mountproof.scenario.profile import load_profile
+from tests.saved_runs import mountproof
 
 STORED = Path(__file__).parent / "format-1"
 CASE = "stored/1.7.7-to-1.9.7-server-first"
@@ -59,3 +60,12 @@ def test_the_inventory_opens():
     assert list(machines) == ["admin@192.0.2.7:2222", "ubuntu"]
     ubuntu, _ = machines["ubuntu"]
     assert (ubuntu.user, ubuntu.jump.host, ubuntu.cache) == ("ci", "ci@bastion.example", "/srv/uploads")
+
+
+def test_report_and_recheck_name_the_bug_and_answer_the_saved_question(tmp_path):
+    statuses = [mountproof(command, STORED, "--out", tmp_path / command) for command in ("report", "recheck")]
+    for command in ("report", "recheck"):
+        (case,) = read_results(tmp_path / command).cases
+        assert (case.verdict, {each.bug for each in case.findings}) == ("known-bug", {"18741"})
+    # The sample keeps one of the qualification's cases, so the others are missing.
+    assert statuses == [3, 3]

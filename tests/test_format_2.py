@@ -14,3 +14,4 @@ def test_the_history_opens_and_still_shows_its_bug():
     result = result_of(judge_history(read_history(STORED / "history.jsonl")), CASE)
     assert result.verdict == "known-bug"
     assert WRONG_VOLUME in identities(result)
+    assert {each.bug for each in result.findings} == {"18741"}

@@ -11,19 +11,19 @@ from mountproof.cli import run
 from mountproof.history.records import Record
 from mountproof.results.case import CaseResult, SavedFinding
 from mountproof.results.run import Results
-from mountproof.scenario import model
+from mountproof.scenario import faults, model, setup
 from mountproof.scenario.document import Document
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.load import scenario_from
 from mountproof.scenario.profile import Profile
 from mountproof.scenario.rules import RULES
-from mountproof.scenario.steps import STEPS, expectations, plugin, requests
+from mountproof.scenario.steps import STEPS, expectations, requests
 from tools import rule_tables
 
 DOCS = Path(__file__).parent.parent / "docs"
-LANGUAGE = [model.Scenario, model.ClusterSpec, model.Plugin, model.Volume, model.Job, KnownBug, *STEPS.values()]
-LANGUAGE += [model.Update, model.Disconnect]
-LANGUAGE += [plugin.Misbehaviour, expectations.ExpectedCalls, requests.ApiAnswer, requests.CliAnswer]
+LANGUAGE = [model.Scenario, setup.ClusterSpec, setup.Plugin, setup.Volume, setup.Job, KnownBug, *STEPS.values()]
+LANGUAGE += [setup.Update, setup.Disconnect]
+LANGUAGE += [faults.Misbehaviour, expectations.ExpectedCalls, requests.ApiAnswer, requests.CliAnswer]
 
 
 def page(name):

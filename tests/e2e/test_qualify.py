@@ -81,9 +81,7 @@ def test_damage_to_a_users_job_counts_against_the_upgrade_on_a_larger_cluster_to
 
     assert done.returncode == 1, done.stdout + done.stderr
     saved = json.loads((tmp_path / "out/qualification.json").read_text())
-    assert [(item["obstacle"], [bug["id"] for bug in item["resembles"]]) for item in saved["items"]] == [
-        ("damage", ["25813"])
-    ]
+    assert [(item["obstacle"], item["bug"]) for item in saved["items"]] == [("damage", "25813")]
     assert "8 cases: 2 pass, 6 fail" in done.stdout
     assert [each["recommended"] for each in saved["procedures"]] == ["drain"]
     assert "Damage that upgrading does to running jobs" in (tmp_path / "out/report.html").read_text()

@@ -52,8 +52,7 @@ def test_every_job_of_an_imported_site_runs_and_does_all_its_steps(tmp_path):
     cases = json.loads((tmp_path / "out/results.json").read_text())["cases"]
     assert len({case["scenario"].partition("+")[0] for case in cases}) == len(JOBS)
     for case in cases:
-        unexplained = {f"{each['check']}/{each['rule']}" for each in case["findings"] if not each["explained_by"]}
         assert case["verdict"] in ("pass", "known-bug", "fail"), done.stdout
-        assert unexplained <= {rule for bug in case["resembles"] for rule in bug["rules"]}, done.stdout
-        assert "expectation/job" not in unexplained, done.stdout
+        assert all(each["bug"] and not each["regression"] for each in case["findings"]), done.stdout
+        assert all(each["explained_by"] for each in case["findings"] if each["check"] == "expectation"), done.stdout
     assert "13380" in done.stdout

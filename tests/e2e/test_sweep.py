@@ -27,14 +27,34 @@ def mountproof(folder, *words):
 def test_a_sweep_of_steps_finds_the_second_staging_path_and_its_saved_scenario_shows_it_again(tmp_path):
     write(tmp_path, {"shared.yaml": SHARED})
     done = mountproof(tmp_path, "run", "shared.yaml", *UPGRADE, "--sweep", "steps", "--out", "out", "-j", "3")
-    assert done.returncode == 1, done.stdout
+    assert done.returncode == 0, done.stdout
     cases = {case.point.step: case for case in read_results(tmp_path / "out").cases if case.point}
-    takes = {step: {each.full_rule: each.takes for each in case.findings} for step, case in cases.items()}
-    assert takes[1]["protocol/one-staging-path"] == "change", done.stdout
-    assert takes[2]["mounts/staging-missing"] == "restart", done.stdout
+    bugs = {step: {each.full_rule: each.bug for each in case.findings} for step, case in cases.items()}
+    assert bugs[1]["protocol/one-staging-path"] == "staged-twice-across-upgrade", done.stdout
+    assert bugs[2]["mounts/staging-missing"] == "25813", done.stdout
     assert cases[3].verdict == "pass", done.stdout
     again = mountproof(tmp_path, "run", f"out/{cases[1].dir}/scenario.yaml", *UPGRADE)
     assert (again.returncode, "[protocol/one-staging-path]" in again.stdout) == (1, True), again.stdout
+
+
+@pytest.mark.slow
+def test_a_bug_that_is_expected_to_be_fixed_fails_its_point_and_the_controls_say_what_it_needs(tmp_path):
+    bug = "staged-twice-across-upgrade"
+    write(tmp_path, {"shared.yaml": SHARED.replace(", stop: a, stop: b", "") + f"    known_bugs: [id: {bug}]"})
+    flags = ["--sweep", "steps", "--expect-fixed", bug, "--out", "out", "-j", "3"]
+    done = mountproof(tmp_path, "run", "shared.yaml", *UPGRADE, *flags)
+    (case,) = (case for case in read_results(tmp_path / "out").cases if case.point and case.point.step == 1)
+    assert (done.returncode, case.findings[0].bug, case.findings[0].takes) == (1, bug, "change"), done.stdout
+
+
+@pytest.mark.slow
+def test_a_sweep_of_one_plain_jobs_calls_meets_only_known_bugs(tmp_path):
+    flags = ["--from", "1.9.7", "--to", "1.11.3", "--sweep", "calls", "--out", "out", "-j", "6"]
+    done = mountproof(tmp_path, "run", "plain-workload", *flags)
+    findings = [each for case in read_results(tmp_path / "out").cases for each in case.findings]
+    assert done.returncode == 0, done.stdout
+    assert {each.bug for each in findings} >= {"claim-skips-attach", "unmount-abandoned"}
+    assert all(each.bug and each.evidence for each in findings)
 
 
 @pytest.mark.slow

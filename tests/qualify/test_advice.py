@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from mountproof.plan.workload import workload_of
-from mountproof.qualify.compare import compare
+from mountproof.qualify.answer import answer
 from mountproof.report.qualification.text import summary
 from mountproof.results.case import Bug
 from mountproof.results.run import Results
@@ -35,7 +35,7 @@ def for_a_site(text, in_place=(), drained=(), verdict=None):
     ]
     workloads = (workload_of(scenario(text, "steps: [gc: force]")),)
     update = {"cases": planned[:2], "alternatives": planned[2:], "workloads": workloads}
-    return compare(question.model_copy(update=update), Results(cases=cases))
+    return answer(question.model_copy(update=update), Results(cases=cases))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 import pytest
 
 from mountproof.errors import BadInput
-from mountproof.qualify.model import NAME, read_qualification, write_qualification
+from mountproof.qualify.model import read_qualification, write_qualification
+from mountproof.results.folder import QUALIFICATION as NAME
 from tests.report.made_up import NEW, OLD, case, qualify
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from mountproof.build import Build
-from mountproof.qualify.compare import compare
+from mountproof.qualify.answer import answer
 from mountproof.qualify.question import make_question, selection_for
 from mountproof.report.qualification.text import summary
 from mountproof.results.run import Results
@@ -28,7 +28,7 @@ def qualified(**reasons):
         outcome = {"verdict": "unsupported", "reason": str(reasons[name])} if name in reasons else {}
         results.append(case(each.plan.versions, scenario=name, dir=each.dir, **outcome))
     question = make_question(builds[NEW], [builds[OLD]], [(each.dir, each.plan, each.builds) for each in cases])
-    return compare(question, Results(cases=results))
+    return answer(question, Results(cases=results))
 
 
 def test_it_names_the_driver_and_what_is_not_for_it_and_still_qualifies():
@@ -43,8 +43,9 @@ def test_it_names_the_driver_and_what_is_not_for_it_and_still_qualifies():
     assert "hunter2" not in qualification.model_dump_json()
 
 
-def test_what_the_machine_lacks_still_counts_against_it():
-    assert qualified(grows="there is no dockerd").exit_status == 1
+def test_a_case_of_the_catalogue_that_the_machine_cannot_run_is_not_covered():
+    qualification = qualified(grows="there is no dockerd")
+    assert (qualification.exit_status, qualification.uncovered.scenarios) == (0, {"grows": "there is no dockerd"})
 
 
 def test_a_driver_that_mounted_nothing_is_not_qualified():

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from mountproof.build import Build
-from mountproof.checks.recognition import Resemblance
-from mountproof.qualify.compare import compare
+from mountproof.qualify.answer import answer
 from mountproof.qualify.question import make_question, selection_for
 from mountproof.report.qualification.text import summary
 from mountproof.results.run import Results
@@ -23,7 +22,6 @@ SHARED = """
     upgraded: [stop: a]
 """
 """Steps 3 and 4 are the upgrades, and step 5 stops a job."""
-UNSTAGED = Resemblance(id="25813", url="https://github.com/hashicorp/nomad/issues/25813", scenario="x", entry="")
 
 
 def qualified(text, findings=lambda plan: (), *, own=True, untried=(), **fields):
@@ -36,7 +34,7 @@ def qualified(text, findings=lambda plan: (), *, own=True, untried=(), **fields)
     ]
     planned = [(each.dir, each.plan, each.builds) for each in cases]
     question = make_question(new, [old], planned, own=["example"] if own else [], untried=untried)
-    return compare(question, Results(cases=results))
+    return answer(question, Results(cases=results))
 
 
 def finding(bug=None, rule="mounts/staging-missing", subject="default/data", step=5):
@@ -53,9 +51,9 @@ def text(qualification):
 
 def test_damage_that_a_plain_restart_does_too_counts_and_is_named():
     findings = [finding(), finding(rule="protocol/unpublish-before-unstage")]
-    qualification = qualified(SHARED, lambda plan: findings, resembles=[UNSTAGED])
+    qualification = qualified(SHARED, lambda plan: [each.model_copy(update={"bug": "25813"}) for each in findings])
     assert outcome(qualification) == (["damage"], 1)
-    assert f"this resembles the known bug {UNSTAGED.url}" in text(qualification)
+    assert "running jobs: 1 25813: " in text(qualification)
     assert f"the same steps do it on {OLD} alone" in text(qualification)
     assert "NOT QUALIFIED 1.9.7 from 1.7.7: 1 kind of damage to running jobs" in text(qualification)
 
@@ -116,7 +114,7 @@ def test_a_scenario_that_passes_with_no_job_running_qualifies_nothing(steps, exp
 
 def test_the_cause_of_an_unsupported_case_is_printed():
     qualification = qualified(SHARED, verdict="unsupported", reason="the job a needs Consul", jobs_ran=[])
-    assert outcome(qualification) == ([], 1)
+    assert outcome(qualification) == ([], 3)
     assert "the job a needs Consul" in text(qualification)
 
 
@@ -136,8 +134,8 @@ def test_a_scenario_is_the_users_own_unless_it_is_in_the_catalogue(tmp_path):
     assert [each.own for each in find_scenarios(["reboot", str(tmp_path)])] == [False, True]
 
 
-def test_a_new_failure_that_resembles_a_race_says_that_the_origin_may_have_been_lucky():
-    race = Resemblance(id="late-detach", url=None, scenario="late-detach", entry="")
-    findings = [finding(rule="attachments/missing")]
-    qualification = qualified(SHARED, lambda plan: findings * (OLD not in plan.versions), resembles=[race])
-    assert f"resembles the race late-detach, which the run on {OLD} may have missed" in text(qualification)
+def test_a_race_that_the_origin_has_too_is_not_brought_by_luck():
+    findings = [finding(rule="protocol/attach-before-stage").model_copy(update={"bug": "late-detach"})]
+    qualification = qualified(SHARED, lambda plan: findings * (OLD not in plan.versions))
+    assert outcome(qualification) == (["stays"], 0)
+    assert f"it shows only sometimes, and did not on {OLD} this time" in text(qualification)

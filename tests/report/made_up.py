@@ -3,8 +3,8 @@
 import hashlib
 
 from mountproof.history.views import BuildInfo
-from mountproof.qualify.compare import compare
-from mountproof.qualify.model import Binary, PlannedCase, Question
+from mountproof.qualify.answer import answer
+from mountproof.qualify.model import Binary, Decisions, PlannedCase, Question, Waiver
 from mountproof.results.case import Bug, CaseResult, SavedFinding
 from mountproof.results.run import Results
 
@@ -20,10 +20,10 @@ def bug(name):
     return Bug(id=name, url=url, description=f"The symptom of {name}.")
 
 
-def found(explained_by=None, rule="mounts/leaked", subject="default/data"):
+def found(explained_by=None, rule="mounts/leaked", subject="default/data", **fields):
     check, rule = rule.split("/")
     return SavedFinding(
-        check=check, rule=rule, subject=subject, step=1, explained_by=explained_by, message=f"it is {rule}"
+        check=check, rule=rule, subject=subject, step=1, explained_by=explained_by, message=f"it is {rule}", **fields
     )
 
 
@@ -52,8 +52,11 @@ def case(versions, *findings, scenario="example", order=None, verdict=None, not_
     )
 
 
-def qualify(*cases, origins=(OLD,), lost=(), sometimes=()):
-    """`lost` cases were to run, and have no result. `sometimes` pairs a case with an entry that may show in it."""
+def qualify(*cases, origins=(OLD,), lost=(), sometimes=(), left_out=(), own=(), accept=(), **asked):
+    """`lost` cases were to run, and have no result. `sometimes` pairs a case with an entry that may show in it.
+
+    `left_out` cases found no time, `own` names the user's scenarios, and `asked` has further keys of the question.
+    """
     new, *old = (Binary(label=v, version=v, sha256=sha(v), source="conda-forge", spec=v) for v in (NEW, *origins))
     planned = [
         PlannedCase(
@@ -61,8 +64,11 @@ def qualify(*cases, origins=(OLD,), lost=(), sometimes=()):
             scenario=each.scenario,
             builds=tuple(dict.fromkeys(each.versions)),
             order=each.order,
+            own=each.scenario in own,
             sometimes=[bug(name) for where, name in sometimes if where is each],
         )
-        for each in (*cases, *lost)
+        for each in (*cases, *lost, *left_out)
     ]
-    return compare(Question(candidate=new, origins=old, cases=planned), Results(cases=cases))
+    decisions = Decisions(waivers=[Waiver(id=each) for each in accept])
+    question = Question(candidate=new, origins=old, cases=planned, decisions=decisions, **asked)
+    return answer(question, Results(cases=cases, left_out=[each.dir for each in left_out]))

@@ -32,7 +32,7 @@ def test_each_verdict_has_its_outcome(tmp_path):
 
 def test_a_failure_has_the_finding_and_the_mounts(tmp_path):
     (failure,) = read(save_run(tmp_path, one_of_each()))[1]["fail"].result
-    assert failure.message == "isolation: team-b/app asked for team-b/data and got team-a/data"
+    assert failure.message == "isolation: team-b/app asked for team-b/data and got team-a/data (bug 18741)"
     assert "✗ wrong volume" in failure.text
     assert "files: fail/1.7.7" in failure.text
 

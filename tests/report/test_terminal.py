@@ -21,13 +21,15 @@ def test_a_failure_shows_its_step_the_marked_tree_and_the_command_that_repeats_i
     assert lines[2].startswith("  isolation: ")
     assert "  client-1  csi/monolith/fake" in lines
     assert [line.split("← ")[1] for line in lines if "✗" in line] == ["team-a/data   team-b/app  ✗ wrong volume"]
-    assert "    known_bugs:" in lines
+    named = lines.index("  recognised, and not excused: https://github.com/hashicorp/nomad/issues/18741")
+    assert [line.split()[0] for line in lines[named + 1 : named + 4]] == ["evidence:", "evidence:", "harm:"]
+    assert "  to expect it, add: known_bugs: [id: 18741]" in lines
     assert lines[-2:] == ENDING
 
 
 def test_a_known_bug_shows_its_link_and_no_tree():
     lines = shown(collision(KNOWN))
-    assert (lines[0].split()[0], lines[-1], len(lines)) == ("KNOWN-BUG", "  known: https://example.com/7", 3)
+    assert (lines[0].split()[0], lines[2], len(lines)) == ("KNOWN-BUG", "  known: https://example.com/7", 5)
 
 
 def test_an_unexpected_pass_names_the_entry():

@@ -1,5 +1,10 @@
 import pytest
 
+from mountproof.history.records import NomadSeen
+from mountproof.plan.model import Point
+from mountproof.results.case import result_of
+from mountproof.results.verdict import judge_history
+from tests.bugs.stories import Story
 from tests.histories import History, collision
 
 ALL = "checks: [isolation, data, protocol/one-volume-a-path]"
@@ -102,8 +107,8 @@ def test_client_means_the_node_concerned(node, verdict):
     assert history.finish().verdict == verdict
 
 
-@pytest.mark.parametrize(("at", "verdict"), [("first", "known-bug"), ("second", "known-bug"), ("third", "fail")])
-def test_an_entry_explains_nothing_before_its_step(at, verdict):
+@pytest.mark.parametrize(("at", "verdict"), [("first", "fail"), ("second", "known-bug"), ("third", "fail")])
+def test_an_entry_with_no_recogniser_explains_only_its_step(at, verdict):
     steps = "steps: [{gc: force, id: first}, {gc: force, id: second}, {gc: force, id: third}]"
     history = History(bugs(f"checks: mounts, at: {at}"), steps).play(1).begin()
     history.mount("staging/data/rw")
@@ -123,3 +128,66 @@ def test_an_entry_at_a_step_that_only_asks_explains_no_later_steps_expectation(a
 @pytest.mark.parametrize(("subject", "verdict"), [("[team-a/data, team-b/data]", "known-bug"), ("team-b/data", "fail")])
 def test_an_entry_with_a_subject_explains_no_finding_about_another(subject, verdict):
     assert collision(bugs(f"{ALL}, subject: {subject}")).verdict == verdict
+
+
+def test_an_entry_that_is_not_pinned_explains_one_step_and_what_follows_for_its_subject():
+    volumes = "volumes: {data: {}, other: {}}"
+    history = History(bugs("checks: mounts"), volumes, "steps: [gc: force, gc: force]").begin()
+    history.mount("staging/data/rw")
+    history.settle().begin().mount("staging/other/rw", "other")
+    assert [each.explained_by for each in history.finish().result().findings] == ["1", None]
+
+
+def judged_again(history, *, as_earlier=False, **header):
+    def stored(record):
+        if as_earlier and isinstance(record, NomadSeen):
+            return NomadSeen(view=record.view.model_copy(update={"leader": None}))
+        return record
+
+    first, *rest = map(stored, history.records)
+    return result_of(judge_history([first.model_copy(update=header), *rest]), "example/1")
+
+
+def test_in_an_earlier_releases_history_an_entry_explains_what_follows_its_step():
+    history = History(bugs("checks: mounts, at: first"), "steps: [{gc: force, id: first}, gc: force]").play(1).begin()
+    history.mount("staging/data/rw")
+    assert (history.finish().verdict, judged_again(history, as_earlier=True).verdict) == ("fail", "known-bug")
+
+
+def test_a_listed_bug_does_not_explain_what_its_recogniser_refuses_unless_the_history_is_of_format_1():
+    story = Story(extra="known_bugs: [id: 25813]")
+    story.run("a")
+    story.restart().unmount("staging")
+    story.observe().end()
+    assert [(each.bug, each.explained_by) for each in story.result().findings] == [(None, None)]
+    assert judged_again(story, as_earlier=True, journals_faults=True).verdict == "fail"
+    assert judged_again(story, as_earlier=True, journals_faults=False).verdict == "known-bug"
+
+
+@pytest.mark.parametrize(
+    ("entry", "version", "verdict", "regression"),
+    [
+        ("", "1.7.7", "fail", False),
+        ("id: 18741", "1.7.7", "known-bug", False),
+        ("id: 18741", "1.9.7", "fail", True),
+        ("{id: 18741, client: '>=1.8'}", "1.9.7", "known-bug", False),
+    ],
+)
+def test_a_bug_is_named_whatever_the_scenario_lists_and_outside_its_range_is_a_regression(
+    entry, version, verdict, regression
+):
+    result = collision(f"known_bugs: [{entry}]", versions=(version,)).result()
+    assert (result.verdict, {(each.bug, each.regression) for each in result.findings}) == (
+        verdict,
+        {("18741", regression)},
+    )
+
+
+@pytest.mark.parametrize(
+    ("version", "expect_fixed", "verdict"),
+    [("1.7.7", (), "known-bug"), ("1.9.7", (), "fail"), ("1.7.7", ("18741",), "fail")],
+)
+def test_at_a_point_of_a_sweep_a_bug_within_its_range_needs_no_entry(version, expect_fixed, verdict):
+    history = collision(versions=(version,))
+    plan = history.plan.model_copy(update={"point": Point(name="after-step-1", text="after step 1", step=1)})
+    assert judged_again(history, plan=plan, expect_fixed=expect_fixed).verdict == verdict

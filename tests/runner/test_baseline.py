@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from mountproof.report.folder import results_folder
+from mountproof.results.identity import identity_of
 from mountproof.runner.case import Case
 from mountproof.runner.reuse import Baseline
 from tests.saved_runs import broken, healthy, history_in, save_run
@@ -14,7 +15,7 @@ def reuse(tmp_path, earlier, wanted, candidate="another build"):
     if not (tmp_path / "earlier").exists():
         save_run(tmp_path / "earlier", [earlier])
     with results_folder(tmp_path / "now") as folder:
-        Baseline(tmp_path / "earlier", candidate, lambda case: header).reuse(case, folder)
+        Baseline(tmp_path / "earlier", candidate).reuse(case, identity_of(header), folder)
     return folder.results.cases
 
 
@@ -55,4 +56,4 @@ def test_and_one_whose_history_is_gone(tmp_path):
 
 def test_a_scenarios_length_is_that_of_its_earlier_case(tmp_path):
     (case,) = reuse(tmp_path, healthy(), healthy())
-    assert Baseline(tmp_path / "earlier", "another build", None).seconds == {case.scenario: case.seconds}
+    assert Baseline(tmp_path / "earlier", "another build").seconds == {case.scenario: case.seconds}

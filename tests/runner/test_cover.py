@@ -63,3 +63,12 @@ def test_an_error_code_that_no_other_scenario_injects_moves_a_scenario_forward()
 
 def test_each_scenario_is_in_one_shard_and_a_swept_one_counts_for_more():
     assert sorted(map(sorted, split_by_scenario(cases(), {"a"}, 2))) == [["a"], ["a-again", "b"]]
+
+
+def test_the_users_own_cases_and_one_upgrade_go_before_all():
+    plan = make_plan(
+        scenario("steps: [run: web]", "upgraded: []", name="a"), "upgrade", (OLD.version, NEW.version), "server-first"
+    )
+    new = [case for case in cases() if case.builds == (NEW,)]
+    ordered = covering_most_first([*new, Case(plan, (OLD, NEW), "upgrade")], NEW.sha256, own={"a-again/1.9.7"})
+    assert {case.dir for case in ordered[:2]} == {"a-again/1.9.7", "upgrade"}

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mountproof.checks.recognition import _entry
 from mountproof.errors import BadInput
 from mountproof.scenario import bugs, known_bugs, ranges
 from mountproof.scenario.bugs import CatalogueBug, bug_parts, catalogue_bugs, catalogue_folder
@@ -47,7 +46,7 @@ def test_the_scenarios_only_name_bugs_and_show_every_check_of_every_part():
     shown = {name: set() for name in defined}
     for path in catalogue().values():
         for entry in Document.read(path).data.get("known_bugs", ()):
-            assert entry.keys() <= {"id", "checks", "at", "sometimes"}, path
+            assert entry.keys() <= {"id", "checks", "at", "sometimes", "server"}, path
             shown[str(entry["id"])] |= set(entry.get("checks", defined[str(entry["id"])]))
     # No release that has 24456 has been run, so scenarios only keep away from it.
     assert shown == defined | {"24456": set()}
@@ -168,9 +167,3 @@ def test_shrinking_keeps_a_reference_as_it_was_written_until_its_step_goes():
         {"id": 18741},
     ]
     assert original.without(frozenset({("steps", 0)})).data["known_bugs"] == [{"id": 18741}]
-
-
-def test_the_entry_to_paste_for_any_bug_of_the_catalogue_loads_as_that_bug():
-    for bug in {bug for loaded in find_scenarios([]) for bug in loaded.scenario.known_bugs}:
-        (pasted,) = Document(_entry(bug), "mine.yaml").validate(Scenario).known_bugs
-        assert pasted == bug.model_copy(update={"at": None})

@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from mountproof.checks import recognition
+from mountproof.bugs import attribution
 from mountproof.results.run import read_results
 from mountproof.scenario.document import Document
 from mountproof.scenario.load import load_scenario
@@ -63,7 +63,7 @@ def test_findings_are_grouped_shrunk_and_saved_and_the_new_one_stands_first(tmp_
 
 
 def test_it_finds_the_same_with_no_catalogue(tmp_path, monkeypatch):
-    monkeypatch.setattr(recognition, "_catalogue", list)
+    monkeypatch.setattr(attribution, "RECOGNISERS", {})
     (reproducer,) = explore(tmp_path, colliding, COLLIDES).reproducers
     assert (reproducer.rule, reproducer.size, reproducer.known) == ("isolation/wrong-volume", 2, None)
 

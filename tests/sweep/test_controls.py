@@ -1,8 +1,8 @@
 import pytest
-from mountproof.qualify.compare import compare
 
 from mountproof.history.records import RemedyTried
 from mountproof.plan.model import Point
+from mountproof.qualify.answer import answer
 from mountproof.qualify.model import Binary, PlannedCase, Question
 from mountproof.report import sweep_summary, terminal
 from mountproof.report.folder import results_folder
@@ -39,25 +39,25 @@ def exit_status_of_qualify(case):
         cases=(PlannedCase(dir=plain.dir, scenario="example", builds=("1.9.7",)),),
         swept=(PlannedCase(dir=case.dir, scenario="example", builds=case.versions),),
     )
-    return compare(question, Results(cases=(plain, case))).exit_status
+    return answer(question, Results(cases=(plain, case))).exit_status
 
 
 @pytest.mark.parametrize(
     ("shown", "takes", "words", "blocks"),
     [
         ({"old": True, "new": True}, "restart", "any restart at that moment", False),
-        ({"old": True, "new": False}, "old", "takes the old release", False),
-        ({"old": False, "new": True}, "new", "takes the new release", True),
+        ({"old": True, "new": False}, "old", "only the old release has it", False),
+        ({"old": False, "new": True}, "new", "only the new release has it", True),
         ({"old": False, "new": False, "again": True}, "change", "only the change of version", True),
         ({**NEITHER, "old-again": False, "new-again": False}, "change", "only the change of version", True),
-        ({**NEITHER, "old-again": True, "new-again": False}, "old", "takes the old release", False),
+        ({**NEITHER, "old-again": True, "new-again": False}, "old", "only the old release has it", False),
         ({**NEITHER, "old-again": True, "new-again": True}, "restart", "any restart at that moment", False),
-        ({"old": False, "new": False, "again": False}, "chance", "luck", False),
-        ({"old": False, "new": False}, None, "nothing says", False),
-        ({"old": None, "new": True}, None, "nothing says", False),
+        ({"old": False, "new": False, "again": False}, "chance", "intermittent", True),
+        ({"old": False, "new": False}, None, "nothing says", True),
+        ({"old": None, "new": True}, None, "nothing says", True),
     ],
 )
-def test_the_controls_say_what_a_finding_takes_and_whether_it_blocks(tmp_path, shown, takes, words, blocks):
+def test_the_controls_say_what_a_finding_needs_and_whether_it_blocks(tmp_path, shown, takes, words, blocks):
     make = {True: lambda: leaking().finish(), False: healthy, None: broken}
     case = point_with(tmp_path, **{name: make[shows]() for name, shows in shown.items()})
     assert [finding.takes for finding in case.findings] == [takes]
@@ -72,7 +72,7 @@ def test_the_controls_say_what_a_finding_takes_and_whether_it_blocks(tmp_path, s
         ("it ended in step 2 of 3: step 1 had failed", True, True, 0),
         ("it ended after step 1 of 3: web did not start", True, False, 0),
         ("it ended in step 2 of 3: step 1 had failed", False, True, 1),
-        ("it ended in step 2 of 3: step 1 had failed", None, True, 3),
+        ("it ended in step 2 of 3: step 1 had failed", None, True, 1),
         ("the host of client-1 stopped answering", True, True, 3),
     ],
 )

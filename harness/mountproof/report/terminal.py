@@ -92,6 +92,10 @@ def details(case: CaseResult, judge: Judge | None, results: Path) -> list[str]:
         lines += [f"step {each.step}, {each.full_rule}: {each.message}" for each in shown]
     for words, bug in named_bugs(case):
         lines += [f"{words}: {_bug(bug)}", *(f"  {line}" for line in (*evidence_lines(case, bug), *about_bug(bug)))]
+    if unlisted := sorted(
+        {each.bug for each in case.findings if each.bug and not each.explained_by and not each.regression}
+    ):
+        lines.append(f"to expect it, add: known_bugs: [{', '.join(f'id: {name}' for name in unlisted)}]")
     lines += follow_up_lines(case)
     lines += [f"gap: {gap}" for gap in case.gaps]
     if case.verdict == "fail":

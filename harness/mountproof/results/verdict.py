@@ -85,7 +85,8 @@ def _explains(
     if not _fits(entry, finding, judge):
         return False
     # The histories of format 1 lack much of what recognisers ask about.
-    if has_recogniser(entry.name) and (recognised or judge.state.case.journals_faults):
+    is_format_1 = judge.state.predates_recognisers and not judge.state.case.journals_faults
+    if has_recogniser(entry.name) and (recognised or not is_format_1):
         return _is_recognised(entry, recognised)
     if judge.state.predates_recognisers:
         return _explained_as_then(entry, finding, judge)

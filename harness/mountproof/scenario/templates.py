@@ -7,10 +7,10 @@ from typing import Any
 
 from jinja2 import Environment, TemplateError, nodes
 
+from mountproof.scenario import vocabulary
 from mountproof.scenario.agent_config import Location
 from mountproof.scenario.fields import DEFAULT_NAMESPACE, short_name, suggest
 from mountproof.scenario.setup import Setup
-from mountproof.scenario.vocabulary import MAX_COUNT
 
 MAX_TEMPLATE = 500
 """The most characters that one template may have, from `{{` to `}}`."""
@@ -129,7 +129,7 @@ def example_context(scenario: Setup, kept: Collection[str] | None = None) -> dic
     """The shape of what `mountproof.runner.actions.requests` offers to templates. Without `kept`, any name is kept."""
     return {
         "nodes": {node: {"id": "x", "address": "x"} for node in scenario.cluster.nodes},
-        "allocs": _Examples(scenario.jobs, lambda job: [{"id": "x", "node": "client-1"}] * MAX_COUNT),
+        "allocs": _Examples(scenario.jobs, lambda job: [{"id": "x", "node": "client-1"}] * vocabulary.MAX_COUNT),
         "volumes": _Examples(
             scenario.volumes,
             lambda volume: {"external_id": "x", "secrets": _Examples(volume.secrets, lambda secret: "x")},

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from mountproof.plan.model import Point
+from mountproof.scenario import rules
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps.base import Expectation, Step
@@ -48,6 +49,15 @@ def _allowing_repeats(step: Step) -> Step:
 
 def _known_bugs(scenario: Scenario, ids: Collection[str | None]) -> Iterator[KnownBug]:
     """No bug is due, since the upgrade may keep it from showing."""
-    for bug in scenario.known_bugs:
+    for bug in map(_with_continuity, scenario.known_bugs):
         if bug.at is None or bug.at in ids:
             yield bug.model_copy(update={"sometimes": True})
+        elif checks := tuple(each for each in bug.checks if not each.startswith("expectation")):
+            yield bug.model_copy(update={"sometimes": True, "at": None, "checks": checks})
+
+
+def _with_continuity(bug: KnownBug) -> KnownBug:
+    """After an upgrade, `continuity` watches the mounts too, and reports a second time each that the bug takes away."""
+    if bug.covers(rules.MOUNT_CHANGED) or not (bug.covers(rules.MOUNT_MISSING) or bug.covers(rules.STAGING_MISSING)):
+        return bug
+    return bug.model_copy(update={"checks": (*bug.checks, rules.MOUNT_CHANGED.id)})

@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime
 
+from mountproof.qualify.model import read_qualification
 from mountproof.report.html import write_html
 from mountproof.results.run import Results
 
 
 def page(folder, *cases, **fields):
-    write_html(folder, Results(cases=cases, **fields))
+    write_html(folder, Results(cases=cases, **fields), read_qualification(folder))
     return (folder / "report.html").read_text(encoding="utf-8")
 
 

@@ -48,14 +48,20 @@ def test_only_a_web_address_becomes_a_link(tmp_path):
     assert 'href="https://github.com/hashicorp/nomad/issues/2"' in text
 
 
-def test_the_qualification_follows_the_results_and_not_what_was_saved(tmp_path):
-    write_qualification(tmp_path, qualify(case(OLD), case(NEW)))
-    assert "1.9.7 from 1.7.7: qualified" in page(tmp_path, case(OLD), case(NEW))
-    assert "1.9.7 from 1.7.7: not qualified" in page(tmp_path, case(OLD), case(NEW, "1"))
-    assert "1.9.7 from 1.7.7: inconclusive" in page(tmp_path, case(OLD))
-    assert "1.9.7 from 1.7.7" not in page(tmp_path, case(OLD, scenario="of-another-run"))
-    (tmp_path / "qualification.json").write_text("{")
-    assert "The qualification can't be shown" in page(tmp_path, case(OLD))
+def test_the_page_shows_the_verdict_that_was_decided(tmp_path):
+    for cases, lost, verdict in (
+        ([case(OLD), case(NEW)], [], "qualified"),
+        ([case(OLD), case(NEW, "1")], [], "not qualified"),
+        ([case(OLD)], [case(NEW)], "inconclusive"),
+    ):
+        write_qualification(tmp_path, qualify(*cases, lost=lost))
+        assert f"1.9.7 from 1.7.7: {verdict}" in page(tmp_path, *cases)
+
+
+def test_a_failing_case_names_its_bug_with_the_evidence(tmp_path):
+    text = page(tmp_path, saved(tmp_path, collision()))
+    assert 'href="https://github.com/hashicorp/nomad/issues/18741"' in text
+    assert "evidence: team-a/data was staged on client-1 at staging/data/rw, which has no namespace" in text
 
 
 def test_a_log_that_is_a_link_does_not_get_into_the_page(tmp_path):

@@ -32,7 +32,7 @@ def upgrade(*, old=(), new=(), client_first=(), server_first=(), scenario="examp
         (case(OLD), case(NEW, found()), [("new-failure", "example")], 1),
         (case(OLD, found()), case(NEW, found()), [("fails-on-both", "example")], 1),
         (case(OLD, found()), case(NEW), [("fixes", "example")], 0),
-        (case(OLD, found()), case(NEW, "1"), [("stays", "1")], 0),
+        (case(OLD, found()), case(NEW, "1"), [("brings", "1"), ("undecided", "example")], 1),
         (
             case(OLD, found()),
             case(NEW, found(), found(subject="b")),
@@ -49,8 +49,8 @@ def upgrade(*, old=(), new=(), client_first=(), server_first=(), scenario="examp
         (case(OLD), case(NEW, "1", verdict="error"), [("brings", "1")], 1),
         (case(OLD, found()), case(NEW, found(), reason="the disk is full"), [("fails-on-both", "example")], 1),
         (case(OLD, "1"), case(NEW, "1", reason="the disk is full"), [("stays", "1")], 3),
-        (case(OLD, "1"), case(NEW, verdict="unsupported"), [("undecided", "1")], 1),
-        (case(OLD, verdict="unsupported"), case(NEW), [], 1),
+        (case(OLD, "1"), case(NEW, verdict="unsupported"), [("undecided", "1")], 3),
+        (case(OLD, verdict="unsupported"), case(NEW), [], 0),
         (case(OLD, verdict="skip"), case(NEW, "1"), [("brings", "1")], 1),
         (case(OLD, verdict="skip"), case(NEW), [], 0),
         (case(OLD, "1"), case(NEW, verdict="skip"), [("undecided", "1")], 2),
@@ -87,7 +87,7 @@ def test_a_bug_is_not_fixed_because_an_agent_died_before_it_could_show():
         (case(OLD, verdict="skip"), case(NEW, "1"), "the scenario is skipped on 1.7.7"),
         (case(OLD, "1"), case(NEW, not_seen=["1"]), "confirm the fix"),
         (case(OLD, not_seen=["1"]), case(NEW, "1"), "the catalogue lists it for 1.7.7 too"),
-        (case(OLD, "1"), case(NEW, found()), "on 1.7.7 this is 1, which should be gone"),
+        (case(OLD, "1"), case(NEW, verdict="error"), "the scenario did not run to its end on 1.9.7"),
     ],
 )
 def test_what_is_less_than_certain_says_so(old, new, note):
