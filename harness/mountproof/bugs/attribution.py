@@ -42,12 +42,13 @@ def has_recogniser(bug: str) -> bool:
 
 
 def recognise(finding: Finding, state: State) -> list[Recognition]:
-    """The bugs that accept the finding. The first is the one to name: in its range, and the latest to have struck.
+    """The bugs that accept the finding. Two should do so only if they have one cause. The first is named.
 
-    A finding that is one bug itself does not also follow from another.
+    A finding that is one bug itself does not also follow from another, and one that follows from several strikes is put
+    down to the first.
     """
     itself: dict[str, Recognition] = {}
-    following: dict[str, Recognition] = {}
+    following: list[Recognition] = []
     suspects = [bug for bug in RECOGNISERS if any(entry.covers(finding.rule) for entry in entries_of(bug))]
     for place, bug in product(_places(finding, state) if suspects else (), suspects):
         for cause in RECOGNISERS[bug](place):
@@ -55,8 +56,11 @@ def recognise(finding: Finding, state: State) -> list[Recognition]:
                 if _is_itself(cause, place):
                     itself[bug] = _recognition(bug, cause, place)
                 elif _follows(cause, place):
-                    following[bug] = _recognition(bug, cause, place)
-    return sorted((itself or following).values(), key=lambda each: (each.is_regression, -each.time))
+                    following.append(_recognition(bug, cause, place))
+    return (
+        sorted(itself.values(), key=lambda each: each.is_regression)
+        or sorted(following, key=lambda each: each.time)[:1]
+    )
 
 
 def _recognition(bug: str, cause: Cause, place: Place) -> Recognition:
@@ -100,7 +104,10 @@ def _is_itself(cause: Cause, place: Place) -> bool:
         if cause.lost:
             return bool(fitting) and any(cause.lost in query for query in expected.request)
         return bool(fitting) and expected.count is not None and not expected.request
-    return cause.is_the_finding or any(call.id == finding.violation.call for call in cause.calls)
+    is_about_others = bool(cause.harmed) and not cause.harmed.issuperset(finding.violation.allocs)
+    return cause.is_the_finding or (
+        any(call.id == finding.violation.call for call in cause.calls) and not is_about_others
+    )
 
 
 def _follows(cause: Cause, place: Place) -> bool:
@@ -109,8 +116,10 @@ def _follows(cause: Cause, place: Place) -> bool:
     until = call.began if call and place.finding.check == "protocol" else place.finding.time
     renewing = [each for each in place.calls(PUBLISH, UNSTAGE, after=cause.time, before=until) if each.code == "OK"]
     renewed = {each.staging_path for each in renewing} | {each.alloc for each in renewing if each not in cause.calls}
-    things = set(_things_of(place, call))
-    return bool(things) and cause.time <= until and things <= cause.harmed - renewed
+    things, broken = set(_things_of(place, call)), cause.harmed - renewed
+    # What one task wrote is lost to another if either of the two has a broken mount.
+    is_broken = bool(things & broken) if place.finding.rule.id == rules.DATA_LOST.id else things <= broken
+    return bool(things) and cause.time <= until and is_broken
 
 
 def _things_of(place: Place, call: Call | None) -> Sequence[str | None]:

@@ -41,11 +41,11 @@ class DataIntegrity(Check):
                 yield Violation(
                     rules.DATA_FOREIGN, use.volume, message, node=node, instance=use.alloc.id, allocs=(use.alloc.id,)
                 )
-            if lost := [job for alloc, job in self._writers(use, state).items() if marks.get(alloc) != use.volume]:
-                message = f"{use.job} can't read what {lost[0]} wrote to {use.volume}"
-                yield Violation(
-                    rules.DATA_LOST, use.volume, message, node=node, instance=use.alloc.id, allocs=(use.alloc.id,)
-                )
+            writers = self._writers(use, state)
+            if lost := [alloc for alloc in writers if marks.get(alloc) != use.volume]:
+                message = f"{use.job} can't read what {writers[lost[0]]} wrote to {use.volume}"
+                allocs = (use.alloc.id, lost[0])
+                yield Violation(rules.DATA_LOST, use.volume, message, node=node, instance=use.alloc.id, allocs=allocs)
 
     def judged(self, state: State) -> Iterator[Rule]:
         if any(self._writers(use, state) for use in _readable(state)):

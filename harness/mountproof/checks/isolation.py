@@ -29,7 +29,13 @@ class Isolation(Check):
                 if lower.path == upper.path and lower.source != upper.source:
                     message = f"{now.behind(upper)} is mounted over {now.behind(lower)} on {node}"
                     yield Violation(
-                        rules.SHARED_PATH, now.behind(lower), message, node=node, instance=node, path=upper.path
+                        rules.SHARED_PATH,
+                        now.behind(lower),
+                        message,
+                        node=node,
+                        instance=node,
+                        path=upper.path,
+                        allocs=(upper.alloc,) if upper.alloc else (),
                     )
         owners: dict[str, str] = {}
         for name, volume in sorted(now.nomad.volumes.items()):

@@ -8,6 +8,7 @@ from mountproof.bugs.cause import Cause, recognises
 from mountproof.bugs.place import Place
 from mountproof.history.calls import Call
 from mountproof.history.views import Alloc
+from mountproof.scenario import rules
 from mountproof.scenario.steps.nodes import CollectGarbage
 from mountproof.scenario.vocabulary import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
@@ -56,7 +57,7 @@ def _detached_for_another(place: Place, *, task_runs: bool) -> Iterator[Cause]:
                 f"ControllerUnpublishVolume followed the unmount of {place.who(*gone)}, while {place.who(*stopping)} "
                 f"{state}",
             ]
-            yield Cause(detach.began, evidence, calls=[detach])
+            yield Cause(detach.began, evidence, calls=[detach], harmed=frozenset(each.id for each in stopping))
 
 
 def _is_stopping(place: Place, alloc: Alloc, detach: Call) -> bool:
@@ -106,34 +107,41 @@ def _why_claims_were_read(place: Place, alloc: Alloc, told: float, call: Call) -
     return ""
 
 
+def _had_queued(place: Place, call: Call) -> bool:
+    """The leader sends a plugin's controller one call at a time, whatever their volumes."""
+    earliest = call.began - _QUEUED * place.state.case.time_scale
+    calls = (each for calls in place.past.calls.values() for each in calls if each.rpc in (ATTACH, DETACH))
+    return any(each.began < call.began and (each.answered or math.inf) > earliest for each in calls)
+
+
 @recognises("late-detach")
 def _queued_detach_follows_the_next_attach(place: Place) -> Iterator[Cause]:
-    queue = place.calls(ATTACH, DETACH)
-    for attach, detach in pairwise(queue):
-        is_queued = detach.began - (attach.answered or math.inf) < _QUEUED * place.state.case.time_scale
-        unpublished = [
-            each for each in place.calls(UNPUBLISH, before=attach.began) if each.has_succeeded_by(attach.began)
-        ]
-        if (attach.rpc, detach.rpc) != (ATTACH, DETACH) or not is_queued or attach.code != "OK":
-            continue
+    for detach in place.calls(DETACH):
+        attaches = [each for each in place.calls(ATTACH, before=detach.began) if each.code == "OK"]
         moment = place.past.after(detach)
-        mounted_before = place.allocs_of(attach.published)
-        new = [each for each in place.allocs if moment.allocs.get(each.id, each).wanted and each.id in moment.allocs]
-        # The detach is for an allocation whose claim was still being released when the new one was placed.
-        placed = min((place.observed_before(place.first_seen(each)) for each in new), default=math.inf)
-        old = [each for each in place.allocs_of(unpublished) if each not in new]
-        old = [each for each in old if each.id in place.claims(place.past.before(placed))]
-        if old and new and not mounted_before:
-            later = place.calls(ATTACH, after=detach.began)
-            mounts = place.calls(STAGE, PUBLISH, after=attach.began, before=later[0].began if later else math.inf)
+        new = [each for each in place.allocs if each.id in moment.allocs and moment.allocs[each.id].wanted]
+        if not attaches or not new:
+            continue
+        attach, placed = attaches[-1], min(place.observed_before(place.first_seen(each)) for each in new)
+        # The detach is for an allocation that had unmounted, and whose claim was there when the new one was placed.
+        old = place.allocs_of([each for each in place.calls(UNPUBLISH) if each.has_succeeded_by(detach.began)])
+        old = [each for each in old if each not in new and each.id in place.claims(place.past.before(placed))]
+        left = min((place.stopped_at(each) for each in old), default=math.inf)
+        is_new = not any(each.began < left for alloc in new for each in place.calls(PUBLISH, alloc=alloc))
+        # Whether the old allocation's own mounts were still there has nothing to do with the new one.
+        is_about_the_old = place.finding.rule is rules.UNSTAGE_BEFORE_DETACH and any(
+            each.began < attach.began for each in (detach.published or detach.staged)
+        )
+        if old and is_new and placed < attach.began and not is_about_the_old and _had_queued(place, detach):
+            until = min((each.began for each in place.calls(ATTACH, after=detach.began)), default=math.inf)
+            mounts = place.calls(STAGE, PUBLISH, after=detach.ended or math.inf, before=until)
             evidence = [
                 f"{place.who(*new)} claimed {place.name} on {place.node} while the claim of {place.who(*old)} was "
                 "being released",
                 "a ControllerUnpublishVolume that had been queued for the old claim came after the attach for the "
                 "new one",
             ]
-            mounts = [each for each in mounts if (detach.ended or math.inf) < each.began]
-            yield Cause(detach.began, evidence, calls=[detach, *mounts[:1]])
+            yield Cause(detach.began, evidence, calls=[detach, *mounts], harmed=frozenset(each.id for each in new))
 
 
 @recognises("claim-skips-attach")
