@@ -3,6 +3,7 @@
 A saved result stands in for running a case only if the two have one identity.
 """
 
+from mountproof_plugin.secret_tags import TAG
 import hashlib
 from collections.abc import Iterable
 from functools import cache
@@ -18,10 +19,12 @@ def digest_of(parts: Iterable[str]) -> str:
 
 
 def identity_of(header: CaseBegan) -> str:
-    """A digest of the header as it is stored, without what only says where the scenario and the builds were found."""
-    return digest_of(
-        [header.model_dump_json(exclude={"again": True, "flags": True, "builds": {"__all__": {"source"}}})]
-    )
+    """A digest of the header as it is stored, without what only says where the scenario and the builds were found.
+
+    The tags of secrets are left out too, since each run makes them with a key of its own.
+    """
+    text = header.model_dump_json(exclude={"again": True, "flags": True, "builds": {"__all__": {"source"}}})
+    return digest_of([TAG.sub("<secret>", text)])
 
 
 @cache

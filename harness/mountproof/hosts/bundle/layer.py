@@ -62,18 +62,16 @@ def precompile(folder: Path, *, seen_at: str) -> None:
 def _load(folder: Path) -> Layer | None:
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
-        digest, files = str(manifest["digest"]), dict(manifest.get("files", {}))
+        digest, files = str(manifest["digest"]), dict(manifest["files"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
     # A task whose `sleep` is damaged fails to start, and a case would blame Nomad for that.
-    if damage := _find_damage(folder, digest, files):
+    if damage := _find_damage(folder, files):
         raise HarnessError(f"the cache is corrupt: {damage}. Delete {folder} to have it made again.")
     return Layer(folder, digest)
 
 
-def _find_damage(folder: Path, digest: str, files: dict[str, str]) -> str | None:
-    if not files:  # The manifests of mountproof 0.1.0 have only the digest.
-        return None if _digest(folder) == digest else f"a file in {folder} is missing or has changed"
+def _find_damage(folder: Path, files: dict[str, str]) -> str | None:
     for name, fingerprint in files.items():
         path = folder / name
         if not path.is_file():
