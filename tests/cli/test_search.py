@@ -20,7 +20,7 @@ from tests.saved_runs import mountproof
         ("explore --nomad 1.7.7 --budget 10", "write it with its unit"),
         ("explore --nomad 1.7.7 --budget 0s", "longer than 0s"),
         ("explore --nomad 1.7.7 --out earlier", "an earlier exploration saved its scenarios here"),
-        ("shrink mine.yaml --nomad 1.7.7 --output ./mine.yaml", "this is the scenario itself"),
+        ("shrink mine.yaml --nomad 1.7.7 --output ./mine.yaml", "this exists already"),
         ("shrink mine.yaml --nomad 1.7.7 --output nowhere/short.yaml", "its folder is not there"),
         ("shrink mine.yaml --nomad 1.7.7 --finding isolaton", "did you mean `isolation`?"),
         ("shrink . --nomad 1.7.7", "this folder has 2 scenarios"),

@@ -89,7 +89,15 @@ def write_case(root: Path, folder: str, files: Mapping[str, bytes]) -> None:
             file.write(content)
 
 
-def clear_case(root: Path, folder: str) -> None:
+def clear_case(root: Path, folder: str, *, with_parents: bool = False) -> None:
+    """The folders above a case's own must stay for as long as another case may be starting in one of them."""
+    own = f"{os.path.realpath(root)}/{folder}/"
     for path in case_paths(root, folder):
-        with contextlib.suppress(OSError):  # A folder that holds other files stays.
-            (os.rmdir if os.path.isdir(path) else os.unlink)(path)
+        if with_parents or f"{path}/".startswith(own):
+            with contextlib.suppress(OSError):  # A folder that holds other files stays.
+                (os.rmdir if os.path.isdir(path) else os.unlink)(path)
+
+
+def is_case_file(name: str) -> bool:
+    """Whether a case in some folder could write a file with this path within the results."""
+    return any(_FILE.fullmatch(name, slash.end()) for slash in re.finditer("/", name))

@@ -5,12 +5,13 @@ import fcntl
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 
 from mountproof.errors import BadInput
+from mountproof.inputs import protect_inputs
 from mountproof.results.case import CaseResult
-from mountproof.results.case_files import case_paths, clear_case, write_case
+from mountproof.results.case_files import case_paths, clear_case, is_case_file, write_case
 from mountproof.results.run import NAME, Results, Shard, read_results
 from mountproof.results.stored import write_atomically, write_json
 
@@ -42,6 +43,7 @@ class ResultsFolder:
         """Whether the folder still has the cases of an earlier run, which this one finishes."""
         self._left_out: set[str] = set()
         self._next_save = 0.0
+        self.dropped: set[str] = set()
         self.scenarios: set[Path] = set()
         """The files that `write_scenario` made."""
 
@@ -88,12 +90,17 @@ class ResultsFolder:
         """Forget a case, and remove its files."""
         del self.cases[folder]
         clear_case(self.path, folder)
+        self.dropped.add(folder)
         self.save()
 
     def write_scenario(self, name: str, text: str) -> None:
-        """Save a generated scenario. The file belongs to the user from then on, and no later run removes it."""
+        """Save a generated scenario. The file belongs to the user from then on, so a later run moves it aside."""
         path = self.path / name
         path.parent.mkdir(exist_ok=True)
+        if path not in self.scenarios and path.exists() and path.read_bytes() != text.encode():
+            protect_inputs(self.path, name.__eq__)
+            names = (path.with_stem(f"{path.stem}-earlier-{number}") for number in count(1))
+            path.rename(next(each for each in names if not os.path.lexists(each)))
         write_atomically(path, text)
         self.scenarios.add(path)
 
@@ -133,9 +140,11 @@ def open_folder(
         out = out or (DEFAULT_PARENT / "latest").resolve()
         if not (out / NAME).is_file():
             raise BadInput(f"{out}: there is no run here to go on with; name its folder with --out")
-    for source in sources:
-        if out is not None and source.resolve().is_relative_to(out.resolve()):
-            raise BadInput(f"{out}: writing here would replace {source}, which is being read; name another folder")
+    if out is not None:
+        for source in sources:
+            if source.resolve().is_relative_to(out.resolve()):
+                raise BadInput(f"{out}: writing here would replace {source}, which is being read; name another place")
+        protect_inputs(out, lambda name: name in RUN_FILES or is_case_file(name))
     made: list[Path] = []
     try:
         path = _new_default(made) if out is None else _make(out, made)
@@ -159,6 +168,8 @@ def open_folder(
             yield folder
         finally:
             try:
+                for each in folder.dropped - folder.cases.keys():
+                    clear_case(path, each, with_parents=True)
                 folder.save()
                 finish(folder)
             finally:
@@ -216,7 +227,7 @@ def _take_over(path: Path) -> None:
     except BadInput:
         raise BadInput(f"{path}: this folder has files in it that are not mountproof's results; name another") from None
     for folder in (*earlier.folders, COVERAGE):
-        clear_case(path, folder)
+        clear_case(path, folder, with_parents=True)
     for name in RUN_FILES:
         (path / name).unlink(missing_ok=True)
 

@@ -3,7 +3,6 @@
 A saved result stands in for running a case only if the two have one identity.
 """
 
-from mountproof_plugin.secret_tags import TAG
 import hashlib
 from collections.abc import Iterable
 from functools import cache
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from mountproof.history.records import CaseBegan
 from mountproof.scenario.bugs import catalogue_file
+from mountproof_plugin.secret_tags import TAG
 
 
 def digest_of(parts: Iterable[str]) -> str:
