@@ -18,7 +18,11 @@ def test_the_collision_is_fixed_in_the_client_after_1_7_7(tmp_path):
     with Mirror() as mirror:
         mirror.files[mirror.publish("1.8.0")] = 503
         threading.Thread(target=mirror.serve_forever, args=[0.01], daemon=True).start()
-        env = os.environ | {"MOUNTPROOF_MIRROR": mirror.url, "no_proxy": "127.0.0.1"}
+        env = os.environ | {
+            "MOUNTPROOF_MIRROR": mirror.url,
+            "MOUNTPROOF_SIGNING_KEY": mirror.fingerprint,
+            "no_proxy": "127.0.0.1",
+        }
         done = subprocess.run([sys.executable, "-m", "mountproof", *line.split()], env=env, stdout=subprocess.PIPE)
         mirror.shutdown()
     assert done.returncode == 0

@@ -31,8 +31,9 @@ def oci_archive(images):
         return json.dumps({"schemaVersion": 2, **keys}).encode()
 
     manifests = [
-        blob(document(config=blob(config), layers=[blob(layer)])) | {"platform": {"architecture": architecture}}
-        for architecture, (config, layer) in images.items()
+        blob(document(config=blob(config), layers=[blob(layer)]))
+        | {"platform": dict(zip(("architecture", "os"), platform.split(), strict=False))}
+        for platform, (config, layer) in images.items()
     ]
     index = document(manifests=[blob(document(manifests=manifests))])
     return tar_of(files | {"index.json": index})
@@ -40,7 +41,13 @@ def oci_archive(images):
 
 @pytest.mark.parametrize(("wanted", "taken"), [("amd64", b"amd"), ("arm64", b"arm"), ("s390x", b"arm")])
 def test_the_manifest_names_the_image_of_the_hosts_architecture(wanted, taken):
-    archive = oci_archive({"arm64": (b"arm config", b"arm layer"), "amd64": (b"amd config", b"amd layer")})
+    archive = oci_archive(
+        {
+            "amd64 windows": (b"a", b"b"),
+            "arm64": (b"arm config", b"arm layer"),
+            "amd64 linux": (b"amd config", b"amd layer"),
+        }
+    )
     with tarfile.open(fileobj=io.BytesIO(with_docker_manifest(archive, wanted))) as tar:
         (image,) = json.load(tar.extractfile("manifest.json"))
         named = [tar.extractfile(name).read() for name in (image["Config"], *image["Layers"])]

@@ -12,6 +12,7 @@ def mirror(monkeypatch):
     with Mirror() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("MOUNTPROOF_MIRROR", server.url)
+        monkeypatch.setenv("MOUNTPROOF_SIGNING_KEY", server.fingerprint)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
         server.shutdown()

@@ -7,6 +7,8 @@ import struct
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from pysequoia import SignatureMode, Tsk, sign
+
 MARK = b"github.com/hashicorp/nomad/command/agent.(*Command).Run"
 
 
@@ -23,6 +25,9 @@ class Mirror(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {"/nomad/index.json": b'{"versions": {}}'}
+        self.key = Tsk.generate("mirror")
+        self.fingerprint = self.key.extract_certificate().fingerprint
+        self.files["/pgp-key.txt"] = str(self.key.extract_certificate()).encode()
         self.requests = []
         self.cut_short = False
         self.before_archive = lambda: None
@@ -38,10 +43,16 @@ class Mirror(ThreadingHTTPServer):
         self.files[f"/nomad/{version}/nomad_{version}_SHA256SUMS"] = (
             f"{'0' * 64}  nomad_{version}_darwin_amd64.zip\n{hashlib.sha256(archive.getvalue()).hexdigest()}  {name}\n"
         ).encode()
+        self.sign(version)
         index = json.loads(self.files["/nomad/index.json"])
         index["versions"][version] = {"builds": [{"os": "linux", "arch": architecture}]}
         self.files["/nomad/index.json"] = json.dumps(index).encode()
         return f"/nomad/{version}/{name}"
+
+    def sign(self, version, key=None):
+        path = f"/nomad/{version}/nomad_{version}_SHA256SUMS"
+        signer = (key or self.key).signer()
+        self.files[f"{path}.sig"] = sign(signer, self.files[path], mode=SignatureMode.DETACHED, armor=False)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -168,7 +168,8 @@ def test_bad_settings_are_refused(releases, monkeypatch):
 
 def test_auto_goes_on_when_conda_forge_does_not_answer(mirror, cache, monkeypatch):
     failed = subprocess.CompletedProcess([], 1, "", "it failed:\n  no route\n")
-    monkeypatch.setattr("subprocess.run", lambda *arguments, **options: failed)
+    run = subprocess.run
+    monkeypatch.setattr("subprocess.run", lambda argv, **keys: run(argv, **keys) if "gpgv" in argv[0] else failed)
     mirror.publish("1.7.7")
     assert Releases(architecture="amd64").resolve("1.7.7").source == "hashicorp"
     with pytest.raises(BadInput, match=r"conda-forge: could not read .* no route"):

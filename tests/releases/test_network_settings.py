@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from mountproof.errors import BadInput, HarnessError
-from mountproof.releases.network_settings import proxy_for
+from mountproof.releases.network_settings import proxy_as_nomad_would, proxy_for
 
 
 @pytest.fixture(autouse=True)
@@ -54,3 +54,22 @@ def test_a_missing_file_of_certificates_is_named(mirror, releases, monkeypatch, 
     monkeypatch.setenv("MOUNTPROOF_MIRROR", mirror.url.replace("http:", "https:"))
     with pytest.raises((BadInput, HarnessError), match=r"SSL_CERT_FILE names .*absent.pem, which can't be used"):
         releases.resolve("1.7.7")
+
+
+@pytest.mark.parametrize(
+    ("url", "env", "is_proxied"),
+    [
+        ("https://10.1.2.3:4646", {}, True),
+        ("https://10.1.2.3:4646", {"NO_PROXY": "example.com, 10.0.0.0/8"}, False),
+        ("https://10.1.2.3:4646", {"NO_PROXY": "10.0.0.0/8", "no_proxy": "other"}, False),
+        ("https://[fd00::1]:4646", {"no_proxy": "fd00::/8"}, False),
+        ("https://nomad.corp.example", {"NO_PROXY": "*.corp.example"}, False),
+        ("https://nomad.corp.example", {"NO_PROXY": "corp.example:443"}, False),
+        ("https://nomad.corp.example", {"NO_PROXY": "corp.example:4646"}, True),
+        ("https://nomad.corp.example", {"NO_PROXY": "*"}, False),
+        ("https://127.0.0.2:4646", {}, False),
+        ("http://10.1.2.3:4646", {"ALL_PROXY": "proxy.invalid:3128"}, False),
+    ],
+)
+def test_a_token_goes_through_a_proxy_only_where_nomads_own_would(url, env, is_proxied):
+    assert bool(proxy_as_nomad_would(httpx.URL(url), {"HTTPS_PROXY": "proxy.invalid:3128", **env})) == is_proxied

@@ -33,8 +33,13 @@ def with_docker_manifest(archive: bytes, architecture: str) -> bytes:
 
 
 def _choose(entries: list[Any], architecture: str) -> Any:
-    """If no image is for this architecture, the first is taken, so that the error can say what it is for."""
-    return max(entries, key=lambda each: each.get("platform", {}).get("architecture") == architecture)
+    """If no image for Linux has this architecture, the first is taken, so that the error can say what it is for."""
+
+    def fit(entry: Any) -> tuple[bool, bool]:
+        platform = entry.get("platform", {})
+        return platform.get("os", "linux") == "linux", platform.get("architecture") == architecture
+
+    return max(entries, key=fit)
 
 
 def _blob(descriptor: Any) -> str:

@@ -12,9 +12,14 @@ import httpx
 
 from mountproof.errors import BadInput, HarnessError
 from mountproof.releases.download import read, shown
+from mountproof.releases.network_settings import is_loopback
+from mountproof.releases.signature import signers
 from mountproof.releases.source import Archive, Unreachable, is_release
 
 _SITE = "https://releases.hashicorp.com"
+_KEY = "https://www.hashicorp.com/.well-known/pgp-key.txt"
+_FINGERPRINT = "C874011F0AB405110D02105534365D9472D7468F"
+"""Only this is trusted, so it does not matter where the key itself comes from."""
 
 
 class HashiCorp:
@@ -51,6 +56,7 @@ class HashiCorp:
         ending = f"_linux_{self._architecture}.zip"
         for sha256, name in lines:
             if name == f"nomad_{version}{ending}":
+                _require_signed(f"{stem}_SHA256SUMS", listing)
                 return Archive(stem + ending, sha256.lower())
         return None
 
@@ -62,12 +68,26 @@ class HashiCorp:
             raise HarnessError(f"{archive.name} is not a zip file with `nomad` in it") from error
 
 
+def _require_signed(url: str, listing: bytes) -> None:
+    wanted = "".join(os.environ.get("MOUNTPROOF_SIGNING_KEY", "").split()).upper() or _FINGERPRINT
+    key_url = _KEY if _site() == _SITE else f"{_site()}/pgp-key.txt"
+    signature, key = read(f"{url}.sig"), read(key_url)
+    if signature is None or key is None:
+        missing = f"{url}.sig" if signature is None else key_url
+        raise HarnessError(f"{shown(missing)} is missing, so the release's signature can't be checked")
+    if wanted not in signers(listing, signature, key):
+        raise HarnessError(f"{shown(url)} is not signed by the key {wanted}, so nothing was downloaded")
+
+
 def _site() -> str:
     site = os.environ.get("MOUNTPROOF_MIRROR", "").strip().rstrip("/") or _SITE
     try:
         url = httpx.URL(site)
-        if url.scheme in ("http", "https") and url.host:
+        if url.host and (url.scheme == "https" or (url.scheme == "http" and is_loopback(url.host))):
             return site
     except httpx.InvalidURL:
         pass
-    raise BadInput("MOUNTPROOF_MIRROR must be an http:// or https:// URL, such as https://mirror.example.com/hashicorp")
+    raise BadInput(
+        "MOUNTPROOF_MIRROR must be an https:// URL, such as https://mirror.example.com/hashicorp; "
+        "http:// is only for a mirror on this machine"
+    )

@@ -5,6 +5,7 @@ httpx can read them too, but it crashes on a range of IPv6 addresses in NO_PROXY
 
 import os
 import ssl
+from collections.abc import Mapping
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
 from urllib.request import getproxies, proxy_bypass_environment  # type: ignore[attr-defined]
@@ -51,6 +52,25 @@ def proxy_for(url: httpx.URL) -> httpx.Proxy | None:
     address = proxies.get(kind)
     if not address or any(_matches(entry.strip(), url) for entry in proxies.get("no", "").split(",")):
         return None
+    return _proxy(address, kind)
+
+
+def proxy_as_nomad_would(url: httpx.URL, env: Mapping[str, str]) -> httpx.Proxy | None:
+    """Go has no ALL_PROXY, prefers the names in upper case, and uses no proxy for this machine."""
+    address, excluded = (env.get(name.upper()) or env.get(name, "") for name in (f"{url.scheme}_proxy", "no_proxy"))
+    with_port = url.copy_with(scheme="any", port=url.port or (443 if url.scheme == "https" else 80))
+    if not address or is_loopback(url.host) or any(_matches(each.strip(), with_port) for each in excluded.split(",")):
+        return None
+    return _proxy(address, url.scheme)
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def _proxy(address: str, kind: str) -> httpx.Proxy:
     try:
         return httpx.Proxy(address if "://" in address else f"http://{address}")
     except (ValueError, httpx.InvalidURL):
@@ -61,7 +81,7 @@ def proxy_for(url: httpx.URL) -> httpx.Proxy | None:
 
 
 def _matches(no_proxy_entry: str, url: httpx.URL) -> bool:
-    entry = no_proxy_entry.removeprefix(f"{url.scheme}://")
+    entry = no_proxy_entry.removeprefix(f"{url.scheme}://").replace("*.", ".", 1)
     with suppress(ValueError):
         return ip_address(url.host) in ip_network(entry.strip("[]"), strict=False)
     return bool(proxy_bypass_environment(url.netloc.decode(), {"no": entry}))
