@@ -6,6 +6,7 @@ tags: [volumes, claims]
 known_bugs:
   - id: delete-before-claim-check
     at: not-asked
+    checks: [expectation/calls]
 
 distinct_values: true
 volumes:
@@ -16,7 +17,7 @@ jobs:
 
 steps:
   - run: web
-  # The plugin refuses, as a careful one would. A plugin that trusted Nomad would destroy the data.
+  # The plugin refuses, as a careful one would. delete-destroys-data has one that trusts Nomad.
   - fault: {rpc: DeleteVolume, error: FAILED_PRECONDITION}
   - delete: data
     expect: refused

@@ -16,7 +16,7 @@ _ADVERTISED = {
     "CREATE_DELETE_VOLUME": set(),
     "CLONE_VOLUME": set(),
     "PUBLISH_UNPUBLISH_VOLUME": {"controller-publish"},
-    "PUBLISH_READONLY": {"controller-publish"},
+    "PUBLISH_READONLY": {"controller-publish", "read_only_attach"},
     "LIST_VOLUMES": {"list"},
     "LIST_VOLUMES_PUBLISHED_NODES": {"list", "controller-publish"},
     "EXPAND_VOLUME": {"expand"},
@@ -36,7 +36,7 @@ class Controller:
         self._snapshots = Folders(store, "snapshot")
 
     def controller_get_capabilities(self, request: Request) -> Fields:
-        enabled = set(self._settings.capabilities)
+        enabled = {*self._settings.capabilities, *["read_only_attach"] * self._settings.read_only_attach}
         return {"capabilities": [{"rpc": {"type": name}} for name, needs in _ADVERTISED.items() if needs <= enabled]}
 
     def create_volume(self, request: Request) -> Fields:

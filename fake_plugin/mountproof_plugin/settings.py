@@ -22,6 +22,7 @@ class FakePluginSettings:
     topology: dict[str, dict[str, str]] = field(default_factory=dict)
     volume_context: dict[str, str] = field(default_factory=dict)
     volume_limit: int = 0
+    read_only_attach: bool = True
     strict: bool = False
     distinct_contexts: bool = False
     block: bool = False
@@ -35,7 +36,7 @@ class FakePluginSettings:
             raise ValueError("volume_context must have values that are text")
         if not isinstance(self.volume_limit, int) or self.volume_limit < 0:
             raise ValueError("volume_limit must be a whole number, 0 or more")
-        for key in ("strict", "distinct_contexts", "block"):
+        for key in ("read_only_attach", "strict", "distinct_contexts", "block"):
             if not isinstance(getattr(self, key), bool):
                 raise ValueError(f"{key} must be true or false")
 

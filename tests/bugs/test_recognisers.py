@@ -6,9 +6,10 @@ Each story is told twice. With `real` it has the whole cause, and without, one l
 import pytest
 
 from mountproof.bugs.cause import RECOGNISERS
-from mountproof.history.views import MountSpec, PluginInstance
+from mountproof.history import records
+from mountproof.history.views import MountSpec, PluginInstance, Request
 from mountproof.scenario.bugs import bug_parts, catalogue_bugs
-from tests.bugs.stories import NOTHING, Story
+from tests.bugs.stories import NOTHING, SHARED, Story
 
 STORIES = {}
 SINGLE, TWO_CLIENTS = "single-node-writer", "cluster: {clients: 2}"
@@ -451,6 +452,32 @@ def _(real):
     return with_requests(secrets, calls)
 
 
+@story("read-only-without-capability")
+def _(real):
+    """In the near miss, the plugin has the capability, and the job did not ask to read only."""
+    s = Story(extra=f"plugin: {{read_only_attach: {str(not real).lower()}}}")
+    s.submit(external_id="vol-default-data")
+    request = Request(group="app", source="data", read_only=real, access=SHARED, attachment="file-system")
+    a = s.place("a", read_only=real)
+    s.add(records.JobSubmitted(job="default/a", count=1, requests=(request,)))
+    capability = {"access_mode": {"mode": "MULTI_NODE_MULTI_WRITER"}}
+    s.send("ControllerPublish", a, readonly=True, volume_capability=capability)
+    return s
+
+
+@story("delete-before-claim-check")
+def _(real):
+    """In the near miss, the data goes with no call to the plugin."""
+    s = Story(f"{NOTHING}, {{delete: data, expect: refused}}")
+    a = s.run("a")
+    request = Request(group="app", source="data", access=SHARED, destination="/volumes/data")
+    s.add(records.JobSubmitted(job="default/a", count=1, requests=(request,)))
+    s.observe().begin()
+    real and s.send("Delete", a)
+    s.files.clear()
+    return s
+
+
 @story("18234")
 def _(real):
     s = Story(f"{NOTHING}, cli: volume delete data")
@@ -596,3 +623,11 @@ def test_a_rule_that_the_bug_does_not_break_is_not_put_down_to_it():
     s = STORIES["25813"](True)
     s.claims.clear()
     assert {each.bug for each in s.findings() if each.check == "claims"} == {None}
+
+
+@pytest.mark.parametrize(("is_shutting_down", "bug"), [(True, "unmount-abandoned"), (False, None)])
+def test_a_restart_abandons_an_unmount_that_had_not_begun_only_if_the_task_was_shutting_down(is_shutting_down, bug):
+    s = Story()
+    a = s.run("a")
+    s.tell_to_stop(a) if is_shutting_down else s.end_task(a)
+    assert {each.bug for each in s.wait(3).restart().end_task(a).findings()} == {bug}

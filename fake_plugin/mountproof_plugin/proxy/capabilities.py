@@ -10,6 +10,7 @@ from mountproof_plugin.proxy.upstream import Upstream
 _CONTROLLER = {
     "CREATE_DELETE_VOLUME": "create",
     "PUBLISH_UNPUBLISH_VOLUME": "controller-publish",
+    "PUBLISH_READONLY": "read-only-attach",
     "LIST_VOLUMES": "list",
     "EXPAND_VOLUME": "expand",
     "CREATE_DELETE_SNAPSHOT": "snapshots",

@@ -64,6 +64,7 @@ class DriverSeen(Stored):
     name: str
     version: str = ""
     capabilities: tuple[Capability, ...] = ()
+    read_only_attach: bool = True
     nodes: dict[str, str] = {}
     """Each client's name, by the ID that the driver gives it."""
     prefix: str = ""

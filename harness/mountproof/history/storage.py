@@ -29,7 +29,9 @@ class StorageView(ABC):
         """The scenario with the capabilities that the plugin says it has, since the checks go by those."""
         if self._plugin is None:
             return scenario
-        plugin = scenario.plugin.model_copy(update={"capabilities": self._plugin.capabilities})
+        plugin = scenario.plugin.model_copy(
+            update=self._plugin.model_dump(include={"capabilities", "read_only_attach"})
+        )
         return scenario.model_copy(update={"plugin": plugin})
 
     def with_node_name(self, request: dict[str, Any]) -> dict[str, Any]:

@@ -79,6 +79,29 @@ def _client_drops_the_secrets_of_a_detach(place: Place) -> Iterator[Cause]:
             yield Cause(call.began, evidence, calls=[call], lost="secrets")
 
 
+@recognises("read-only-without-capability")
+def _server_ignores_the_capability(place: Place) -> Iterator[Cause]:
+    for call in place.calls(ATTACH) if not place.state.scenario.plugin.read_only_attach else ():
+        if call.request.get("readonly"):
+            evidence = [
+                "the plugin does not have PUBLISH_READONLY",
+                f"ControllerPublishVolume of {place.name} asked for a read-only attachment all the same",
+            ]
+            yield Cause(call.began, evidence, calls=[call])
+
+
+@recognises("delete-before-claim-check")
+def _storage_is_deleted_under_a_claim(place: Place) -> Iterator[Cause]:
+    for call in place.calls_anywhere("DeleteVolume"):
+        if place.claims(place.past.before(call.began)) and place.steps(DELETE, before=call.began):
+            evidence = [
+                f"{place.name} had a claim when it was to be deleted",
+                f"the server sent DeleteVolume all the same, and the plugin answered {call.code}",
+            ]
+            harmed = frozenset(each for alloc in place.allocs_anywhere for each in place.things_of(alloc))
+            yield Cause(call.began, evidence, calls=[call], harmed=harmed if call.code == "OK" else frozenset())
+
+
 @recognises("18234")
 def _delete_expects_a_controller(place: Place) -> Iterator[Cause]:
     panic = place.finding.violation

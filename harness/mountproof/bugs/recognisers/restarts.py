@@ -58,18 +58,19 @@ def _restored_allocation_forgets_its_mount(place: Place) -> Iterator[Cause]:
 def _restored_allocation_does_not_finish_unmounting(place: Place) -> Iterator[Cause]:
     for alloc in place.allocs:
         for start in place.restarts(place.node, place.stopped_at(alloc))[:1]:
-            calls = place.calls(
-                UNPUBLISH, UNSTAGE, after=place.observed_before(place.stopped_at(alloc)), before=start.time
-            )
+            since = place.observed_before(place.stopped_at(alloc))
+            calls = place.calls(PUBLISH, after=since, before=start.time, alloc=alloc)
+            calls += place.calls(UNPUBLISH, UNSTAGE, after=since, before=start.time)
             # The client was in the middle of it, and had not got stuck in some other way long before.
             last_seen = place.observed_before(place.stop_before(start).time)
-            was_busy = any((each.answered or start.time) >= last_seen or each.has_failed for each in calls)
+            busy = [each for each in calls if (each.answered or start.time) >= last_seen or each.has_failed]
+            was_running = alloc.id in place.past.before(place.stop_before(start).time).tasks
             is_claimed = alloc.id in place.claims(place.finding.moment)
-            if was_busy and is_claimed and place.claim_state(alloc, start.time) == "unpublishing":
+            if (busy or was_running) and is_claimed and place.claim_state(alloc, start.time) != "detaching":
+                when = f"during {busy[-1].rpc} of {place.name}" if busy else "while the task was shutting down"
                 evidence = [
-                    f"{place.node} restarted during {calls[-1].rpc} of {place.name}, after {place.who(alloc)} had "
-                    "stopped",
-                    "the restarted client did not go on unmounting it, or release its claim",
+                    f"{place.node} restarted {when}, after {place.who(alloc)} had been told to stop",
+                    f"the restarted client did not go on to unmount {place.name}, or release its claim",
                 ]
                 yield Cause(start.time, evidence, harmed=place.things_of(alloc))
 

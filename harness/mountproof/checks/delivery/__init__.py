@@ -39,7 +39,8 @@ class Delivery(Check):
         contexts = self._publish_contexts[call.volume, call.node]
         if record.event == "start":
             may_add_secrets = not isinstance(state.step, VolumeAction)
-            delivered = Delivered(call, self._volumes.behind(call, state), list(contexts), may_add_secrets)
+            volumes, plugin = self._volumes.behind(call, state), state.scenario.plugin
+            delivered = Delivered(call, volumes, list(contexts), may_add_secrets, plugin.read_only_attach)
             claims = {claim for volume in state.now.nomad.volumes.values() for claim in volume.claims}
             self._unjudged.append((delivered, state.now.allocs.keys() - state.now.allocs.unended.keys() - claims))
         elif (call.rpc, record.code) == (ATTACH, "OK") and record.response is not None:

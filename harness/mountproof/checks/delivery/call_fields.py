@@ -35,6 +35,8 @@ class Delivered:
     """What the controller has answered when it attached this volume to this node."""
     may_add_secrets: bool
     """Whether the call follows from a request that may have brought secrets of its own."""
+    attaches_read_only: bool
+    """Whether the plugin has PUBLISH_READONLY. Without it, the CSI specification forbids a read-only attachment."""
     requests: Sequence[Request] = ()
     """The `volume` blocks of the allocations that the call may be for."""
 
@@ -91,7 +93,7 @@ class Delivered:
         # Nothing is mounted by attaching, and Nomad's servers send the volume's own options with it.
         yield from _mount_options(capability, laid_over + (own if rpc == ATTACH else []))
         if rpc != STAGE:
-            read_only = [each.read_only for each in self.requests]
+            read_only = [each.read_only and (rpc != ATTACH or self.attaches_read_only) for each in self.requests]
             yield Field(rules.READ_ONLY_ARRIVES, "read-only flag", request.get("readonly", False), read_only)
         if rpc != ATTACH:
             context = request.get("publish_context", {})
