@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 INSTALLED_TO_RUN := .venv/.installed-to-run
 LOWEST := .venv/lowest
+TOOLS := constraints.txt
 
 FLAKES := mountproof-results/flakes
 QUICK := not cluster and not root and not downloads
@@ -13,7 +14,7 @@ PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder --durations 10
 # The tests start Python hundreds of times, and without cached bytecode each start would compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-slow test-lowest lint quick system-packages track-record cgroup-v2 benchmark flakes kills fuzz
+.PHONY: demo test test-all test-slow test-lowest lock lint quick system-packages track-record cgroup-v2 benchmark flakes kills fuzz
 
 demo: $(INSTALLED_TO_RUN)
 	$(BIN)/mountproof run live-upgrade staging-collision --from 1.7.7 --to 1.9.7
@@ -37,6 +38,12 @@ test-lowest: $(INSTALLED)
 		--output-file $(LOWEST)/constraints.txt pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/constraints.txt --editable '.[test]'
 	$(LOWEST)/bin/pytest -n 2 --dist loadfile -m "$(QUICK)"
+
+# Writes the newest version of everything that the tests and linters use. The versions hold for every platform.
+lock: $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --upgrade --no-annotate \
+		--custom-compile-command 'make lock' --output-file $(TOOLS) pyproject.toml
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -81,6 +88,6 @@ $(INSTALLED_TO_RUN): pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-$(INSTALLED): pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+$(INSTALLED): pyproject.toml $(TOOLS) | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint $(TOOLS) --editable '.[dev]'
 	touch $@ $(INSTALLED_TO_RUN)
