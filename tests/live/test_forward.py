@@ -2,10 +2,13 @@ import os
 import socket
 import sys
 from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import pytest
 
+from mountproof.errors import BadInput
 from mountproof.live.forward import Forward
+from mountproof.live.operations import Operations
 
 
 @pytest.fixture
@@ -35,3 +38,10 @@ def test_its_owner_reaches_the_cluster_on_loopback(forward):
 def test_another_user_is_turned_away(forward):
     forward.users = {os.geteuid() + 1}
     assert heard(forward) == b""
+
+
+def test_where_no_owner_can_be_told_no_port_is_opened_to_a_cluster_without_acls(monkeypatch):
+    monkeypatch.setattr("mountproof.live.operations.can_tell_owners", lambda: False)
+    operations = SimpleNamespace(_cluster=SimpleNamespace(cli_environment=dict, authority=None))
+    with pytest.raises(BadInput, match="can't keep its other users"):
+        Operations.env(operations, os.geteuid())

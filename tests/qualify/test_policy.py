@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mountproof.plan.workload import NotImported
+from mountproof.plan.site_files import NotImported, Objection
 from mountproof.qualify.model import write_qualification
 from mountproof.report.folder import results_folder
 from tests.report.made_up import NEW, OLD, case, found, qualify
@@ -12,6 +12,8 @@ from tests.saved_runs import mountproof
 
 PASSING = [case(OLD), case(NEW)]
 UPGRADES = [case((OLD, NEW), scenario="upgrade", order=order) for order in ("client-first", "server-first")]
+
+REMOVED = Objection(name="vault.token", place="server.hcl:8", text="it is gone")
 
 
 def unsupported(*versions, scenario="docker"):
@@ -53,6 +55,8 @@ def outcome(qualification):
             "db of the site could not be imported",
         ),
         ([], {"not_imported": [NotImported(name="db", reason="a typo")], "accept": ["db"]}, "QUALIFIED", ""),
+        ([], {"objections": [REMOVED]}, "NOT QUALIFIED", "1 setting refused or removed (server.hcl:8)"),
+        ([], {"objections": [REMOVED], "accept": ["vault.token"]}, "QUALIFIED", ""),
     ],
 )
 def test_qualified_means_that_it_was_tried(cases, asked, verdict, reasons):

@@ -54,11 +54,12 @@ What is at stake
   {HARM_MEANINGS["state"]}: fixed: 1
 
 How to upgrade from 1.7.7
-  recommended: Upgrade the servers first, which is the only order that Nomad supports. No scenario ran both in place
-    and by drain.
+  recommended: Upgrade the servers first, as Nomad's upgrade guide recommends. No scenario ran both in place and by
+    drain.
   the two orders: They can't be compared, since no upgrade scenario ran.
 
 What was not covered
+  HashiCorp's builds: conda-forge compiled 1.9.7 and 1.7.7; `--source hashicorp` tests HashiCorp's own
   The CSI plugin was mountproof's fake one, so this tells of Nomad and not of your storage driver.
 
 Report: out/report.html

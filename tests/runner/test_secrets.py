@@ -7,8 +7,10 @@ from mountproof.history.records import Answered, CaseBegan, Observation, StepBeg
 from mountproof.history.views import BuildInfo, Sample
 from mountproof.plan.planner import make_plan
 from mountproof.results.case import result_of
+from mountproof.results.identity import identity_of
 from mountproof.results.verdict import judge_history
 from mountproof.runner.recorder import Recorder
+from mountproof.runner.secrets import Secrets
 from mountproof.scenario.model import Scenario
 
 ONE, OTHER = "5ec2e700-0000-4000-8000-000000000001", "5ec2e700-0000-4000-8000-000000000002"
@@ -52,6 +54,11 @@ def record(folder, step, answer="", **scenario):
         {"expect_calls": {"rpc": "CreateVolume", "count": 0, "request": {"secrets.k": "hush"}}},
         {"expect_calls": {"rpc": "CreateVolume", "count": 0, "request": {"secrets.k == 'hush'": True}}},
         {"api": "GET /v1/volumes/snapshot?secret=k%3Dhush&x=1"},
+        {"cli": "volume create -", "stdin": 'mount_options { mount_flags = ["ro,user=me,pass=hush", "-p hush"] }'},
+        {"api": "PUT /v1/volume/csi/data", "body": {"Volumes": [{"MountOptions": {"MountFlags": ["pw=hush"]}}]}},
+        {"expect_calls": {"rpc": "CreateVolume", "count": 0, "request": {"mount.mount_flags": ["pw=hush"]}}},
+        {"shell": "client-1", "command": ["mount", "-o", "ro,password=hush", "/a"]},
+        {"cli": "job run https://me:hush@jobs.example/web.hcl"},
     ],
 )
 def test_a_secret_in_a_step_is_not_saved(tmp_path, step):
@@ -106,3 +113,56 @@ def test_a_secret_that_is_a_common_word_spoils_no_name(tmp_path):
     saved, found = record(tmp_path, step, '{"data": true}', volumes=volumes)
     assert found == []
     assert '"default/data"' in saved
+
+
+def test_nor_a_mount_flag_that_only_an_answer_shows(tmp_path):
+    saved, _ = record(
+        tmp_path, {"cli": "job inspect web"}, json.dumps({"MountFlags": ["noatime", "pw=hush"]}, indent=2)
+    )
+    assert "hush" not in saved
+    assert "noatime" in saved
+
+
+def test_nor_any_agent_setting_that_is_not_known_to_be_harmless(tmp_path):
+    config = 'datacenter = "east-of-eden"\nclient { meta { db = "hush" pin = 4711 long = "Hush-Hush-1" } }'
+    saved, _ = record(tmp_path, {"cli": "node status"}, "long = Hush-Hush-1", cluster={"config": config})
+    assert not any(word in saved for word in ("hush", "Hush", "= 4711"))
+    assert "east-of-eden" in saved
+
+
+def plan_of(**scenario):
+    return make_plan(Scenario.model_validate(scenario), "single", ["1.9.7"])
+
+
+def test_mount_flags_that_differ_still_differ_when_they_are_hidden():
+    volumes = {name: {"mount_options": {"flags": [f"ro,vers=3.0,password={name}"]}} for name in ("hush", "hushed")}
+    secrets = Secrets(plan_of(volumes=volumes, steps=[{"gc": "force"}]))
+    assert [secrets.redact(f"ro,vers=3.0,password={name}") for name in volumes] == [
+        "ro,vers=3.0,password=<redacted-1>",
+        "ro,vers=3.0,password=<redacted-2>",
+    ]
+
+
+ASSERTS_A_SECRET = {
+    "volumes": {"data": {"secrets": {"k": "hush", "short": "zq"}, "mount_options": {"flags": ["password=hushed"]}}},
+    "steps": [{"expect_calls": {"rpc": "CreateVolume", "request": {"secrets.k": "hush"}}}],
+}
+
+
+def test_a_shrunk_scenario_has_stand_ins_that_agree_with_each_other():
+    assert Secrets(plan_of(**ASSERTS_A_SECRET)).with_stand_ins(ASSERTS_A_SECRET) == {
+        "volumes": {
+            "data": {
+                "secrets": {"k": "redacted", "short": "redacted"},
+                "mount_options": {"flags": ["password=redacted-1"]},
+            }
+        },
+        "steps": [{"expect_calls": {"rpc": "CreateVolume", "request": {"secrets.k": "redacted"}}}],
+    }
+
+
+def test_a_case_that_asserts_on_a_secret_has_one_identity():
+    header = CaseBegan(plan=plan_of(**ASSERTS_A_SECRET), builds=(BUILD,))
+    first, second = (Secrets(header.plan).conceal(header) for _ in range(2))
+    assert first != second
+    assert identity_of(first) == identity_of(second)

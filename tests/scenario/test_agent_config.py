@@ -4,10 +4,12 @@ from pathlib import Path
 import pytest
 
 from mountproof.errors import BadInput
-from mountproof.scenario.agent_config import OWNED, Location, location_of, merged, with_docker_settings
+from mountproof.scenario.agent_config import OWNED, Location, location_of, merged, switches, with_docker_settings
 from mountproof.scenario.agent_settings import read_settings, walk
+from mountproof.scenario.harmless import SAFE_SETTINGS
 from mountproof.scenario.load import find_scenarios
 from mountproof.scenario.profile import load_profile
+from mountproof.site.removals import OF_AGENTS, OF_JOBS
 
 CLIENT = """
 datacenter = "east"
@@ -39,13 +41,13 @@ def test_the_sites_settings_win_but_for_those_that_the_cluster_owns():
         "acl.enabled": "true",
         "client.node_pool": "storage",
         "client.max_kill_timeout": "10s",
+        "client.meta.api_key": "a-key",
         "client.meta.rack": "r1",
     }
     assert [(each.line, each.path) for each in overrides] == [
         (4, "data_dir"),
         (6, "consul"),
         (11, "client.servers"),
-        (12, "client.meta.api_key"),
         (13, "client.host_volume.certs"),
         (15, "plugin.podman"),
     ]
@@ -97,3 +99,40 @@ def test_a_bad_file_is_named_with_the_line_that_names_it(tmp_path, text, message
 def test_the_manual_lists_every_setting_that_the_cluster_owns():
     page = (Path(__file__).parents[2] / "docs/site.md").read_text(encoding="utf-8")
     assert [path for owned in OWNED for path in owned.paths.split() if f"`{path}`" not in page] == []
+
+
+def test_nomads_keys_are_read_in_any_letter_case_and_the_users_keep_theirs():
+    text = (
+        'DataCenter = "East"\nCLIENT { Meta { Rack = "R1" } }\nPlugin "docker" { Config { Allow_Privileged = true } }'
+    )
+    assert settings(text) == {
+        "datacenter": "East",
+        "client.meta.Rack": "R1",
+        "plugin.docker.config.allow_privileged": "true",
+    }
+
+
+@pytest.mark.parametrize("value", ['"${a{b}"c"}"', '"} # {"', "<<EOT\n}\nacl { enabled = true }\nEOT"])
+def test_no_value_ends_its_block(value):
+    assert settings(f'client {{\n meta {{ a = {value}\n}}\n node_pool = "p" /* }} */\n}}').keys() == {
+        "client.meta.a",
+        "client.node_pool",
+    }
+
+
+@pytest.mark.parametrize(
+    ("texts", "is_on"),
+    [
+        (["acl { enabled = true }", "acl { enabled = false }"], True),
+        (["ACL { Enabled = 1 }"], True),
+        (["acl { enabled = true }\nacl { enabled = false }"], False),
+    ],
+)
+def test_a_later_file_can_turn_acls_on_and_never_off(texts, is_on):
+    assert switches(texts) == ({"acl": True} if is_on else {})
+
+
+def test_the_manual_lists_every_setting_that_is_copied_and_every_removal():
+    page = (Path(__file__).parents[2] / "docs/site.md").read_text(encoding="utf-8")
+    removed = [each.path.removeprefix("*.").removeprefix("job.") for each in (*OF_JOBS, *OF_AGENTS)]
+    assert [path for path in (*SAFE_SETTINGS, *removed) if f"`{path}`" not in page] == []

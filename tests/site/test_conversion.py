@@ -115,3 +115,24 @@ def test_what_an_earlier_import_wrote_is_removed_unless_it_was_edited(tmp_path):
         file.write("# mine\n")
     write_site(tmp_path, site_of([job("c")]).files, force=False)
     assert [each.scenario.name for each in find_scenarios([str(tmp_path)])] == ["site-a", "site-c"]
+
+
+def test_force_does_not_overwrite_a_file_that_no_import_wrote(tmp_path):
+    (tmp_path / "profile.yaml").write_text("mine")
+    with pytest.raises(BadInput, match=r"profile\.yaml: no import wrote this"):
+        write_site(tmp_path, site_of([job("db")]).files, force=True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_jobs_that_use_one_volume_as_a_device_and_as_a_file_system_are_apart(scenarios):
+    found = scenarios([job("raw", access=SHARED, request={"AttachmentMode": "block-device"}), job("fs", access=SHARED)])
+    assert {name: each.volumes["default/data"].attachment for name, each in found.items()} == {
+        "site-raw": "block-device",
+        "site-fs": "file-system",
+    }
+
+
+@pytest.mark.parametrize(("leaves", "drains"), [("", False), ("leave_on_terminate = true", True)])
+def test_a_site_upgrades_by_drain_only_if_a_signal_sets_its_drain_off(leaves, drains):
+    agent = AgentFile("a.hcl", f'{leaves}\nclient {{ drain_on_shutdown {{ deadline = "1h" }} }}', ("client",))
+    assert ("upgrade: drain" in site_of([], agents=[agent]).files["profile.yaml"]) == drains

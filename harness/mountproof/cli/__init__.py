@@ -13,6 +13,7 @@ from types import FrameType
 import click
 
 from mountproof.errors import BadInput, MountproofError
+from mountproof.inputs import forget_inputs
 from mountproof.report.text import printable
 
 COMMANDS = (
@@ -78,6 +79,7 @@ def _print_error(message: str) -> None:
 
 
 def _run() -> int:
+    forget_inputs()
     replacements: dict[int, int] = {}  # A flag such as --git-bisect can replace one exit status with another.
     status = _status(replacements)
     return replacements.get(status, status)

@@ -16,7 +16,8 @@ from mountproof.qualify.model import Decisions, Question
 from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
 from mountproof.scenario.load import SITE_PROFILE, Loaded, catalogue
-from mountproof.site.folder import read_site
+from mountproof.site.folder import Manifest, read_site
+from mountproof.site.validation import Validated, validate
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def ask(
     teardown: bool,
     decisions: Decisions,
 ) -> Asked:
-    imported, changes, not_imported = read_site(site) if site else (None, [], ())
+    imported, changes = read_site(site) if site else (Manifest(), [])
     new = session.build(candidate)
     old = _origins(session, new, origins)
     untried = [] if origins else questions.missing_minors(new.version, [build.version for build in old])
@@ -73,9 +74,10 @@ def ask(
     context = {
         "decisions": decisions,
         "not_chosen": tuple(sorted(catalogue().keys() - {each.scenario.name for each in loaded})),
-        "workloads": tuple(each for each in (imported, *map(workload_of, own)) if each and each.uses),
+        "workloads": tuple(each for each in (imported.workload, *map(workload_of, own)) if each.uses),
         "import_changes": tuple(changes),
-        "not_imported": not_imported,
+        "not_imported": imported.not_imported or (),
+        **(validate(site, imported, new, old) if site and imported.files else Validated())._asdict(),
     }
     return Asked(question.model_copy(update=context), [*cases, *twins], new, upgrades)
 

@@ -27,8 +27,8 @@ decision_options = options.together(
         "--accept",
         metavar="ID",
         multiple=True,
-        help="Do not refuse the candidate for this bug, for the findings of this scenario, or for this job that was "
-        "not imported. Repeatable.",
+        help="Do not refuse the candidate for this bug, for the findings of this scenario, or for this job or "
+        "setting of the site. Repeatable.",
     ),
     click.option(
         "--waivers",

@@ -38,7 +38,7 @@ def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str,
     "--var", "variables", metavar="NAME=VALUE", multiple=True, callback=_pairs, help="Set a job variable. Repeatable."
 )
 @click.option("--var-file", "variable_files", type=options.FILE, multiple=True, help="Read job variables. Repeatable.")
-@click.option("--force", is_flag=True, help="Overwrite the files in DIR that you have edited.")
+@click.option("--force", is_flag=True, help="Overwrite the files of an earlier import that you have edited.")
 @options.source_option
 def command(
     paths: tuple[Path, ...],
@@ -68,7 +68,7 @@ def command(
 
     if not paths and not live:
         raise click.UsageError("name the files or folders to import, or give --live")
-    found, display = Found(), Display()
+    found, display = Found(variable_files=variable_files), Display()
     if paths:
         _read_files(paths, nomad, variables, variable_files, source, display, found)
     if live:
@@ -79,10 +79,10 @@ def command(
             read_cluster(api, found)
     site = converted(found, out)
     if not found.agents and not any(name.startswith("scenarios/") for name in site.files):
-        display.show(_report({"Passed over": site.sections.get("Passed over", [])}, _MOST_SHOWN))
+        display.show(_report({key: site.sections[key] for key in site.sections.keys() & {"Passed over"}}, _MOST_SHOWN))
         raise BadInput("\n".join([*found.errors, "nothing was imported: no CSI volume and no agent was found"]))
     report = "".join(f"{printable(line)}\n" for line in (*_report(site.sections), site.summary))
-    write_site(out, site.files | {CHANGES: report}, site.workload, found.not_imported, force=force)
+    write_site(out, site.files | {CHANGES: report}, site.workload, found, force=force)
     shown = {heading: lines for heading, lines in site.sections.items() if heading != NOT_IMPORTED}
     display.show([*_report(shown, _MOST_SHOWN), f"{site.summary}; {out / CHANGES} lists every change"])
     display.show([f"next: mountproof qualify NEW --from {nomad or 'MINE'} --site {shlex.quote(str(out))}"])

@@ -81,9 +81,9 @@ def command(
       mountproof qualify 1.11.3 --from 1.9.7 --site site --block-on storage
 
     The exit status is 0 if the candidate qualifies. It is 1 for a new failure, a known bug that the upgrade brings,
-    damage to a job of your own scenario, a scenario that fails on both builds, or a job that never ran, unless
-    --accept, --waivers or --block-on excuses it. It is 2 for bad input or no case to run, 3 for an error or if
-    something of your own was not tried, and 130 when interrupted.
+    damage to a job of your own scenario, a scenario that fails on both builds, a job that never ran, or a setting of
+    the site that the candidate refuses or has removed, unless --accept, --waivers or --block-on excuses it. It is 2
+    for bad input or no case to run, 3 for an error or if something of your own was not tried, and 130 when interrupted.
     """
     from mountproof.cli import asking
     from mountproof.cli.case_run import CaseRun

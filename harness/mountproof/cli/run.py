@@ -95,6 +95,7 @@ def command(
     from mountproof.cli.pausing import pausing_on_failure
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.cli.sweeping import Sweeping
+    from mountproof.live.forward import can_tell_owners
     from mountproof.report import terminal
     from mountproof.report.folder import results_folder
     from mountproof.results.case import CaseResult
@@ -107,7 +108,7 @@ def command(
     from mountproof.scenario.fields import suggest
     from mountproof.scenario.known_bugs import common_bugs
 
-    fail_on = with_gaps(fail_on, strict)
+    fail_on, acl = with_gaps(fail_on, strict), acl or (pause_on_failure and not can_tell_owners())
     loaded = options.load(scenarios, tags, profile)
     versions = options.take(options.VersionFlags, flags)
     known = sorted({bug.name for each in loaded for bug in (*each.scenario.known_bugs, *common_bugs())})

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     "--output",
     type=options.FILE,
     metavar="FILE",
-    help="Save the short scenario here.  [default: NAME-shrunk.yaml in the results]",
+    help="Save the short scenario in this new file.  [default: NAME-shrunk.yaml in the results]",
 )
 @click.option("--finding", "wanted", metavar="CHECK[/RULE]", help="Keep this finding.  [default: the first]")
 @budget_option(None)
@@ -52,6 +52,7 @@ def command(
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.results.folder import chown_to_sudo_user
     from mountproof.results.stored import write_atomically
+    from mountproof.runner.secrets import Secrets
     from mountproof.scenario.document import Document
     from mountproof.scenario.dump import scenario_text
     from mountproof.scenario.known_bugs import check_or_rule
@@ -71,8 +72,8 @@ def command(
             wanted = check_or_rule(wanted)
     except ValueError as error:
         raise BadInput(f"--finding: {error}") from None
-    if output and output.exists() and output.samefile(source):
-        raise BadInput(f"{output}: this is the scenario itself, whose comments would be lost; name another file")
+    if output and os.path.lexists(output):
+        raise BadInput(f"{output}: this exists already, and would be lost; name another file")
     if output and not os.access(output.parent, os.W_OK):
         raise BadInput(f"{output}: its folder is not there, or can't be written to")
 
@@ -87,10 +88,15 @@ def command(
             if finding.check == "expectation" and control is None:
                 session.display.note(_NO_CONTROL)
             path = output or runner.folder.shown / f"{source.stem}-shrunk.yaml"
+            secrets = Secrets(trial.case.plan)
 
             def save() -> None:
-                write_atomically(path, scenario_text(original.moved(shrinker.best.variant, path.parent)))
-                chown_to_sudo_user([path])
+                text = scenario_text(secrets.with_stand_ins(original.moved(shrinker.best.variant, path.parent)))
+                if output:
+                    write_atomically(output, text)
+                    chown_to_sudo_user([output])
+                else:
+                    runner.folder.write_scenario(path.name, text)
 
             def report() -> None:
                 save()

@@ -64,6 +64,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
     from mountproof.cli.case_run import CaseRun
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.live.channel import Channel
+    from mountproof.live.forward import can_tell_owners
     from mountproof.report.folder import results_folder
     from mountproof.runner.case import Pause
 
@@ -74,7 +75,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
         raise BadInput(f"{scenario}: `up` takes one scenario, and this folder has {len(loaded)}")
     try:
         with open_session(options.take(MachineFlags, flags), display=display) as session:
-            cases = session.cases(loaded, versions.select(session.target), profile)
+            cases = session.cases(loaded, versions.select(session.target), profile, acl=not can_tell_owners())
             case = next((each for each in cases if not each.skip), cases[0])
             if case.skip:
                 raise BadInput(f"{case.plan.scenario.name} is not for {case.plan.describe_versions()}: {case.skip}")

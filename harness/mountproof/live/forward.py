@@ -58,6 +58,11 @@ def _splice_in_turn(outside: socket.socket, inside: socket.socket, tap: Tap) -> 
             sink.sendall(data)
 
 
+def can_tell_owners() -> bool:
+    """Where this is false, only Nomad's own ACLs can keep the machine's other users out."""
+    return Path("/proc/net/tcp").exists()
+
+
 def _owner(peer: tuple[str, int], port: int) -> int | None:
     """Return the ID of the user who owns the other end of a loopback connection, from /proc/net."""
 
@@ -78,7 +83,7 @@ def _owner(peer: tuple[str, int], port: int) -> int | None:
 
 
 class Forward(socketserver.ThreadingTCPServer):
-    """Whoever reaches the API can run a task as root, so on Linux the machine's other users are turned away."""
+    """Whoever reaches the API can run a task as root, so the machine's other users are turned away."""
 
     daemon_threads = True
     request_queue_size = 128
@@ -93,7 +98,7 @@ class Forward(socketserver.ThreadingTCPServer):
 
     def finish_request(self, request: object, client_address: tuple[str, int]) -> None:
         assert isinstance(request, socket.socket)
-        if sys.platform != "linux" or _owner(client_address, self.port) in self.users:
+        if not can_tell_owners() or _owner(client_address, self.port) in self.users:
             with contextlib.suppress(OSError, HarnessError), self._dial() as inside:
                 tap = Tap(self._witness)
                 if self._tls is None:

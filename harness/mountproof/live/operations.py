@@ -11,7 +11,7 @@ from mountproof.build import Build
 from mountproof.checks.finding import Finding
 from mountproof.errors import BadInput, HarnessError
 from mountproof.live.commands import Commands
-from mountproof.live.forward import Forward
+from mountproof.live.forward import Forward, can_tell_owners
 from mountproof.live.replay import Replay
 from mountproof.nomad import layout
 from mountproof.nomad.transport import HTTP_PORT
@@ -123,6 +123,8 @@ class Operations:
     def env(self, user: int) -> dict[str, str]:
         """Open a port to the API for the user with this ID, and return the environment that reaches it."""
         env, authority = self._cluster.cli_environment(), self._cluster.authority
+        if not can_tell_owners() and "NOMAD_TOKEN" not in env:
+            raise BadInput("this system can't keep its other users from a cluster without ACLs; use `mountproof shell`")
         with self._opening:
             if self._forward is None:
                 if "NOMAD_CACERT" in env:

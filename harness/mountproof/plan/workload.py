@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from mountproof.plan.model import Stored
 from mountproof.scenario.bugs import Trait
@@ -184,15 +183,3 @@ def _slows_a_stop(entry: HclNode) -> bool:
         return entry.name in usual and parse_duration(entry.value) > usual[entry.name]
     except ValueError:
         return entry.value not in ("0", "0s")
-
-
-class NotImported(Stored):
-    """A file of a site that `import` could not read."""
-
-    name: str
-    """The name of the job in it, or else of the file."""
-    reason: str
-
-    @classmethod
-    def of_file(cls, path: Path, reason: str, job: str | None = None) -> "NotImported":
-        return cls(name=job or path.name.partition(".")[0], reason=reason)

@@ -29,9 +29,10 @@ def exposures(question: Question, items: Sequence[Item], results: Mapping[str, C
     def exposure(bug: Bug) -> Exposure:
         needs = _needs(bug)
         found = reach(uses, needs)
+        may_reach = found.jobs or (needs and question.not_imported)
         return Exposure(
             bug=bug,
-            status="seen" if bug.id in seen else "could-reach" if found.jobs else "does-not-apply",
+            status="seen" if bug.id in seen else "could-reach" if may_reach else "does-not-apply",
             jobs=found.jobs,
             volumes=found.volumes,
             needs=" and ".join(TRAITS[each] for each in needs),

@@ -8,7 +8,8 @@ from pydantic import AliasChoices, Field, ValidationError, computed_field
 from mountproof.diff.runs import Changes
 from mountproof.errors import BadInput
 from mountproof.plan.model import Stored
-from mountproof.plan.workload import NotImported, Workload
+from mountproof.plan.site_files import NotImported, Objection
+from mountproof.plan.workload import Workload
 from mountproof.results.case import Bug
 from mountproof.results.folder import QUALIFICATION
 from mountproof.results.stored import read_json, write_json
@@ -82,7 +83,7 @@ class PlannedCase(Stored):
 
 class Waiver(Stored):
     id: str
-    """A bug's ID, the name of a scenario with findings that it does not list, or a job that was not imported."""
+    """A bug's ID, a scenario with findings that it does not list, or a job or a setting of the site."""
     reason: str = ""
 
 
@@ -117,6 +118,9 @@ class Question(Stored):
     import_changes: tuple[str, ...] = ()
     """The lines of the site's `changes.txt`."""
     not_imported: tuple[NotImported, ...] = ()
+    objections: tuple[Objection, ...] = ()
+    """The site's settings that the candidate refuses, ignores or has removed."""
+    not_validated: tuple[str, ...] = ()
 
     @property
     def folders(self) -> set[str]:
@@ -370,6 +374,7 @@ class Qualification(Stored):
     def unused_waivers(self) -> list[Waiver]:
         used = {name for item in self.items for name in item.waived_by}
         used |= {each.name for each in self.question.not_imported}
+        used |= {each.name for each in self.question.objections}
         return [each for each in self.question.decisions.waivers if each.id not in used]
 
     def having(self, section: Section) -> list[Item]:

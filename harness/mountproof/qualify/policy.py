@@ -28,7 +28,7 @@ class Decision(NamedTuple):
 
 def decide(question: Question, rows: Sequence[Row], gaps: Sequence[Gap], results: Results) -> Decision:
     """A candidate qualifies if nothing blocks it, and if what it was to be tried with was tried."""
-    refusals = [*_refusals(rows, question.decisions), *_flagged(results, question.decisions)]
+    refusals = [*_refusals(rows, question.decisions), *_objections(question), *_flagged(results, question.decisions)]
     doubts = [*_unfinished(gaps), *_untried(question, gaps), *_not_imported(question)]
     if refusals:
         return Decision(1, (*refusals, *doubts))
@@ -61,6 +61,13 @@ def _refusals(rows: Sequence[Row], decisions: Decisions) -> Iterator[Reason]:
         if found := [row for row in rows if row.section == section and blocks(row, decisions)]:
             names = {row.bug.id if row.bug else (row.scenario, row.point is None) for row in found}
             yield _reason(counted(len(names), noun) + rest, [case for row in found for case in row.cases])
+
+
+def _objections(question: Question) -> Iterator[Reason]:
+    waived = {each.id for each in question.decisions.waivers}
+    if found := [each for each in question.objections if each.name not in waived]:
+        places = _named("", list(dict.fromkeys(each.place for each in found)))
+        yield Reason(text=f"{counted(len(found), 'setting')} refused or removed ({places})")
 
 
 def _flagged(results: Results, decisions: Decisions) -> Iterator[Reason]:

@@ -1,4 +1,4 @@
-"""Recognizes a case's tokens and volume secrets by where they are written, and redacts them."""
+"""Recognises a case's tokens, secrets and mount flags by where they are written, and redacts them."""
 
 import contextlib
 import json
@@ -15,8 +15,11 @@ from pydantic import BaseModel
 from mountproof.history.views import MARK_SUFFIX
 from mountproof.plan.model import Plan
 from mountproof.scenario import distinct_values
+from mountproof.scenario.agent_settings import NotSettings, read_settings, walk
+from mountproof.scenario.harmless import STAND_IN, is_harmless, secret_parts
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
+from mountproof.scenario.setup import Job, Volume
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.expectations import ExpectCalls
 from mountproof.scenario.steps.requests import Api, Cli, Shell
@@ -38,7 +41,7 @@ _FLAG_NAME = r"--?(secret|(?:[a-z]+-)?token)"
 _FLAG = re.compile(rf"(?<!\S){_FLAG_NAME}(?:=|\s+)({_WORD})")
 _QUOTED_FLAG = re.compile(rf"""(?<=['"]){_FLAG_NAME}=((?:\\.|[^'"\\])+)""")
 _QUERY = re.compile(r"[?&](secrets?|token|ott)=([^&\s]+)")
-_ASSIGNMENT = re.compile(rf"(?<![^\s=])([\w.][\w.-]*)=({_WORD})")
+_ASSIGNMENT = re.compile(rf"(?<![^\s=,])([\w.][\w.-]*)=({_WORD})")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _OWN_FORMAT = re.compile(r"(?=\s*(acl|login)\b|.*Secret).*\s--?t[ =]", re.DOTALL)
 """A command that may print a token through a template of the user's, and so with no label beside it."""
@@ -47,13 +50,16 @@ _DISTINCTIVE = re.compile(r"(?![A-Z]?[a-z]*$)(?![\d.]*$).{8,}", re.DOTALL)
 _ISSUED = re.compile(
     r'"(?:SecretID|OneTimeSecretID|VaultToken|ConsulToken)"\s*:\s*"([^"<\\]+)"'
     r"|^Secret ID\s*= *([^\s<]+)"
-    r"|\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})",
+    r"|\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})"
+    r'|://[^\s/:@"]*:([^\s/@"<{]+)@',
     re.MULTILINE,
 )
-_SIGNS_OF_ISSUED = ("SecretID", "VaultToken", "ConsulToken", "Secret ID", "eyJ")
+_SIGNS_OF_ISSUED = ("SecretID", "VaultToken", "ConsulToken", "Secret ID", "eyJ", "@")
 """Every match has one. Logs seldom do, and these are found much faster than the pattern."""
 
-_MAY_NAME_A_SECRET = re.compile("'body'|'expect_calls'")
+_MOUNT_FLAGS = re.compile(r"mount_?flags", re.IGNORECASE)
+_MOUNT_FLAGS_IN_JSON = re.compile(r'"(?:mount_flags|MountFlags)"\s*:\s*(\[(?:\s*"(?:\\.|[^"\\])*"\s*,?)+\])')
+_MAY_NAME_A_SECRET = re.compile("'body'|'expect_calls'|mount_flags|MountFlags")
 _FREE_TEXT = {
     *("cli", "stdin", "api", "body", "contains", "lacks", "matches", "json", "config", "text", "description"),
     *(
@@ -85,14 +91,21 @@ class Secrets:
         self._pattern = re.compile(REDACTED)
         self._lock = threading.Lock()
         scenario = plan.scenario
+        labels = [distinct_values.mount_flag(name) for name in scenario.volumes if distinct_values.apply_to(scenario)]
+        self._made_up, self._options = set(labels), dict[str, int]()
+        owners: list[Volume | Job] = [*scenario.volumes.values(), *scenario.jobs.values()]
+        self._keep_mount_flags(flag for each in owners if each.mount_options for flag in each.mount_options.flags)
         self.keep(each.get_secret_value() for volume in scenario.volumes.values() for each in volume.secrets.values())
         self.keep(scenario.plugin.hidden)
         self._of_volumes = _distinctive_secrets(scenario)
         files = [each.file for each in scenario.volumes.values()] + [each.file for each in scenario.jobs.values()]
         files += scenario.plugin.jobs
         config = scenario.cluster.config
-        for text in (*config.texts("server"), *config.texts("client"), *(each.text for each in files if each)):
+        settings = [*config.texts("server"), *config.texts("client")]
+        for text in (*settings, *(each.text for each in files if each)):
             self._find_in_hcl(text or "")
+        for text in settings:
+            self._find_in_settings(text)
         for step in [each for _, _, each in scenario.all_steps()] + [planned.step for planned in plan.listing]:
             self.find_in_step(step)
 
@@ -100,6 +113,14 @@ class Secrets:
         for value in values:
             if len(value) >= _SHORTEST:
                 self._add(dict.fromkeys(_spellings(value), REDACTED))
+
+    def _keep_mount_flags(self, flags: Iterable[object]) -> None:
+        """Each option gets a number of its own, so that a check can still tell which one a call was given."""
+        for name, value in (part for flag in flags if isinstance(flag, str) for part in secret_parts(flag)):
+            if len(option := name + value) >= _SHORTEST and option not in self._made_up and "{{" not in option:
+                hidden = f"<{STAND_IN}-{self._options.setdefault(option, len(self._options) + 1)}>"
+                alone = _spellings(value) if _DISTINCTIVE.fullmatch(value) else ()
+                self._add(dict.fromkeys((hidden, *alone), hidden) | dict.fromkeys(_spellings(option), name + hidden))
 
     def revealing_lines(self, log: str) -> Iterator[tuple[str, str]]:
         """Yield each volume whose secret stands in the log, with the first such line."""
@@ -128,8 +149,10 @@ class Secrets:
             for match in _QUERY.finditer(step.api):
                 self._find_pair(match, unquote_plus(match[2]))
             self._find_in_body(step.body, secret=False)
+            self._find_mount_flags(step.body)
         elif isinstance(step, ExpectCalls):
             with_secrets_replaced(step.expect_calls.request, self._tag)
+            self._find_mount_flags(step.expect_calls.request)
 
     def find_in_output(self, step: Step, text: str) -> None:
         if isinstance(step, Cli) and _OWN_FORMAT.match(step.cli):
@@ -143,7 +166,11 @@ class Secrets:
         return secret_tag(self.tag_key, value)
 
     def find_in_answer(self, text: str) -> None:
-        """The tokens that Nomad hands out."""
+        """The tokens that Nomad hands out, the passwords in URLs, and the mount flags of any job or volume."""
+        if "mount_flags" in text or "MountFlags" in text:
+            for flags in _MOUNT_FLAGS_IN_JSON.findall(text):
+                with contextlib.suppress(ValueError):
+                    self._keep_mount_flags(json.loads(flags))
         if _may_hold_issued(text):
             self.keep(each for match in _ISSUED.findall(text) for each in match)
 
@@ -161,8 +188,22 @@ class Secrets:
             and not _may_hold_issued(text)
         ):
             return model  # Most cases have no secret, and need no walk through each record.
+        self._find_mount_flags(data)
         concealed = self._conceal(data, "")
         return model if concealed == data else type(model).model_validate(concealed)
+
+    def with_stand_ins(self, scenario: Mapping[str, Any]) -> dict[str, Any]:
+        """A scenario file's data with a plain word for each secret, so that it still runs with the fake plugin."""
+        data = json.loads(json.dumps(self._conceal(dict(scenario), ""), default=str))
+        for owner in filter(None, (data.get("plugin"), *(data.get("volumes") or {}).values())):
+            for key in owner.keys() & {"secrets", "env"} if isinstance(owner, dict) else ():
+                hidden = [name for name, each in (owner[key] or {}).items() if key == "secrets" or self._has(each)]
+                owner[key] = owner[key] and owner[key] | dict.fromkeys(hidden, STAND_IN)
+        text = re.sub(rf"<({STAND_IN}(-\d+)?)>", r"\1", TAG.sub(STAND_IN, json.dumps(data)))
+        return dict(json.loads(text) if STAND_IN in text else scenario)
+
+    def _has(self, value: object) -> bool:
+        return self.redact(str(value)) != str(value)
 
     def _conceal(self, value: Any, under: str) -> Any:
         """`under` is the outermost key of free text that leads to the value."""
@@ -210,6 +251,7 @@ class Secrets:
     def _find_in_hcl(self, text: str) -> None:
         for block in outline(text).walk():
             for entry in block.entries:
+                self._keep_mount_flags(entry.items if _MOUNT_FLAGS.fullmatch(entry.name) else ())
                 start, end = entry.value_span
                 secret = block.name.lower() == "secrets" or _SECRET_NAME.fullmatch(entry.name)
                 if secret and entry.value and not re.fullmatch(r"true|false|null|var\..*|\$\{.*\}|\{\{.*", entry.value):
@@ -221,6 +263,26 @@ class Secrets:
                     and _SECRET_NAME.fullmatch("".join(block.labels))
                 ):
                     self.keep([entry.value or ""])
+
+    def _find_in_settings(self, text: str) -> None:
+        """A value that could stand in a log by chance is hidden only beside its key."""
+        with contextlib.suppress(NotSettings):
+            unsafe = [each for path, each in walk(read_settings(text)) if not is_harmless(path, each)]
+            self.keep(value for each in unsafe for value in each.values if _DISTINCTIVE.fullmatch(value))
+            for each in unsafe:
+                hidden = json.dumps([REDACTED] if each.is_list else REDACTED)
+                pattern = rf'(?i)({re.escape(each.keys[-1])}"?\s*[=:]\s*){re.escape(each.source or "")}'
+                self._add({match[0]: match[1] + hidden for match in re.finditer(pattern, text)})
+
+    def _find_mount_flags(self, value: Any, key: str = "") -> None:
+        if isinstance(value, Mapping):
+            for name, each in value.items():
+                self._find_mount_flags(each, name)
+        elif isinstance(value, list | tuple):
+            for each in value:
+                self._find_mount_flags(each, key)
+        elif isinstance(value, str) and _MOUNT_FLAGS.search(key):
+            self._keep_mount_flags([value])
 
     def _find_in_body(self, value: Any, *, secret: bool) -> None:
         if isinstance(value, dict):

@@ -67,17 +67,16 @@ OWNED = (
 )
 _TASK_DRIVERS = ("exec", "raw_exec", "docker")
 _DOCKER = ("plugin", "docker")
-_FREE_FORM = ("client.meta.", "client.options.", "http_api_response_headers.")
-_SECRET_WORDS = ("secret", "token", "pass", "key", "cred", "auth")
 
 
 class Override(NamedTuple):
     line: int
     path: str
     reason: str
+    has_stand_in: bool = False
 
     def __str__(self) -> str:
-        return f"`{self.path}` is set aside: {self.reason}"
+        return f"`{self.path}` {'has a stand-in' if self.has_stand_in else 'is set aside'}: {self.reason}"
 
 
 class Merged(NamedTuple):
@@ -127,23 +126,27 @@ def _laid_over(below: Setting, above: Setting) -> Setting:
 
 def _why_owned(path: str, is_file: bool) -> str | None:
     for owned in OWNED:
-        if (is_file or not owned.only_in_files) and any(fnmatchcase(path, each) for each in owned.paths.split()):
+        if (is_file or not owned.only_in_files) and any(
+            fnmatchcase(path.lower(), each) for each in owned.paths.split()
+        ):
             return owned.reason
     if path.startswith("plugin.") and path.split(".")[1] not in _TASK_DRIVERS:
         return "the test cluster has no such plugin"
-    if is_file and path.startswith(_FREE_FORM) and any(word in path.lower() for word in _SECRET_WORDS):
-        return "it may hold a secret"
     return None
 
 
 def setting_in(texts: Iterable[str], path: str) -> str | None:
-    """The value that an agent with these files would have for a setting, if any of them gives one."""
+    """The value that an agent with these files would have. As Nomad merges them, a later file can't unset it."""
     value = None
     for text in texts:
         with suppress(NotSettings):
-            for at, setting in walk(read_settings(text)):
-                value = (at == path and setting.value) or value
+            last = dict(walk(read_settings(text))).get(path)
+            value = last.value if last and not is_unset(last) else value
     return value
+
+
+def is_unset(setting: Setting) -> bool:
+    return (setting.value or "").lower() in ("", "0", "f", "false")
 
 
 @dataclass(frozen=True)
@@ -172,7 +175,7 @@ def location_of(cluster: ClusterSpec) -> Location:
 def switches(texts: Sequence[str]) -> dict[str, bool]:
     """The keys of `cluster` that these settings turn on, since the harness must do its part for ACLs and TLS."""
     paths = {"acl": ("acl.enabled",), "tls": ("tls.http", "tls.rpc")}
-    return {key: True for key in paths if any(setting_in(texts, path) in ("true", "1") for path in paths[key])}
+    return {key: True for key in paths if any(setting_in(texts, path) for path in paths[key])}
 
 
 class LoadedConfig(NamedTuple):

@@ -5,14 +5,35 @@ Values stay as they were written, and whether they are valid is for Nomad to say
 
 import json
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from mountproof.scenario.outline import plain, tokens
+from mountproof.scenario.outline import COMMENT, HEREDOC, STRING, WORD, plain, tokens
 
+if TYPE_CHECKING:
+    from lark import Lark
+
+_GRAMMAR = rf"""
+    start: _settings | block
+    block: "{{" _settings "}}"
+    _settings: (setting ","?)*
+    setting: _word+ block | _word ("=" | ":") (block | list | _literal)
+    list: "[" ((block | _literal) ","?)* "]"
+    _word: WORD | STRING
+    _literal: _word | HEREDOC
+    WORD: /{WORD}/
+    STRING: /{STRING}"/
+    HEREDOC: /{HEREDOC}/
+    COMMENT: /{COMMENT}/
+    %ignore COMMENT
+    %ignore /\s+/
+"""
 _LABELLED = ("plugin", "host_volume", "host_network", "keyring")
 """The blocks whose label JSON writes as one more level of nesting."""
+_FREE_FORM = ("client.meta.", "client.options.", "client.chroot_env.", "http_api_response_headers.")
+_DEEPEST = 40
 
 
 class NotSettings(ValueError):
@@ -26,78 +47,77 @@ class NotSettings(ValueError):
 @dataclass(frozen=True)
 class Setting:
     keys: tuple[str, ...]
-    """The name, and then any labels."""
+    """The name, and then any labels. Nomad reads its own keys in any letter case, so those are in lower case."""
     source: str | None = None
     """The value as it was written, or None for a block."""
     children: tuple["Setting", ...] = ()
     line: int = 0
+    is_free_form: bool = False
+    """Whether the key is the user's own, as in `client.meta`."""
+
+    @property
+    def values(self) -> list[str]:
+        """The value, or the items of a list."""
+        return [plain(each) for each in tokens(self.source or "") if each.lastgroup]
+
+    @property
+    def is_list(self) -> bool:
+        return (self.source or "").startswith("[")
 
     @property
     def value(self) -> str | None:
-        return None if self.source is None else plain(next(tokens(self.source)))
+        return next(iter(self.values), None)
+
+
+@cache
+def _parser() -> "Lark":
+    from lark import Lark
+
+    return Lark(_GRAMMAR, parser="lalr", regex=True)
 
 
 def read_settings(text: str) -> tuple[Setting, ...]:
+    from lark import UnexpectedInput, UnexpectedToken
+
     try:
-        return _Reader(text).file()
-    except IndexError:
-        raise NotSettings(text.rstrip().count("\n") + 1, "it ends in the middle of a setting or a block") from None
-    except RecursionError:
-        raise NotSettings(1, "its blocks are nested too deeply") from None
+        nodes: list[Any] = _parser().parse(text).children
+    except UnexpectedInput as error:
+        if isinstance(error, UnexpectedToken) and error.token.type == "$END":
+            raise NotSettings(text.rstrip().count("\n") + 1, "it ends in the middle of a setting or a block") from None
+        raise NotSettings(error.line, f"what stands in column {error.column} was not expected") from None
+    return _settings([each for node in nodes for each in (node.children if node.data == "block" else [node])], ())
 
 
-class _Reader:
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._tokens = deque(token for token in tokens(text) if token[0] not in "\n,")
+def _settings(nodes: Sequence[Any], above: tuple[str, ...]) -> tuple[Setting, ...]:
+    return tuple(setting for node in nodes for setting in _setting(*node.children, above=above))
 
-    def file(self) -> tuple[Setting, ...]:
-        settings: list[Setting] = []
-        while self._tokens:
-            settings += self._block() if self._tokens[0][0] == "{" else self._setting()
-        return tuple(settings)
 
-    def _take(self, *marks: str) -> bool:
-        if found := self._tokens[0][0] in marks:
-            self._tokens.popleft()
-        return found
+def _setting(*parts: Any, above: tuple[str, ...]) -> list[Setting]:
+    """JSON writes a block that is repeated as a list, so one entry can be several settings."""
+    *words, value = parts
+    path = above
+    for word in words:
+        key = plain(next(tokens(word)))
+        path += (key if _is_free_form(path) or (path and path[-1] in _LABELLED) else key.lower(),)
+    if len(path) > _DEEPEST:
+        raise NotSettings(words[0].line, "its blocks are nested too deeply")
+    named = Setting(path[len(above) :], line=words[0].line, is_free_form=_is_free_form(path[:-1]))
+    if isinstance(value, str):
+        return [] if value == "null" else [replace(named, source=_literal(value))]
+    items = value.children if value.data == "list" else [value]
+    blocks = [replace(named, children=_settings(each.children, path)) for each in items if not isinstance(each, str)]
+    labelled = [each for block in blocks for each in _with_labels(block)]
+    return labelled if blocks else [replace(named, source=f"[{', '.join(map(_literal, items))}]")]
 
-    def _word(self) -> re.Match[str]:
-        if not self._tokens[0].lastgroup:
-            raise NotSettings(self._line(self._tokens[0]), f"`{self._tokens[0][0]}` was not expected")
-        return self._tokens.popleft()
 
-    def _line(self, token: re.Match[str]) -> int:
-        return self._text.count("\n", 0, token.start()) + 1
+def _is_free_form(block: tuple[str, ...]) -> bool:
+    return f"{'.'.join(block)}.".startswith(_FREE_FORM)
 
-    def _block(self) -> tuple[Setting, ...]:
-        self._tokens.popleft()
-        settings: list[Setting] = []
-        while not self._take("}"):
-            settings += self._setting()
-        return tuple(settings)
 
-    def _setting(self) -> list[Setting]:
-        words = [self._word()]
-        while self._tokens[0][0] != "{" and not self._take("=", ":"):
-            words.append(self._word())
-        named = Setting(tuple(map(plain, words)), line=self._line(words[0]))
-        if self._tokens[0][0] == "{":
-            return _with_labels(replace(named, children=self._block()))
-        if not self._take("["):
-            source = self._literal()
-            return [] if source == "null" else [replace(named, source=source)]
-        blocks, items = [], []
-        while not self._take("]"):
-            if self._tokens[0][0] == "{":
-                blocks += _with_labels(replace(named, children=self._block()))
-            else:
-                items.append(self._literal())
-        return blocks or [replace(named, source=f"[{', '.join(items)}]")]
-
-    def _literal(self) -> str:
-        token = self._word()
-        return json.dumps(plain(token), ensure_ascii=False) if token["heredoc"] or "\\/" in token[0] else token[0]
+def _literal(word: str) -> str:
+    """HCL 1 has no `\\/`, and a heredoc can't be indented."""
+    is_rewritten = word.startswith("<<") or "\\/" in word
+    return json.dumps(plain(next(tokens(word))), ensure_ascii=False) if is_rewritten else str(word)
 
 
 def _with_labels(block: Setting) -> list[Setting]:

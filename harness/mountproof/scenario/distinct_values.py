@@ -28,13 +28,17 @@ def secret(name: str) -> str:
     return f"made-up-secret-{zlib.crc32(name.encode()):08x}"
 
 
+def mount_flag(name: str) -> str:
+    return f"label={name.replace('/', '.')}"
+
+
 def volume_with(name: str, volume: Volume) -> Volume:
     """Return the volume with a value of its own for each key that the scenario leaves at its default."""
     label, usual = name.replace("/", "."), Volume()
     values = {
         "secrets": {"key": SecretStr(secret(name))},
         "parameters": {"pool": f"pool-of-{label}"},
-        "mount_options": MountOptions(fs_type=f"fs-of-{label}", flags=("noatime", f"label={label}")),
+        "mount_options": MountOptions(fs_type=f"fs-of-{label}", flags=("noatime", mount_flag(name))),
         "capacity": usual.capacity - zlib.crc32(name.encode()) % 2**16 * 2**10,
     }
     if volume.attachment == "block-device":

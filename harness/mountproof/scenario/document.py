@@ -11,6 +11,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from mountproof.errors import BadInput
+from mountproof.inputs import note_input
 from mountproof.scenario.fields import Numeral, short_name
 from mountproof.scenario.messages import explain
 
@@ -33,7 +34,9 @@ _MARKS = (
 _LOOKALIKES = re.compile("[\u00a0\u2000-\u200b\u2010-\u2014\u2018\u2019\u201c\u201d\u202f\u2212\u3000\ufeff]")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, *, is_input: bool = True) -> str:
+    if is_input:
+        note_input(path)
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

@@ -4,7 +4,7 @@ import re
 
 from pydantic_core import ErrorDetails
 
-from mountproof.scenario.fields import as_text, suggest
+from mountproof.scenario.fields import suggest
 
 _EXPECTED = {
     "string_type": "text",
@@ -20,10 +20,12 @@ _EXPECTED = {
 }
 
 
+_KINDS = {dict: "a mapping", list: "a list", type(None): "nothing", bool: "true or false", int: "a number"}
+
+
 def _found(value: object) -> str:
-    if isinstance(value, dict | list):
-        return "a mapping" if isinstance(value, dict) else "a list"
-    return "nothing" if value is None else f"`{str(as_text(value))[:60]}`"
+    """The value itself is not quoted, since it may be a secret in the wrong place."""
+    return _KINDS.get(type(value), "text" if type(value) is str else "a number")
 
 
 def explain(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:
@@ -42,7 +44,7 @@ def explain(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:
         return keys, f"{name}: {context['error']}"
     if kind == "literal_error":
         choices = re.findall(r"'([^']*)'", context["expected"])
-        return keys, f"{name}: {_found(error['input'])} is not known; {suggest(str(error['input']), choices)}"
+        return keys, f"{name}: this is not known; {suggest(str(error['input']), choices)}"
     if kind in _EXPECTED:
         return keys, f"{name}: expected {_EXPECTED[kind]}, found {_found(error['input'])}"
     if kind == "too_short":

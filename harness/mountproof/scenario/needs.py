@@ -38,6 +38,8 @@ def only_for_the_fake(scenario: Scenario) -> Iterator[str]:
     for key in ("topology", "volume_context", "volume_limit"):
         if getattr(settings, key):
             yield f"it sets the fake plugin's `{key}`"
+    if not settings.read_only_attach:
+        yield "it sets the fake plugin's `read_only_attach`"
     if settings.in_docker and is_too_hasty_for_docker(scenario):
         yield "its `health_timeout` is over before Nomad probes a container for the second time"
     if settings.strict:

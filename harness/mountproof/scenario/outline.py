@@ -4,17 +4,19 @@ Jobs are HCL 2, volumes and agent configuration are HCL 1, and any of them may b
 """
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_TOKEN = re.compile(
-    r"""(?P<comment>\#[^\n]*|//[^\n]*|/\*.*?(?:\*/|\Z))
-      | (?P<heredoc><<-?(?P<mark>[\w-]+)[ \t]*\n(?P<lines>.*?)(?:^[ \t]*(?P=mark)[ \t]*$|\Z))
-      | (?P<string>"(?:\\.|\$\$\{|[$%]\{[^{}\n]*\}|[^"\\\n])*+"?)
-      | (?P<word>[\w.+-]+)
-      | [^ \t\r]""",
-    re.VERBOSE | re.DOTALL | re.MULTILINE,
+import regex
+
+COMMENT = r"\#[^\n]*|\/\/[^\n]*|\/\*(?s:.*?)(?:\*\/|\Z)"
+HEREDOC = r"<<-?(?P<mark>[\w-]+)[ \t]*\n(?P<lines>(?s:.*?))(?:(?m:^[ \t]*(?P=mark)[ \t]*$)|\Z)"
+STRING = r'"(?:\\(?s:.)|\$\$\{|[$%](?P<braces>\{(?:[^{}\n]++|(?&braces))*+\})|[^"\\\n])*+'
+"""A string up to its closing quote. Between `${` and the brace that matches it, a quote does not end it."""
+WORD = r"[\w.+-]+"
+Token = regex.Match[str]
+_TOKEN = regex.compile(
+    rf'(?P<comment>{COMMENT})|(?P<heredoc>{HEREDOC})|(?P<string>{STRING}"?)|(?P<word>{WORD})|[^ \t\r]'
 )
 
 
@@ -52,12 +54,12 @@ class HclNode:
             pending += reversed(entry.entries)
 
 
-def tokens(text: str) -> Iterator[re.Match[str]]:
+def tokens(text: str) -> Iterator[Token]:
     """The text without its comments. Only a string, a heredoc and a word have a `lastgroup`."""
     return (token for token in _TOKEN.finditer(text) if not token["comment"])
 
 
-def plain(token: re.Match[str]) -> str:
+def plain(token: Token) -> str:
     """What a token says, without its quotes."""
     if token["heredoc"]:
         return token["lines"]
@@ -75,7 +77,7 @@ def outline(text: str) -> HclNode:
     root, line = HclNode(), 1
     opened: list[tuple[HclNode, HclNode | None]] = []
     block, seen = root, 0
-    words: list[re.Match[str]] = []
+    words: list[Token] = []
     assigned: HclNode | None = None
 
     def add() -> HclNode:

@@ -249,7 +249,9 @@ MOUNT_OPTIONS_ARRIVE = _delivery(
 )
 MODES_ARRIVE = _delivery("modes", "A call has another access or attachment mode than the volume or the job asks for.")
 READ_ONLY_ARRIVES = _delivery(
-    "read-only", "A call to attach or publish is read-only and the job's request is not, or the other way round."
+    "read-only",
+    "A call to attach or publish is read-only and the job's request is not, or the other way round. "
+    "An attachment may be read-only only if the plugin has PUBLISH_READONLY.",
 )
 CAPACITY_ARRIVES = _delivery("capacity", "A call to create or expand a volume has another minimum or maximum capacity.")
 TOPOLOGY_ARRIVES = _delivery("topology", "CreateVolume has other required or preferred topologies than the volume.")

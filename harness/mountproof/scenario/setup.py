@@ -209,6 +209,8 @@ class Plugin(SitePlugin):
     topology: Annotated[dict[Text, Pairs], OrEmpty] = Field(default={})
     volume_context: Pairs = Field(default={})
     volume_limit: int = Field(default=0, ge=0)
+    read_only_attach: bool = True
+    """Whether the controller has the capability PUBLISH_READONLY."""
     health_timeout: Duration | None = None
     needs: Annotated[tuple[Capability, ...], OneOrMany] = ()
     """The capabilities that a CSI driver must have for the scenario to mean anything, beyond what its steps show."""

@@ -10,7 +10,10 @@ from urllib.parse import urlsplit
 import httpx
 
 from mountproof.errors import BadInput
+from mountproof.releases.network_settings import proxy_as_nomad_would
 
+ACLS_DISABLED = "acls-disabled"
+"""The accessor of the token that recent releases show if ACLs are off. Earlier ones answer with an error."""
 _PAGE = 200
 _TIMEOUT = 30.0
 _TLS_REMEDY = "check NOMAD_CACERT, NOMAD_CLIENT_CERT, NOMAD_CLIENT_KEY and NOMAD_TLS_SERVER_NAME"
@@ -40,18 +43,23 @@ class SiteApi:
         self.has_token = bool(token)
         self._extensions = {"sni_hostname": name} if (name := env.get("NOMAD_TLS_SERVER_NAME")) else {}
         try:
-            self._client = httpx.Client(
-                base_url="http://localhost" if url.scheme == "unix" else address,
-                transport=httpx.HTTPTransport(uds=url.path) if url.scheme == "unix" else None,
+            base = httpx.URL("http://localhost" if url.scheme == "unix" else address)
+            transport = httpx.HTTPTransport(
                 verify=_tls_context(env),
+                uds=url.path if url.scheme == "unix" else None,
+                proxy=proxy_as_nomad_would(base, env),
+            )
+            self._client = httpx.Client(
+                base_url=base,
+                transport=transport,
                 headers={"X-Nomad-Token": token} if token else {},
                 auth=(user, password) if user else None,
                 params={"region": region} if (region := env.get("NOMAD_REGION")) else {},
                 timeout=_TIMEOUT,
-                trust_env=url.hostname not in ("localhost", "127.0.0.1", "::1"),  # Nomad uses no proxy for these.
+                trust_env=False,
             )
-        except httpx.InvalidURL as error:
-            raise BadInput(f"NOMAD_ADDR is no address: {error}") from None
+        except httpx.InvalidURL:
+            raise BadInput("NOMAD_ADDR is no address; give one such as https://nomad.example:4646") from None
 
     def close(self) -> None:
         self._client.close()
@@ -81,7 +89,9 @@ class SiteApi:
             raise BadInput(f"{self.address} refused the token: {answer.text[:100]}; set NOMAD_TOKEN to a valid one")
         if answer.status_code in (403, 500) and "Permission denied" in answer.text:
             raise Forbidden
-        if answer.status_code == 404 or "ACL support disabled" in answer.text[:100]:
+        if "ACL support disabled" in answer.text[:100]:
+            return {"AccessorID": ACLS_DISABLED}, ""
+        if answer.status_code == 404:
             return None, ""
         if answer.status_code == 200:
             with suppress(ValueError):

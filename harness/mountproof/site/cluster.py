@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 from mountproof.errors import BadInput
 from mountproof.scenario.agent_config import Location
-from mountproof.site.api import Forbidden, SiteApi
+from mountproof.site.api import ACLS_DISABLED, Forbidden, SiteApi
 from mountproof.site.found import AgentFile, Found, Item, Json
+from mountproof.site.removals import OF_JOBS, removed_settings
 
 _AT_ONCE = 4
 _NEEDED = "list-jobs, read-job, csi-list-volume and csi-read-volume in each namespace"
@@ -21,8 +22,9 @@ def read_cluster(api: SiteApi, found: Found) -> None:
         raise BadInput(f"{api.address} does not answer as Nomad does; check NOMAD_ADDR")
     has_acl, sees_all, namespaces, jobs_before = True, False, [], len(found.jobs)
     with suppress(Forbidden):
-        token = api.get("/v1/acl/token/self") or {}
-        has_acl = token.get("AccessorID", "acls-disabled") != "acls-disabled"
+        if not (token := api.get("/v1/acl/token/self") or {}):
+            found.unseen.append("whether the cluster has ACLs, so the profile turns them on")
+        has_acl = token.get("AccessorID") != ACLS_DISABLED
         sees_all = not has_acl or token.get("Type") == "management"
     with suppress(Forbidden):
         namespaces = [each["Name"] for each in api.pages("/v1/namespaces")]
@@ -55,7 +57,9 @@ def _read_jobs(api: SiteApi, namespace: str, found: Found) -> bool:
             found.passed_over.append(f"the job {namespace}/{stub['ID']}: it is stopped")
         elif not stub.get("ParentID"):
             names.append(stub["ID"])
-    found.jobs += _each(api, "/v1/job", "job", namespace, names, "read-job", found)
+    jobs = _each(api, "/v1/job", "job", namespace, names, "read-job", found)
+    found.jobs += jobs
+    found.removals += (each for job in jobs for each in removed_settings(job.origin, json.dumps(job.spec), OF_JOBS))
     return True
 
 
@@ -65,7 +69,9 @@ def _read_volumes(api: SiteApi, namespace: str, found: Found) -> bool:
     except Forbidden:
         found.unseen.append(f"the volumes of the namespace {namespace}, which needs csi-list-volume")
         return False
-    found.volumes += _each(api, "/v1/volume/csi", "volume", namespace, names, "csi-read-volume", found)
+    volumes = _each(api, "/v1/volume/csi", "volume", namespace, names, "csi-read-volume", found)
+    # The API shows a volume with secrets as it shows one without, so each is taken to have some.
+    found.volumes += [each._replace(may_have_secrets=True) for each in volumes]
     return True
 
 

@@ -66,6 +66,7 @@ def converted(found: Found, folder: Path = Path()) -> Site:
     if plugins:
         files[SITE_PROFILE] += _own_plugin_hint(plugins, folder)
     sections |= {"Agent configuration": profile.changes, "Passed over": passed_over}
+    sections["Settings that a later release has removed"] = [f"{each.place}: {each.text}" for each in found.removals]
     sections |= {"The token could not see": found.unseen, NOT_IMPORTED: found.errors}
     counts = (counted(own, "job"), counted(specified, "volume"), counted(len(found.agents), "agent configuration"))
     summary = f"{counts[0]} with CSI volumes, {counts[1]} and {counts[2]} gave {counted(len(chosen), 'scenario')}"
@@ -130,7 +131,16 @@ def _add_missing_volumes(jobs: Sequence[SiteJob], volumes: dict[str, SiteVolume]
         volume = volumes.setdefault(ask.volume, made)
         if volume.modes and ask.access not in volume.modes:
             volume.modes.append(ask.access)
-            volume.changes.append(f"it also allows {ask.access}, which {short_name(job.name)} asks for")
+            volume.changes.append(
+                f"{short_name(job.name)} asks for {ask.access}, which its specification does not allow; "
+                "it is changed to allow that too"
+            )
+        if volume.attachments and ask.attachment not in volume.attachments:
+            volume.attachments.append(ask.attachment)
+            volume.changes.append(
+                f"{short_name(job.name)} asks for a {ask.attachment}, which its specification does not allow; "
+                "it is changed to allow that"
+            )
 
 
 def _changes(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume]) -> Iterator[str]:

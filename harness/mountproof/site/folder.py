@@ -1,18 +1,23 @@
 """Writes a site's folder, and keeps what the user has edited in it."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
+from contextlib import suppress
 from itertools import dropwhile, takewhile
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from mountproof.errors import BadInput
+from mountproof.inputs import protect_inputs
 from mountproof.plan.model import Stored
-from mountproof.plan.workload import NotImported, Workload
+from mountproof.plan.site_files import NotImported, Objection, SiteFile
+from mountproof.plan.workload import Workload
 from mountproof.results.stored import read_json, write_atomically, write_json
 from mountproof.scenario.document import read_text
 from mountproof.scenario.load import SITE_MANIFEST
+from mountproof.site.found import Found
 
 FORMAT = 1
 CHANGES = "changes.txt"
@@ -27,23 +32,26 @@ class Manifest(Stored):
     workload: Workload = Workload()
     not_imported: tuple[NotImported, ...] | None = None
     """This is None if an earlier release wrote the site, and only `changes.txt` tells."""
+    sources: tuple[SiteFile, ...] | None = None
+    """This too is None if an earlier release wrote the site."""
+    variable_files: tuple[str, ...] = ()
+    removals: tuple[Objection, ...] = ()
 
 
 def write_site(
-    folder: Path,
-    files: Mapping[str, str],
-    workload: Workload | None = None,
-    not_imported: Sequence[NotImported] = (),
-    *,
-    force: bool,
+    folder: Path, files: Mapping[str, str], workload: Workload | None = None, found: Found | None = None, *, force: bool
 ) -> None:
-    """Files of an earlier import that this one lacks are removed, unless they were edited."""
+    """`force` overwrites only what an import wrote. Its files that this one lacks go, unless they were edited."""
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder}: this is not a folder")
-    earlier, digests = _manifest(folder, force=force).files, {name: _digest(text) for name, text in files.items()}
-    edited = [name for name in files if _digest_of(folder / name) not in (None, earlier.get(name), digests[name])]
-    if edited and not force:
-        lines = [f"{folder / name}: this was edited, or no import wrote it" for name in edited]
+    found, earlier = found or Found(), _manifest(folder).files
+    protect_inputs(folder, lambda name: name in (*files, *earlier, SITE_MANIFEST))
+    digests = {name: _digest(text) for name, text in files.items()}
+    differing = [name for name in files if _digest_of(folder / name) not in (None, earlier.get(name), digests[name])]
+    if foreign := [f"{folder / name}: no import wrote this" for name in differing if name not in earlier]:
+        raise BadInput("\n".join([*foreign, "nothing was written; choose another --out, or move these away"]))
+    if differing and not force:
+        lines = [f"{folder / name}: this was edited" for name in differing]
         raise BadInput(
             "\n".join([*lines, "nothing was written; choose another --out, or overwrite these with --force"])
         )
@@ -58,31 +66,48 @@ def write_site(
         if (folder / name).resolve().is_relative_to(folder.resolve()):
             (folder / name).unlink(missing_ok=True)
     left = {name: digest for name, digest in earlier.items() if name not in stale}
-    write_json(
-        folder / SITE_MANIFEST,
-        Manifest(files=left | digests, workload=workload or Workload(), not_imported=tuple(not_imported)),
+
+    def relative(path: Path) -> str:
+        return os.path.relpath(path.resolve(), folder.resolve())
+
+    manifest = Manifest(
+        files=left | digests,
+        workload=workload or Workload(),
+        not_imported=tuple(found.not_imported),
+        sources=tuple(SiteFile(path=relative(path), kind=kind) for path, kind in found.sources.items()),
+        variable_files=tuple(map(relative, found.variable_files)),
+        removals=tuple(found.removals),
     )
+    write_json(folder / SITE_MANIFEST, manifest)
 
 
-def read_site(folder: Path) -> tuple[Workload, list[str], tuple[NotImported, ...]]:
-    """Return the workload that was imported, the lines that say what the import changed, and what it could not read."""
+def read_site(folder: Path) -> tuple[Manifest, list[str]]:
+    """Return what was imported, and the lines that say what the import changed."""
     changes = read_text(folder / CHANGES).splitlines() if (folder / CHANGES).exists() else []
-    manifest = _manifest(folder, force=False)
-    if manifest.not_imported is not None:
-        return manifest.workload, changes, manifest.not_imported
-    section = takewhile(str.strip, dropwhile(lambda line: line != f"{NOT_IMPORTED}:", changes))
-    reasons = [line.strip() for line in section if line.startswith("  ")]
-    return manifest.workload, changes, tuple(NotImported.of_file(Path(each.split(":")[0]), each) for each in reasons)
+    manifest = _manifest(folder)
+    if manifest.not_imported is None:
+        section = takewhile(str.strip, dropwhile(lambda line: line != f"{NOT_IMPORTED}:", changes))
+        reasons = [line.strip() for line in section if line.startswith("  ")]
+        files = tuple(NotImported.of_file(Path(each.split(":")[0]), each) for each in reasons)
+        manifest = manifest.model_copy(update={"not_imported": files})
+    return manifest, changes
 
 
-def _manifest(folder: Path, *, force: bool) -> Manifest:
+def is_site(folder: Path) -> bool:
+    with suppress(BadInput):
+        return CHANGES in _manifest(folder).files
+    return False
+
+
+def _manifest(folder: Path) -> Manifest:
     path = folder / SITE_MANIFEST
     try:
-        return read_json(path, Manifest, newest=FORMAT) if path.exists() else Manifest()
+        manifest = read_json(path, Manifest, newest=FORMAT) if path.exists() else Manifest()
     except ValidationError:
-        if force:
-            return Manifest()
-        raise BadInput(f"{path}: this is damaged, so edits can't be told; import again with --force") from None
+        manifest = Manifest()
+    if path.exists() and not manifest.files:
+        raise BadInput(f"{path}: this is damaged, or no import wrote it; import into another folder")
+    return manifest
 
 
 def _digest(text: str) -> str:
@@ -92,6 +117,6 @@ def _digest(text: str) -> str:
 def _digest_of(path: Path) -> str | None:
     """A checkout that changes only the line endings is no edit."""
     try:
-        return _digest(read_text(path)) if path.exists() else None
+        return _digest(read_text(path, is_input=False)) if path.exists() else None
     except BadInput:
         return ""

@@ -1,9 +1,11 @@
 """What was found of a site, in its files or through its API, before anything is left out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from mountproof.plan.workload import NotImported
+from mountproof.plan.site_files import FileKind, NotImported, Objection
 
 Json = dict[str, Any]
 
@@ -13,6 +15,7 @@ class Item(NamedTuple):
 
     origin: str
     spec: Json
+    may_have_secrets: bool = False
 
 
 class AgentFile(NamedTuple):
@@ -33,6 +36,10 @@ class Found:
     unseen: list[str] = field(default_factory=list)
     """What the token was not allowed to read."""
     not_imported: list[NotImported] = field(default_factory=list)
+    sources: dict[Path, FileKind] = field(default_factory=dict)
+    """The files of the jobs, with or without a CSI volume, and of the agents."""
+    variable_files: Sequence[Path] = ()
+    removals: list[Objection] = field(default_factory=list)
 
     @property
     def errors(self) -> list[str]:

@@ -8,7 +8,7 @@ from typing import get_args
 
 from mountproof.nomad.jobs import NEVER
 from mountproof.nomad.stand_in import csi_requests
-from mountproof.scenario.vocabulary import STAND_IN, Access, access_mode
+from mountproof.scenario.vocabulary import STAND_IN, Access, Attachment, access_mode
 from mountproof.site import scheduling
 from mountproof.site.blocks import Block
 from mountproof.site.found import Item, Json, listed
@@ -44,6 +44,7 @@ class Ask:
     access: str
     writers: int
     readers: int
+    attachment: str
 
 
 @dataclass
@@ -72,7 +73,8 @@ def can_share(one: Ask, other: Ask) -> bool:
     """Whether Nomad lets both have the volume at once."""
     modes = [access_mode(each.access) for each in (one, other)]
     return one.volume != other.volume or all(
-        mode.users > 1 and one.writers + other.writers <= max(mode.writers, 1) for mode in modes
+        one.attachment == other.attachment and mode.users > 1 and one.writers + other.writers <= max(mode.writers, 1)
+        for mode in modes
     )
 
 
@@ -162,11 +164,15 @@ class _Group:
     def _ask(self, index: str, request: Json, count: int, users: int) -> Ask:
         """A request from before 1.1 has no access mode, and takes the volume's."""
         name = f"{namespace_of(self._spec)}/{self._source(request)}{index}"
-        offered = self._volumes[name].modes if name in self._volumes else []
+        volume = self._volumes.get(name) or SiteVolume(name, "")
         fallback = "multi-node-multi-writer" if count > 1 else "single-node-writer"
-        access = next(str(mode) for mode in (request.get("AccessMode"), *offered, fallback) if mode in get_args(Access))
+        access = next(
+            str(mode) for mode in (request.get("AccessMode"), *volume.modes, fallback) if mode in get_args(Access)
+        )
         reads = bool(request.get("ReadOnly")) or not access_mode(access).writers
-        return Ask(name, access, 0 if reads else users, users if reads else 0)
+        attachments = (request.get("AttachmentMode"), *volume.attachments, "file-system")
+        attachment = next(str(mode) for mode in attachments if mode in get_args(Attachment))
+        return Ask(name, access, 0 if reads else users, users if reads else 0, attachment)
 
     def _add_volume(self, label: str, request: Json, count: int) -> None:
         is_per_alloc, source = self._is_per_alloc(request), self._source(request)
@@ -177,16 +183,15 @@ class _Group:
         if not all(can_share(ask, other) for ask in asks for other in self._job.asks):
             self._changes.append(f"`{label}` of `{self._name}` is left out, since the job holds that volume already")
             return
-        self._job.asks += [replace(ask, access=asks[0].access) for ask in asks]
+        self._job.asks += [replace(ask, access=asks[0].access, attachment=asks[0].attachment) for ask in asks]
         for is_changed, change in (
             (source != request.get("Source"), f"names the volume {source}"),
             (request.get("AccessMode") != asks[0].access, f"asks for {asks[0].access}"),
-            (request.get("AttachmentMode") == "block-device", "asks for a file system, and not a block device"),
             (asks[0].readers and not request.get("ReadOnly"), "is read-only, as its access mode demands"),
         ):
             if is_changed:
                 self._changes.append(f"the request `{label}` {change}")
-        values = {"type": "csi", "source": source, "access_mode": asks[0].access, "attachment_mode": "file-system"}
+        values = {"type": "csi", "source": source, "access_mode": asks[0].access, "attachment_mode": asks[0].attachment}
         switches = {"read_only": bool(asks[0].readers) or None, "per_alloc": is_per_alloc or None}
         options = mount_options(request, "mount_flags", self._changes)
         blocks = [Block("mount_options", values=options)] if options else []
@@ -203,7 +208,8 @@ class _Group:
             canaries = update.values.get("canary") or 0
         elif job.type == "system" and not job.block.all("update"):
             job.block.blocks.append(scheduling.update(spec, group, 0, self._changes))
-        if not self._is_everywhere:
+        # Releases before 1.11 give a sysbatch job a policy of zeros, which a job from their API then has.
+        if not self._is_everywhere or any((group.get("ReschedulePolicy") or spec.get("Reschedule") or {}).values()):
             block.blocks += scheduling.reschedule(spec, group)
         scheduling.add_disconnect(group, block)
         return canaries

@@ -13,23 +13,25 @@ from pathlib import Path
 
 from mountproof.errors import BadInput, MountproofError
 from mountproof.scenario.document import read_text
-from mountproof.scenario.outline import outline
+from mountproof.site.complaints import complaint
 from mountproof.site.found import Json
 from mountproof.site.pruning import declared_variables, pruned
 
 _TIMEOUT = 60
+_PRINT_JOB = ("job", "run", "-output")
 _ABOUT_VALUES = re.compile(r"Unset variable|function call|function argument|Invalid value for (cmd |default )?variable")
 """Nomad has read the file, and can't work out a value that depends on this machine or on the command line."""
 _UNSET = re.compile(r'Unset variable "([^"]+)"')
-_PLACE = re.compile(r"(\S*?):(\d+),\d+(?:-[\d,]+)?: |At (\d+):\d+: ")
-_PREAMBLE = re.compile(
-    r"Error getting job struct: (Error parsing job file from -:)?|\d+ errors? occurred:|^\s*\* "
-    r"|Error loading \S+( from \S+)?: "
-)
 
 
 class _Refused(Exception):
     """Nomad's command failed with this output."""
+
+
+class Unreadable(BadInput):
+    def __init__(self, path: Path, line: int, cause: str) -> None:
+        super().__init__(f"{path}:{line}: Nomad can't parse this: {cause}")
+        self.line, self.cause = line, cause
 
 
 class Parser:
@@ -41,13 +43,19 @@ class Parser:
         """`older` gives a binary that still reads HCL 1."""
         self._binary, self._older, self._variables = binary, older, variables
         self._variable_files = {path: read_text(path) for path in variable_files}
+        self._environment = {name: value for name, value in os.environ.items() if name.startswith("NOMAD_VAR_")}
         self.used_variables: set[str] = set()
+        self.read_as_hcl_1: set[Path] = set()
 
     def json_job(self, path: Path, text: str) -> Json:
         try:
-            return self._job(self._binary, ["-json"], path, text)
+            job = self._job(self._binary, ["-json"], path, text)
         except _Refused as error:
-            raise _explained(path, text, str(error)) from None
+            raise self._explained(path, text, str(error)) from None
+        for key in _lists_with_null(job):
+            line, _ = complaint(text, key)
+            raise BadInput(f"{path}:{line}: `{key}` has an entry that is null, which no server would accept")
+        return job
 
     def hcl_job(self, path: Path, text: str) -> Json:
         try:
@@ -61,12 +69,14 @@ class Parser:
                 output = str(error)
         elif not declared_variables(text):
             with suppress(_Refused, MountproofError):  # The file's fault as HCL 2 is then the one to report.
-                return self._job(self._older(), ["-hcl1"], path, text)
+                job = self._job(self._older(), ["-hcl1"], path, text)
+                self.read_as_hcl_1.add(path)
+                return job
         if unset := _UNSET.findall(output):
             lines = declared_variables(text)
             advice = "has no value; give one with --var or --var-file"
             raise BadInput("\n".join(f"{path}:{lines.get(name, 1)}: the variable `{name}` {advice}" for name in unset))
-        raise _explained(path, text, output)
+        raise self._explained(path, text, output)
 
     def volume(self, path: Path, text: str) -> Json:
         """No command prints a volume as it was parsed, so it is registered with a server that only takes note."""
@@ -75,7 +85,7 @@ class Parser:
                 _run(self._binary, ["volume", "register", "-"], text, env={"NOMAD_ADDR": address})
             except _Refused as error:
                 if not bodies:
-                    raise _explained(path, text, str(error)) from None
+                    raise self._explained(path, text, str(error)) from None
         return dict(json.loads(bodies[0])["Volumes"][0])
 
     def check_agent(self, path: Path, text: str) -> None:
@@ -87,31 +97,64 @@ class Parser:
                 _run(self._binary, ["config", "validate", str(copy)], "")
             except _Refused as error:
                 if "Error loading" in str(error):
-                    raise _explained(path, text, str(error).replace(f"HCL file {copy}", "it")) from None
+                    raise self._explained(path, text, str(error).replace(f"HCL file {copy}", "it")) from None
+
+    def check_job(self, path: Path, text: str, *, is_json: bool) -> None:
+        """Validate a job as a server would. A variable with no value gets one that passes for text or a number."""
+        command = ["job", "validate"]
+        try:
+            try:
+                self._with_variables(command, path, text, is_json=is_json)
+            except _Refused as error:
+                if not (unset := _UNSET.findall(str(error))):
+                    raise
+                self._with_variables([*command, *(f"-var={name}=1" for name in unset)], path, text)
+        except _Refused as error:
+            raise self._explained(path, text, str(error)) from None
 
     def _hcl2_job(self, path: Path, text: str) -> Json:
+        return dict(json.loads(self._with_variables(_PRINT_JOB, path, text))["Job"])
+
+    def _with_variables(self, command: Sequence[str], path: Path, text: str, *, is_json: bool = False) -> str:
         given = {name: self._variables[name] for name in declared_variables(text) if name in self._variables}
         self.used_variables |= given.keys()
         with tempfile.TemporaryDirectory(prefix="mountproof-") as folder:
             copies = {
-                Path(folder, f"{index}{'.json' if each.suffix == '.json' else '.hcl'}"): each
+                Path(folder, f"{index}{'.json' if each.suffix.lower() == '.json' else '.hcl'}"): each
                 for index, each in enumerate(self._variable_files)
             }
             for copy, original in copies.items():
                 copy.write_text(self._variable_files[original], encoding="utf-8")
             flags = [*(f"-var-file={copy}" for copy in copies), *(f"-var={key}={each}" for key, each in given.items())]
+            flags = ["-json"] if is_json else ["-hcl2-strict=false", *flags]
+            # `job validate` asks an agent if it finds one, so it is given the address of none.
+            env = self._environment | {"NOMAD_ADDR": f"unix://{folder}/none"}
             try:
-                return self._job(self._binary, ["-hcl2-strict=false", *flags], path, text)
+                return _run(self._binary, [*command, *flags, "-"], text, env=env, folder=path.parent)
             except _Refused as error:
                 for copy, original in copies.items():
                     if str(copy) in str(error):
-                        raise _explained(original, "", str(error)) from None
+                        raise self._explained(original, self._variable_files[original], str(error)) from None
                 raise
 
     def _job(self, binary: Path, flags: Sequence[str], path: Path, text: str) -> Json:
-        theirs = {name: value for name, value in os.environ.items() if name.startswith("NOMAD_VAR_")}
-        output = _run(binary, ["job", "run", "-output", *flags, "-"], text, env=theirs, folder=path.parent)
-        return dict(json.loads(output)["Job"])
+        return dict(json.loads(_run(binary, [*_PRINT_JOB, *flags, "-"], text, folder=path.parent))["Job"])
+
+    def _explained(self, path: Path, text: str, output: str) -> Unreadable:
+        others = [*self._variables.values(), *self._environment.values(), *self._variable_files.values()]
+        return Unreadable(path, *complaint(text, output, others))
+
+
+def _lists_with_null(value: object, key: str = "") -> Iterator[str]:
+    """Nomad's parser lets these through."""
+    entries = (
+        value.items() if isinstance(value, dict) else [(key, each) for each in value] if isinstance(value, list) else ()
+    )
+    for name, each in entries:
+        if each is None and (key == "Volumes" or isinstance(value, list)):
+            yield key
+        elif name != "Config":
+            yield from _lists_with_null(each, name)
 
 
 def _run(
@@ -139,18 +182,6 @@ def _run(
     if done.returncode:
         raise _Refused(done.stderr or done.stdout)
     return done.stdout
-
-
-def _explained(path: Path, text: str, output: str) -> BadInput:
-    """Nomad's first complaint. Where it gives no line, that of the key which it names is taken."""
-    cause = next(filter(None, (_PREAMBLE.sub("", each).strip() for each in output.splitlines())), "")
-    if place := _PLACE.search(cause):
-        line, cause = int(place[2] or place[3]), cause[place.end() :]
-    else:
-        words = re.findall(r"\w+", cause)[::-1]
-        lines = {entry.name: entry.line for entry in reversed(list(outline(text).walk()))}
-        line = next((lines[word] for word in words if word in lines), 1)
-    return BadInput(f"{path}:{line}: Nomad can't parse this: {cause[:300]}")
 
 
 @contextmanager

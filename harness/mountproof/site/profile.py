@@ -1,13 +1,16 @@
 """Makes a site's profile from its agents' configuration."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, NamedTuple, get_args
 
 import yaml
 
-from mountproof.scenario.agent_config import merged, setting_in, switches
-from mountproof.scenario.agent_settings import read_settings, walk
+from mountproof.scenario.agent_config import Override, is_unset, merged, setting_in, switches
+from mountproof.scenario.agent_settings import Setting, read_settings, settings_text, walk
+from mountproof.scenario.harmless import STAND_IN, is_harmless
 from mountproof.scenario.load import SITE_PROFILE
 from mountproof.scenario.setup import FORMAT
 from mountproof.scenario.vocabulary import Role
@@ -29,6 +32,8 @@ def site_profile(agents: Sequence[AgentFile]) -> SiteProfile:
         kept: dict[str, str] = {}
         for agent in (each for each in agents if role in each.roles):
             text, overrides = merged(agent.text, role, is_file=True)
+            text, unsafe = _without_secrets(agent.text, text)
+            overrides = sorted([*overrides, *unsafe])
             if not agent.is_inferred:
                 changes += (f"{agent.origin}:{each.line}: {each}" for each in overrides)
             if text and text not in kept:
@@ -43,11 +48,35 @@ def site_profile(agents: Sequence[AgentFile]) -> SiteProfile:
         cluster["servers"] = min(int(expected), _MOST_SERVERS)
         if int(expected) > _MOST_SERVERS:
             changes.append(f"the profile has {_MOST_SERVERS} servers, and not {expected}")
-    if any(path == "client.drain_on_shutdown" for text in texts for path, _ in walk(read_settings(text))):
-        cluster["upgrade"] = "drain"
+    clients = [agent.text for agent in agents if "client" in agent.roles]
+    if any(path == "client.drain_on_shutdown" for text in clients for path, _ in walk(read_settings(text))):
+        if any(setting_in(clients, key) for key in ("leave_on_terminate", "leave_on_interrupt")):
+            cluster["upgrade"] = "drain"
+        else:
+            changes.append(
+                "the clients are upgraded in place, since a signal sets off `drain_on_shutdown` only with "
+                "`leave_on_terminate` or `leave_on_interrupt`"
+            )
     profile = {"format": FORMAT, "cluster": cluster | ({"config": config} if config else {})}
     files[SITE_PROFILE] = yaml.safe_dump(profile, sort_keys=False)
     return SiteProfile(files, list(dict.fromkeys(changes)))
+
+
+def _without_secrets(original: str, text: str) -> tuple[str, list[Override]]:
+    """A key of the user's own gets a stand-in. One of Nomad's is set aside, since Nomad might refuse a stand-in."""
+    lines, changed = {path: each.line for path, each in walk(read_settings(original))}, []
+
+    def kept(block: Sequence[Setting], above: str) -> Iterator[Setting]:
+        for setting in block:
+            path = above + ".".join(setting.keys)
+            if is_harmless(path, setting):
+                yield replace(setting, children=tuple(kept(setting.children, f"{path}.")))
+                continue
+            changed.append(Override(lines[path], path, "it may hold a secret", has_stand_in=setting.is_free_form))
+            if setting.is_free_form:
+                yield replace(setting, source=json.dumps([STAND_IN] if setting.is_list else STAND_IN))
+
+    return settings_text(tuple(kept(read_settings(text), ""))), changed
 
 
 def _conflicts(origins: dict[str, str], role: str) -> list[str]:
@@ -55,7 +84,8 @@ def _conflicts(origins: dict[str, str], role: str) -> list[str]:
     values: dict[str, tuple[str, str]] = {}
     found = []
     for text, origin in origins.items():
-        for path, source in ((path, each.source) for path, each in walk(read_settings(text)) if each.source):
+        given = ((path, each) for path, each in walk(read_settings(text)) if not is_unset(each))
+        for path, source in ((path, each.source or "") for path, each in given):
             if path in values and values[path][0] != source:
                 found.append(f"{values[path][1]}: every {role} gets the `{path}` of {origin} instead")
             values[path] = source, origin

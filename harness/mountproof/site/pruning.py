@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from mountproof.scenario.outline import plain, tokens
+from mountproof.scenario.outline import Token, plain, tokens
 
 _Keep = Mapping[str, "_Keep | None"]
 """The names that are kept. None keeps all that is below a name."""
@@ -87,7 +87,7 @@ def _dropped(statements: Sequence[_Statement], keep: _Keep, text: str) -> Iterat
                 yield from _dropped(block.body or (), below, text)
 
 
-def _statements(found: Sequence[re.Match[str]], depth_left: int = 10) -> list[_Statement]:
+def _statements(found: Sequence[Token], depth_left: int = 10) -> list[_Statement]:
     """Split tokens into attributes and blocks. Each ends with its line, unless a bracket is still open."""
     statements, first, depth = [], 0, 0
     for index, token in enumerate([*found, None]):

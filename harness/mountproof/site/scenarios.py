@@ -6,7 +6,7 @@ from typing import Any
 from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.setup import FORMAT
-from mountproof.site.jobs import SiteJob, can_share
+from mountproof.site.jobs import Ask, SiteJob, can_share
 from mountproof.site.shapes import Rehearsal
 from mountproof.site.volumes import SiteVolume
 
@@ -19,9 +19,9 @@ def job_file(job: SiteJob) -> str:
 
 def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layout: str) -> dict[str, Any]:
     jobs = rehearsal.jobs
-    asked: dict[str, list[str]] = {}
+    asked: dict[str, list[Ask]] = {}
     for ask in (ask for job in jobs for ask in job.asks):
-        asked.setdefault(ask.volume, []).append(ask.access)
+        asked.setdefault(ask.volume, []).append(ask)
     stuck = [job for job in jobs if has_stuck_canary(job)]
     of_canaries = [name for name, bug in catalogue_bugs().items() if set(bug.reaches) == {"canary", "single-writer"}]
     clients = max(job.clients for job in jobs)
@@ -38,7 +38,10 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
         "cluster": {"clients": clients} if clients > 1 else None,
         "plugin": None if layout == "monolith" else {"layout": layout},
         "distinct_values": True,
-        "volumes": {short_name(name): volumes[name].as_data(modes) for name, modes in asked.items()},
+        "volumes": {
+            short_name(name): volumes[name].as_data([ask.access for ask in asks], asks[0].attachment)
+            for name, asks in asked.items()
+        },
         "jobs": {
             short_name(job.name): {"file": f"../{job_file(job)}"} | ({"keeps_running": True} if _is_batch(job) else {})
             for job in jobs

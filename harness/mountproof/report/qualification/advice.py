@@ -8,7 +8,7 @@ from mountproof.report.qualification.document import Fact, Link, Part
 from mountproof.report.qualification.entries import listed, seen_in, trial_entry
 from mountproof.scenario.rules import HARM_MEANINGS
 
-_SERVERS_FIRST = "Upgrade the servers first, which is the only order that Nomad supports."
+_SERVERS_FIRST = "Upgrade the servers first, as Nomad's upgrade guide recommends."
 _WAYS: dict[Method, str] = {"in-place": "in place", "drain": "by drain"}
 _THEN: dict[Method, str] = {
     "in-place": "Then upgrade each client in place, since draining it first is no safer.",
@@ -59,7 +59,7 @@ def _avoided(finding: TrialFinding, other: Trial, chosen: Trial, qualification: 
 
 def _trial(trial: Trial) -> Fact:
     found = [each.name for each in trial.findings] + ["a case did not finish"] * (not trial.finished)
-    label = f"{trial.order}, {_WAYS[trial.method]}" + " (unsupported)" * (trial.order != SUPPORTED_ORDER)
+    label = f"{trial.order}, {_WAYS[trial.method]}" + " (not recommended)" * (trial.order != SUPPORTED_ORDER)
     links = seen_in((*(case for each in trial.findings for case in each.cases), *trial.cases))
     return Fact(label, ", ".join(found) or "no finding", links, trial.findings[0].harm if trial.findings else None)
 

@@ -105,6 +105,8 @@ def exposure_entry(exposure: Exposure, qualification: Qualification) -> Entry:
         text = f"It reaches {listed(exposure.jobs)}, through {exposure.needs}: {listed(exposure.volumes)}."
     elif exposure.status == "seen":
         text = bug.description or ""
+    elif exposure.status == "could-reach":
+        text = f"It takes {exposure.needs}, which a job that was not imported may have."
     elif exposure.needs:
         text = f"It takes {exposure.needs}, which none of your jobs has."
     else:

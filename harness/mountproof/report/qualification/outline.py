@@ -47,6 +47,7 @@ def outline(qualification: Qualification) -> Document:
     exposures = list(_exposures(qualification))
     return Document(
         answer=[
+            *_objections(qualification),
             *_harms(qualification),
             *exposures[2:],
             *procedure_parts(qualification),
@@ -62,6 +63,17 @@ def outline(qualification: Qualification) -> Document:
             _binaries(qualification),
         ],
     )
+
+
+def _objections(qualification: Qualification) -> Iterator[Part]:
+    question = qualification.question
+    waived = {each.id for each in question.decisions.waivers}
+    facts = [
+        Fact(each.place, each.text + (" (waived)" if each.name in waived else f" [{each.name}]"))
+        for each in question.objections
+    ]
+    if facts:
+        yield Part("settings", "Settings to change before you upgrade", facts, count=len(facts))
 
 
 def _harms(qualification: Qualification) -> Iterator[Part]:
@@ -123,6 +135,13 @@ def _not_covered(qualification: Qualification) -> Part:
         Fact(f"{counted(len(early), 'case')} ended early", each.reason, seen_in([each.dir])) for each in early[:1]
     ]
     facts += [Fact(f"{each.name} was not imported", each.reason) for each in question.not_imported]
+    if question.not_validated:
+        facts.append(
+            Fact(f"{counted(len(question.not_validated), 'file')} not validated", listed(question.not_validated))
+        )
+    if rebuilt := [each.label for each in (question.candidate, *question.origins) if each.source == "conda-forge"]:
+        text = f"conda-forge compiled {' and '.join(rebuilt)}; `--source hashicorp` tests HashiCorp's own"
+        facts.append(Fact("HashiCorp's builds", text))
     if uncovered.rules:
         facts.append(Fact(f"{counted(len(uncovered.rules), 'rule')} with nothing to judge", ", ".join(uncovered.rules)))
     facts += [Fact(f"from {minor}", "not tried, since no release of it can be had") for minor in question.untried]

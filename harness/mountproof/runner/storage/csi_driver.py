@@ -156,6 +156,7 @@ class ProxiedCsiDriver(Storage):
                 name=nodes[0].name,
                 version=nodes[0].version,
                 capabilities=tuple(each for each in get_args(Capability) if each in abilities),
+                read_only_attach="read-only-attach" in abilities,
                 nodes={node_id: name for name, node_id in self._node_ids.items()},
                 prefix=self._prefix,
             )

@@ -13,7 +13,7 @@ from mountproof.scenario.setup import storage_name
 from mountproof.scenario.steps.plugin import UpgradePlugin
 from mountproof_plugin.names import id_for, own_context
 
-_SETTINGS = {"capabilities", "topology", "volume_context", "volume_limit", "strict"}
+_SETTINGS = {"capabilities", "topology", "volume_context", "volume_limit", "read_only_attach", "strict"}
 _NO_UPGRADE = "`upgrade_plugin` is for a driver of your own; name one under `plugin`, or in a --profile"
 _MAKE_FOLDER = "import os, sys; os.makedirs(sys.argv[1], exist_ok=True); os.chmod(sys.argv[1], 0o777)"
 

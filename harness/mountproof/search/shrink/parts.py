@@ -38,6 +38,7 @@ _OPTIONS = {
         "topology",
         "volume_context",
         "volume_limit",
+        "read_only_attach",
         "strict",
         "runtime",
     ),
