@@ -3,8 +3,8 @@ import json
 import pytest
 
 from mountproof.history.file import NAME, read_history
-from mountproof.history.records import Answered, CaseBegan, Observation, StepBegan
-from mountproof.history.views import BuildInfo, Sample
+from mountproof.history.records import Answered, CaseBegan, JobSubmitted, Observation, StepBegan
+from mountproof.history.views import BuildInfo, MountSpec, Request, Sample
 from mountproof.plan.planner import make_plan
 from mountproof.results.case import result_of
 from mountproof.results.identity import identity_of
@@ -57,7 +57,8 @@ def record(folder, step, answer="", **scenario):
         {"cli": "volume create -", "stdin": 'mount_options { mount_flags = ["ro,user=me,pass=hush", "-p hush"] }'},
         {"api": "PUT /v1/volume/csi/data", "body": {"Volumes": [{"MountOptions": {"MountFlags": ["pw=hush"]}}]}},
         {"expect_calls": {"rpc": "CreateVolume", "count": 0, "request": {"mount.mount_flags": ["pw=hush"]}}},
-        {"shell": "client-1", "command": ["mount", "-o", "ro,password=hush", "/a"]},
+        {"shell": "client-1", "command": ["mount", "-t", "cifs", "-o", "ro,user=me,pw=hush", "/a"]},
+        {"shell": "client-1", "command": ["connect", "user=me,password=hush"]},
         {"cli": "job run https://me:hush@jobs.example/web.hcl"},
     ],
 )
@@ -166,3 +167,9 @@ def test_a_case_that_asserts_on_a_secret_has_one_identity():
     first, second = (Secrets(header.plan).conceal(header) for _ in range(2))
     assert first != second
     assert identity_of(first) == identity_of(second)
+
+
+def test_nor_a_mount_flag_of_a_job_that_was_run_by_hand():
+    request = Request(group="app", source="data", mount_options=MountSpec(flags=("noatime", "pw=hush")))
+    job = Secrets(plan_of(steps=[{"gc": "force"}])).conceal(JobSubmitted(job="a/b", count=1, requests=(request,)))
+    assert job.requests[0].mount_options.flags == ("noatime", "<redacted-1>")

@@ -1,98 +1,49 @@
-"""Recognises a case's tokens, secrets and mount flags by where they are written, and redacts them."""
+"""Recognises a case's tokens, secrets and mount flags by where its scenario and its steps have them."""
 
 import contextlib
 import json
-import os
 import re
 import shlex
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
-from urllib.parse import quote, quote_plus, unquote_plus
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote_plus
 
-from pydantic import BaseModel
-
-from mountproof.history.views import MARK_SUFFIX
 from mountproof.plan.model import Plan
+from mountproof.runner.redactor import (
+    DISTINCTIVE,
+    MOUNT_FLAGS,
+    REDACTED,
+    SECRET_NAME,
+    Redactor,
+    spellings,
+    with_secrets_replaced,
+)
 from mountproof.scenario import distinct_values
 from mountproof.scenario.agent_settings import NotSettings, read_settings, walk
-from mountproof.scenario.harmless import STAND_IN, is_harmless, secret_parts
+from mountproof.scenario.harmless import is_harmless
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
 from mountproof.scenario.setup import Job, Volume
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.expectations import ExpectCalls
 from mountproof.scenario.steps.requests import Api, Cli, Shell
-from mountproof_plugin.secret_tags import TAG, secret_tag
 
-M = TypeVar("M", bound=BaseModel)
-
-REDACTED = "<redacted>"
-_SHORTEST = 4
-"""Anything shorter is found in too much else, so it is hidden only beside its name."""
-
-_SECRET_NAME = re.compile(
-    r"(onetime|bootstrap)secret(id)?|encrypt|auth|([\w.-]*[_.-])?(secrets?|secret[_.-]?(id|key)|pass|credentials?)"
-    r"|[\w.-]*((?<!next)(?<!next_)token|passw(or)?d|passphrase|clientsecret|(api|access|private)[_.-]?key)",
-    re.IGNORECASE,
-)
 _WORD = r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\{\{.*?\}\}|\\.|\S)+"""
 _FLAG_NAME = r"--?(secret|(?:[a-z]+-)?token)"
 _FLAG = re.compile(rf"(?<!\S){_FLAG_NAME}(?:=|\s+)({_WORD})")
 _QUOTED_FLAG = re.compile(rf"""(?<=['"]){_FLAG_NAME}=((?:\\.|[^'"\\])+)""")
 _QUERY = re.compile(r"[?&](secrets?|token|ott)=([^&\s]+)")
-_ASSIGNMENT = re.compile(rf"(?<![^\s=,])([\w.][\w.-]*)=({_WORD})")
+_ASSIGNMENT = re.compile(rf"(?<![^\s=,])([\w.][\w.-]*)=(?=({_WORD}))")
+_MOUNT_COMMAND = re.compile(r"""\bmount\b.*?\s(?:-o\s*|--options[ =])(?:'([^']*)'|"([^"]*)"|([^\s'"]+))""")
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _OWN_FORMAT = re.compile(r"(?=\s*(acl|login)\b|.*Secret).*\s--?t[ =]", re.DOTALL)
 """A command that may print a token through a template of the user's, and so with no label beside it."""
-_DISTINCTIVE = re.compile(r"(?![A-Z]?[a-z]*$)(?![\d.]*$).{8,}", re.DOTALL)
-"""A secret that is short, a plain word or a number may stand in a log by chance."""
-_ISSUED = re.compile(
-    r'"(?:SecretID|OneTimeSecretID|VaultToken|ConsulToken)"\s*:\s*"([^"<\\]+)"'
-    r"|^Secret ID\s*= *([^\s<]+)"
-    r"|\b(eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})"
-    r'|://[^\s/:@"]*:([^\s/@"<{]+)@',
-    re.MULTILINE,
-)
-_SIGNS_OF_ISSUED = ("SecretID", "VaultToken", "ConsulToken", "Secret ID", "eyJ", "@")
-"""Every match has one. Logs seldom do, and these are found much faster than the pattern."""
-
-_MOUNT_FLAGS = re.compile(r"mount_?flags", re.IGNORECASE)
-_MOUNT_FLAGS_IN_JSON = re.compile(r'"(?:mount_flags|MountFlags)"\s*:\s*(\[(?:\s*"(?:\\.|[^"\\])*"\s*,?)+\])')
-_MAY_NAME_A_SECRET = re.compile("'body'|'expect_calls'|mount_flags|MountFlags")
-_FREE_TEXT = {
-    *("cli", "stdin", "api", "body", "contains", "lacks", "matches", "json", "config", "text", "description"),
-    *(
-        "parameters",
-        "context",
-        "volume_context",
-        "publish_context",
-        "command",
-        "args",
-        "flags",
-        "mount_flags",
-        "problem",
-        "detail",
-        "message",
-        "slow",
-        "reason",
-        "reads",
-        "fields",
-    ),
-}
-"""The keys of records below which a secret can stand. Elsewhere, a secret that is a common word would spoil a name."""
 
 
-class Secrets:
+class Secrets(Redactor):
     def __init__(self, plan: Plan) -> None:
-        self.tag_key = os.urandom(32)
-        """The key of the tags that stand for asserted secrets. The plugin gets it too, and it is never saved."""
-        self._replacements = {REDACTED: REDACTED}
-        self._pattern = re.compile(REDACTED)
-        self._lock = threading.Lock()
         scenario = plan.scenario
-        labels = [distinct_values.mount_flag(name) for name in scenario.volumes if distinct_values.apply_to(scenario)]
-        self._made_up, self._options = set(labels), dict[str, int]()
+        super().__init__(has_distinct_values=distinct_values.apply_to(scenario))
         owners: list[Volume | Job] = [*scenario.volumes.values(), *scenario.jobs.values()]
         self._keep_mount_flags(flag for each in owners if each.mount_options for flag in each.mount_options.flags)
         self.keep(each.get_secret_value() for volume in scenario.volumes.values() for each in volume.secrets.values())
@@ -108,19 +59,6 @@ class Secrets:
             self._find_in_settings(text)
         for step in [each for _, _, each in scenario.all_steps()] + [planned.step for planned in plan.listing]:
             self.find_in_step(step)
-
-    def keep(self, values: Iterable[str]) -> None:
-        for value in values:
-            if len(value) >= _SHORTEST:
-                self._add(dict.fromkeys(_spellings(value), REDACTED))
-
-    def _keep_mount_flags(self, flags: Iterable[object]) -> None:
-        """Each option gets a number of its own, so that a check can still tell which one a call was given."""
-        for name, value in (part for flag in flags if isinstance(flag, str) for part in secret_parts(flag)):
-            if len(option := name + value) >= _SHORTEST and option not in self._made_up and "{{" not in option:
-                hidden = f"<{STAND_IN}-{self._options.setdefault(option, len(self._options) + 1)}>"
-                alone = _spellings(value) if _DISTINCTIVE.fullmatch(value) else ()
-                self._add(dict.fromkeys((hidden, *alone), hidden) | dict.fromkeys(_spellings(option), name + hidden))
 
     def revealing_lines(self, log: str) -> Iterator[tuple[str, str]]:
         """Yield each volume whose secret stands in the log, with the first such line."""
@@ -139,9 +77,10 @@ class Secrets:
             for match in _QUOTED_FLAG.finditer(step.cli):
                 self._find_pair(match, match[2])
             for match in _ASSIGNMENT.finditer(step.cli):
-                if _SECRET_NAME.fullmatch(match[1]) and "{{" not in match[2] and REDACTED not in match[2]:
+                if SECRET_NAME.fullmatch(match[1]) and "{{" not in match[2] and REDACTED not in match[2]:
                     with contextlib.suppress(ValueError):
                         self.keep(["".join(shlex.split(match[2]))])
+            self._keep_mount_flags(each for match in _MOUNT_COMMAND.findall(step.cli) for each in match)
             self._find_in_hcl(step.stdin)
             if step.cli.split()[:2] == ["acl", "bootstrap"]:
                 self.keep([step.stdin.strip()])
@@ -159,88 +98,6 @@ class Secrets:
             self.keep(_UUID.findall(text))
         self.find_in_answer(text)
 
-    def _tag(self, value: str) -> str:
-        if value == REDACTED or TAG.fullmatch(value):
-            return value
-        self.keep([value])
-        return secret_tag(self.tag_key, value)
-
-    def find_in_answer(self, text: str) -> None:
-        """The tokens that Nomad hands out, the passwords in URLs, and the mount flags of any job or volume."""
-        if "mount_flags" in text or "MountFlags" in text:
-            for flags in _MOUNT_FLAGS_IN_JSON.findall(text):
-                with contextlib.suppress(ValueError):
-                    self._keep_mount_flags(json.loads(flags))
-        if _may_hold_issued(text):
-            self.keep(each for match in _ISSUED.findall(text) for each in match)
-
-    def redact(self, text: str) -> str:
-        self.find_in_answer(text)
-        with self._lock:
-            return self._pattern.sub(lambda match: self._replacements[match[0]], text)
-
-    def conceal(self, model: M) -> M:
-        """A copy with no secret in its free text, or the same object if it had none."""
-        data = model.model_dump(mode="json")
-        if (
-            len(self._replacements) == 1
-            and not _MAY_NAME_A_SECRET.search(text := repr(data))
-            and not _may_hold_issued(text)
-        ):
-            return model  # Most cases have no secret, and need no walk through each record.
-        self._find_mount_flags(data)
-        concealed = self._conceal(data, "")
-        return model if concealed == data else type(model).model_validate(concealed)
-
-    def with_stand_ins(self, scenario: Mapping[str, Any]) -> dict[str, Any]:
-        """A scenario file's data with a plain word for each secret, so that it still runs with the fake plugin."""
-        data = json.loads(json.dumps(self._conceal(dict(scenario), ""), default=str))
-        for owner in filter(None, (data.get("plugin"), *(data.get("volumes") or {}).values())):
-            for key in owner.keys() & {"secrets", "env"} if isinstance(owner, dict) else ():
-                hidden = [name for name, each in (owner[key] or {}).items() if key == "secrets" or self._has(each)]
-                owner[key] = owner[key] and owner[key] | dict.fromkeys(hidden, STAND_IN)
-        text = re.sub(rf"<({STAND_IN}(-\d+)?)>", r"\1", TAG.sub(STAND_IN, json.dumps(data)))
-        return dict(json.loads(text) if STAND_IN in text else scenario)
-
-    def _has(self, value: object) -> bool:
-        return self.redact(str(value)) != str(value)
-
-    def _conceal(self, value: Any, under: str) -> Any:
-        """`under` is the outermost key of free text that leads to the value."""
-        if isinstance(value, list):
-            return [self._conceal(each, under) for each in value]
-        if isinstance(value, str) and under:
-            head = _request_prefix(value) if under == "api" else 0
-            text = value[:head] + self.redact(value[head:])
-            return re.escape(text) if under == "matches" and text != value and not _is_pattern(text) else text
-        if not isinstance(value, dict):
-            return value
-        concealed = {}
-        for key, each in value.items():
-            if key == "expect_calls" and not under and isinstance(each, dict):
-                each = each | {"request": with_secrets_replaced(each.get("request", {}), self._tag)}
-            if under == "body" and _SECRET_NAME.fullmatch(key):
-                each = dict.fromkeys(each, REDACTED) if isinstance(each, dict) else each and REDACTED
-            # A key may be a query of `expect_calls`, such as `parameters.user`, or the name of a job or a volume.
-            words = () if "/" in key else re.findall(r"\w+", key)
-            inner = under or next((word for word in words if word in _FREE_TEXT), "")
-            if under != "reads" or not key.endswith(MARK_SUFFIX):
-                each = self._conceal(each, inner)
-            concealed[self._conceal_query(key) if under == "json" else key] = each
-        return concealed
-
-    def _conceal_query(self, query: str) -> str:
-        return re.sub(r"""(['`])((?:\\.|(?!\1).)*)\1""", self._conceal_literal, query)
-
-    def _conceal_literal(self, match: re.Match[str]) -> str:
-        return match[0] if self.redact(match[2]) == match[2] else f"'{REDACTED}'"
-
-    def _add(self, replacements: dict[str, str]) -> None:
-        with self._lock:
-            if replacements.keys() - self._replacements.keys():
-                self._replacements = replacements | self._replacements
-                self._pattern = re.compile("|".join(map(re.escape, sorted(self._replacements, key=len, reverse=True))))
-
     def _find_pair(self, match: re.Match[str], plain: str) -> None:
         """The match has a flag or a parameter, and then its value as it was written."""
         if "{{" not in match[2]:
@@ -251,16 +108,16 @@ class Secrets:
     def _find_in_hcl(self, text: str) -> None:
         for block in outline(text).walk():
             for entry in block.entries:
-                self._keep_mount_flags(entry.items if _MOUNT_FLAGS.fullmatch(entry.name) else ())
+                self._keep_mount_flags(entry.items if MOUNT_FLAGS.fullmatch(entry.name) else ())
                 start, end = entry.value_span
-                secret = block.name.lower() == "secrets" or _SECRET_NAME.fullmatch(entry.name)
+                secret = block.name.lower() == "secrets" or SECRET_NAME.fullmatch(entry.name)
                 if secret and entry.value and not re.fullmatch(r"true|false|null|var\..*|\$\{.*\}|\{\{.*", entry.value):
                     self.keep([entry.value.strip()])
                     self._add({text[entry.span[0] : end]: f'{text[entry.span[0] : start]}"{REDACTED}"'})
                 elif (
                     entry.name == "default"
                     and block.name == "variable"
-                    and _SECRET_NAME.fullmatch("".join(block.labels))
+                    and SECRET_NAME.fullmatch("".join(block.labels))
                 ):
                     self.keep([entry.value or ""])
 
@@ -268,26 +125,16 @@ class Secrets:
         """A value that could stand in a log by chance is hidden only beside its key."""
         with contextlib.suppress(NotSettings):
             unsafe = [each for path, each in walk(read_settings(text)) if not is_harmless(path, each)]
-            self.keep(value for each in unsafe for value in each.values if _DISTINCTIVE.fullmatch(value))
+            self.keep(value for each in unsafe for value in each.values if DISTINCTIVE.fullmatch(value))
             for each in unsafe:
                 hidden = json.dumps([REDACTED] if each.is_list else REDACTED)
                 pattern = rf'(?i)({re.escape(each.keys[-1])}"?\s*[=:]\s*){re.escape(each.source or "")}'
                 self._add({match[0]: match[1] + hidden for match in re.finditer(pattern, text)})
 
-    def _find_mount_flags(self, value: Any, key: str = "") -> None:
-        if isinstance(value, Mapping):
-            for name, each in value.items():
-                self._find_mount_flags(each, name)
-        elif isinstance(value, list | tuple):
-            for each in value:
-                self._find_mount_flags(each, key)
-        elif isinstance(value, str) and _MOUNT_FLAGS.search(key):
-            self._keep_mount_flags([value])
-
     def _find_in_body(self, value: Any, *, secret: bool) -> None:
         if isinstance(value, dict):
             for key, each in value.items():
-                self._find_in_body(each, secret=secret or bool(_SECRET_NAME.fullmatch(key)))
+                self._find_in_body(each, secret=secret or bool(SECRET_NAME.fullmatch(key)))
         elif isinstance(value, list):
             for each in value:
                 self._find_in_body(each, secret=secret)
@@ -295,12 +142,6 @@ class Secrets:
             self.keep([str(value)])
         elif isinstance(value, str):
             self._find_in_hcl(value)
-
-
-def _spellings(value: str) -> tuple[str, ...]:
-    escaped = json.dumps(value, ensure_ascii=False)[1:-1]
-    as_go = re.sub("[<>&]", lambda match: f"\\u{ord(match[0]):04x}", escaped)
-    return value, escaped, as_go, json.dumps(value)[1:-1], quote(value), quote_plus(value)
 
 
 def _distinctive_secrets(scenario: Scenario) -> dict[str, str]:
@@ -313,55 +154,12 @@ def _distinctive_secrets(scenario: Scenario) -> dict[str, str]:
         spelling: name
         for name, volume in scenario.volumes.items()
         for value in (each.get_secret_value() for each in volume.secrets.values())
-        if _DISTINCTIVE.fullmatch(value) and value not in public
-        for spelling in _spellings(value)
+        if DISTINCTIVE.fullmatch(value) and value not in public
+        for spelling in spellings(value)
     }
-
-
-def _may_hold_issued(text: str) -> bool:
-    return any(sign in text for sign in _SIGNS_OF_ISSUED)
 
 
 def _split_pair(flag: str, text: str) -> tuple[str, str]:
     """`KEY=` and the value of a volume's secret. A token has no key."""
     key, sign, value = text.partition("=")
     return (key + sign, value) if sign and flag.startswith("secret") else ("", text)
-
-
-def _request_prefix(request: str) -> int:
-    """Return the length of the method and the API's version, without which the step would no longer load."""
-    return len("/".join(request.split("/")[:2])) + 1
-
-
-def _is_pattern(text: str) -> bool:
-    try:
-        re.compile(text)
-    except re.error:
-        return False
-    return True
-
-
-_LITERAL = re.compile(r"""'((?:\\.|[^'\\])*)'|`"((?:\\.|[^"\\])*)"`""")
-_OF_SECRETS = re.compile(r"(?<![\w.\"'])secrets\b")
-_OF_SHAPE = re.compile(r"\b(keys|length|type)\(")
-"""A query with one of these functions asks for the names or the number of the secrets, and not for their values."""
-
-
-def with_secrets_replaced(queries: Mapping[str, Any], replace: Callable[[str], str]) -> dict[str, Any]:
-    def in_value(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: in_value(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return [in_value(each) for each in value]
-        return replace(str(value)) if isinstance(value, str | int) and not isinstance(value, bool) else value
-
-    def in_literal(match: re.Match[str]) -> str:
-        text = re.sub(r"""\\(['"])""", r"\1", match[1] or match[2] or "")
-        return f"'{replace(text)}'" if text else match[0]
-
-    replaced = {}
-    for query, wanted in queries.items():
-        if _OF_SECRETS.search(query) and not _OF_SHAPE.search(query):
-            query, wanted = _LITERAL.sub(in_literal, query), in_value(wanted)
-        replaced[query] = wanted
-    return replaced

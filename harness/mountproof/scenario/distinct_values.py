@@ -1,5 +1,6 @@
 """Values that tell each volume from the others, so that one which Nomad drops or mixes up on the way is noticed."""
 
+import re
 import zlib
 from typing import NamedTuple
 
@@ -8,6 +9,8 @@ from pydantic import SecretStr
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.setup import MountOptions, Volume
 
+LABEL = re.compile(r"label=[\w-]+\.[\w.\[\]-]+")
+"""The mount flag that a volume is given. It protects nothing, so it is not redacted."""
 _EVERYWHERE = {"site": "mountproof"}
 
 
@@ -28,17 +31,13 @@ def secret(name: str) -> str:
     return f"made-up-secret-{zlib.crc32(name.encode()):08x}"
 
 
-def mount_flag(name: str) -> str:
-    return f"label={name.replace('/', '.')}"
-
-
 def volume_with(name: str, volume: Volume) -> Volume:
     """Return the volume with a value of its own for each key that the scenario leaves at its default."""
     label, usual = name.replace("/", "."), Volume()
     values = {
         "secrets": {"key": SecretStr(secret(name))},
         "parameters": {"pool": f"pool-of-{label}"},
-        "mount_options": MountOptions(fs_type=f"fs-of-{label}", flags=("noatime", mount_flag(name))),
+        "mount_options": MountOptions(fs_type=f"fs-of-{label}", flags=("noatime", f"label={label}")),
         "capacity": usual.capacity - zlib.crc32(name.encode()) % 2**16 * 2**10,
     }
     if volume.attachment == "block-device":
