@@ -6,6 +6,7 @@ tags: [restart, fault, claims]
 known_bugs:
   - id: unmount-abandoned
     at: restart
+    checks: [claims/leaked, mounts/leaked]
 
 plugin: {needs: controller-publish}
 

@@ -187,4 +187,4 @@ def test_a_scenario_finds_its_bugs_on_the_releases_that_have_them_and_nothing_el
     description = "\n".join(details(result_of(judge, case_folder), judge, folder))
     due, certain = due_bugs(plan), certain_bugs(plan)
     assert judgement.verdict in (["known-bug"] if certain else ["known-bug", "pass"] if due else ["pass"]), description
-    assert {finding.bug.name for finding in judgement.findings} <= due, description
+    assert {finding.entry.name for finding in judgement.findings} <= due, description
