@@ -4,7 +4,7 @@ import pytest
 
 from mountproof.errors import BadInput
 from mountproof.scenario.document import MAX_BYTES, MAX_DEPTH, MAX_ITEMS, Document
-from mountproof.scenario.load import load_scenario
+from mountproof.scenario.load import load_scenario, scenario_from
 
 TEXT = """\
 description: Données à Zürich
@@ -121,3 +121,13 @@ def test_aliases_cannot_blow_a_file_up(seed, levels):
     text = f"a0: &a0 {seed}\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(levels))
     with pytest.raises(BadInput, match="over the limit of 200,000 values"):
         Document(text, "f")
+
+
+@pytest.mark.parametrize(
+    "volume",
+    ["secrets: hush", "secrets: {k: *hush}", "secrets: {k: !hush }", "secrets: {k=hush}", "mount_options: {pw=hush}"],
+)
+def test_an_error_quotes_no_value(volume):
+    with pytest.raises(BadInput, match="f:1: ") as refusal:
+        scenario_from(Document(f"volumes: {{a: {{{volume}}}}}\nsteps: [gc: force]", "f"), name="f")
+    assert "hush" not in str(refusal.value)

@@ -115,3 +115,12 @@ def test_a_file_that_has_gone_is_named_as_not_validated(imported):
     found = validated("1.11.3", "1.9.7")
     assert len(found.objections) == 2
     assert found.not_validated == ("old-disconnect/notes.nomad.hcl: can't be read: No such file or directory",)
+
+
+def test_settings_that_are_linked_into_the_folders_of_two_roles_go_to_both(imported):
+    Path("common.hcl").write_text('datacenter = "east"')
+    for role in ("server", "client"):
+        Path("agents", role).mkdir(parents=True)
+        Path("agents", role, "main.hcl").write_text(f"{role} {{ enabled = true }}")
+        Path("agents", role, "common.hcl").symlink_to("../../common.hcl")
+    assert imported("agents").count('datacenter = "east"') == 2

@@ -193,7 +193,7 @@ def with_config(cluster: ClusterSpec, folder: Path) -> LoadedConfig:
         for index, given in enumerate(getattr(cluster.config, role)):
             keys, path = ("cluster", "config", role, index), isinstance(given, ConfigFile) and folder / given.file
             try:
-                text = _read(path) if path else given
+                text = require_settings(path, read_text(path)) if path else given
             except BadInput as error:
                 loaded.problems.append((keys, f"config: {error}"))
                 continue
@@ -209,8 +209,7 @@ def with_config(cluster: ClusterSpec, folder: Path) -> LoadedConfig:
     return loaded._replace(cluster=cluster.model_copy(update={"config": AgentConfig(**kept), **switches(written)}))
 
 
-def _read(path: Path) -> str:
-    text = read_text(path)
+def require_settings(path: Path, text: str) -> str:
     try:
         read_settings(text)
     except NotSettings as error:

@@ -169,13 +169,13 @@ class Document:
         self._lines.setdefault(keys, line)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self._at(line, f"`*{event.anchor}` is an alias with no anchor; if it is a pattern, quote it")
+                raise self._at(line, "a word that starts with `*` is an alias, and this has no anchor; quote it")
             value, size, height = self._anchors[event.anchor]
             self._count(line, size, len(keys) + height)
             return value
         tag = getattr(event, "tag", None)
         if tag not in (None, "!", "tag:yaml.org,2002:str"):
-            raise self._at(line, f"YAML tags such as `{tag}` are not supported; if it is a range, quote it")
+            raise self._at(line, "YAML tags are not supported; quote a word that starts with `!`")
         values, deepest, self._deepest = self._values, self._deepest, 0
         self._count(line, 1, len(keys))
         if isinstance(event, yaml.ScalarEvent):

@@ -38,6 +38,12 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"the choices are {', '.join(known)}" if known else "there are none"
 
 
+def shown_key(key: str) -> str:
+    """YAML takes `name=value` in braces for a key, and the value may be a secret."""
+    name, sign, _ = key.partition("=")
+    return name + sign + "…" * bool(sign)
+
+
 def bad_key(key: str, message: str) -> PydanticCustomError:
     """An error that points at one key of the mapping being validated."""
     return PydanticCustomError("bad_key", "{message}", {"key": key, "message": message})
@@ -55,7 +61,7 @@ class Model(BaseModel):
             keys = [field.alias or name for name, field in cls.model_fields.items()]
             for key in data:
                 if key not in keys:
-                    raise bad_key(key, f"unknown key `{key}`; {suggest(key, keys)}")
+                    raise bad_key(key, f"unknown key `{shown_key(key)}`; {suggest(key, keys)}")
         return data
 
 

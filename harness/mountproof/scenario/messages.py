@@ -4,7 +4,7 @@ import re
 
 from pydantic_core import ErrorDetails
 
-from mountproof.scenario.fields import suggest
+from mountproof.scenario.fields import shown_key, suggest
 
 _EXPECTED = {
     "string_type": "text",
@@ -33,7 +33,7 @@ def explain(error: ErrorDetails) -> tuple[tuple[str | int, ...], str]:
     # Pydantic adds the tag of each union member that it tried, and marks a mapping's key with `[key]`.
     keys = tuple(key for key in error["loc"] if not re.fullmatch(r"<\w+>|\[key\]", str(key)))
     name = next((key for key in reversed(keys) if isinstance(key, str)), "the file")
-    name = name if name.isprintable() else repr(name)
+    name = shown_key(name if name.isprintable() else repr(name))
     context = error.get("ctx", {})
     kind = error["type"]
     if kind == "bad_key":

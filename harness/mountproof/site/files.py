@@ -14,7 +14,7 @@ from typing import Literal, get_args
 
 from mountproof.errors import BadInput
 from mountproof.plan.site_files import NotImported
-from mountproof.scenario.agent_config import setting_in
+from mountproof.scenario.agent_config import require_settings, setting_in
 from mountproof.scenario.document import read_text
 from mountproof.scenario.outline import HclNode, outline
 from mountproof.scenario.vocabulary import Role
@@ -53,6 +53,7 @@ def read_files(paths: Sequence[Path], parser: Parser, found: Found) -> None:
         try:
             if file.kind in ("agent", "settings"):
                 parser.check_agent(file.path, file.text)
+                require_settings(file.path, file.text)
                 return {}
             return {"job": parser.hcl_job, "json job": parser.json_job, "volume": parser.volume}[file.kind](
                 file.path, file.text
@@ -68,7 +69,7 @@ def read_files(paths: Sequence[Path], parser: Parser, found: Found) -> None:
     for file, result in zip(files, parsed, strict=True):
         origin, beside = str(file.path), agents[file.path.parent]
         if file.kind == "settings" and file.path not in paths and (isinstance(result, BadInput) or not beside):
-            found.passed_over.append(f"{file.path}: {_NOT_OURS}")
+            found.passed_over.append(f"{file.path}: {_NOT_OURS}" + (f" ({result})" if beside else ""))
         elif isinstance(result, BadInput):
             found.not_imported.append(NotImported.of_file(file.path, str(result), job_name(file.text)))
         elif file.kind == "volume":
@@ -114,7 +115,9 @@ def _roles(files: Sequence[_File]) -> tuple[str, ...]:
 
 
 def _classified(paths: Sequence[Path], found: Found) -> Iterator[_File]:
+    """A file with several links to it is taken once, but for settings that the agents of several folders share."""
     seen: set[Path] = set()
+    taken: set[Path] = set()
     for path in (each for given in paths for each in _files_at(given, found, seen)):
         suffix = path.suffix.lower()
         if path not in paths and suffix not in (*_SUFFIXES, ".tf"):
@@ -131,7 +134,9 @@ def _classified(paths: Sequence[Path], found: Found) -> Iterator[_File]:
                 found.not_imported.append(NotImported.of_file(path, str(error)))
             continue
         if kind:
-            yield _File(path, text, kind)
+            if kind in ("agent", "settings") or path.resolve() not in taken:
+                yield _File(path, text, kind)
+            taken.add(path.resolve())
         elif _TERRAFORM.search(text):
             found.passed_over.append(f"{path}: Terraform declares jobs or volumes here; {_TO_LIVE}")
         elif _value_of(outline(text), "type") == "host":
@@ -149,11 +154,12 @@ def _is_other(path: Path) -> bool:
 
 
 def _files_at(path: Path, found: Found, seen: set[Path], *, is_given: bool = True) -> Iterator[Path]:
-    """Links are followed, and each file is taken once. A folder's files are in the order in which Nomad loads them."""
+    """Links are followed, and each folder is entered once. Its files come in the order in which Nomad loads them."""
     if is_given and not path.exists():
         raise BadInput(f"{path}: there is no such file or folder")
     try:
-        if (real := path.resolve(strict=True)) in seen:
+        real = path.resolve(strict=True)
+        if (real := real if real.is_dir() else path.parent.resolve() / path.name) in seen:
             return
         seen.add(real)
         entries = sorted(path.iterdir(), key=lambda each: (each.is_dir(), each.name)) if path.is_dir() else None

@@ -36,16 +36,15 @@ OF_AGENTS = (
     Removal("1.10.0", "consul.allow_unauthenticated", f"jobs can no longer bring a Consul token; {_TO_IDENTITY}"),
 )
 _USERS_OWN = ("meta", "env", "config", "locals", "variables", "variable")
-_UNSET = (None, "", "null", "0")
 
 
 def removed_settings(origin: str, text: str, removals: tuple[Removal, ...]) -> Iterator[Objection]:
     """`origin` is the file's path, or what was read from a cluster, whose text has no lines to speak of."""
-    root = outline(text)
+    root, is_json = outline(text), text.lstrip().startswith("{")
     for path, entry in _walk(root, "job." if removals is OF_JOBS and root.first("TaskGroups") else ""):
-        # Nomad's API writes a switch that was never set as false.
-        is_set = entry.items or (entry.value not in _UNSET and (entry.value != "false" or removals is OF_AGENTS))
-        for each in removals if is_set else ():
+        # Nomad's API writes what was never set as false, null or an empty list. An expression has no `value`.
+        unset = ("", "null", "0", *(["false"] if removals is OF_JOBS else []), *([None] if is_json else []))
+        for each in removals if entry.items or entry.value not in unset else ():
             if fnmatchcase(path, each.path.replace("_", "")):
                 name = each.path.removeprefix("*.").removeprefix("job.")
                 place = f"{origin}:{entry.line}" if "\n" in text else origin
