@@ -391,6 +391,16 @@ def _(real):
     return drained(task_runs=False, real=real)
 
 
+@story("drain-of-system-job")
+def _(real):
+    """In the near miss, the plugin is stopped with no drain."""
+    s = Story()
+    a = s.run("a")
+    s.draining = {"client-1"} if real else set()
+    s.add(s.judge.state.now.jobs["default/a"].model_copy(update={"type": "system"}))
+    return s.tell_to_stop(a).stop_plugin().end_task(a).release(a)
+
+
 @story("return-outruns-unmount")
 def _(real):
     """In the near miss, the servers still know the plugin's allocation."""

@@ -38,7 +38,7 @@ def test_what_an_interrupted_exploration_had_found_is_saved_and_run_reproduces_i
             process.send_signal(signal.SIGINT)
         output = process.stdout.read()
     assert process.returncode == 130
-    assert "it matches https://github.com/hashicorp/nomad/issues/18741" in output
+    assert "it is the known bug https://github.com/hashicorp/nomad/issues/18741" in output
     assert read_results(tmp_path / "out").missing == ()
 
     again = subprocess.run(command("run", "out/findings"), cwd=tmp_path, capture_output=True, text=True)

@@ -21,6 +21,7 @@ TRAITS: dict[Trait, str] = {
     "reader-and-writer": "a volume with both a reader and a writer",
     "several-volumes": "several volumes in one group",
     "per-alloc": "`per_alloc` volumes",
+    "system": "a volume in a system or sysbatch job",
     "shutdown-delay": "a shutdown delay or a long kill timeout",
     "canary": "canaries",
     "mount-options": "`mount_options` in a `volume` block",
@@ -135,6 +136,7 @@ def _uses(name: str, scenario: Scenario) -> Iterator[Use]:
     traits: dict[Trait, object] = {
         "several-volumes": len(job.volumes) > 1,
         "per-alloc": job.per_alloc,
+        "system": job.type in ("system", "sysbatch"),
         "shutdown-delay": job.shutdown_delay,
         "canary": canaries,
         "mount-options": job.mount_options,
@@ -163,6 +165,7 @@ def uses_in(name: str, text: str) -> Iterator[Use]:
                 traits: dict[Trait, object] = {
                     "several-volumes": len(requests) > 1,
                     "per-alloc": is_per_alloc,
+                    "system": job.get("type") in ("system", "sysbatch"),
                     "shutdown-delay": any(map(_slows_a_stop, group.walk())),
                     "canary": has_canary,
                     "mount-options": request.first("mount_options"),

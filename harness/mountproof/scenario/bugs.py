@@ -19,6 +19,7 @@ Trait = Literal[
     "reader-and-writer",
     "several-volumes",
     "per-alloc",
+    "system",
     "shutdown-delay",
     "canary",
     "mount-options",

@@ -7,6 +7,7 @@ from mountproof.bugs.cause import Cause, recognises
 from mountproof.bugs.place import Place
 from mountproof.history.records import AgentChanged
 from mountproof.history.views import Alloc
+from mountproof.scenario.steps.nodes import Drain
 from mountproof.scenario.vocabulary import ATTACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
 
@@ -75,7 +76,8 @@ def _restored_allocation_does_not_finish_unmounting(place: Place) -> Iterator[Ca
                 yield Cause(start.time, evidence, harmed=place.things_of(alloc))
 
 
-def _drained_with_the_plugin(place: Place, *, task_runs: bool) -> Iterator[Cause]:
+def _mounted_when_the_plugin_was_stopped(place: Place) -> Iterator[tuple[Alloc, float, bool]]:
+    """Each allocation as it was then, the time, and whether the client was seen draining just before."""
     for before, after in pairwise(place.past.changes(0, place.finding.time)):
         node = before.moment.nomad.nodes.get(place.node)
         stopped = [
@@ -84,17 +86,27 @@ def _drained_with_the_plugin(place: Place, *, task_runs: bool) -> Iterator[Cause
             if plugin.id in before.moment.allocs.unended and before.moment.allocs[plugin.id].desired == "run"
             if after.moment.allocs[plugin.id].desired == "stop" and after.moment.allocs[plugin.id].status != "lost"
         ]
-        for alloc in place.allocs if stopped and node and node.draining else ():
+        for alloc in place.allocs if stopped else ():
             is_mounted = any(mount.alloc == alloc.id for _, mount in before.moment.mounts())
             is_mounted |= place.claim_state(alloc, before.time) == "unpublishing"
-            then = after.moment.allocs.get(alloc.id)
-            if is_mounted and then and then.ended != task_runs:
-                state = "had ended" if then.ended else "was still running"
-                evidence = [
-                    f"the drain of {place.node} stopped the plugin when {place.who(alloc)} {state}",
-                    f"{place.name} had not been unmounted by then",
-                ]
-                yield Cause(after.time, evidence, harmed=place.things_of(alloc))
+            if is_mounted and (then := after.moment.allocs.get(alloc.id)):
+                yield then, after.time, bool(node and node.draining)
+
+
+def _is_of_a_system_job(place: Place, alloc: Alloc) -> bool:
+    job = place.finding.moment.job_of(alloc)
+    return bool(job and job.type in ("system", "sysbatch"))
+
+
+def _drained_with_the_plugin(place: Place, *, task_runs: bool) -> Iterator[Cause]:
+    for alloc, time, was_draining in _mounted_when_the_plugin_was_stopped(place):
+        if was_draining and alloc.ended != task_runs and not _is_of_a_system_job(place, alloc):
+            state = "had ended" if alloc.ended else "was still running"
+            evidence = [
+                f"the drain of {place.node} stopped the plugin when {place.who(alloc)} {state}",
+                f"{place.name} had not been unmounted by then",
+            ]
+            yield Cause(time, evidence, harmed=place.things_of(alloc))
 
 
 @recognises("14348")
@@ -105,6 +117,22 @@ def _drain_stops_the_plugin_first(place: Place) -> Iterator[Cause]:
 @recognises("drain-outruns-unmount")
 def _drain_does_not_wait_for_the_unmount(place: Place) -> Iterator[Cause]:
     return _drained_with_the_plugin(place, task_runs=False)
+
+
+@recognises("drain-of-system-job")
+def _drain_stops_all_system_jobs_at_once(place: Place) -> Iterator[Cause]:
+    """With nothing to migrate, a drain may be over before it is ever seen."""
+    for alloc, time, was_draining in _mounted_when_the_plugin_was_stopped(place):
+        step = next((step for began, step in reversed(place.past.steps) if began < time), None)
+        is_drained = was_draining or (isinstance(step, Drain) and step.node == place.node)
+        # Allocations are not all read at one instant, so the second stop may be seen one observation later.
+        is_together = place.observed_before(min(place.stopped_at(alloc), place.finding.time)) <= time
+        if is_drained and is_together and _is_of_a_system_job(place, alloc):
+            evidence = [
+                f"the drain of {place.node} stopped the plugin together with the system job {place.who(alloc)}",
+                f"{place.name} had not been unmounted by then",
+            ]
+            yield Cause(time, evidence, harmed=place.things_of(alloc))
 
 
 @recognises("return-outruns-unmount")
