@@ -15,7 +15,7 @@ RUNNER = Path(runner.__file__).parent
     [
         (r"/v1/", ()),
         # Redaction has to know how JSON spells a secret.
-        (r"\bimport json\b|\bfrom json\b|\bfrom_json\b", ("secrets",)),
+        (r"\bimport json\b|\bfrom json\b|\bfrom_json\b", ("secrets", "redactor")),
         (r"\.(json_of|get_json|get_all)\(|\bjob\.spec\b|\[\"[A-Z][a-z]\w*\"\]", ()),
         (r"plugin\.(command|is_own)|ProxiedCsiDriver|FakePlugin", ("storage/",)),
     ],
