@@ -1,6 +1,7 @@
 """Each running allocation has its mounts, and no mount is left without one."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 from mountproof.checks.base import Check, Violation
@@ -59,39 +60,16 @@ def _of_allocations(state: State) -> Iterator[Violation]:
                 )
                 yield missing if use.task else missing.with_grace(rules.CLEANUP)
         elif use.task:
+            of_its_mount = partial(Violation, node=node, instance=instance, allocs=(instance,), path=use.mount.path)
             if cause := use.reader and use.reader.dead.get(use.request.destination or ""):
                 message = f"{use.job} is running on {node}, and its mount of {use.volume} is dead: {cause}"
-                yield Violation(
-                    rules.MOUNT_DEAD,
-                    use.volume,
-                    message,
-                    node=node,
-                    instance=instance,
-                    allocs=(instance,),
-                    path=use.mount.path,
-                )
+                yield of_its_mount(rules.MOUNT_DEAD, use.volume, message)
             if stages and (node, origin(use.mount)) not in staged:
                 message = f"{use.job} is running on {node}, and {use.volume} is not staged under it"
-                yield Violation(
-                    rules.STAGING_MISSING,
-                    use.volume,
-                    message,
-                    node=node,
-                    instance=instance,
-                    allocs=(instance,),
-                    path=use.mount.path,
-                )
+                yield of_its_mount(rules.STAGING_MISSING, use.volume, message)
             if use.request.read_only and not storage.is_read_only(use.mount):
                 message = f"{use.job} asked for {use.volume} read-only, and can write to it"
-                yield Violation(
-                    rules.MOUNT_WRITABLE,
-                    use.volume,
-                    message,
-                    node=node,
-                    instance=instance,
-                    allocs=(instance,),
-                    path=use.mount.path,
-                )
+                yield of_its_mount(rules.MOUNT_WRITABLE, use.volume, message)
 
 
 def _leaks(state: State) -> Iterator[Violation]:

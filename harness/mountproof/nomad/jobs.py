@@ -16,7 +16,7 @@ from mountproof.scenario.model import Scenario
 from mountproof.scenario.placement import clients_of, job_clients
 from mountproof.scenario.setup import Job
 from mountproof.scenario.steps.requests import Request
-from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS, STAND_IN
+from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS, STAND_IN, SYSTEM_JOB_TYPES
 from mountproof.versions import parse_version
 
 NEVER = "0 0 1 1 * 2099"
@@ -147,7 +147,7 @@ class ScenarioJob(ParsedJob):
 
     def record(self) -> JobSubmitted:
         parsed = super().record().model_copy(update={"writes": self._declared.file is None})
-        if parsed.type not in ("system", "sysbatch") or not parsed.count:
+        if parsed.type not in SYSTEM_JOB_TYPES or not parsed.count:
             return parsed
         count, clients = self._scenario.count_of(self._name), len(self._scenario.cluster.clients_for_jobs)
         per_client = parsed.count if count == parsed.count * clients else 0

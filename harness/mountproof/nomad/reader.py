@@ -15,7 +15,7 @@ from mountproof.nomad.job_specs import is_csi_plugin, job_record
 from mountproof.nomad.lasting_fields import lasting_plugin_fields, lasting_volume_fields
 from mountproof.nomad.transport import Transport, object_path
 from mountproof.scenario.fields import split_name
-from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
+from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS, SYSTEM_JOB_TYPES
 
 _REASONS = ("ConstraintFiltered", "DimensionExhausted", "ClassFiltered")
 _VOLUMES = "/v1/volumes?type=csi&namespace=*"
@@ -250,7 +250,7 @@ def _why_blocked(listed: list[dict[str, Any]]) -> str | None:
     evaluations = sorted(listed, key=lambda each: each["ModifyIndex"])
     statuses = {each["Status"] for each in evaluations}
     # A system job that fits no node gets no blocked evaluation.
-    fits_nowhere = evaluations[-1]["Type"] in ("system", "sysbatch") and evaluations[-1].get("FailedTGAllocs")
+    fits_nowhere = evaluations[-1]["Type"] in SYSTEM_JOB_TYPES and evaluations[-1].get("FailedTGAllocs")
     if not ("blocked" in statuses or fits_nowhere) or "pending" in statuses:
         return None
     # `FailedTGAllocs` may be absent from an evaluation.

@@ -10,7 +10,7 @@ from mountproof.scenario.fields import parse_duration, requested_volume, split_n
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import HclNode, csi_blocks, outline
 from mountproof.scenario.setup import Volume
-from mountproof.scenario.vocabulary import access_mode
+from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES, access_mode
 
 TRAITS: dict[Trait, str] = {
     "any": "a CSI volume",
@@ -136,7 +136,7 @@ def _uses(name: str, scenario: Scenario) -> Iterator[Use]:
     traits: dict[Trait, object] = {
         "several-volumes": len(job.volumes) > 1,
         "per-alloc": job.per_alloc,
-        "system": job.type in ("system", "sysbatch"),
+        "system": job.type in SYSTEM_JOB_TYPES,
         "shutdown-delay": job.shutdown_delay,
         "canary": canaries,
         "mount-options": job.mount_options,
@@ -146,7 +146,7 @@ def _uses(name: str, scenario: Scenario) -> Iterator[Use]:
             job=name,
             volume=without_index(volume),
             access=scenario.volumes[volume].access,
-            allocations=1 if job.per_alloc or job.type in ("system", "sysbatch") else job.count + canaries,
+            allocations=1 if job.per_alloc or job.type in SYSTEM_JOB_TYPES else job.count + canaries,
             read_only=job.read_only,
             traits=_held(traits),
         )
@@ -165,7 +165,7 @@ def uses_in(name: str, text: str) -> Iterator[Use]:
                 traits: dict[Trait, object] = {
                     "several-volumes": len(requests) > 1,
                     "per-alloc": is_per_alloc,
-                    "system": job.get("type") in ("system", "sysbatch"),
+                    "system": job.get("type") in SYSTEM_JOB_TYPES,
                     "shutdown-delay": any(map(_slows_a_stop, group.walk())),
                     "canary": has_canary,
                     "mount-options": request.first("mount_options"),

@@ -94,6 +94,9 @@ class Decisions(Stored):
     fail_on: tuple[str, ...] = ()
     """What `--fail-on` and `--strict` ask of every case."""
 
+    def waives(self, name: str) -> bool:
+        return any(each.id == name for each in self.waivers)
+
 
 class Question(Stored):
     """The builds that a qualification compares, and the cases that it runs on them."""

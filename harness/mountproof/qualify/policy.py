@@ -64,8 +64,7 @@ def _refusals(rows: Sequence[Row], decisions: Decisions) -> Iterator[Reason]:
 
 
 def _objections(question: Question) -> Iterator[Reason]:
-    waived = {each.id for each in question.decisions.waivers}
-    if found := [each for each in question.objections if each.name not in waived]:
+    if found := [each for each in question.objections if not question.decisions.waives(each.name)]:
         places = _named("", list(dict.fromkeys(each.place for each in found)))
         yield Reason(text=f"{counted(len(found), 'setting')} refused or removed ({places})")
 
@@ -126,8 +125,7 @@ def _untried(question: Question, gaps: Sequence[Gap]) -> Iterator[Reason]:
 
 
 def _not_imported(question: Question) -> Iterator[Reason]:
-    waived = {each.id for each in question.decisions.waivers}
-    if names := [each.name for each in question.not_imported if each.name not in waived]:
+    if names := [each.name for each in question.not_imported if not question.decisions.waives(each.name)]:
         yield Reason(text=f"{_named('', list(dict.fromkeys(names)))} of the site could not be imported")
 
 

@@ -14,6 +14,7 @@ from mountproof.scenario.references import LEADER, Mistakes, Reference, job_in
 from mountproof.scenario.setup import Job
 from mountproof.scenario.steps.base import Expectation, Step
 from mountproof.scenario.steps.plugin import Fault, Heal, Release
+from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES
 
 _Conditions = tuple[Condition | None, Condition | None]
 """A step's `when` and `unless`."""
@@ -62,7 +63,7 @@ def _ill_fitting_keys(job: Job) -> Iterator[tuple[str, str]]:
         yield "periodic", "a job is either `periodic` or `parameterized`"
     if job.update and job.may_complete:
         yield "update", f"a {job.type} job has no deployments"
-    if job.type in ("system", "sysbatch"):
+    if job.type in SYSTEM_JOB_TYPES:
         if job.count > 1 or job.per_alloc:
             yield "type", f"a {job.type} job has one allocation on each client, so it takes no `count` or `per_alloc`"
         if job.update and job.update.canary:

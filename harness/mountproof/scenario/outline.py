@@ -71,6 +71,11 @@ def plain(token: Token) -> str:
     return token[0]
 
 
+def bare_key(name: str) -> str:
+    """A key with no case and no underscores, since JSON writes `a_b` as `AB`."""
+    return name.lower().replace("_", "")
+
+
 def outline(text: str) -> HclNode:
     """The blocks and attributes of a text. This never fails: it leaves out whatever it can't follow."""
     found = list(tokens(text))

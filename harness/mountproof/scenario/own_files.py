@@ -16,7 +16,7 @@ from mountproof.scenario.outline import HclNode, csi_blocks, outline
 from mountproof.scenario.own_plugin import located, located_command, located_image, outermost
 from mountproof.scenario.setup import Job, OwnFile, Volume
 from mountproof.scenario.steps.plugin import UpgradePlugin
-from mountproof.scenario.vocabulary import ACCESS_MODES, MAX_COUNT, STAND_IN
+from mountproof.scenario.vocabulary import ACCESS_MODES, MAX_COUNT, STAND_IN, SYSTEM_JOB_TYPES
 
 Owner = TypeVar("Owner", Job, Volume)
 
@@ -161,7 +161,7 @@ def _job(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
     named = {driver.value for driver in drivers}
     return {
         "count": min(
-            count * (len(scenario.cluster.clients_for_jobs) if job.get("type") in ("system", "sysbatch") else 1),
+            count * (len(scenario.cluster.clients_for_jobs) if job.get("type") in SYSTEM_JOB_TYPES else 1),
             MAX_COUNT,
         ),
         "driver": "docker" if "docker" in named else None if STAND_IN in named else "exec",

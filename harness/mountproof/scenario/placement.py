@@ -6,6 +6,7 @@ a profile adds more, or a step such as `restart: client-1` would hit them only b
 
 from mountproof.scenario.outline import outline
 from mountproof.scenario.setup import ClusterSpec, Job, Setup
+from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES
 
 
 def job_clients(cluster: ClusterSpec) -> list[str]:
@@ -25,7 +26,7 @@ def clients_of(scenario: Setup, name: str) -> list[str]:
 
 def runs_on_every_client(job: Job) -> bool:
     jobs = outline(job.file.contents()).all("job") if job.file else []
-    return any(each.get("type") in ("system", "sysbatch") for each in jobs)
+    return any(each.get("type") in SYSTEM_JOB_TYPES for each in jobs)
 
 
 def _places_itself(hcl: str) -> bool:

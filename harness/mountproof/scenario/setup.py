@@ -38,7 +38,16 @@ from mountproof.scenario.known_bugs import KnownBugs
 from mountproof.scenario.outline import outline
 from mountproof.scenario.ranges import Condition
 from mountproof.scenario.references import Kind
-from mountproof.scenario.vocabulary import MAX_COUNT, Access, Attachment, Capability, JobType, Layout, Role
+from mountproof.scenario.vocabulary import (
+    MAX_COUNT,
+    SYSTEM_JOB_TYPES,
+    Access,
+    Attachment,
+    Capability,
+    JobType,
+    Layout,
+    Role,
+)
 
 FORMAT = 1
 
@@ -398,7 +407,7 @@ class Setup(Model):
     def count_of(self, job: str) -> int:
         """How many allocations the job has when it runs wherever it may."""
         declared = self.jobs[job]
-        is_everywhere = declared.type in ("system", "sysbatch") and not declared.node
+        is_everywhere = declared.type in SYSTEM_JOB_TYPES and not declared.node
         return len(self.cluster.clients_for_jobs) if is_everywhere else declared.count
 
     def driver_of(self, job: str) -> TaskDriver:

@@ -131,6 +131,9 @@ def access_mode(name: str | None) -> AccessMode:
 
 MAX_COUNT = 100
 
+SYSTEM_JOB_TYPES = ("system", "sysbatch")
+"""Nomad places a job of these types on every client that it fits."""
+
 Capability = Literal["staging", "controller-publish", "list", "expand", "snapshots"]
 
 Role = Literal["server", "client"]

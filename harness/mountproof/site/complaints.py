@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from mountproof.scenario.outline import outline, plain, tokens
+from mountproof.scenario.outline import bare_key, outline, plain, tokens
 
 _PLACE = re.compile(r"(\S*?):(\d+),\d+(?:-[\d,]+)?: |At (\d+):\d+: ")
 _PREAMBLE = re.compile(
@@ -30,21 +30,17 @@ def complaint(text: str, output: str, others: Iterable[str] = ()) -> tuple[int, 
     if place := _PLACE.search(cause):
         number, cause = int(place[2] or place[3]), cause[place.end() :]
     else:
-        lines = {_bare(entry.name): entry.line for entry in reversed(entries)}
+        lines = {bare_key(entry.name): entry.line for entry in reversed(entries)}
         words = [*(match[2] for match in _QUOTED.finditer(cause)), *re.findall(r"\w+", cause)[::-1]]
-        number = next((lines[word] for word in map(_bare, words) if word in lines), 1)
-    return number, _without_values(cause, {_bare(each.name) for each in entries} | _TYPES, [text, *others])[:300]
-
-
-def _bare(name: str) -> str:
-    return name.lower().replace("_", "")
+        number = next((lines[word] for word in map(bare_key, words) if word in lines), 1)
+    return number, _without_values(cause, {bare_key(each.name) for each in entries} | _TYPES, [text, *others])[:300]
 
 
 def _without_values(cause: str, keys: set[str], texts: list[str]) -> str:
     """Nomad's own prose stays. What it quotes goes unless it is a key, and so does whatever is a value of the texts."""
 
     def is_keys(words: str) -> bool:
-        return all(_bare(each) in keys for each in re.findall(r"[^\W\d]\w*|\d{2,}", words))
+        return all(bare_key(each) in keys for each in re.findall(r"[^\W\d]\w*|\d{2,}", words))
 
     def piece(match: re.Match[str]) -> str:
         word = match[0].strip(".,:;()")

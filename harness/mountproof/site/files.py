@@ -35,7 +35,6 @@ _SETTINGS = {
 }
 _LOADED_FROM_A_FOLDER = (".hcl", ".json")
 _TERRAFORM = re.compile(r'"nomad_(job|(csi_|external_)?volume(_registration)?)"')
-_TO_LIVE = "read them from the cluster with --live"
 _NOT_OURS = "it is no job, CSI volume or agent configuration"
 
 
@@ -138,7 +137,9 @@ def _classified(paths: Sequence[Path], found: Found) -> Iterator[_File]:
                 yield _File(path, text, kind)
             taken.add(path.resolve())
         elif _TERRAFORM.search(text):
-            found.passed_over.append(f"{path}: Terraform declares jobs or volumes here; {_TO_LIVE}")
+            found.passed_over.append(
+                f"{path}: Terraform declares jobs or volumes here; read them from the cluster with --live"
+            )
         elif _value_of(outline(text), "type") == "host":
             found.passed_over.append(f"{path}: it is a dynamic host volume, and host volumes are not rehearsed")
         else:

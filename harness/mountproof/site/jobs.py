@@ -8,7 +8,7 @@ from typing import get_args
 
 from mountproof.nomad.jobs import NEVER
 from mountproof.nomad.stand_in import csi_requests
-from mountproof.scenario.vocabulary import STAND_IN, Access, Attachment, access_mode
+from mountproof.scenario.vocabulary import STAND_IN, SYSTEM_JOB_TYPES, Access, Attachment, access_mode
 from mountproof.site import scheduling
 from mountproof.site.blocks import Block
 from mountproof.site.found import Item, Json, listed
@@ -110,7 +110,7 @@ class _Group:
         self._name = group.get("Name") or "group"
         self._block = Block("group", self._name)
         self._changes = job.changes
-        self._is_everywhere = job.type in ("system", "sysbatch")
+        self._is_everywhere = job.type in SYSTEM_JOB_TYPES
 
     def add(self) -> None:
         job, spec, group, block = self._job, self._spec, self._group, self._block

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from mountproof.plan.site_files import Objection
-from mountproof.scenario.outline import HclNode, outline
+from mountproof.scenario.outline import HclNode, bare_key, outline
 
 
 class Removal(NamedTuple):
@@ -41,11 +41,11 @@ _USERS_OWN = ("meta", "env", "config", "locals", "variables", "variable")
 def removed_settings(origin: str, text: str, removals: tuple[Removal, ...]) -> Iterator[Objection]:
     """`origin` is the file's path, or what was read from a cluster, whose text has no lines to speak of."""
     root, is_json = outline(text), text.lstrip().startswith("{")
+    # Nomad's API writes what was never set as false, null or an empty list. An expression has no `value`.
+    unset = ("", "null", "0", *(["false"] if removals is OF_JOBS else []), *([None] if is_json else []))
     for path, entry in _walk(root, "job." if removals is OF_JOBS and root.first("TaskGroups") else ""):
-        # Nomad's API writes what was never set as false, null or an empty list. An expression has no `value`.
-        unset = ("", "null", "0", *(["false"] if removals is OF_JOBS else []), *([None] if is_json else []))
         for each in removals if entry.items or entry.value not in unset else ():
-            if fnmatchcase(path, each.path.replace("_", "")):
+            if fnmatchcase(path, bare_key(each.path)):
                 name = each.path.removeprefix("*.").removeprefix("job.")
                 place = f"{origin}:{entry.line}" if "\n" in text else origin
                 said = f"Nomad {each.since} removed `{name}`: {each.advice}"
@@ -58,10 +58,9 @@ def hcl_1(origin: str) -> Objection:
 
 
 def _walk(block: HclNode, above: str) -> Iterator[tuple[str, HclNode]]:
-    """Paths have no case and no underscores, since JSON writes `a_b` as `AB`."""
     pending = [(above, entry) for entry in reversed(block.entries)]
     while pending:
         above, entry = pending.pop()
-        name = entry.name.lower().replace("_", "")
+        name = bare_key(entry.name)
         yield above + name, entry
         pending += [] if name in _USERS_OWN else [(f"{above}{name}.", each) for each in reversed(entry.entries)]

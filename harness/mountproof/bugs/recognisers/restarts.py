@@ -8,7 +8,7 @@ from mountproof.bugs.place import Place
 from mountproof.history.records import AgentChanged
 from mountproof.history.views import Alloc
 from mountproof.scenario.steps.nodes import Drain
-from mountproof.scenario.vocabulary import ATTACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
+from mountproof.scenario.vocabulary import ATTACH, PUBLISH, STAGE, SYSTEM_JOB_TYPES, UNPUBLISH, UNSTAGE
 
 
 def _failed_restores(place: Place, words: str) -> Iterator[tuple[Alloc, AgentChanged, bool]]:
@@ -95,7 +95,7 @@ def _mounted_when_the_plugin_was_stopped(place: Place) -> Iterator[tuple[Alloc, 
 
 def _is_of_a_system_job(place: Place, alloc: Alloc) -> bool:
     job = place.finding.moment.job_of(alloc)
-    return bool(job and job.type in ("system", "sysbatch"))
+    return bool(job and job.type in SYSTEM_JOB_TYPES)
 
 
 def _drained_with_the_plugin(place: Place, *, task_runs: bool) -> Iterator[Cause]:

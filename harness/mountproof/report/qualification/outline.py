@@ -67,9 +67,8 @@ def outline(qualification: Qualification) -> Document:
 
 def _objections(qualification: Qualification) -> Iterator[Part]:
     question = qualification.question
-    waived = {each.id for each in question.decisions.waivers}
     facts = [
-        Fact(each.place, each.text + (" (waived)" if each.name in waived else f" [{each.name}]"))
+        Fact(each.place, each.text + (" (waived)" if question.decisions.waives(each.name) else f" [{each.name}]"))
         for each in question.objections
     ]
     if facts:
