@@ -10,6 +10,8 @@ known_bugs:
   - id: 25813
     at: stop-first
 
+cluster: {runbook: true}
+
 plugin: {needs: staging}
 
 distinct_values: true

@@ -1,8 +1,6 @@
 description: >
   The client is drained, upgraded and made eligible again. Its job comes back with its data.
 tags: [upgrade, drain]
-# These two bugs break the drain itself, which drain-order and plugin-after-drain show.
-requires: {server: {without_bug: [14348, 27499]}}
 
 cluster: {upgrade: drain}
 

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from mountproof.build import Build
@@ -12,10 +13,13 @@ from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.plan.workload import workload_of
 from mountproof.qualify import question as questions
-from mountproof.qualify.model import Decisions, Question
+from mountproof.qualify import variants
+from mountproof.qualify.model import SUPPORTED_ORDER, Decisions, Question
+from mountproof.qualify.races import races_of
 from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
-from mountproof.scenario.load import SITE_PROFILE, Loaded, catalogue
+from mountproof.scenario.load import SITE_PROFILE, Loaded, catalogue, site_scenarios
+from mountproof.scenario.profile import load_profile
 from mountproof.site.folder import Manifest, read_site
 from mountproof.site.validation import Validated, validate
 
@@ -26,6 +30,8 @@ class Asked:
     cases: Sequence[Case]
     candidate: Build
     upgrades: Selection
+    derived: set[str]
+    """The folders of the cases whose scenario, as it runs, is in no file of the user's."""
 
 
 def profile_of(site: Path) -> Path:
@@ -35,8 +41,7 @@ def profile_of(site: Path) -> Path:
 
 
 def scenarios_of(names: Sequence[str], tags: Sequence[str], profile: Path | None, site: Path | None) -> list[Loaded]:
-    own_folder = site / "scenarios" if site and any((site / "scenarios").glob("*.y*ml")) else None
-    loaded = options.load(names, tags, profile, beside=own_folder)
+    loaded = options.load(names, tags, profile, with_site=site is not None)
     for name, count in Counter(each.scenario.name for each in loaded).items():
         if count > 1:
             raise BadInput(f"{count} scenarios are called `{name}`, and results are compared by name; rename one")
@@ -60,31 +65,53 @@ def ask(
     untried = [] if origins else questions.missing_minors(new.version, [build.version for build in old])
     for minor in untried:
         session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
-    upgrades = Selection(paths=tuple((target_of(origin), target_of(new)) for origin in old))
     selection = questions.selection_for(target_of(new), list(map(target_of, old)))
-    cases = session.cases(loaded, selection, profile, teardown=teardown)
-    cases += session.cases(questions.acl_twins(loaded), selection, profile, teardown=teardown, acl=True)
-    twins = _with_the_other_method(session.cases(questions.method_twins(loaded), upgrades, profile, teardown=teardown))
-    own = [each.scenario for each in loaded if each.own]
-    others = {case.plan.scenario.name for case in twins}
-    planned = [(case.dir, case.plan, case.builds) for case in (*cases, *twins)]
+    upgrades = Selection(paths=tuple((target_of(origin), target_of(new)) for origin in old))
+    alone = Selection(paths=tuple(path for path in selection.paths if path not in upgrades.paths))
+    cases_of = partial(session.cases, profile=profile, teardown=teardown)
+    own = [each for each in loaded if each.own]
+    mine = [each for each in own if each.scenario.is_upgrade]
+    cases = cases_of([each for each in loaded if not (each.own and each.scenario.is_upgrade)], selection)
+    cases += cases_of(variants.acl_twins(loaded), selection, acl=True)
+    chosen = [
+        replace(each, scenario=variants.by_the_runbook(each.scenario, each.scenario.cluster.upgrade)) for each in mine
+    ]
+    twins = cases_of(list(map(variants.method_twin, mine)), upgrades)
+    others = [case for case in twins if questions.method_of(case.plan) == case.plan.scenario.cluster.upgrade]
+    derived = cases_of(chosen, upgrades)
+    if site:
+        # On one release, all that is asked of a site is what a plain restart does to it.
+        restarted = [replace(each, scenario=variants.upgraded_by(each.scenario, "in-place")) for each in mine]
+        derived += cases_of(restarted, replace(alone, orders=(SUPPORTED_ORDER,)))
+        calm = cases_of(list(map(variants.without_restarts, mine)), alone)
+        others += [case for case in calm if case.builds[0].sha256 != new.sha256]
+        shapes = [each for each in own if imported.facts.stands_for.get(each.scenario.name, True)]
+        versions = [build.version for build in (*old, new)]
+        derived += cases_of([race for each in shapes for race in races_of(each, versions)], alone)
+    else:
+        cases += cases_of(mine, alone)
+    every, alternatives = [*cases, *derived, *others], {case.plan.scenario.name for case in others}
     question = questions.make_question(
-        new, old, planned, profile, own={each.name for each in own} | others, alternatives=others, untried=untried
+        new,
+        old,
+        [(case.dir, case.plan, case.builds) for case in every],
+        profile,
+        own={each.scenario.name for each in own} | alternatives,
+        alternatives=alternatives,
+        untried=untried,
     )
+    whole = imported.workload.under(load_profile(profile)) if site and profile else imported.workload
+    offered = {*catalogue(), *(site_scenarios(profile) if site else ())}
     context = {
         "decisions": decisions,
-        "not_chosen": tuple(sorted(catalogue().keys() - {each.scenario.name for each in loaded})),
-        "workloads": tuple(each for each in (imported.workload, *map(workload_of, own)) if each.uses),
+        "site": imported.facts if site else None,
+        "not_chosen": tuple(sorted(offered - {each.scenario.name for each in loaded})),
+        "workloads": tuple(each for each in (whole, *(workload_of(each.scenario) for each in own)) if each.uses),
         "import_changes": tuple(changes),
         "not_imported": imported.not_imported or (),
         **(validate(site, imported, new, old) if site and imported.files else Validated())._asdict(),
     }
-    return Asked(question.model_copy(update=context), [*cases, *twins], new, upgrades)
-
-
-def _with_the_other_method(twins: Sequence[Case]) -> list[Case]:
-    """Leave out the twins that the planner upgrades in place after all."""
-    return [case for case in twins if questions.method_of(case.plan) == case.plan.scenario.cluster.upgrade]
+    return Asked(question.model_copy(update=context), every, new, upgrades, {case.dir for case in (*derived, *others)})
 
 
 def _origins(session: Session, candidate: Build, named: Sequence[str]) -> list[Build]:

@@ -67,18 +67,18 @@ class CaseRun:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        folder, show = self.folder, self._display.show
+        folder, show, tell = self.folder, self._display.show, self._display.tell
         results = folder.results
         show(["", *sweep_summary.lines(results, folder.shown), *terminal.set_aside(results.cases)])
         if self._resumed:
-            show([f"{'--failed' if self._only_failed else '--resume'} kept {counted(self._resumed, 'case')}"])
+            tell(f"{'--failed' if self._only_failed else '--resume'} kept {counted(self._resumed, 'case')}")
         seconds = time.monotonic() - self._started
         show([f"{terminal.summary(results.cases)} in {seconds:.1f} s; results in {folder.shown}"])
         if self._decided.is_set() and results.missing:
-            show([f"--fail-fast left {counted(len(results.missing), 'case')} with no result"])
+            tell(f"--fail-fast left {counted(len(results.missing), 'case')} with no result")
         if self._settings.coverage and self._ran and not error:
             require_counters(self._settings.coverage)
-            show([f"coverage: go tool covdata percent -i {shlex.quote(str(folder.shown / COVERAGE))}"])
+            tell(f"coverage: go tool covdata percent -i {shlex.quote(str(folder.shown / COVERAGE))}")
 
     @property
     def is_decided(self) -> bool:

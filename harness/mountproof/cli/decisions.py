@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mountproof.diff.runs import Changes
     from mountproof.qualify.model import Decisions, Qualification, Question
     from mountproof.results.run import Results
+    from mountproof.scenario.vocabulary import Method
 
 
 def _harms(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -37,6 +38,11 @@ decision_options = options.together(
         help="Accept each `id` under this file's `waivers`, and print its `reason`. Repeatable.",
     ),
     click.option(
+        "--upgrade",
+        type=click.Choice(["in-place", "drain"]),
+        help="Judge your own scenarios by this way of upgrading a client.  [default: their `cluster.upgrade`]",
+    ),
+    click.option(
         "--block-on",
         metavar="HARM",
         multiple=True,
@@ -54,20 +60,22 @@ class DecisionFlags:
     accept: tuple[str, ...] = ()
     waivers: tuple[Path, ...] = ()
     block_on: tuple[str, ...] = ()
+    upgrade: "Method | None" = None
 
     def read(self) -> "Decisions | None":
         from mountproof.qualify.waivers import decisions_from
 
-        return decisions_from(self.accept, self.waivers, self.block_on)
+        return decisions_from(self.accept, self.waivers, self.block_on, self.upgrade)
 
 
 def show_qualification(display: "Display", qualification: "Qualification", folder: Path) -> None:
     """Another shard may have what a waiver is for, so only the whole qualification warns of it."""
-    from mountproof.report.qualification.text import summary
+    from mountproof.report.qualification.text import details, summary
 
     for waiver in () if qualification.shard else qualification.unused_waivers:
         display.note(f"warning: the waiver for `{waiver.id}` matches nothing that would block")
-    display.show(["", *summary(qualification, folder)])
+    display.show([*details(qualification, folder), ""])
+    display.answer(summary(qualification, folder))
 
 
 def answered_again(
@@ -80,5 +88,7 @@ def answered_again(
     """Answer a saved question from results that were merged or judged again. Flags replace its decisions."""
     from mountproof.qualify.answer import answer
 
-    decisions = (decisions or question.decisions).model_copy(update={"fail_on": fail_on})
+    method = (decisions and decisions.method) or question.decisions.method
+    excusing = decisions if decisions and (decisions.waivers or decisions.block_on) else question.decisions
+    decisions = excusing.model_copy(update={"fail_on": fail_on, "method": method})
     return answer(question.model_copy(update={"decisions": decisions}), results, changes)

@@ -15,6 +15,9 @@ from mountproof.plural import counted
 from mountproof.report.text import printable
 
 _STYLES = {
+    "GO": "bold green",
+    "GO IF YOU [A-Z ]+?(?=  )": "bold yellow",
+    "DON'T GO( YET)?": "bold red",
     "UP": "bold blue",
     "PASS": "bold green",
     "KNOWN-BUG": "bold yellow",
@@ -38,8 +41,12 @@ class _Console(Console):
 
 
 class Display:
-    def __init__(self, *, stderr: bool = False) -> None:
-        """With `stderr`, all output goes to standard error, which leaves standard output free for a program to read."""
+    def __init__(self, *, stderr: bool = False, is_brief: bool = False) -> None:
+        """With `stderr`, all output goes to standard error, which leaves standard output free for a program to read.
+
+        A brief display has only the answer on standard output.
+        """
+        self._is_brief = is_brief
         self._out = _Console(highlight=False, soft_wrap=True, stderr=stderr)
         self._err = _Console(highlight=False, soft_wrap=True, stderr=True)
         self._lock = threading.Lock()
@@ -48,6 +55,17 @@ class Display:
         self._next_forecast = 0.0
 
     def show(self, lines: Iterable[str]) -> None:
+        if not self._is_brief:
+            self.answer(lines)
+
+    def tell(self, line: str) -> None:
+        """Show a line that even a brief display does not leave out."""
+        if self._is_brief:
+            self.note(line)
+        else:
+            self.answer([line])
+
+    def answer(self, lines: Iterable[str]) -> None:
         texts = [Text(printable(line)) for line in lines]
         if not texts:
             return

@@ -82,7 +82,7 @@ def command(
         display.show(_report({key: site.sections[key] for key in site.sections.keys() & {"Passed over"}}, _MOST_SHOWN))
         raise BadInput("\n".join([*found.errors, "nothing was imported: no CSI volume and no agent was found"]))
     report = "".join(f"{printable(line)}\n" for line in (*_report(site.sections), site.summary))
-    write_site(out, site.files | {CHANGES: report}, site.workload, found, force=force)
+    write_site(out, site.files | {CHANGES: report}, site.workload, found, site.facts, force=force)
     shown = {heading: lines for heading, lines in site.sections.items() if heading != NOT_IMPORTED}
     display.show([*_report(shown, _MOST_SHOWN), f"{site.summary}; {out / CHANGES} lists every change"])
     display.show([f"next: mountproof qualify NEW --from {nomad or 'MINE'} --site {shlex.quote(str(out))}"])

@@ -219,12 +219,12 @@ def warn(line: str) -> None:
 
 
 def load(
-    arguments: Sequence[str], tags: Sequence[str] = (), profile: Path | None = None, *, beside: Path | None = None
+    arguments: Sequence[str], tags: Sequence[str] = (), profile: Path | None = None, *, with_site: bool = False
 ) -> "list[Loaded]":
     from mountproof.scenario.load import find_scenarios
     from mountproof.scenario.profile import load_profile
 
-    scenarios = find_scenarios(arguments, tags, beside=beside)
+    scenarios = find_scenarios(arguments, tags, profile=profile, with_site=with_site)
     for warning in (warning for each in scenarios for warning in each.warnings):
         warn(warning)
     if profile is None:

@@ -15,7 +15,7 @@ from mountproof.plural import counted
 SWEPT_WORKLOAD = "plain-workload"
 
 
-@click.command("qualify", short_help="Say what an upgrade to a build would bring and fix.")
+@click.command("qualify", short_help="Say whether to upgrade to a build, and how.")
 @click.argument("candidate")
 @click.argument("scenarios", nargs=-1, metavar="[SCENARIO]...")
 @click.option(
@@ -73,20 +73,21 @@ def command(
     """Run the catalogue on MINE, on CANDIDATE, on mixed versions and across the upgrade, and compare the results.
 
     CANDIDATE and MINE are each a release number, the path of a binary, or PATH@VERSION.
-    If you name scenarios, they run in place of the catalogue.
+    If you name scenarios, they run in place of the catalogue. The answer fits on one screen, and --verbose adds the
+    cases and all that stands behind it.
 
     \b
       mountproof qualify 1.9.7 --from 1.7.7
       mountproof qualify ./bin/nomad --tag upgrade
-      mountproof qualify 1.11.3 --from 1.9.7 --site site --block-on storage
+      mountproof qualify 1.11.3 --from 1.9.7 --site site --upgrade drain
 
-    The exit status is 0 if the candidate qualifies. It is 1 for a new failure, a known bug that the upgrade brings,
-    damage to a job of your own scenario, a scenario that fails on both builds, a job that never ran, or a setting of
-    the site that the candidate refuses or has removed, unless --accept, --waivers or --block-on excuses it. It is 2
-    for bad input or no case to run, 3 for an error or if something of your own was not tried, and 130 when interrupted.
+    The exit status is 0 for GO. It is 1 for DON'T GO, and for GO IF until you choose that method with --upgrade. It is
+    2 for bad input or no case to run, 3 for an error or if something of your own was not tried, and 130 when
+    interrupted.
     """
     from mountproof.cli import asking
     from mountproof.cli.case_run import CaseRun
+    from mountproof.cli.display import Display
     from mountproof.cli.session import MachineFlags, open_session
     from mountproof.cli.sweeping import Sweeping
     from mountproof.qualify.answer import answer, changes_in
@@ -107,7 +108,8 @@ def command(
     profile = asking.profile_of(site) if site else profile
     decisions = options.take(DecisionFlags, flags).read() or Decisions()
     loaded = asking.scenarios_of(scenarios, tags, profile, site)
-    with open_session(options.take(MachineFlags, flags), recover=recover) as session:
+    machine = options.take(MachineFlags, flags)
+    with open_session(machine, display=Display(is_brief=not machine.verbose), recover=recover) as session:
         asked = asking.ask(
             session, loaded, candidate, origins, profile=profile, site=site, teardown=teardown, decisions=decisions
         )
@@ -135,9 +137,9 @@ def command(
             folder.announce(planned)
 
             def is_decided(case: CaseResult) -> bool:
-                """Only a row that was measured on both sides is sure to stay when the other cases end."""
+                """Only a row that was measured on both sides is sure to stay, and a site may yet excuse a bug."""
                 rows = answer(question, folder.results).rows if fail_fast else ()
-                return any(blocks(row, decisions) and row.is_measured for row in rows)
+                return any(blocks(row, decisions) and row.is_measured and not (site and row.bug) for row in rows)
 
             def add_to_question(batch: Sequence[Case]) -> Sequence[Case]:
                 nonlocal question
@@ -145,9 +147,8 @@ def command(
                 write_qualification(folder.path, answer(question, folder.results))
                 return batch
 
-            twins = {case.dir for case in question.alternatives}
             cases = [
-                repeated_from(case, folder.path / case.dir / SCENARIO_FILE) if case.dir in twins else case
+                repeated_from(case, folder.path / case.dir / SCENARIO_FILE) if case.dir in asked.derived else case
                 for case in cases
             ]
             # The qualification is also saved before the run, so that a killed run's folder says what is missing.
@@ -174,6 +175,6 @@ def command(
             qualification = answer(question, folder.results, changes_in(folder.path, question, folder.results))
             write_qualification(folder.path, qualification)
         if earlier:
-            session.display.show([f"{counted(len(earlier.reused), 'case')} reused from {baseline}"])
+            session.display.tell(f"{counted(len(earlier.reused), 'case')} reused from {baseline}")
         show_qualification(session.display, qualification, folder.shown)
     return qualification.exit_status

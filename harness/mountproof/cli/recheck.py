@@ -51,6 +51,6 @@ def command(saved: Path, out: Path | None, fail_on: tuple[str, ...], strict: boo
     display.show([*terminal.missing(results.missing), "", terminal.summary(results.cases) + where])
     display.show(terminal.repeats(results.cases))
     if qualification:
-        show_qualification(display, qualification, out or saved)
+        show_qualification(Display(is_brief=True), qualification, out or saved)
         return qualification.exit_status
     return closing_status(results, fail_on)

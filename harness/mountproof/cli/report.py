@@ -15,7 +15,10 @@ from mountproof.errors import BadInput
 @options.out_option
 @options.exit_status_options
 @decision_options
-def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...], strict: bool, **flags: Any) -> int:
+@click.option("--verbose", "-v", is_flag=True, help="For a qualification, also show its cases and all the evidence.")
+def command(
+    folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...], strict: bool, verbose: bool, **flags: Any
+) -> int:
     """Merge the results of shards, or of any runs, into one folder with their cases' files and new reports.
 
     \b
@@ -40,7 +43,9 @@ def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...
     if saved and len(runs) > 1 and not all(source in saved and results.shard for source, results in runs.items()):
         raise BadInput(f"{next(iter(saved))}: a qualification can be merged only from its own shards; report it alone")
     if decisions and not saved:
-        raise click.UsageError("--accept, --waivers and --block-on are for the results of one `qualify`, or its shards")
+        raise click.UsageError(
+            "--accept, --waivers, --upgrade and --block-on are for the results of one `qualify`, or its shards"
+        )
     require_one_run(runs)
     question = merged_question({source: each.question for source, each in saved.items()}) if saved else None
     with results_folder(out, fail_on, sources=runs) as folder:
@@ -50,7 +55,7 @@ def command(folders: tuple[Path, ...], out: Path | None, fail_on: tuple[str, ...
             changes = changes_in(folder.path, question, folder.results) if others else first.changes
             qualification = answered_again(question, folder.results, decisions, fail_on, changes)
             write_qualification(folder.path, qualification)
-    results, display = folder.results, Display()
+    results, display = folder.results, Display(is_brief=bool(question) and not verbose)
     for case in results.cases:
         display.show([terminal.headline(case), *terminal.details(case, None, folder.shown)])
     display.show(

@@ -105,9 +105,6 @@ class NomadClient:
         spec = {"Deadline": _DRAIN_DEADLINE_NANOSECONDS, "IgnoreSystemJobs": ignore_system_jobs}
         return self.request("POST", f"/v1/node/{node_id}/drain", {"DrainSpec": spec})
 
-    def undrain_node(self, node_id: str) -> Sample:
-        return self.request("POST", f"/v1/node/{node_id}/drain", {"DrainSpec": None, "MarkEligible": True})
-
     def purge_node(self, node_id: str) -> Sample:
         return self.request("POST", f"/v1/node/{node_id}/purge")
 

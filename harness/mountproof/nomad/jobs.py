@@ -120,6 +120,11 @@ class ParsedJob:
         return job_record(self.spec)
 
 
+def _counted(group: dict[str, Any], owners: list[str]) -> dict[str, Any]:
+    """A scaling policy may forbid so few allocations."""
+    return {"Count": owners.count(group["Name"]), "Scaling": None}
+
+
 class ScenarioJob(ParsedJob):
     """One of a scenario's jobs. The user's own is moved to where the clients are, and gets its stand-in tasks."""
 
@@ -144,6 +149,17 @@ class ScenarioJob(ParsedJob):
                 task["RestartPolicy"] |= {"Attempts": 0, "Mode": "fail"}
                 if group.get("Update"):
                     group["Update"]["ProgressDeadline"] = 0
+
+    def smaller(self) -> list[ParsedJob]:
+        """The job with one allocation, with two, and so on up to one fewer than it has."""
+        groups = self.spec["TaskGroups"]
+        if self.spec["Type"] in SYSTEM_JOB_TYPES:  # Its allocations are on different clients.
+            return []
+        owners = [group["Name"] for group in groups for _ in range(group["Count"])]
+        return [
+            ParsedJob(self.spec | {"TaskGroups": [each | _counted(each, owners[:total]) for each in groups]})
+            for total in range(1, self.record().count)
+        ]
 
     def record(self) -> JobSubmitted:
         parsed = super().record().model_copy(update={"writes": self._declared.file is None})

@@ -20,6 +20,7 @@ _ENDINGS: dict[Ending, str] = {
     "with an error": "exit 1",
 }
 _DEFAULT_KILL_TIMEOUT = 5 * 10**9
+_LONGEST_LINGER = 7
 _Json = dict[str, Any]
 
 
@@ -30,11 +31,11 @@ class Mark(NamedTuple):
     is_block: bool = False
 
 
-def script(marks: Iterable[Mark], ending: Ending, *, lingers: bool = False) -> str:
-    """A task that lingers takes a moment to stop, as one that shuts down in good order does."""
+def script(marks: Iterable[Mark], ending: Ending, *, lingers: int = 0) -> str:
+    """`lingers` is the seconds that the task takes to stop, as one that shuts down in good order does."""
     trap = [f"trap 'exit 0' {FINISH_SIGNAL.removeprefix('SIG')}"] if ending == "when told" else []
     if lingers:
-        trap.append("trap '/bin/sleep 2; exit 0' INT TERM")
+        trap.append(f"trap '/bin/sleep {lingers}; exit 0' INT TERM")
         ending = "when told" if ending == "never" else ending
     return "; ".join([*trap, *map(_writing, marks), _ENDINGS[ending]])
 
@@ -67,7 +68,7 @@ def csi_requests(group: _Json) -> dict[str, _Json]:
 
 
 def stand_in_for(task: _Json, group: _Json, namespace: str, driver: str, ending: Ending) -> None:
-    """Turn a task of a parsed job into the harness's own. One that sets a kill timeout lingers."""
+    """Turn a task of a parsed job into the harness's own. One that sets a kill timeout takes a quarter of it."""
     volumes = csi_requests(group)
     marks = [
         Mark(
@@ -81,6 +82,7 @@ def stand_in_for(task: _Json, group: _Json, namespace: str, driver: str, ending:
         if not volume.get("ReadOnly") and not mount.get("ReadOnly") and "${" not in mount["Destination"]
     ]
     container = {"image": layout.TASK_IMAGE, "network_mode": "none"} if driver == "docker" else {}
-    lingers = task.get("KillTimeout") not in (None, _DEFAULT_KILL_TIMEOUT)
+    timeout = task.get("KillTimeout")
+    lingers = 0 if timeout in (None, _DEFAULT_KILL_TIMEOUT) else min(max(timeout // (4 * 10**9), 1), _LONGEST_LINGER)
     config = {"command": "/bin/sh", "args": ["-c", script(marks, ending, lingers=lingers)], **container}
     task |= {"Driver": driver, "Config": config, "KillSignal": "SIGTERM" if lingers else "SIGKILL"}

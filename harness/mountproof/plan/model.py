@@ -45,7 +45,7 @@ class Point(Stored):
     """Tells the point from the scenario's other points, in the name of a folder."""
     text: str
     step: int
-    """The number, in the scenario's own plan, of the step that the point follows or that makes the call."""
+    """The number, in the case's own plan, of the step that the point follows or that makes the call."""
     rpc: str | None = None
     """The call that is held, or None for a point between two steps."""
     after: bool = False

@@ -1,19 +1,24 @@
 """Puts the upgrades between a scenario's steps, drops the steps whose conditions don't hold, and lists the result."""
 
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
 from mountproof.errors import BadInput
 from mountproof.plan.model import Plan, PlannedStep, Shape
+from mountproof.scenario import runbook
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.batch import Dispatch, Finish, Force
+from mountproof.scenario.steps.deployments import Deploy
 from mountproof.scenario.steps.jobs import Run, Scale, Stop, StopJobs
 from mountproof.scenario.steps.nodes import Downgrade, Drain, Start, Undrain, Upgrade
 from mountproof.scenario.steps.plugin import Heal
-from mountproof.scenario.steps.requests import Cli, Request
+from mountproof.scenario.steps.requests import Cli, CliAnswer, Request
+from mountproof.scenario.steps.server_state import SaveSnapshot
 from mountproof.scenario.vocabulary import role_of
 
 
@@ -35,6 +40,12 @@ def make_plan(scenario: Scenario, shape: Shape, versions: Sequence[str], order: 
     if scenario.teardown:
         planner.add_teardown()
     return plan.model_copy(update={"listing": tuple(planner.listing)})
+
+
+def another_run(job: str, scenario: Scenario) -> Step:
+    """The step that gives a new allocation to a job whose last has ended. A batch job needs a new version for that."""
+    launch = scenario.jobs[job].launch
+    return Deploy(deploy=job) if not launch else Force(force=job) if launch == "periodic" else Dispatch(dispatch=job)
 
 
 def _halves(scenario: Scenario, order: Order) -> tuple[list[str], list[str]]:
@@ -95,18 +106,54 @@ class Planner:
         for node in nodes:
             if self.builds[node] > self.hop or node in self.intent.lost:
                 continue
+            if cluster.runbook and max(self.builds.values()) == self.hop:
+                self._add_checks(node, runbook.SERVERS)
+                self.add("upgrade", SaveSnapshot(save_snapshot=f"before-upgrade-{self.hop + 1}"))
             if role_of(node) == "server":
                 self.add("upgrade", Upgrade(upgrade=node), leader_last=cluster.servers > 1)
+                self._add_checks(node, runbook.SERVERS, runbook.PEERS)
             elif cluster.upgrade == "drain" and self._can_drain(node):
-                self.add_all("upgrade", [Drain(drain=node), Upgrade(upgrade=node), Undrain(undrain=node)])
-                self.add_all("upgrade", self._resubmissions())
+                self._add_upgrade_by_drain(node)
             else:
                 self.add("upgrade", Upgrade(upgrade=node))
+                self._add_checks(node, runbook.CLIENT, runbook.PLUGINS)
+
+    def _add_checks(self, node: str, *commands: runbook.Command) -> None:
+        scenario, intent = self.plan.scenario, self.intent
+        if scenario.cluster.runbook and intent.reachable(node) and intent.has_quorum(scenario):
+            for command in commands:
+                text = shlex.join(command.arguments(NODE=f'{{{{ nodes["{node}"].id }}}}'))
+                self.add("upgrade", Cli(cli=text, expect=CliAnswer(contains=(command.shows,))))
+
+    def _add_upgrade_by_drain(self, node: str) -> None:
+        """A drain waits for batch jobs, so those end first, and start again afterwards."""
+        scenario, intent, batch = self.plan.scenario, self.intent, self._batch_jobs()
+        self.add_all("upgrade", [Finish(finish=job) for job in batch])
+        self.add("upgrade", Drain(drain=node, keep_plugin=True, one_at_a_time=True))
+        # A job that the drain left blocked on its volume may not wake. The runbook does nothing for any other.
+        again = [
+            Run(run=job) if count == scenario.count_of(job) else Scale(scale=job, count=count)
+            for job, count in intent.jobs.items()
+            if job not in intent.blocked
+            if not scenario.cluster.runbook or intent.why_unplaceable(job, count, scenario)
+        ]
+        self.add("upgrade", Upgrade(upgrade=node))
+        self._add_checks(node, runbook.CLIENT, runbook.PLUGINS)
+        self.add_all("upgrade", [Undrain(undrain=node), *again, *(another_run(job, scenario) for job in batch)])
+
+    def _batch_jobs(self) -> list[str]:
+        """The jobs that run until a `finish` step."""
+        jobs, intent = self.plan.scenario.jobs, self.intent
+        return [
+            job for job in intent.jobs if job in intent.launched or (jobs[job].keeps_running and not jobs[job].launch)
+        ]
 
     def _can_drain(self, node: str) -> bool:
-        """A drain would wait for a batch job that only a later step ends, and would upset a deployment under way."""
-        intent, jobs = self.intent, self.plan.scenario.jobs
-        is_midway = intent.deploying & intent.jobs.keys() or any(jobs[job].keeps_running for job in intent.jobs)
+        """A drain would upset a deployment under way. Only the runbook's may end a batch job before its own step."""
+        intent = self.intent
+        is_midway = intent.deploying & intent.jobs.keys() or (
+            self._batch_jobs() and not self.plan.scenario.cluster.runbook
+        )
         return node not in intent.drained and intent.reachable(node) and not is_midway
 
     def add_teardown(self) -> None:
@@ -124,15 +171,6 @@ class Planner:
             job.may_complete for job in scenario.jobs.values()
         ):
             self.add("teardown", StopJobs(stop_jobs="all"))
-
-    def _resubmissions(self) -> list[Step]:
-        """Steps that submit each job again, since a job that a drain left blocked on its volume may not wake."""
-        steps: list[Step] = []
-        for job, count in self.intent.jobs.items():
-            if job not in self.intent.blocked:
-                scaled = count != self.plan.scenario.count_of(job)
-                steps.append(Scale(scale=job, count=count) if scaled else Run(run=job))
-        return steps
 
     def _build_for(self, step: Step) -> int | None:
         last = len(self.plan.versions) - 1

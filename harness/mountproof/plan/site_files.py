@@ -1,4 +1,4 @@
-"""What is stored of a site's own files: where they are, and what stands in the way of an upgrade in them."""
+"""What is stored of a site beside its scenarios: where its files are, and what stands in the way of an upgrade."""
 
 from pathlib import Path
 from typing import Literal
@@ -38,3 +38,24 @@ class NotImported(Stored):
     @classmethod
     def of_file(cls, path: Path, reason: str, job: str | None = None) -> "NotImported":
         return cls(name=job or path.name.partition(".")[0], reason=reason)
+
+
+LocalKind = Literal["host volume", "bind mount", "sticky disk"]
+
+
+class LocalData(Stored):
+    """Something that a job keeps on its client, and that does not follow it when the client is drained."""
+
+    job: str
+    kind: LocalKind
+
+
+class SiteFacts(Stored):
+    """What the answer needs to know of a site beyond its scenarios."""
+
+    stands_for: dict[str, tuple[str, ...]] = {}
+    """By the name of each scenario that `import` wrote, all the jobs that have the shapes of its own."""
+    local_data: tuple[LocalData, ...] | None = None
+    """This is None if an earlier release imported the site."""
+    assumed: tuple[str, ...] = ()
+    """The plugins whose capabilities `import` could only assume."""

@@ -5,14 +5,17 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from mountproof.plan.model import Stored
-from mountproof.scenario.bugs import Trait
+from mountproof.scenario.bugs import Trait, catalogue_bugs
 from mountproof.scenario.fields import parse_duration, requested_volume, split_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import HclNode, csi_blocks, outline
+from mountproof.scenario.profile import Profile
 from mountproof.scenario.setup import Volume
-from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES, access_mode
+from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES, Capability, access_mode
 
-TRAITS: dict[Trait, str] = {
+Need = Trait | Capability
+
+TRAITS: dict[Need, str] = {
     "any": "a CSI volume",
     "shared": "a volume that several allocations share",
     "multi-node": "a volume that an allocation may mount while another is leaving it",
@@ -30,9 +33,12 @@ TRAITS: dict[Trait, str] = {
     "secrets": "a volume with secrets or mount flags",
     "context": "a volume that may have a context",
     "topology": "a volume with a topology",
+    "staging": "a driver that stages",
+    "controller-publish": "a driver that attaches",
 }
 """Each trait, as the words that follow "they have"."""
 
+_OF_PLUGINS: tuple[Capability, ...] = ("staging", "controller-publish")
 _DEFAULT_KILL_TIMEOUT = 5
 
 
@@ -42,8 +48,9 @@ class Use(Stored):
     job: str
     volume: str
     access: str
+    group: str = ""
     allocations: int = 1
-    """How many of the group's allocations may have the volume at once."""
+    """How many of the group's allocations may have the volume at once on one client."""
     read_only: bool = False
     traits: tuple[Trait, ...] = ()
     """The traits that can be told from the job alone."""
@@ -53,13 +60,16 @@ class VolumeFacts(Stored):
     name: str | None = None
     """The name that the driver is asked to give the volume."""
     traits: tuple[Trait, ...] = ()
+    plugin: str = ""
+    lacks: tuple[Capability, ...] = ()
+    """The capabilities that its plugin does not have."""
 
 
 class Workload(Stored):
     uses: tuple[Use, ...] = ()
     volumes: dict[str, VolumeFacts] = {}
 
-    def with_traits(self) -> Iterator[tuple[Use, set[Trait]]]:
+    def with_traits(self) -> Iterator[tuple[Use, set[Need]]]:
         users, namespaces = defaultdict(list), defaultdict(set)
         for use in self.uses:
             users[use.volume].append(use)
@@ -78,7 +88,19 @@ class Workload(Stored):
                 "reader-and-writer": len({each.read_only for each in together}) > 1,
                 **{key[0]: len(namespaces[key]) > 1 for key in self._names(use.volume)},
             }
-            yield use, {*_held(facts), *use.traits, *self.volumes.get(use.volume, VolumeFacts()).traits}
+            about = self.volumes.get(use.volume, VolumeFacts())
+            yield (
+                use,
+                {*_held(facts), *use.traits, *about.traits, *(each for each in _OF_PLUGINS if each not in about.lacks)},
+            )
+
+    def under(self, profile: Profile) -> "Workload":
+        """Give each volume's plugin the capabilities that the profile does."""
+        volumes = {}
+        for name, facts in self.volumes.items():
+            able = profile.capabilities_of([facts.plugin])
+            volumes[name] = facts.model_copy(update={"lacks": tuple(each for each in _OF_PLUGINS if each not in able)})
+        return self.model_copy(update={"volumes": volumes})
 
     def _names(self, volume: str) -> Iterator[tuple[Trait, str]]:
         yield "namesake", split_name(volume)[1]
@@ -92,7 +114,13 @@ class Reach:
     volumes: tuple[str, ...]
 
 
-def reach(uses: Collection[tuple[Use, set[Trait]]], needed: Collection[Trait]) -> Reach:
+def needs_of(bug: str) -> tuple[Need, ...]:
+    """What a job must have for the bug to reach it. This is empty for a bug that reaches none, or is not known."""
+    known = catalogue_bugs().get(bug)
+    return (*known.reaches, *known.needs) if known else ()
+
+
+def reach(uses: Collection[tuple[Use, set[Need]]], needed: Collection[Need]) -> Reach:
     """Return the jobs and volumes that have all the traits. With no trait there are none."""
     found = [use for use, traits in uses if needed and traits.issuperset(needed)]
     return Reach(tuple(dict.fromkeys(use.job for use in found)), tuple(dict.fromkeys(use.volume for use in found)))
@@ -113,7 +141,10 @@ def volume_facts(name: str | None, *, secrets: object, context: object, topology
 def workload_of(scenario: Scenario) -> Workload:
     return Workload(
         uses=tuple(use for name in scenario.jobs for use in _uses(name, scenario)),
-        volumes={without_index(name): _facts_of(volume) for name, volume in scenario.volumes.items()},
+        volumes={
+            without_index(name): _facts_of(volume).model_copy(update={"lacks": scenario.plugin.lacks})
+            for name, volume in scenario.volumes.items()
+        },
     )
 
 
@@ -160,6 +191,12 @@ def uses_in(name: str, text: str) -> Iterator[Use]:
             has_canary = any(each.get("canary") not in (None, "0") for each in updates)
             count = 1 if not group.first("count") or group.get("count") in ("0", "1") else 2
             requests = csi_blocks(group)
+            is_apart = any(
+                "distinct_hosts" in (each.name, each.value)
+                for owner in (job, group)
+                for block in owner.all("constraint")
+                for each in block.entries
+            )
             for request in requests:
                 is_per_alloc = request.get("per_alloc") == "true"
                 traits: dict[Trait, object] = {
@@ -174,7 +211,8 @@ def uses_in(name: str, text: str) -> Iterator[Use]:
                     job=name,
                     volume=without_index(requested_volume(name, request.get("source") or "".join(request.labels))),
                     access=request.get("access_mode") or "multi-node-multi-writer",
-                    allocations=1 if is_per_alloc else count + has_canary,
+                    group="".join(group.labels),
+                    allocations=1 if is_per_alloc or is_apart else count + has_canary,
                     read_only=request.get("read_only") == "true",
                     traits=_held(traits),
                 )

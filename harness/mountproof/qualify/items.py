@@ -85,6 +85,8 @@ def _item(rows: Sequence[Row], notes: Sequence[str], decisions: Decisions, resul
             "recovery": _recovery_in(results[case] for case in cases) or heals or None,
             "while_mixed": any(row.while_mixed and (row.point or not row.candidate.is_seen) for row in rows),
             "cut_short": any(row.cut_short for row in rows),
+            "blocks": not is_excused,
+            "excuse": next((row.excuse for row in rows if row.excuse), None) if is_excused else None,
             "waived_by": waivers,
             "is_tolerated": is_excused and not waivers and any(is_tolerated(row, decisions) for row in rows),
         }

@@ -1,23 +1,26 @@
 """The format of `qualification.json`, which holds what `qualify` was asked and what it answered."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import AliasChoices, Field, ValidationError, computed_field
 
 from mountproof.diff.runs import Changes
 from mountproof.errors import BadInput
 from mountproof.plan.model import Stored
-from mountproof.plan.site_files import NotImported, Objection
+from mountproof.plan.site_files import NotImported, Objection, SiteFacts
 from mountproof.plan.workload import Workload
 from mountproof.results.case import Bug
 from mountproof.results.folder import QUALIFICATION
 from mountproof.results.stored import read_json, write_json
+from mountproof.scenario.bugs import Race
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import Harm
+from mountproof.scenario.vocabulary import Method
 
 FORMAT = 1
 SWEEP_OF = "the sweep of "
+NO_RESTART = "no-restart"
 SUPPORTED_ORDER: Order = "server-first"
 
 Change = Literal["new-failure", "brings", "undecided", "fixes", "stays", "not-seen"]
@@ -31,8 +34,8 @@ Section = Change | ScenarioProblem
 Listed = Literal["due", "sometimes"] | None
 """What is expected of a bug on some builds: that it shows, or that it may or may not."""
 
-Method = Literal["in-place", "drain"]
-"""How a client is upgraded."""
+Excuse = Literal["reaches-none", "advised-against", "met-already"]
+"""Why something leaves a site no worse off for upgrading as we advise."""
 
 Status = Literal["seen", "could-reach", "does-not-apply"]
 """What a bug means for the user's own workload."""
@@ -79,6 +82,24 @@ class PlannedCase(Stored):
     must_run: tuple[str, ...] = ()
     """The jobs that the steps expect to run."""
     upgrades: tuple[PlannedUpgrade, ...] = ()
+    by_runbook: bool = False
+    """Whether its upgrade runs the commands of `runbook.md`."""
+    restarts_no_agent: bool = False
+
+    @property
+    def race(self) -> Race | None:
+        """The race that the case forces on a job of the site's."""
+        return next((each for each in get_args(Race) if self.scenario.endswith(f"+{each}")), None)
+
+    @property
+    def base(self) -> str:
+        """The name of the scenario that this one is another form of, or else its own."""
+        name, _, ending = self.scenario.rpartition("+")
+        return name if name and (self.race or ending in (NO_RESTART, *get_args(Method))) else self.scenario
+
+    @property
+    def is_of_the_users_jobs(self) -> bool:
+        return self.own or self.race is not None
 
 
 class Waiver(Stored):
@@ -93,6 +114,8 @@ class Decisions(Stored):
     """The mildest harm that still keeps the candidate from qualifying. With None, any harm does."""
     fail_on: tuple[str, ...] = ()
     """What `--fail-on` and `--strict` ask of every case."""
+    method: Method | None = None
+    """How the user's own scenarios are upgraded. With None, each says so itself."""
 
     def waives(self, name: str) -> bool:
         return any(each.id == name for each in self.waivers)
@@ -112,7 +135,9 @@ class Question(Stored):
     swept: tuple[PlannedCase, ...] = ()
     """The cases of the sweeps, which are known only once their reference runs have ended."""
     alternatives: tuple[PlannedCase, ...] = ()
-    """The user's upgrade scenarios with the other method. They bear on the procedure, and not on the verdict."""
+    """The user's upgrade scenarios with the other method and, for a site, with no upgrade at all."""
+    site: SiteFacts | None = None
+    """If set, the question is whether this site is worse off for upgrading as we advise."""
     decisions: Decisions = Decisions()
     not_chosen: tuple[str, ...] = ()
     """The catalogue's scenarios that the names or tags on the command line left out."""
@@ -126,8 +151,17 @@ class Question(Stored):
     not_validated: tuple[str, ...] = ()
 
     @property
+    def every_case(self) -> tuple[PlannedCase, ...]:
+        return *self.cases, *self.swept, *self.alternatives
+
+    @property
     def folders(self) -> set[str]:
-        return {case.dir for case in (*self.cases, *self.swept, *self.alternatives)}
+        return {case.dir for case in self.every_case}
+
+    def jobs_of(self, scenario: str) -> tuple[str, ...]:
+        """The user's jobs that one of their scenarios stands for."""
+        alike = self.site.stands_for.get(scenario) if self.site else None
+        return alike or next((case.jobs for case in self.cases if case.scenario == scenario), ())
 
 
 class Cell(Stored):
@@ -183,6 +217,7 @@ class Row(Stored):
     point: str | None = None
     """In a sweep, the order and the moment of the upgrade that showed it."""
     controls: str | None = None
+    excuse: Excuse | None = None
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -249,6 +284,8 @@ class Item(Stored):
     """Whether it showed during an upgrade in the supported order, and not on the candidate alone."""
     cut_short: bool = False
     """Whether a finding that no known bug explains ended a case before its last step."""
+    blocks: bool = False
+    excuse: Excuse | None = None
     waived_by: tuple[str, ...] = ()
     is_tolerated: bool = False
     """Whether its harm is milder than that of `--block-on`."""
@@ -330,7 +367,7 @@ class Exposure(Stored):
     needs: str
     """What a job must have for the bug to reach it. This is empty for a bug that reaches no job."""
     cases: tuple[str, ...]
-    """The cases of the user's own scenarios that show it."""
+    """The cases with the user's own jobs that show it or, if it does not apply, that forced it in vain."""
     on: tuple[str, ...]
     """The labels of the builds for which the catalogue lists it."""
 
@@ -353,6 +390,10 @@ class Qualification(Stored):
     format: int = FORMAT
     question: Question
     exit_status: int
+    method: Method = "in-place"
+    """How the answer and the runbook say to upgrade each client."""
+    go_if: Method | None = None
+    """The method that the user has not chosen, if the candidate would qualify with it."""
     reasons: tuple[Reason, ...] = ()
     rows: tuple[Row, ...] = ()
     """The reasons and the rows are absent from the files of earlier releases, until they are judged again."""

@@ -1,12 +1,14 @@
 """Decides whether the candidate qualifies. Nothing else sets the verdict or the exit status of a qualification."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from mountproof.plural import counted
-from mountproof.qualify.model import Decisions, Gap, Question, Reason, Row, Section
+from mountproof.qualify.model import Decisions, Excuse, Exposure, Gap, Question, Reason, Row, Section
+from mountproof.qualify.ways import Way
 from mountproof.results.case import ENDED_EARLY
 from mountproof.results.run import Results
+from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.rules import harm_rank
 
 _BLOCKING: dict[Section, tuple[str, str]] = {
@@ -40,20 +42,56 @@ def decide(question: Question, rows: Sequence[Row], gaps: Sequence[Gap], results
 
 
 def blocks(row: Row, decisions: Decisions) -> bool:
-    return row.section in _BLOCKING and not waivers_for(row, decisions) and not is_tolerated(row, decisions)
+    return _would_block(row) and not waivers_for(row, decisions) and not is_tolerated(row, decisions)
+
+
+def _would_block(row: Row) -> bool:
+    return row.section in _BLOCKING and not row.excuse
+
+
+def for_a_site(
+    way: Way, rows: Sequence[Row], others: Sequence[Row], exposures: Sequence[Exposure], met: Set[tuple[str, str]]
+) -> list[Row]:
+    """Excuse what leaves a site no worse off, and add what shows only in the `others`, the ways that are not taken.
+
+    `met` pairs each origin with the bugs that the site's jobs meet on it already.
+    """
+    spared = {each.bug.id for each in exposures if each.status == "does-not-apply"}
+    own = {case.dir for case in way.judged.cases if case.own}
+
+    def excuse(row: Row) -> Excuse | None:
+        if row.bug is None or row.section not in _BLOCKING:
+            return None
+        if row.bug.id in spared:
+            return "reaches-none"
+        if (row.upgrade_from, row.bug.id) in met:
+            return "met-already"
+        known = catalogue_bugs().get(row.bug.id)
+        is_avoided = way.method == "drain" and known and known.avoided_by_drain and own.isdisjoint(row.cases)
+        return "advised-against" if is_avoided and not row.candidate.is_seen else None
+
+    def key(row: Row) -> tuple[str, str]:
+        return row.upgrade_from, row.bug.id if row.bug else row.scenario
+
+    counted = {key(row) for row in rows if row.section in _BLOCKING}
+    aside = [row for row in others if row.section in _BLOCKING and row.upgrade.is_seen and key(row) not in counted]
+    return [
+        *(row.model_copy(update={"excuse": excuse(row)}) for row in rows),
+        *(row.model_copy(update={"excuse": excuse(row) or "advised-against"}) for row in aside),
+    ]
 
 
 def waivers_for(row: Row, decisions: Decisions) -> list[str]:
     """A bug's ID waives that bug within its range. A scenario's name waives what the scenario does not list."""
     names = [row.bug.id, *row.entries] if row.bug and not row.is_regression else []
     names += [row.scenario] if row.is_unlisted or (row.point and row.bug) else []
-    return [each.id for each in decisions.waivers if each.id in names and row.section in _BLOCKING]
+    return [each.id for each in decisions.waivers if each.id in names and _would_block(row)]
 
 
 def is_tolerated(row: Row, decisions: Decisions) -> bool:
     """A failure that cut its case short may hide any harm, so only a waiver excuses it."""
     is_mild = bool(row.harm and decisions.block_on) and harm_rank(row.harm) > harm_rank(decisions.block_on)
-    return row.section in _BLOCKING and is_mild and not row.cut_short
+    return _would_block(row) and is_mild and not row.cut_short
 
 
 def _refusals(rows: Sequence[Row], decisions: Decisions) -> Iterator[Reason]:

@@ -1,13 +1,13 @@
 """Compares the orders and the methods of upgrading, and finds the cases that put a workaround to the test."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import get_args
 
 from mountproof.plan.matrix import DEFAULT_ORDERS
+from mountproof.qualify.exposure import met_already
 from mountproof.qualify.model import (
     SUPPORTED_ORDER,
-    Method,
     Orders,
     PlannedCase,
     Procedure,
@@ -21,9 +21,7 @@ from mountproof.results.case import CaseResult
 from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.rules import harm_rank
-
-ENDINGS: dict[Method, str] = {"drain": "+drain", "in-place": "+in-place"}
-"""What is added to a scenario's name when `qualify` runs it with the other method."""
+from mountproof.scenario.vocabulary import Method
 
 
 def compare_orders(origin: str, comparisons: Sequence[Comparison]) -> Orders:
@@ -60,11 +58,12 @@ def compare_orders(origin: str, comparisons: Sequence[Comparison]) -> Orders:
 
 def _workload(case: PlannedCase) -> str:
     """The name that two scenarios share if they differ only in their method."""
-    name = case.scenario if case.own else case.scenario.removesuffix("-by-drain")
-    return name.removesuffix(ENDINGS[case.method]) if case.method else name
+    return case.base if case.own else case.scenario.removesuffix("-by-drain")
 
 
-def procedure_from(origin: str, question: Question, results: Mapping[str, CaseResult]) -> Procedure | None:
+def procedure_from(
+    origin: str, question: Question, results: Mapping[str, CaseResult], chosen: Method
+) -> Procedure | None:
     """Compare the workloads that were planned with both methods. The user's own take the place of the catalogue's."""
     across = (origin, question.candidate.label)
     cases = [each for each in (*question.cases, *question.alternatives) if each.builds == across and each.method]
@@ -79,11 +78,12 @@ def procedure_from(origin: str, question: Question, results: Mapping[str, CaseRe
     trials = tuple(
         _trial(method, order, paired, results) for order in DEFAULT_ORDERS[::-1] for method in get_args(Method)
     )
+    met = {bug for label, bug in met_already(question, results) if label == origin}
     return Procedure(
         origin=origin,
         workloads=tuple(dict.fromkeys(map(_workload, paired))),
         trials=trials,
-        recommended=_safest([each for each in trials if each.order == SUPPORTED_ORDER]),
+        recommended=_safest([each for each in trials if each.order == SUPPORTED_ORDER], chosen, met),
     )
 
 
@@ -110,21 +110,17 @@ def _findings_in(column: Column) -> tuple[TrialFinding, ...]:
     return tuple(found.values())
 
 
-def _safest(trials: Sequence[Trial]) -> Method | None:
-    """Take the method with the fewest findings of the worst harm. A race shows by luck, so it only breaks a tie.
+def _safest(trials: Sequence[Trial], chosen: Method, met: Collection[str]) -> Method | None:
+    """Take the method with the fewest findings of the worst harm, and the chosen one if they are alike.
 
-    Where that leaves a tie, upgrading in place wins, since it stops no job.
+    A bug that the jobs have `met` already says nothing of either method, and nor does one that shows by luck.
     """
     if not all(each.finished for each in trials):
         return None
 
-    def cost(trial: Trial) -> tuple[list[int], ...]:
-        is_race = [bool(each.bug and each.bug.sometimes) for each in trial.findings]
-        weights = [-harm_rank(each.harm) for each in trial.findings]
-        return tuple(
-            [weight for weight, race in zip(weights, is_race, strict=True) if race == wanted]
-            for wanted in (False, True)
-        )
+    def cost(trial: Trial) -> tuple[list[int], bool]:
+        findings = [each for each in trial.findings if each.name not in met and not (each.bug and each.bug.sometimes)]
+        return [-harm_rank(each.harm) for each in findings], trial.method != chosen
 
     return min(trials, key=cost).method
 

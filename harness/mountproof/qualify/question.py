@@ -12,13 +12,12 @@ from mountproof.build import Build
 from mountproof.errors import BadInput
 from mountproof.plan.matrix import SUPPORTED_SKEW, Selection, Target, within_skew
 from mountproof.plan.model import Plan
-from mountproof.qualify.model import Binary, Method, PlannedCase, Question
+from mountproof.qualify.model import SUPPORTED_ORDER, Binary, PlannedCase, Question
 from mountproof.qualify.own_scenarios import workload
-from mountproof.qualify.procedure import ENDINGS
 from mountproof.results.case import Bug
-from mountproof.scenario.load import Loaded
 from mountproof.scenario.setup import Plugin
-from mountproof.scenario.steps.nodes import CollectGarbage, Drain
+from mountproof.scenario.steps.nodes import Drain, NodeAction
+from mountproof.scenario.vocabulary import Method
 from mountproof.versions import earlier_minors, edition, parse_version
 
 
@@ -57,41 +56,8 @@ def selection_for(candidate: Target, origins: Sequence[Target]) -> Selection:
     return Selection(paths=(*alone, *upgrades), mixed=tuple((candidate, origin) for origin in origins))
 
 
-def acl_twins(scenarios: Iterable[Loaded]) -> list[Loaded]:
-    """Return the catalogue's scenarios that should also run with ACLs, each under a name of its own.
-
-    The servers release claims and collect garbage with requests to themselves, which ACLs authorize differently.
-    """
-    return [
-        replace(each, scenario=each.scenario.model_copy(update={"name": f"{each.scenario.name}+acl"}))
-        for each in scenarios
-        if not each.own and not each.scenario.cluster.acl
-        if "claims" in each.scenario.tags
-        or any(isinstance(step, CollectGarbage) for _, _, step in each.scenario.all_steps())
-    ]
-
-
-def method_twins(scenarios: Iterable[Loaded]) -> list[Loaded]:
-    """Return the user's upgrade scenarios with the other method, each under a name of its own.
-
-    The other method may well avoid a bug that the scenario knows of, so none is due.
-    """
-    twins = []
-    for each in scenarios:
-        scenario = each.scenario
-        if each.own and scenario.is_upgrade:
-            other: Method = "drain" if scenario.cluster.upgrade == "in-place" else "in-place"
-            update = {
-                "name": scenario.name[:90] + ENDINGS[other],
-                "cluster": scenario.cluster.model_copy(update={"upgrade": other}),
-                "known_bugs": tuple(bug.model_copy(update={"sometimes": True}) for bug in scenario.known_bugs),
-            }
-            twins.append(replace(each, scenario=scenario.model_copy(update=update)))
-    return twins
-
-
 def method_of(plan: Plan) -> Method | None:
-    """A batch job or a deployment under way keeps the planner from draining, whatever the scenario says."""
+    """A deployment under way keeps the planner from draining, whatever the scenario says."""
     if plan.order is None:
         return None
     return (
@@ -112,7 +78,7 @@ def make_question(
     """Describe what a qualification will compare.
 
     Each of `cases` is a case's folder, its plan and its builds. `own` names the user's own scenarios, and
-    `alternatives` those of them that `method_twins` made.
+    `alternatives` those of them that the verdict does not rest on as they stand.
     """
     builds, cases = (candidate, *origins), list(cases)
     versions = [build.version for build in builds]
@@ -134,6 +100,8 @@ def make_question(
             order=plan.order,
             sometimes=_sometimes(plan),
             method=method_of(plan),
+            by_runbook=plan.scenario.cluster.runbook and plan.order == SUPPORTED_ORDER,
+            restarts_no_agent=not any(isinstance(each.step, NodeAction) for each in plan.steps),
             mounts=bool(plan.scenario.jobs and plan.scenario.volumes),
             **(workload(plan) if plan.scenario.name in own else {}),
         )

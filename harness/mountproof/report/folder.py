@@ -18,11 +18,14 @@ def results_folder(
 
     def write_reports(folder: ResultsFolder) -> None:
         from mountproof.report.html import write_html
+        from mountproof.report.runbook import write_runbook
 
         results, qualification = folder.results, read_qualification(folder.path)
         with writing(folder.path):
             write_junit(folder.path, results, fail_on, qualification)
             write_summary(folder.path, results, fail_on, qualification)
+            if qualification:
+                write_runbook(folder.path, results, qualification)
             write_html(folder.path, results, qualification)
 
     return open_folder(out, write_reports, sources=sources, resume=resume)

@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 from mountproof.qualify.model import Qualification
 from mountproof.report import sweep_summary, terminal
-from mountproof.report.qualification import wording
 from mountproof.report.qualification.document import Fact, Link, Part
 from mountproof.report.qualification.outline import outline
+from mountproof.report.qualification.text import brief_of
 from mountproof.report.terminal import saved_details
 from mountproof.report.text import CODE, printable
 from mountproof.results.case import WORST_FIRST, Bug, CaseResult
-from mountproof.results.folder import SUMMARY
+from mountproof.results.folder import RUNBOOK, SUMMARY
 from mountproof.results.run import NAME as RESULTS
 from mountproof.results.run import Results
 
@@ -53,19 +53,19 @@ def _blocks(
     yield f"{terminal.summary(results.cases)}\n"
     if results.missing:
         yield f"\n**{terminal.count_missing(results.missing)}:**\n\n"
-        yield from (f"- {_text(missing)}\n" for missing in results.missing)
+        yield from (f"- {as_text(missing)}\n" for missing in results.missing)
     if results.left_out:
-        yield f"\n{_text(' '.join(sweep_summary.left_out(results)))}\n"
+        yield f"\n{as_text(' '.join(sweep_summary.left_out(results)))}\n"
     if variation_summary := terminal.variation_summary(results.cases):
         yield f"\n**{variation_summary.capitalize()}.**\n\n"
         for each in results.varying:
-            yield f"- {_text(each.scenario)}, {_text(each.label)}: {terminal.describe_variation(each)}\n"
+            yield f"- {as_text(each.scenario)}, {as_text(each.label)}: {terminal.describe_variation(each)}\n"
     cases = sorted(results.cases, key=lambda case: WORST_FIRST.index(case.verdict))
     folded = [case for case in cases if _is_folded(case, fail_on)]
     yield from _table([case for case in cases if not _is_folded(case, fail_on)], fail_on)
     for case in cases:
         if case.verdict in ("fail", "error", "unexpected-pass"):
-            yield f"\n### {case.verdict}: {_text(case.scenario)}, {_text(case.title)}\n\n"
+            yield f"\n### {case.verdict}: {as_text(case.scenario)}, {as_text(case.title)}\n\n"
             yield _code(saved_details(folder, case))
     if folded:
         yield f"\n<details><summary>{terminal.summary(folded)}</summary>\n"
@@ -74,13 +74,20 @@ def _blocks(
 
 
 def _qualification(qualification: Qualification) -> Iterator[str]:
-    document = outline(qualification)
-    yield f"**{_text(wording.verdict(qualification))}**\n"
-    for part in (*document.answer, *document.evidence):
-        if part.is_folded:
-            yield f"\n<details><summary>{html.escape(printable(part.title))}</summary>\n\n{_part(part)}\n</details>\n"
-        else:
-            yield f"\n### {_prose(part.title)}\n\n{_part(part)}"
+    brief = brief_of(qualification)
+    yield f"**{brief.decision}** {_prose(brief.scope)}\n\n{_prose(brief.lead)}\n"
+    for group in brief.groups:
+        yield f"\n{_prose(group.heading)}:\n\n" if group.heading else "\n"
+        for point in group.points:
+            row = ", ".join(filter(None, (point.harm, point.jobs)))
+            case = _cases([Link("case", point.case)] if point.case else [])
+            yield f"- **{as_text(point.name)}**{f' ({as_text(row)})' * bool(row)}: {_prose(point.text)}{case}\n"
+        yield f"- and {group.more} more\n" * bool(group.more)
+    yield f"\nDo this (`{RUNBOOK}` has every command):\n\n" * bool(brief.steps)
+    yield from (f"{number}. {_prose(step)}\n" for number, step in enumerate(brief.steps, 1))
+    yield f"\nNot covered: {_prose(brief.uncovered)}.\n\n**{_prose(brief.verdict)}**\n"
+    for part in outline(qualification):
+        yield f"\n<details><summary>{html.escape(printable(part.title))}</summary>\n\n{_part(part)}\n</details>\n"
     yield "\n### Cases\n\n"
 
 
@@ -93,12 +100,12 @@ def _part(part: Part) -> str:
 
 
 def _fact(fact: Fact) -> str:
-    return (f"*{_text(fact.label)}:* " if fact.label else "") + _prose(fact.text) + _cases(fact.links)
+    return (f"*{as_text(fact.label)}:* " if fact.label else "") + _prose(fact.text) + _cases(fact.links)
 
 
 def _cases(links: Sequence[Link]) -> str:
     """A job summary is shown apart from the results, so it names a case's folder and does not link to it."""
-    return "".join(f" ({link.words}: {_text(link.case)})" for link in links)
+    return "".join(f" ({link.words}: {as_text(link.case)})" for link in links)
 
 
 def _prose(text: str) -> str:
@@ -119,7 +126,7 @@ def _table(cases: list[CaseResult], fail_on: Collection[str]) -> Iterator[str]:
         verdict = f"**{case.verdict}**" if is_failing else case.verdict
         note = "; ".join(filter(None, [_note(case), *(_shortened(f"gap: {gap}") for gap in case.gaps[:_MAX_GAPS])]))
         took = "" if case.verdict == "skip" else f"{case.seconds:.0f} s"
-        yield f"| {verdict} | {_text(case.scenario)} | {_text(case.title)} | {took} | {note} |\n"
+        yield f"| {verdict} | {as_text(case.scenario)} | {as_text(case.title)} | {took} | {note} |\n"
 
 
 def _note(case: CaseResult) -> str:
@@ -131,20 +138,20 @@ def _note(case: CaseResult) -> str:
 
 
 def _shortened(reason: str) -> str:
-    return _text(reason) if len(reason) <= _MAX_NOTE else f"{_text(reason[:_MAX_NOTE])}…"
+    return as_text(reason) if len(reason) <= _MAX_NOTE else f"{as_text(reason[:_MAX_NOTE])}…"
 
 
 def _bug(bug: Bug) -> str:
-    return " ".join([_link(bug.id, bug.url), *map(_text, terminal.about_bug(bug))])
+    return " ".join([_link(bug.id, bug.url), *map(as_text, terminal.about_bug(bug))])
 
 
 def _link(name: str, url: str | None) -> str:
     if url and url.startswith(("https://", "http://")):
-        return f"[{_text(name)}]({quote(printable(url), safe=':/?#&=%+@,;')})"
-    return _text(name)
+        return f"[{as_text(name)}]({quote(printable(url), safe=':/?#&=%+@,;')})"
+    return as_text(name)
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
 
 

@@ -42,7 +42,11 @@ _REPEAT = re.compile(r"(?P<case>.+)@(?P<number>[0-9]{1,9})(?P<ending>-[0-9]+)?")
 
 def case_folder(scenario: str, builds: str) -> str:
     # The first part has no dot, so it is never the name of one of the run's own files.
-    first = re.sub(r"[^\w+-]+", "-", scenario).strip("-")[:80].encode()[:240].decode(errors="ignore") or "scenario"
+    name, plus, form = re.sub(r"[^\w+-]+", "-", scenario).strip("-").partition("+")
+    first = (
+        name[:80].encode()[:200].decode(errors="ignore") + plus + form.encode()[-50:].decode(errors="ignore")
+        or "scenario"
+    )
     return first + "/" + (re.sub(r"[^\w.+-]+", "-", builds).lstrip(".")[:200] or "case")
 
 

@@ -21,13 +21,14 @@ BISECTION = "bisect.json"
 JUNIT = "junit.xml"
 SUMMARY = "summary.md"
 PAGE = "report.html"
+RUNBOOK = "runbook.md"
 COVERAGE = "coverage.d"
 """No case has this folder, since the first part of the name of a case's folder has no dot."""
 _ALWAYS_SAVED = 100
 """In a run with at most this many cases, `results.json` is written again after every case."""
 
 # Only files with these names are ever removed. Whatever else the user keeps in the folder stays.
-RUN_FILES = (NAME, JUNIT, SUMMARY, PAGE, QUALIFICATION, BISECTION)
+RUN_FILES = (NAME, JUNIT, SUMMARY, PAGE, RUNBOOK, QUALIFICATION, BISECTION)
 
 
 class ResultsFolder:

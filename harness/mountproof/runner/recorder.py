@@ -10,11 +10,23 @@ from mountproof.checks.expectation.answers import judge_answer
 from mountproof.errors import writing
 from mountproof.history import file
 from mountproof.history.differences import Differences
-from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Outcome, Record, StepBegan
+from mountproof.history.records import (
+    Answered,
+    CaseBegan,
+    CaseEnded,
+    Observation,
+    Outcome,
+    PluginEvent,
+    Record,
+    StepBegan,
+)
 from mountproof.plan.planner import format_plan
 from mountproof.results.verdict import new_judge
 from mountproof.runner.log import ProgressLog, close_log, open_log
 from mountproof.runner.secrets import Secrets
+
+_LONGEST_LAG = 1.0
+"""Our clock is behind the hosts' by the time that their answer took to arrive, which is never more than this."""
 
 
 class Recorder:
@@ -53,6 +65,8 @@ class Recorder:
 
     def record(self, record: Record) -> None:
         record = self._concealed(record)
+        if isinstance(record, PluginEvent) and 0 < (lag := record.time - self.now()) < _LONGEST_LAG:
+            self._epoch += lag + 0.0001  # An observation must not seem to have ended before a call that it saw.
         with self._lock, writing(self.folder / file.NAME):
             file.append(self._history, self._differences.shortened(record))
             self._written += 1

@@ -1,6 +1,6 @@
 """Splits a run's cases among several machines."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from mountproof.runner.case import Case
@@ -33,14 +33,16 @@ def split_into_shards(cases: Sequence[Case], count: int) -> list[list[Case]]:
 
 
 def split_by_scenario(cases: Sequence[Case], swept: Collection[str], count: int) -> list[set[str]]:
-    """Split the scenarios' names likewise. A qualification compares a scenario's cases, so they stay together."""
+    """Split the scenarios' names likewise. A qualification compares a scenario's cases, in all its forms."""
     work: Counter[str] = Counter()
+    forms = defaultdict(set)
     for case in cases:
         name = case.plan.scenario.name
-        work[name] += 0 if case.skip else weight(case) * (_SWEEP_FACTOR if name in swept else 1)
+        forms[name.partition("+")[0]].add(name)
+        work[name.partition("+")[0]] += 0 if case.skip else weight(case) * (_SWEEP_FACTOR if name in swept else 1)
     loads, shards = [0] * count, [set[str]() for _ in range(count)]
     for name in sorted(work, key=lambda name: (-work[name], name)):
         lightest = loads.index(min(loads))
         loads[lightest] += work[name]
-        shards[lightest].add(name)
+        shards[lightest] |= forms[name]
     return shards

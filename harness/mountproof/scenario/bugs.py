@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from mountproof.scenario.fields import Model, Word, suggest
 from mountproof.scenario.rules import Harm
+from mountproof.scenario.vocabulary import Capability
 
 Trait = Literal[
     "any",
@@ -30,6 +31,15 @@ Trait = Literal[
     "topology",
 ]
 """Something about a job or its volumes that a bug may need. `plan/workload.py` tells which traits a job has."""
+
+Race = Literal[
+    "start-during-unpublish",
+    "start-during-unstage",
+    "start-during-detach",
+    "stop-during-shutdown",
+    "gc-during-shutdown",
+]
+"""Two things that `qualify/races.py` can make happen at once."""
 
 Prose = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
 
@@ -59,6 +69,12 @@ class CatalogueBug(BugPart):
     """The scenario that applies the workaround, and passes on releases that have the bug."""
     reaches: tuple[Trait, ...] = ()
     """The traits that a job must all have. A bug with none is about a command or a record, and reaches no job."""
+    needs: tuple[Capability, ...] = ()
+    """The capabilities that a job's plugin must all have."""
+    forced_by: Race | None = None
+    """The race in which `qualify --site` brings the bug on, for each job that it could reach."""
+    avoided_by_drain: bool = False
+    """The bug needs a client to restart under an allocation that has a volume."""
     common: bool = False
     """Almost any scenario can show the bug, so it counts only in one that lists it."""
     kind: Literal["bug", "unsupported", "caveat", "by-design"] = "bug"

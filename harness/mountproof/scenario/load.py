@@ -1,6 +1,6 @@
 """Finds and loads scenarios: the catalogue's by name, and the user's by path."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,11 +77,17 @@ def catalogue() -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in _files_in(catalogue_folder())))
 
 
-def _locate(argument: str) -> Iterable[tuple[Path, str]]:
+def site_scenarios(profile: Path | None) -> dict[str, Path]:
+    """The scenarios of the site that this is the profile of, if it is one's, by name."""
+    is_of_a_site = profile is not None and profile.name == SITE_PROFILE
+    return {path.stem: path for path in _files_in(profile.parent / "scenarios")} if profile and is_of_a_site else {}
+
+
+def _locate(argument: str, site: Mapping[str, Path]) -> Iterable[tuple[Path, str]]:
     path = Path(argument)
-    known = catalogue() if path.name == argument and not path.is_file() else {}
+    known = {**catalogue(), **site} if path.name == argument and not path.is_file() else {}
     if argument in known:
-        return [(known[argument], argument)]
+        return [(known[argument], str(site.get(argument, argument)))]
     if path.is_dir():
         if files := _files_in(path):
             return [(file, str(file)) for file in files]
@@ -93,16 +99,19 @@ def _locate(argument: str) -> Iterable[tuple[Path, str]]:
     raise BadInput(f"`{argument}` is neither a file nor in the catalogue; {suggest(argument, known)}")
 
 
-def find_scenarios(arguments: Sequence[str], tags: Sequence[str] = (), *, beside: Path | None = None) -> list[Loaded]:
-    """No arguments stand for the whole catalogue. `beside` is a folder of further scenarios.
+def find_scenarios(
+    arguments: Sequence[str], tags: Sequence[str] = (), *, profile: Path | None = None, with_site: bool = False
+) -> list[Loaded]:
+    """No arguments stand for the whole catalogue. With a site's profile, an argument may name one of its scenarios.
 
-    The errors of all the files are reported together.
+    `with_site` adds all of the site's scenarios, unless some are named. The errors of all files are reported together.
     """
-    located = [each for argument in arguments for each in _locate(argument)]
+    site = site_scenarios(profile)
+    located = [each for argument in arguments for each in _locate(argument, site)]
     if not arguments:
         located = [(path, name) for name, path in catalogue().items()]
-    if beside:
-        located += _locate(str(beside))
+    if with_site and not site.keys() & set(arguments):
+        located += [(path, str(path)) for path in site.values()]
     loaded, errors = [], []
     for path, argument in {path.resolve(): (path, argument) for path, argument in located}.values():
         try:

@@ -25,6 +25,8 @@ class Scenario(Setup):
     upgraded: Steps | None = None
     teardown: bool = False
     """After the last step, heal every fault and stop each job, so that the release of everything is judged."""
+    one_at_a_time: bool = False
+    """A step that starts or stops a job lets each of its allocations finish doing so before the next one begins."""
     distinct_values: bool = False
     """Give each volume its own secrets, parameters, context, mount options, capacity and topology."""
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import get_args
 
 from mountproof.errors import Unsupported
+from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
@@ -72,16 +73,27 @@ def premade(volume: str) -> str:
     return f"it registers {short_name(volume)} from a file, which may lead to storage that mountproof did not make"
 
 
+def _asked_of_the_plugin(scenario: Scenario) -> set[str]:
+    settings = scenario.plugin
+    chosen = settings.capabilities if set(settings.capabilities) != set(get_args(Capability)) else ()
+    return {*settings.needs, *chosen, *(each for _, _, step in scenario.all_steps() for each in step.plugin_needs())}
+
+
+def needed_capabilities(scenario: Scenario) -> set[str]:
+    """What the fake plugin must keep for the scenario's steps to mean anything, and for its bugs to show."""
+    bugs = [catalogue_bugs().get(bug.name) for bug in scenario.known_bugs if not bug.sometimes]
+    return _asked_of_the_plugin(scenario).union(*(bug.needs for bug in bugs if bug))
+
+
 def mismatches(scenario: Scenario, abilities: Collection[str]) -> Iterator[str]:
     """Each reason why a CSI driver can't run the scenario. Its abilities are its capabilities and a few finer ones."""
     settings = scenario.plugin
-    needed: set[str] = {*settings.needs, *(each for _, _, step in scenario.all_steps() for each in step.plugin_needs())}
+    needed = _asked_of_the_plugin(scenario)
     if scenario.volumes:
         needed |= {"controller", "create"}
     elif settings.layout != "node-only":
         needed.add("controller")
-    chosen = set(settings.capabilities) != set(get_args(Capability))
-    if lacking := sorted(needed.union(settings.capabilities if chosen else ()) - set(abilities)):
+    if lacking := sorted(needed - set(abilities)):
         yield f"it needs {_listed(lacking)}, which the driver lacks"
     allowed = set(settings.capabilities)
     if settings.layout == "node-only" and scenario.volumes:

@@ -1,19 +1,25 @@
 """A site's own cluster shape and driver, laid over every scenario."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args
+
+from pydantic import Field
 
 from mountproof.scenario.agent_config import with_config
 from mountproof.scenario.document import Document
-from mountproof.scenario.fields import Model, Text
+from mountproof.scenario.fields import Model, OrEmpty, Text
 from mountproof.scenario.model import Scenario
-from mountproof.scenario.needs import is_too_hasty_for_docker
+from mountproof.scenario.needs import is_too_hasty_for_docker, needed_capabilities
 from mountproof.scenario.own_plugin import located
 from mountproof.scenario.placement import runs_on_every_client
-from mountproof.scenario.setup import FORMAT, AgentConfig, ClusterSpec, Format, OwnPlugin, SitePlugin
-from mountproof.scenario.vocabulary import MAX_COUNT
+from mountproof.scenario.setup import FORMAT, AgentConfig, Capabilities, ClusterSpec, Format, OwnPlugin, SitePlugin
+from mountproof.scenario.vocabulary import MAX_COUNT, Capability
+
+
+class NamedPlugin(Model):
+    capabilities: Capabilities
 
 
 class Profile(Model):
@@ -21,6 +27,16 @@ class Profile(Model):
     description: Text = ""
     cluster: ClusterSpec = ClusterSpec.model_construct()
     plugin: SitePlugin = SitePlugin.model_construct()
+    plugins: Annotated[dict[Text, NamedPlugin], OrEmpty] = Field(default={})
+    """Each of your CSI plugins by its ID. `plugin.capabilities` holds for all of them, and goes before these."""
+
+    def capabilities_of(self, plugins: Sequence[str]) -> tuple[Capability, ...]:
+        """What any of these plugins can do. One that the profile does not describe can do everything."""
+        if self.plugin.is_own:
+            return get_args(Capability)
+        if "capabilities" in self.plugin.model_fields_set or not plugins or set(plugins) - self.plugins.keys():
+            return self.plugin.capabilities
+        return tuple(dict.fromkeys(each for name in plugins for each in self.plugins[name].capabilities))
 
     def over(self, scenario: Scenario) -> Scenario:
         """Apply the profile. The scenario keeps its nodes, its ACLs, its TLS and its strict plugin.
@@ -60,6 +76,13 @@ class Profile(Model):
         if "layout" in ours.model_fields_set:
             keys |= {} if _depends_on_its_layout(scenario) else {"layout": ours.layout}
             keys |= {"only_layout": ours.layout} if ours.is_own else {}
+        able, own = self.capabilities_of(scenario.plugin.stands_for), scenario.plugin
+        if (
+            not own.fake_only
+            and not own.is_own
+            and set(able) >= needed_capabilities(scenario) & {*get_args(Capability)}
+        ):
+            keys |= {"capabilities": tuple(each for each in own.capabilities if each in able)}
         return keys
 
 

@@ -46,12 +46,14 @@ from mountproof.scenario.vocabulary import (
     Capability,
     JobType,
     Layout,
+    Method,
     Role,
 )
 
 FORMAT = 1
 
 TaskDriver = Literal["exec", "docker"]
+Capabilities = Annotated[tuple[Capability, ...], OneOrMany]
 Pairs = Annotated[dict[Text, Text], OrEmpty]
 Secrets = Annotated[dict[Text, Annotated[SecretStr, BeforeValidator(as_text)]], OrEmpty]
 
@@ -108,7 +110,9 @@ class ClusterSpec(Model):
     tls: bool = False
     driver: TaskDriver = "exec"
     """The task driver of the jobs that name none."""
-    upgrade: Literal["in-place", "drain"] = "in-place"
+    upgrade: Method = "in-place"
+    runbook: bool = False
+    """The upgrade runs every command of `runbook.md`, its checks too."""
     restore: Literal["snapshot", "log"] = "snapshot"
     """A server that is started again restores a snapshot and the entries after it, or only replays its log."""
     config: Annotated[AgentConfig, BeforeValidator(for_both_roles)] = AgentConfig.model_construct()
@@ -201,6 +205,7 @@ class SitePlugin(OwnPlugin):
     runtime: Literal["raw_exec", "docker"] = "raw_exec"
     """The task driver of the plugin's jobs. With `docker` it runs in a privileged container, as any image does."""
     layout: Layout = "monolith"
+    capabilities: Capabilities = get_args(Capability)
 
     @property
     def in_docker(self) -> bool:
@@ -214,14 +219,15 @@ class Plugin(SitePlugin):
     """With the layout `split`, how many controllers run. Each runs on a client of its own."""
     start: Literal["sidecar", "task"] = "sidecar"
     """A sidecar is listening before Nomad first probes it. An ordinary task is slower, and Nomad supervises it."""
-    capabilities: Annotated[tuple[Capability, ...], OneOrMany] = get_args(Capability)
+    stands_for: Texts = ()
+    """The IDs of your own plugins, whose capabilities the fake one gets from a profile's `plugins`."""
     topology: Annotated[dict[Text, Pairs], OrEmpty] = Field(default={})
     volume_context: Pairs = Field(default={})
     volume_limit: int = Field(default=0, ge=0)
     read_only_attach: bool = True
     """Whether the controller has the capability PUBLISH_READONLY."""
     health_timeout: Duration | None = None
-    needs: Annotated[tuple[Capability, ...], OneOrMany] = ()
+    needs: Capabilities = ()
     """The capabilities that a CSI driver must have for the scenario to mean anything, beyond what its steps show."""
     fake_only: bool = False
     """The scenario expects the fake plugin's own answers, such as its IDs and topology."""
@@ -232,9 +238,15 @@ class Plugin(SitePlugin):
         return {"monolith": ("monolith",), "split": ("controller", "node"), "node-only": ("node",)}[self.layout]
 
     @property
+    def lacks(self) -> tuple[Capability, ...]:
+        """The capabilities of which Nomad can make no use. A driver of your own says so only once it runs."""
+        usable = {*self.capabilities} - ({"controller-publish"} if self.layout == "node-only" else set())
+        return tuple(each for each in get_args(Capability) if each not in usable)
+
+    @property
     def attaches(self) -> bool:
         """Whether a controller attaches each volume to a node before the node mounts it."""
-        return self.layout != "node-only" and "controller-publish" in self.capabilities
+        return "controller-publish" not in self.lacks
 
 
 class MountOptions(Model):
@@ -344,6 +356,11 @@ class Job(Model):
         return any(job.first(block) for job in outline(self.file.text).all("job"))
 
     @property
+    def launch(self) -> Literal["periodic", "parameterized"] | None:
+        """The block by which the job launches others, and has no allocation of its own."""
+        return "parameterized" if self.launches("parameterized") else "periodic" if self.launches("periodic") else None
+
+    @property
     def may_complete(self) -> bool:
         """Whether this is a batch or sysbatch job, as far as can be told before Nomad has read it."""
         if self.file is None or self.file.text is None:
@@ -353,7 +370,14 @@ class Job(Model):
 
 
 def _printable(text: str) -> str:
-    if not text.strip(". ") or len(text) > 100 or not text.isprintable() or "/" in text or "\\" in text:
+    if (
+        not text.strip(". ")
+        or len(text.partition("+")[0]) > 100
+        or len(text) > 200
+        or not text.isprintable()
+        or "/" in text
+        or "\\" in text
+    ):
         raise ValueError(f"the name {text!r} must be up to 100 printable characters, with no slash")
     return text
 

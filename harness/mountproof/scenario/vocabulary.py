@@ -1,7 +1,7 @@
 """The fixed words that a scenario can use: CSI calls, gRPC codes, access modes and capabilities."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from mountproof.scenario.references import LEADER
 
@@ -30,9 +30,12 @@ Rpc = Literal[
     "NodeGetInfo",
 ]
 
-ATTACH, DETACH = "ControllerPublishVolume", "ControllerUnpublishVolume"
-STAGE, UNSTAGE = "NodeStageVolume", "NodeUnstageVolume"
-PUBLISH, UNPUBLISH = "NodePublishVolume", "NodeUnpublishVolume"
+ATTACH: Final = "ControllerPublishVolume"
+DETACH: Final = "ControllerUnpublishVolume"
+STAGE: Final = "NodeStageVolume"
+UNSTAGE: Final = "NodeUnstageVolume"
+PUBLISH: Final = "NodePublishVolume"
+UNPUBLISH: Final = "NodeUnpublishVolume"
 HEALTH_CALLS = frozenset(
     (
         "Probe",
@@ -137,6 +140,9 @@ SYSTEM_JOB_TYPES = ("system", "sysbatch")
 Capability = Literal["staging", "controller-publish", "list", "expand", "snapshots"]
 
 Role = Literal["server", "client"]
+
+Method = Literal["in-place", "drain"]
+"""How a client is upgraded."""
 
 Layout = Literal["monolith", "split", "node-only"]
 

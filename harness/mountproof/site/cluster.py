@@ -34,6 +34,7 @@ def read_cluster(api: SiteApi, found: Found) -> None:
         raise BadInput(f"{api.address} shows no job or volume to {who}; set NOMAD_TOKEN to a token with {_NEEDED}")
     if not sees_all:
         found.unseen.append(f"any namespace besides {', '.join(namespaces)}, since Nomad hides the others from it")
+    _read_plugins(api, found)
     region = next((each.spec["Region"] for each in found.jobs[jobs_before:]), Location.region)
     settings = {
         "region": region,
@@ -73,6 +74,14 @@ def _read_volumes(api: SiteApi, namespace: str, found: Found) -> bool:
     # The API shows a volume with secrets as it shows one without, so each is taken to have some.
     found.volumes += [each._replace(may_have_secrets=True) for each in volumes]
     return True
+
+
+def _read_plugins(api: SiteApi, found: Found) -> None:
+    try:
+        for name in sorted({each.spec.get("PluginID") or "" for each in found.volumes} - {""}):
+            found.plugins[name] = api.get(f"/v1/plugin/csi/{quote(name, safe='')}") or {}
+    except Forbidden:
+        found.unseen.append("what the plugins can do, which needs a plugin policy of read")
 
 
 def _each(

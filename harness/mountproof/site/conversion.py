@@ -2,21 +2,23 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mountproof.nomad.stand_in import csi_requests
+from mountproof.plan.site_files import SiteFacts
 from mountproof.plan.workload import Workload, uses_in, without_index
 from mountproof.plural import counted
 from mountproof.scenario.dump import scenario_text
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.load import SITE_PROFILE
 from mountproof.site.folder import NOT_IMPORTED
-from mountproof.site.found import Found, Item, Json, listed
+from mountproof.site.found import Found, Item, listed
 from mountproof.site.jobs import SiteJob, asks_of, reduced_job
+from mountproof.site.local_data import local_data
 from mountproof.site.names import unused
+from mountproof.site.plugins import SitePlugin, plugin_tasks, profile_lines, site_plugins
 from mountproof.site.profile import site_profile
 from mountproof.site.scenarios import has_stuck_canary, job_file, scenario_data
 from mountproof.site.shapes import Rehearsal, rehearsals
@@ -32,6 +34,7 @@ class Site:
     summary: str
     workload: Workload
     """What all the jobs do with their volumes, whether or not a scenario rehearses them."""
+    facts: SiteFacts
 
 
 def converted(found: Found, folder: Path = Path()) -> Site:
@@ -44,27 +47,40 @@ def converted(found: Found, folder: Path = Path()) -> Site:
     for item in found.jobs:
         if any(map(csi_requests, listed(item.spec, "TaskGroups"))):
             jobs.append(reduced_job(item, volumes, taken))
-        elif any(_plugins_of(item.spec)):
-            passed_over.append(f"{item.origin}: it is a CSI plugin, of which only the layout is kept")
+        elif any(plugin_tasks(item.spec)):
+            passed_over.append(
+                f"{item.origin}: it is a CSI plugin, of which only the layout and the capabilities are kept"
+            )
         else:
             passed_over.append(f"{item.origin}: it has no CSI volume")
     own = len(jobs)
     jobs += [_job_for(volume, volumes, taken) for volume in _unmounted(volumes, jobs)]
     _add_missing_volumes(jobs, volumes)
-    layouts, profile = _layouts(found.jobs, volumes), site_profile(found.agents)
+    plugins, profile = site_plugins(found, [each.plugin for each in volumes.values()]), site_profile(found.agents)
+    for volume in volumes.values() if len(plugins) == 1 else ():  # One with no specification is of the only plugin.
+        (volume.plugin,) = plugins
+    of_volume = {name: plugins.get(each.plugin, SitePlugin()) for name, each in volumes.items()}
     files, sections, names = dict(profile.files), dict[str, list[str]](), set[str]()
-    chosen = rehearsals(jobs, layouts)
+    chosen, stands_for = rehearsals(jobs, of_volume), {}
     for each in chosen:
         stem = "namespaces" if each.is_about_namespaces else short_name(each.jobs[0].name).replace("/", "-")
         name = unused(f"site-{stem}"[:90], names)
-        data = scenario_data(each, volumes, layouts[each.jobs[0].asks[0].volume])
+        data = scenario_data(each, volumes, of_volume[each.jobs[0].asks[0].volume].layout)
         files |= {f"scenarios/{name}.yaml": scenario_text(data)} | {
             job_file(job): job.block.text() for job in each.jobs
         }
         sections[f"Scenario {name}"] = list(_changes(each, volumes))
-    plugins = [item.origin for item in found.jobs if any(_plugins_of(item.spec)) and os.path.isfile(item.origin)]  # noqa: PTH113
-    if plugins:
-        files[SITE_PROFILE] += _own_plugin_hint(plugins, folder)
+        stands_for[name] = () if each.is_about_namespaces else tuple(job.name for job in (*each.jobs, *each.alike))
+    files[SITE_PROFILE] += "".join(f"{line}\n" for line in profile_lines(plugins))
+    own_jobs = [item.origin for item in found.jobs if any(plugin_tasks(item.spec)) and os.path.isfile(item.origin)]  # noqa: PTH113
+    if own_jobs:
+        files[SITE_PROFILE] += _own_plugin_hint(own_jobs, folder)
+    sections["Plugins"] = [f"{name}: {each.describe()}" for name, each in plugins.items()]
+    if unknown := [short_name(name) for name, each in volumes.items() if not each.plugin]:
+        sections["Plugins"].append(
+            f"no file names the plugin of {', '.join(unknown)}, so it is assumed to stage and attach volumes; "
+            "set `plugin.capabilities` in the profile if it does not"
+        )
     sections |= {"Agent configuration": profile.changes, "Passed over": passed_over}
     sections["Settings that a later release has removed"] = [f"{each.place}: {each.text}" for each in found.removals]
     sections |= {"The token could not see": found.unseen, NOT_IMPORTED: found.errors}
@@ -72,9 +88,19 @@ def converted(found: Found, folder: Path = Path()) -> Site:
     summary = f"{counts[0]} with CSI volumes, {counts[1]} and {counts[2]} gave {counted(len(chosen), 'scenario')}"
     workload = Workload(
         uses=tuple(use for job in jobs for use in uses_in(job.name, job.block.text())),
-        volumes={without_index(name): volume.facts for name, volume in volumes.items()},
+        volumes={
+            without_index(name): volume.facts.model_copy(update={"plugin": volume.plugin})
+            for name, volume in volumes.items()
+        },
     )
-    return Site(files, {heading: lines for heading, lines in sections.items() if lines}, summary, workload)
+    facts = SiteFacts(
+        stands_for=stands_for,
+        local_data=tuple(
+            each for item in found.jobs if not any(plugin_tasks(item.spec)) for each in local_data(item.spec)
+        ),
+        assumed=tuple(name for name, each in plugins.items() if not each.source),
+    )
+    return Site(files, {heading: lines for heading, lines in sections.items() if lines}, summary, workload, facts)
 
 
 def _own_plugin_hint(jobs: Sequence[str], folder: Path) -> str:
@@ -86,24 +112,6 @@ def _own_plugin_hint(jobs: Sequence[str], folder: Path) -> str:
     ]
     lines += [f"    - {json.dumps(os.path.relpath(each, folder))}" for each in jobs]
     return "".join(["\n", *(f"# {line}\n" for line in lines)])
-
-
-def _plugins_of(job: Json) -> Iterator[Json]:
-    tasks = (task for group in listed(job, "TaskGroups") for task in listed(group, "Tasks"))
-    return (task["CSIPluginConfig"] for task in tasks if task.get("CSIPluginConfig"))
-
-
-def _layouts(jobs: Sequence[Item], volumes: Mapping[str, SiteVolume]) -> dict[str, str]:
-    """The layout of each volume's plugin. A volume with no specification is taken to be of the site's only plugin."""
-    types = defaultdict(set)
-    for plugin in (plugin for item in jobs for plugin in _plugins_of(item.spec)):
-        types[plugin.get("ID")].add(plugin.get("Type"))
-    layouts = {
-        plugin: "split" if "controller" in each else "node-only" if each == {"node"} else "monolith"
-        for plugin, each in types.items()
-    }
-    usual = next(iter(layouts.values())) if len(layouts) == 1 else "monolith"
-    return {name: layouts.get(each.plugin, "monolith") if each.plugin else usual for name, each in volumes.items()}
 
 
 def _unmounted(volumes: Mapping[str, SiteVolume], jobs: Sequence[SiteJob]) -> list[SiteVolume]:

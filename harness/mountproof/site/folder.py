@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from mountproof.errors import BadInput
 from mountproof.inputs import protect_inputs
 from mountproof.plan.model import Stored
-from mountproof.plan.site_files import NotImported, Objection, SiteFile
+from mountproof.plan.site_files import NotImported, Objection, SiteFacts, SiteFile
 from mountproof.plan.workload import Workload
 from mountproof.results.stored import read_json, write_atomically, write_json
 from mountproof.scenario.document import read_text
@@ -36,10 +36,17 @@ class Manifest(Stored):
     """This too is None if an earlier release wrote the site."""
     variable_files: tuple[str, ...] = ()
     removals: tuple[Objection, ...] = ()
+    facts: SiteFacts = SiteFacts()
 
 
 def write_site(
-    folder: Path, files: Mapping[str, str], workload: Workload | None = None, found: Found | None = None, *, force: bool
+    folder: Path,
+    files: Mapping[str, str],
+    workload: Workload | None = None,
+    found: Found | None = None,
+    facts: SiteFacts | None = None,
+    *,
+    force: bool,
 ) -> None:
     """`force` overwrites only what an import wrote. Its files that this one lacks go, unless they were edited."""
     if folder.exists() and not folder.is_dir():
@@ -77,6 +84,7 @@ def write_site(
         sources=tuple(SiteFile(path=relative(path), kind=kind) for path, kind in found.sources.items()),
         variable_files=tuple(map(relative, found.variable_files)),
         removals=tuple(found.removals),
+        facts=facts or SiteFacts(),
     )
     write_json(folder / SITE_MANIFEST, manifest)
 

@@ -31,6 +31,8 @@ class Found:
     jobs: list[Item] = field(default_factory=list)
     volumes: list[Item] = field(default_factory=list)
     agents: list[AgentFile] = field(default_factory=list)
+    plugins: dict[str, Json] = field(default_factory=dict)
+    """What a running cluster says of each of its plugins, by ID."""
     passed_over: list[str] = field(default_factory=list)
     """Each names something that has no bearing on a rehearsal, and says why."""
     unseen: list[str] = field(default_factory=list)

@@ -61,6 +61,10 @@ class SiteJob:
     changes: list[str] = field(default_factory=list)
 
     @property
+    def count(self) -> int:
+        return sum(group.values["count"] or 1 for group in self.block.all("group"))
+
+    @property
     def canaries(self) -> list[Block]:
         return [block for block in self.block.walk() if block.kind == "update" and block.values.get("canary")]
 
@@ -128,7 +132,8 @@ class _Group:
         disk = group.get("EphemeralDisk") or {}
         if disk.get("Sticky") or disk.get("Migrate"):
             block.blocks.append(Block("ephemeral_disk", values={"sticky": True, "migrate": disk.get("Migrate")}))
-        job.clients = max(job.clients, min(count, 2))
+        if self._is_everywhere:  # Other allocations stay on one client, where they can do each other the most harm.
+            job.clients = max(job.clients, count)
         if self._is_everywhere and count == 1:
             on_one = {"attribute": "${node.unique.name}", "value": "client-1"}
             block.blocks.append(Block("constraint", values=on_one))

@@ -12,10 +12,13 @@ from mountproof.scenario.outline import Token, plain, tokens
 _Keep = Mapping[str, "_Keep | None"]
 """The names that are kept. None keeps all that is below a name."""
 
+_LITERAL: _Keep = {}
+"""Marks what is kept only as far as it needs no variable, since nothing runs with it."""
 _SCHEDULING = dict.fromkeys(("update", "migrate", "reschedule"))
 _TASK: _Keep = {
     **dict.fromkeys(("lifecycle", "leader", "kill_timeout", "shutdown_delay", "volume_mount")),
     "csi_plugin": dict.fromkeys(("id", "type")),
+    "config": dict.fromkeys(("image", "volumes", "mount", "mounts"), _LITERAL),
 }
 _GROUP: _Keep = {
     **_SCHEDULING,
@@ -43,6 +46,7 @@ class _Statement:
 
 
 def pruned(text: str) -> str:
+    text = _with_plain_configs(text)
     found = _statements(list(tokens(text)))
     dropped = [span for each in found if each.words[0] == "job" for span in _dropped(each.body or (), _JOB, text)]
     definitions = dict(_definitions(found))
@@ -53,6 +57,27 @@ def pruned(text: str) -> str:
             needed.add(name)
             pending += _references(text[slice(*definitions[name])])
     return _blanked(text, [*dropped, *(span for name, span in definitions.items() if name not in needed)])
+
+
+def _with_plain_configs(text: str) -> str:
+    """A variable at the start of a path is taken for a folder of the host, and any other for a plain word."""
+    for each in sorted(
+        (each for each in _within(_statements(list(tokens(text)))) if each.words[0] == "config"),
+        key=lambda each: -each.start,
+    ):
+        config = re.sub(
+            r'("?)\$\{(?:var|local)\.[\w.-]+\}', lambda match: '"/x' if match[1] else "x", text[each.start : each.end]
+        )
+        text = text[: each.start] + config + text[each.end :]
+    return text
+
+
+def _within(statements: Sequence[_Statement]) -> Iterator[_Statement]:
+    """Each block, down to a task's `config`."""
+    for each in statements:
+        yield each
+        if each.words[0] != "config":
+            yield from _within(each.body or ())
 
 
 def declared_variables(text: str) -> dict[str, int]:
@@ -80,6 +105,9 @@ def _dropped(statements: Sequence[_Statement], keep: _Keep, text: str) -> Iterat
         name = each.words[-1] if is_dynamic else each.words[0]
         if name not in keep:
             if name != "constraint" or "distinct_hosts" not in text[each.start : each.end]:
+                yield each.start, each.end
+        elif keep[name] is _LITERAL:
+            if is_dynamic or re.search(r"\b(var|local)\.|\w\(", text[each.start : each.end]):
                 yield each.start, each.end
         elif (below := keep[name]) is not None:
             blocks = [entry for entry in each.body or () if entry.words[0] == "content"] if is_dynamic else [each]

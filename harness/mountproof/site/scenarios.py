@@ -1,6 +1,6 @@
 """Writes the scenario of one rehearsal."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mountproof.scenario.bugs import catalogue_bugs
@@ -25,6 +25,8 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
     stuck = [job for job in jobs if has_stuck_canary(job)]
     of_canaries = [name for name, bug in catalogue_bugs().items() if set(bug.reaches) == {"canary", "single-writer"}]
     clients = max(job.clients for job in jobs)
+    plugins = sorted({volumes[name].plugin for name in asked})
+    plugins = [] if "" in plugins else plugins
     data = {
         "format": FORMAT,
         "description": (
@@ -36,7 +38,8 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
             {"id": bug, "at": _step_id(job), "subject": short_name(job.name)} for job in stuck for bug in of_canaries
         ],
         "cluster": {"clients": clients} if clients > 1 else None,
-        "plugin": None if layout == "monolith" else {"layout": layout},
+        "plugin": ({} if layout == "monolith" else {"layout": layout}) | ({"stands_for": plugins} if plugins else {}),
+        "one_at_a_time": True,
         "distinct_values": True,
         "volumes": {
             short_name(name): volumes[name].as_data([ask.access for ask in asks], asks[0].attachment)
@@ -79,13 +82,18 @@ def _start(job: SiteJob) -> Iterator[_Step]:
         yield {job.launch: short_name(job.name)}
 
 
-def _start_again(job: SiteJob) -> Iterable[_Step]:
-    # Nomad does not run a sysbatch job again on a client where it has ended, unless its tasks have changed.
-    return [{"deploy": short_name(job.name)}] if job.type == "sysbatch" and not job.launch else _start(job)
+def _start_again(job: SiteJob) -> Iterator[_Step]:
+    """The job comes back in a new version."""
+    yield {"deploy": short_name(job.name)}
+    if job.launch:
+        yield {job.launch: short_name(job.name)}
 
 
 def _exercise(job: SiteJob, *, is_first: bool) -> Iterator[_Step]:
-    """Restart the running job, give it a new version and stop it."""
+    """Restart the running job, try its canary, and stop it.
+
+    A rolling update starts an allocation while another is leaving, so `qualify` tries that as a race of its own.
+    """
     name = short_name(job.name)
     if not job.launch:
         yield {"restart_alloc": name}
@@ -94,10 +102,8 @@ def _exercise(job: SiteJob, *, is_first: bool) -> Iterator[_Step]:
     if has_stuck_canary(job):
         if is_first:
             yield {"deploy": name, "expect": "blocked", "id": _step_id(job)}
-    else:
+    elif job.canaries and job.count == 1:
         yield {"deploy": name}
         if not all(each.values.get("auto_promote") for each in job.canaries):
             yield {"promote": name}
-    if job.launch:
-        yield from ({job.launch: name}, {"finish": name})
     yield {"stop": name}

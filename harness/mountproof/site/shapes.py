@@ -8,6 +8,7 @@ from typing import Any
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.site.blocks import Block
 from mountproof.site.jobs import SiteJob, asks_of, can_share
+from mountproof.site.plugins import SitePlugin
 
 _MOST_TOGETHER = 5
 _MOST_ALIKE = 2
@@ -25,13 +26,15 @@ class Rehearsal:
     is_about_namespaces: bool = False
 
 
-def rehearsals(jobs: Sequence[SiteJob], layouts: Mapping[str, str]) -> list[Rehearsal]:
-    """`layouts` gives the layout of each volume's plugin."""
+def rehearsals(jobs: Sequence[SiteJob], plugins: Mapping[str, SitePlugin]) -> list[Rehearsal]:
+    """`plugins` gives each volume's plugin."""
     by_shape: dict[Hashable, Rehearsal] = {}
     for linked in _linked_by_volumes(jobs):
         for rehearsal in _without_rivals(linked):
             shared = _shared_volumes(rehearsal.jobs)
-            shapes = tuple((_shape_of(job, shared), layouts.get(job.asks[0].volume)) for job in rehearsal.jobs)
+            shapes = tuple(
+                (_shape_of(job, shared), frozenset(plugins[ask.volume] for ask in job.asks)) for job in rehearsal.jobs
+            )
             if (first := by_shape.setdefault(shapes, rehearsal)) is not rehearsal:
                 first.alike += [*rehearsal.jobs, *rehearsal.alike]
     return [*by_shape.values(), *_namesakes(jobs)]

@@ -27,6 +27,8 @@ def job_violation(job: str, message: str, state: State, node: str | None = None)
     """A violation whose grace period allows for the job's own delays, and for its own tasks that are meant to exit."""
     allocs = state.now.allocs_of(job)
     grace = rules.JOB + max((state.stop_seconds(alloc) for alloc in allocs), default=0)
+    if state.scenario.one_at_a_time and job in state.now.jobs:
+        grace *= max(state.now.jobs[job].count, 1)
     violation = Violation(rules.EXPECTED_JOB, job, message, node=node)
     if any(allocations.runs_a_finite_task(alloc, state) for alloc in allocs) and not _failed_allocs(job, state):
         return replace(violation, instance="own task").with_grace(grace + rules.OWN_TASK)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from mountproof.checks.base import Violation
 from mountproof.checks.expectation.registry import judges
 from mountproof.history.state import State
-from mountproof.history.views import PluginInstance
+from mountproof.history.views import Alloc, PluginInstance
 from mountproof.scenario import rules
 from mountproof.scenario.steps import expectations, nodes, plugin
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
+
+_NODE_PLUGINS = (PLUGIN_JOBS["node"], PLUGIN_JOBS["monolith"])
 
 
 @judges(nodes.ClientsReady, rules.EXPECTED_NODE)
@@ -28,6 +30,11 @@ def _not_missed(wait: nodes.NodeDown, state: State) -> Iterator[Violation]:
         yield Violation(rules.EXPECTED_NODE, wait.node, message, node=wait.node)
 
 
+def _is_of_a_system_job(alloc: Alloc, state: State) -> bool:
+    job = state.now.job_of(alloc)
+    return alloc.job in _NODE_PLUGINS or bool(job and job.type == "system")
+
+
 @judges(nodes.NodeDrained, rules.EXPECTED_NODE)
 def _not_drained(wait: nodes.NodeDrained, state: State) -> Iterator[Violation]:
     seen = state.now.nomad.nodes.get(wait.node)
@@ -36,7 +43,7 @@ def _not_drained(wait: nodes.NodeDrained, state: State) -> Iterator[Violation]:
         for alloc in state.now.allocs.values()
         if alloc.node == wait.node
         and (not alloc.ended or alloc.id in state.now.tasks)
-        and not (wait.keep_plugin and alloc.job in (PLUGIN_JOBS["node"], PLUGIN_JOBS["monolith"]))
+        and not (wait.keep_plugin and _is_of_a_system_job(alloc, state))
     ]
     if state.intent.reachable(wait.node) and (left or seen is None or seen.draining or seen.eligible):
         message = f"the drain of {wait.node} has not ended"
@@ -84,7 +91,8 @@ def _unhealthy_plugin(wait: nodes.PluginHealthy, state: State) -> Iterator[Viola
 
     clients = [node for node in state.scenario.cluster.names("client") if state.intent.reachable(node)]
     eligible = [node for node in clients if node not in state.intent.drained and not _drained_by_request(node, state)]
-    for node in eligible:
+    kept = {alloc.node for alloc in view.allocs if alloc.wanted and alloc.job in _NODE_PLUGINS}
+    for node in (each for each in clients if each in eligible or each in kept):
         if not healthy(node, view.node_plugins) or (
             settings.layout == "monolith" and not healthy(node, view.controllers)
         ):

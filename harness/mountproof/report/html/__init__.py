@@ -17,7 +17,9 @@ from mountproof.report.html.grid import group_repeats, harms_of, make_grid, sear
 from mountproof.report.html.panels import Panels
 from mountproof.report.html.step_calls import clock
 from mountproof.report.qualification import wording
+from mountproof.report.qualification.document import cited
 from mountproof.report.qualification.outline import outline
+from mountproof.report.qualification.text import brief_of
 from mountproof.report.text import CODE, printable
 from mountproof.results.case import FOLLOW_UPS, SCENARIO_FILE, CaseResult
 from mountproof.results.folder import PAGE
@@ -28,7 +30,10 @@ from mountproof.scenario.rules import HARM_MEANINGS
 
 def write_html(folder: Path, results: Results, qualification: Qualification | None = None) -> None:
     """Write the page into a results folder. The details are read from the cases' folders inside it."""
-    document = outline(qualification) if qualification else None
+    brief, evidence = (brief_of(qualification), outline(qualification)) if qualification else (None, [])
+    linked = cited(evidence) | {
+        each.case for group in (brief.groups if brief else ()) for each in group.points if each.case
+    }
     alike = group_repeats(results.cases)
     cases = [runs[0] for runs in alike.values()]
     script = (Path(__file__).parent / "templates/page.js").read_text(encoding="utf-8")
@@ -42,8 +47,9 @@ def write_html(folder: Path, results: Results, qualification: Qualification | No
             alike=alike,
             folders={case.dir for case in results.cases},
             qualification=qualification,
-            document=document,
-            panels=Panels(folder, cases, document.cited if document else ()),
+            brief=brief,
+            evidence=evidence,
+            panels=Panels(folder, cases, linked),
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )

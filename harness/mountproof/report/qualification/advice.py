@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from mountproof.plural import counted
-from mountproof.qualify.model import SUPPORTED_ORDER, Method, Orders, Procedure, Qualification, Trial, TrialFinding
+from mountproof.qualify.model import SUPPORTED_ORDER, Orders, Procedure, Qualification, Trial, TrialFinding
 from mountproof.report.qualification.document import Fact, Link, Part
 from mountproof.report.qualification.entries import listed, seen_in, trial_entry
+from mountproof.report.qualification.wording import WAYS
 from mountproof.scenario.rules import HARM_MEANINGS
+from mountproof.scenario.vocabulary import Method
 
 _SERVERS_FIRST = "Upgrade the servers first, as Nomad's upgrade guide recommends."
-_WAYS: dict[Method, str] = {"in-place": "in place", "drain": "by drain"}
 _THEN: dict[Method, str] = {
-    "in-place": "Then upgrade each client in place, since draining it first is no safer.",
+    "in-place": "Then upgrade each client in place.",
     "drain": "Then drain each client before you upgrade it.",
 }
 
@@ -40,7 +41,7 @@ def _recommendation(procedure: Procedure | None, qualification: Qualification) -
         chosen = supported.pop(procedure.recommended)
         (other,) = supported.values()
         yield Fact(
-            "recommended", f"{_SERVERS_FIRST} {_THEN[chosen.method]}", seen_in(chosen.cases, _WAYS[chosen.method])
+            "recommended", f"{_SERVERS_FIRST} {_THEN[chosen.method]}", seen_in(chosen.cases, WAYS[chosen.method])
         )
         left = {each.name for each in chosen.findings}
         yield from (_avoided(each, other, chosen, qualification) for each in other.findings if each.name not in left)
@@ -50,16 +51,16 @@ def _recommendation(procedure: Procedure | None, qualification: Qualification) -
 
 def _avoided(finding: TrialFinding, other: Trial, chosen: Trial, qualification: Qualification) -> Fact:
     jobs = [job for each in qualification.exposures if each.bug.id == finding.name for job in each.jobs]
-    text = f"Upgrading {_WAYS[other.method]} exposes {listed(jobs) or 'jobs'} to {finding.name}"
+    text = f"Upgrading {WAYS[other.method]} exposes {listed(jobs) or 'jobs'} to {finding.name}"
     workload = finding.cases[0].partition("/")[0].partition("+")[0]
     twins = sorted(chosen.cases, key=lambda case: case.partition("/")[0].partition("+")[0] != workload)
-    links = [*seen_in(finding.cases, _WAYS[other.method]), *seen_in(twins, _WAYS[chosen.method])]
+    links = [*seen_in(finding.cases, WAYS[other.method]), *seen_in(twins, WAYS[chosen.method])]
     return Fact("why", f"{text}, by which {HARM_MEANINGS[finding.harm]}.", links, finding.harm)
 
 
 def _trial(trial: Trial) -> Fact:
     found = [each.name for each in trial.findings] + ["a case did not finish"] * (not trial.finished)
-    label = f"{trial.order}, {_WAYS[trial.method]}" + " (not recommended)" * (trial.order != SUPPORTED_ORDER)
+    label = f"{trial.order}, {WAYS[trial.method]}" + " (not recommended)" * (trial.order != SUPPORTED_ORDER)
     links = seen_in((*(case for each in trial.findings for case in each.cases), *trial.cases))
     return Fact(label, ", ".join(found) or "no finding", links, trial.findings[0].harm if trial.findings else None)
 

@@ -1,4 +1,4 @@
-"""A qualification as a reader gets it. The terminal, `summary.md` and the HTML report all show this one outline."""
+"""The evidence behind an answer. The terminal, `summary.md` and the HTML report all show this one outline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,16 +53,8 @@ class Part:
         return self.heading if self.count is None else f"{self.heading}: {self.count or 'none'}"
 
 
-@dataclass(frozen=True)
-class Document:
-    answer: Sequence[Part]
-    """What it takes to decide. It stands beside the verdict."""
-    evidence: Sequence[Part]
-
-    @property
-    def cited(self) -> set[str]:
-        """The folders of the cases that any statement links to."""
-        parts = (*self.answer, *self.evidence)
-        entries = [entry for part in parts for entry in part.entries]
-        facts = [*(fact for part in parts for fact in part.facts), *(fact for each in entries for fact in each.facts)]
-        return {link.case for links in (*(e.links for e in entries), *(f.links for f in facts)) for link in links}
+def cited(parts: Sequence[Part]) -> set[str]:
+    """The folders of the cases that any statement links to."""
+    entries = [entry for part in parts for entry in part.entries]
+    facts = [*(fact for part in parts for fact in part.facts), *(fact for each in entries for fact in each.facts)]
+    return {link.case for links in (*(e.links for e in entries), *(f.links for f in facts)) for link in links}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from mountproof.qualify.model import Exposure, Item, Qualification, TrialFinding
+from mountproof.qualify.model import Excuse, Exposure, Item, Qualification, TrialFinding
 from mountproof.report.qualification.document import Entry, Fact, Link
 from mountproof.results.case import Bug
 from mountproof.scenario.bugs import catalogue_bugs
@@ -17,13 +17,18 @@ _RECOVERY: dict[Harm, str] = {
     "protocol": "Look for refused calls in your CSI driver's log, and replace an allocation that failed.",
     "expectation": "No volume is harmed. If a job did not start, run it again.",
 }
+_EXCUSES: dict[Excuse, str] = {
+    "reaches-none": "it reaches none of your jobs",
+    "advised-against": "it shows only in an order or by a method that is not advised",
+    "met-already": "your jobs meet it already, with no agent restarted",
+}
 _MOST_NAMES = 12
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = _MOST_NAMES) -> str:
     short = [short_name(name) for name in names]
-    more = len(short) - _MOST_NAMES
-    return ", ".join(short[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
+    more = len(short) - most
+    return ", ".join(short[:most]) + (f" and {more} more" if more > 0 else "")
 
 
 def seen_in(cases: Iterable[str], words: str = "files") -> list[Link]:
@@ -59,10 +64,10 @@ def _recovery(name: str, harm: Harm | None, measured: str | None = None) -> Iter
         yield Fact("recovery", f"{_RECOVERY[harm]} This is untested advice for such harm.")
 
 
-def decision_on(item: Item) -> str:
-    if item.waived_by:
-        return "waived"
-    return "milder than `--block-on`" if item.is_tolerated else ""
+def _why_excused(item: Item) -> str:
+    if item.waived_by or item.is_tolerated:
+        return "it is waived" if item.waived_by else "it is milder than `--block-on`"
+    return _EXCUSES[item.excuse] if item.excuse else ""
 
 
 def item_entry(item: Item, qualification: Qualification) -> Entry:
@@ -84,8 +89,8 @@ def _remarks(item: Item, qualification: Qualification) -> Iterator[str]:
     if (some := [origin for origin in origins if origin in item.origins]) != origins:
         yield f"only from {', '.join(some)}"
     yield from item.notes
-    if decision := decision_on(item):
-        yield f"it does not block, since it is {decision}"
+    if why := _why_excused(item):
+        yield f"it does not block, since {why}"
     elif item.obstacle == "fails-on-both":
         yield "mend the scenario, or list the bug under its `known_bugs` to accept it"
     elif item.section == "new-failure" and item.cut_short and qualification.question.decisions.block_on:
@@ -101,12 +106,15 @@ def trial_entry(finding: TrialFinding, qualification: Qualification) -> Entry:
 
 def exposure_entry(exposure: Exposure, qualification: Qualification) -> Entry:
     bug = exposure.bug
-    if exposure.jobs:
-        text = f"It reaches {listed(exposure.jobs)}, through {exposure.needs}: {listed(exposure.volumes)}."
+    if exposure.volumes:
+        verb = "reaches" if exposure.status == "seen" else "could reach"
+        text = f"It {verb} {listed(exposure.jobs)}, through {exposure.needs}: {listed(exposure.volumes)}."
     elif exposure.status == "seen":
         text = bug.description or ""
     elif exposure.status == "could-reach":
         text = f"It takes {exposure.needs}, which a job that was not imported may have."
+    elif exposure.cases:
+        text = "Its race was forced on your jobs, and it did not show."
     elif exposure.needs:
         text = f"It takes {exposure.needs}, which none of your jobs has."
     else:

@@ -1,15 +1,15 @@
-"""Arranges a qualification into the parts that a reader gets."""
+"""Arranges a qualification into the parts that stand behind its answer."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from mountproof.diff import runs as diff
 from mountproof.plural import counted
-from mountproof.qualify.model import Item, Qualification, Section, Status
+from mountproof.qualify.model import Qualification, Section, Status
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.advice import procedure_parts
-from mountproof.report.qualification.document import Document, Fact, Link, Part
-from mountproof.report.qualification.entries import decision_on, exposure_entry, item_entry, listed, seen_in
+from mountproof.report.qualification.document import Fact, Link, Part
+from mountproof.report.qualification.entries import exposure_entry, item_entry, listed, seen_in
 from mountproof.scenario.rules import HARM_MEANINGS
 
 HEADINGS: dict[Section, str] = {
@@ -25,44 +25,28 @@ HEADINGS: dict[Section, str] = {
     "not-seen": "Listed for the candidate, and not seen",
 }
 _ALWAYS_SHOWN = ("new-failure", "brings", "fixes", "stays")
-_IN_SHORT: dict[Section, str] = {
-    "new-failure": "new",
-    "brings": "brought",
-    "damage": "done by upgrading",
-    "fails-on-both": "fails on both",
-    "undecided": "not compared",
-    "fixes": "fixed",
-    "stays": "stays",
-}
 _EXPOSURES: dict[Status, str] = {
-    "does-not-apply": "Bugs that do not apply to your workload",
-    "could-reach": "Bugs that could reach your workload, and were not seen on it",
     "seen": "Bugs seen on your workload",
+    "could-reach": "Bugs that could reach your workload, and were not tried on it",
+    "does-not-apply": "Bugs that do not reach your workload",
 }
 _MOST_OPEN = 6
 _MOST_GAPS = 8
 
 
-def outline(qualification: Qualification) -> Document:
-    exposures = list(_exposures(qualification))
-    return Document(
-        answer=[
-            *_objections(qualification),
-            *_harms(qualification),
-            *exposures[2:],
-            *procedure_parts(qualification),
-            *_decisions(qualification),
-            _not_covered(qualification),
-        ],
-        evidence=[
-            *_sections(qualification),
-            *exposures[1::-1],
-            *_changes(qualification),
-            *_import_changes(qualification),
-            *_gaps(qualification),
-            _binaries(qualification),
-        ],
-    )
+def outline(qualification: Qualification) -> list[Part]:
+    return [
+        *_objections(qualification),
+        *_sections(qualification),
+        *_exposures(qualification),
+        *procedure_parts(qualification),
+        *_decisions(qualification),
+        _not_covered(qualification),
+        *_changes(qualification),
+        *_import_changes(qualification),
+        *_gaps(qualification),
+        _binaries(qualification),
+    ]
 
 
 def _objections(qualification: Qualification) -> Iterator[Part]:
@@ -73,23 +57,6 @@ def _objections(qualification: Qualification) -> Iterator[Part]:
     ]
     if facts:
         yield Part("settings", "Settings to change before you upgrade", facts, count=len(facts))
-
-
-def _harms(qualification: Qualification) -> Iterator[Part]:
-    facts = []
-    for harm, meaning in HARM_MEANINGS.items():
-        groups = []
-        for section, word in _IN_SHORT.items():
-            items = [each for each in qualification.having(section) if each.harm == harm]
-            names = list(map(_in_short, items))
-            groups += [f"{word}: {', '.join(names)}"] if names else []
-        facts += [Fact(meaning, "; ".join(groups), harm=harm)] if groups else []
-    if facts:
-        yield Part("harms", "What is at stake", facts)
-
-
-def _in_short(item: Item) -> str:
-    return f"{item.name} ({decision})" if (decision := decision_on(item)) else item.name
 
 
 def _sections(qualification: Qualification) -> Iterator[Part]:

@@ -3,12 +3,15 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from mountproof.errors import Unsupported
+from mountproof.history.records import JobSubmitted
 from mountproof.history.views import Alloc, Sample
-from mountproof.nomad.jobs import job_hcl, needs_log_collectors
+from mountproof.nomad.jobs import ParsedJob, ScenarioJob, job_hcl, needs_log_collectors
 from mountproof.nomad.stand_in import FINISH_SIGNAL
 from mountproof.runner.actions.registry import Deferred, act, defer
+from mountproof.runner.actions.turns import in_turn
 from mountproof.runner.job_needs import needed_service
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.waiting import WaitTimedOut, wait_until
@@ -27,7 +30,7 @@ def _deploy(step: deployments.Deploy, cluster: LiveCluster) -> Deferred:
     return _submit(step.job, cluster.state.intent.latest_revision, cluster)
 
 
-def _submit(name: str, revision: int, cluster: LiveCluster) -> Deferred:
+def _parsed(name: str, revision: int, cluster: LiveCluster) -> ScenarioJob:
     versions = [cluster.builds[cluster.state.builds[server.name]].version for server in cluster.of_role("server")]
     hcl = job_hcl(
         cluster.scenario, name, min(versions, key=parse_version), collects_logs=needs_log_collectors(cluster.state.plan)
@@ -36,41 +39,42 @@ def _submit(name: str, revision: int, cluster: LiveCluster) -> Deferred:
     job = cluster.nomad.parse_scenario_job(cluster.scenario, name, hcl)
     if revision:
         job.revise(revision, broken=revision in cluster.state.intent.broken)
+    return job
+
+
+def _wanted(job: str, cluster: LiveCluster) -> list[Alloc]:
+    return [alloc for alloc in cluster.state.now.allocs_of(job) if alloc.wanted]
+
+
+def _submit(name: str, revision: int, cluster: LiveCluster) -> Deferred:
+    job, nomad = _parsed(name, revision, cluster), cluster.nomad
     cluster.recorder.record(job.record())
-    nomad, is_own = cluster.nomad, cluster.scenario.jobs[name].file is not None
 
-    def register() -> list[Sample]:
-        answer = nomad.register_job(job)
-        if is_own and answer.status != 200 and (cause := needed_service(name, answer.text)):
+    def register(each: ParsedJob) -> Sample:
+        answer = nomad.register_job(each)
+        if cluster.scenario.jobs[name].file and answer.status != 200 and (cause := needed_service(name, answer.text)):
             raise Unsupported(cause)
-        return [answer]
+        return answer
 
-    return register
+    smaller = job.smaller() if cluster.scenario.one_at_a_time and not _wanted(name, cluster) else []
+    return in_turn(cluster, [partial(register, each) for each in (*smaller, job)])
 
 
 @act.register
 def _stop(step: jobs.Stop, cluster: LiveCluster) -> Deferred:
-    return defer(cluster.nomad.stop_job, step.job, purge=step.purge)
+    nomad, running = cluster.nomad, len(_wanted(step.job, cluster))
+    smaller: list[ParsedJob] = []
+    if cluster.scenario.one_at_a_time and running > 1:
+        smaller = _parsed(step.job, cluster.state.intent.revision_of(step.job), cluster).smaller()[: running - 1]
+    shrinking = [partial(nomad.register_job, each) for each in reversed(smaller)]
+    return in_turn(cluster, [*shrinking, partial(nomad.stop_job, step.job, purge=step.purge)])
 
 
 @act.register
 def _stop_jobs(step: jobs.StopJobs, cluster: LiveCluster) -> Deferred:
-    nomad, state = cluster.nomad, cluster.state
-    names = list(dict.fromkeys([*state.now.nomad.blocked, *state.now.unfinished_jobs]))
-
-    def stop(job: str) -> Sample:
-        answer = nomad.stop_job(job, purge=False)
-        seconds = rules.JOB + max(map(state.stop_seconds, state.now.allocs_of(job)), default=0)
-        with suppress(WaitTimedOut):  # The step's own wait reports a job that does not stop.
-            wait_until(
-                f"{job} to stop",
-                lambda: job not in state.now.unfinished_jobs,
-                seconds * cluster.options.time_scale,
-                cluster.log,
-            )
-        return answer
-
-    return lambda: [stop(job) for job in names]
+    now = cluster.state.now
+    names = dict.fromkeys([*now.nomad.blocked, *now.unfinished_jobs])
+    return in_turn(cluster, [partial(cluster.nomad.stop_job, job, purge=False) for job in names])
 
 
 @act.register
@@ -95,7 +99,7 @@ def _scale(step: jobs.Scale, cluster: LiveCluster) -> Deferred:
 
 
 def _for_each_alloc(cluster: LiveCluster, job: str, request: Callable[[Alloc], Sample]) -> Deferred:
-    allocs = [alloc for alloc in cluster.state.now.allocs_of(job) if alloc.wanted]
+    allocs = _wanted(job, cluster)
     return lambda: [request(alloc) for alloc in allocs]
 
 
@@ -147,11 +151,15 @@ def _force(step: batch.Force, cluster: LiveCluster) -> Deferred:
 @act.register
 def _finish(step: batch.Finish, cluster: LiveCluster) -> Deferred:
     nomad, now = cluster.nomad, cluster.state.now
-    tasks = [
-        (alloc, task.name)
+
+    def finish(alloc: Alloc, job: JobSubmitted) -> Sample:
+        tasks = [task.name for task in job.tasks_of(alloc.group) if not task.hook]
+        answers = [nomad.signal_task(alloc, task, FINISH_SIGNAL) for task in tasks]
+        return next((each for each in answers if each.status != 200), answers[-1])
+
+    requests = [
+        partial(finish, alloc, job)
         for alloc in now.allocs.values()
         if alloc.wanted and batch.is_of(alloc.job, step.job) and (job := now.job_of(alloc))
-        for task in job.tasks_of(alloc.group)
-        if not task.hook
     ]
-    return lambda: [nomad.signal_task(alloc, task, FINISH_SIGNAL) for alloc, task in tasks]
+    return in_turn(cluster, requests) if cluster.scenario.one_at_a_time else lambda: [each() for each in requests]

@@ -1,15 +1,19 @@
 """Actions on agents, their hosts and the servers' state."""
 
 import time
+from functools import partial
 
 from mountproof.errors import HarnessError
 from mountproof.nomad import layout
 from mountproof.runner.actions.registry import Deferred, act, defer
+from mountproof.runner.actions.turns import in_turn
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
 from mountproof.runner.docker_engine import needs_engine, start_engine
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.server_snapshots import confirm_restore, take_snapshot
+from mountproof.scenario import runbook
 from mountproof.scenario.steps import nodes, server_state
+from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES
 
 
 def _start(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None:
@@ -117,12 +121,27 @@ def _cut(step: nodes.Cut, cluster: LiveCluster) -> None:
 
 @act.register
 def _drain(step: nodes.Drain, cluster: LiveCluster) -> Deferred:
-    return defer(cluster.nomad.drain_node, cluster.node_id(step.node), ignore_system_jobs=step.keep_plugin)
+    node, now = cluster.node_id(step.node), cluster.state.now
+    if not step.one_at_a_time:
+        return defer(cluster.nomad.drain_node, node, ignore_system_jobs=step.keep_plugin)
+    moved = [
+        alloc
+        for alloc in now.allocs.values()
+        if alloc.node == step.node and alloc.wanted and any(now.requests_of(alloc))
+        if (job := now.job_of(alloc)) and job.type not in SYSTEM_JOB_TYPES
+    ]
+    close = partial(cluster.ask_through_cli, runbook.CLOSE_CLIENT.arguments(NODE=node))
+    commands = [
+        *(runbook.MOVE_ALLOCATION.arguments(ALLOC=each.id) for each in moved),
+        runbook.DRAIN.arguments(NODE=node),
+    ]
+    rest = in_turn(cluster, [partial(cluster.ask_through_cli, each) for each in commands])
+    return lambda: [close(), *rest()]
 
 
 @act.register
 def _undrain(step: nodes.Undrain, cluster: LiveCluster) -> Deferred:
-    return defer(cluster.nomad.undrain_node, cluster.node_id(step.node))
+    return defer(cluster.ask_through_cli, runbook.OPEN_CLIENT.arguments(NODE=cluster.node_id(step.node)))
 
 
 @act.register
@@ -137,7 +156,7 @@ def _collect_garbage(step: nodes.CollectGarbage, cluster: LiveCluster) -> Deferr
 
 @act.register
 def _save(step: server_state.SaveSnapshot, cluster: LiveCluster) -> Deferred:
-    return defer(cluster.ask_through_cli, ["operator", "snapshot", "save", layout.SERVER_SNAPSHOT % step.value])
+    return defer(cluster.ask_through_cli, runbook.SAVE_SNAPSHOT.arguments(SNAPSHOT=layout.SERVER_SNAPSHOT % step.value))
 
 
 @act.register

@@ -87,16 +87,13 @@ class Finish(JobAction):
         if self.job in scenario.jobs and not scenario.jobs[self.job].keeps_running:
             yield (self.key,), f"`{short_name(self.job)}` does not wait for this step; give it `keeps_running: true`"
 
-    def _is_launcher(self, scenario: Setup) -> bool:
-        return scenario.jobs[self.job].launches("periodic") or scenario.jobs[self.job].launches("parameterized")
-
     def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
-        running = intent.launched if self._is_launcher(scenario) else intent.jobs
+        running = intent.launched if scenario.jobs[self.job].launch else intent.jobs
         return None if self.job in running else f"`{short_name(self.job)}` is not running"
 
     def update(self, intent: Intent, scenario: Setup) -> None:
         intent.launched.discard(self.job)
-        if not self._is_launcher(scenario):
+        if not scenario.jobs[self.job].launch:
             intent.jobs.pop(self.job, None)
 
     def may_end(self, job: str, node: str) -> bool:

@@ -216,6 +216,13 @@ class Drain(NodeAction):
     needs_leader = True
     drain: Text
     keep_plugin: bool = False
+    """System jobs keep running, as with `-ignore-system`."""
+    one_at_a_time: bool = False
+    """The allocations that have a CSI volume are moved one after the other first, as `runbook.md` does it."""
+
+    def mistakes(self, scenario: Setup) -> Mistakes:
+        if self.one_at_a_time and not self.keep_plugin:
+            yield ("one_at_a_time",), "`one_at_a_time` goes with `keep_plugin: true`"
 
     def update(self, intent: Intent, scenario: Setup) -> None:
         intent.drained.add(self.node)

@@ -1,0 +1,205 @@
+"""Forces each race that a scenario's jobs could meet, so that no answer depends on whether one came by luck."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from mountproof.bugs.catalogue import release_has
+from mountproof.plan.planner import another_run
+from mountproof.plan.workload import Use, needs_of, workload_of
+from mountproof.qualify.variants import variant
+from mountproof.scenario.bugs import Race, catalogue_bugs
+from mountproof.scenario.faults import Misbehaviour
+from mountproof.scenario.fields import short_name
+from mountproof.scenario.known_bugs import KnownBug
+from mountproof.scenario.load import Loaded
+from mountproof.scenario.model import Scenario
+from mountproof.scenario.outline import outline
+from mountproof.scenario.own_files import with_files
+from mountproof.scenario.setup import Job, OwnFile
+from mountproof.scenario.steps.base import Step
+from mountproof.scenario.steps.batch import Finish
+from mountproof.scenario.steps.expectations import ExpectAllocs, ExpectClaims, ExpectDone, ExpectHeld
+from mountproof.scenario.steps.jobs import Run, Scale, Stop
+from mountproof.scenario.steps.nodes import CollectGarbage
+from mountproof.scenario.steps.plugin import Fault, Heal, Release
+from mountproof.scenario.vocabulary import DETACH, PUBLISH, UNPUBLISH, UNSTAGE, Rpc
+
+_SLOW = {"shutdown_delay": '"8s"', "kill_timeout": '"30s"'}
+"""A stop lasts long enough for the steps that must come during it."""
+_QUICK = {"shutdown_delay": '"0s"', "kill_timeout": '"5s"'}
+_TIME_TO_START = 5
+"""Seconds for a new allocation to get as far as it can. A sound Nomad holds it back, so no event marks that."""
+_ROUNDS = 3
+"""No gate can choose which of the calls that the leader has queued goes first."""
+
+
+class _Forced(NamedTuple):
+    jobs: dict[str, Job]
+    steps: list[Step]
+
+
+class _Cast:
+    """One job's use of one volume, and the steps that start and stop that job."""
+
+    def __init__(self, scenario: Scenario, use: Use, others: Sequence[Use]) -> None:
+        self.scenario, self.use, self.job = scenario, use, use.job
+        self.volume = use.volume if use.volume in scenario.volumes else f"{use.volume}[0]"
+        self.neighbour = next((each.job for each in others if each.volume == use.volume and each.job != use.job), None)
+        self.is_launcher = bool(scenario.jobs[use.job].launch)
+
+    def start(self, job: str) -> list[Step]:
+        return [Run(run=job), *([another_run(job, self.scenario)] if self.scenario.jobs[job].launch else [])]
+
+    def leave(self, job: str) -> Step:
+        return Finish(finish=job, wait=False) if self.scenario.jobs[job].launch else Stop(stop=job, wait=False)
+
+    def follow(self, name: str) -> Step:
+        return another_run(self.job, self.scenario).model_copy(update={"wait": False, "id": name})
+
+    def hold(self, rpc: Rpc, gate: str, times: int | None = None) -> Step:
+        return Fault(fault=Misbehaviour(rpc=rpc, volume=self.volume, hold=gate, times=times))
+
+    def shaped(self, job: str, stop: dict[str, str], count: int = 1) -> dict[str, Job]:
+        """The job with one allocation in each group, or `count` in that of this use, and with these times to stop."""
+        declared = self.scenario.jobs[job]
+        if declared.file is None:
+            return {
+                job: declared.model_copy(
+                    update={"node": None, "count": count, "shutdown_delay": 8 if stop is _SLOW else None}
+                )
+            }
+        text, edits = declared.file.contents(), []
+        for group in (each for each in outline(text).walk() if each.name == "group"):
+            number = count if self.use.group in group.labels else 1
+            edits += [(each.value_span, str(number)) for each in group.all("count") if each.value]
+            times = [(each.value_span, stop[each.name]) for each in group.walk() if each.name in stop and each.value]
+            if not times and stop is _SLOW:  # Any real task takes some time to stop.
+                ends = [each.value_span[1] for task in group.all("task") for each in task.all("driver") if each.value]
+                times = [((end, end), f"\n      kill_timeout = {stop['kill_timeout']}") for end in ends]
+            edits += times
+        for (start, end), value in sorted(edits, reverse=True):
+            text = text[:start] + value + text[end:]
+        return {job: Job(file=OwnFile(path=declared.file.path, text=text), keeps_running=declared.keeps_running)}
+
+
+def _watched(step: Step, seconds: float) -> Step:
+    return step.model_copy(update={"throughout": seconds})
+
+
+def _delayed(rpc: Rpc, seconds: int) -> Step:
+    return Fault.model_validate({"fault": {"rpc": rpc, "delay": f"{seconds}s"}})
+
+
+def _start_during(rpc: Rpc, cast: _Cast, *faults: Step) -> list[Step]:
+    """The next allocation claims the volume while that call is held for the last one."""
+    return [
+        *cast.start(cast.job),
+        cast.hold(rpc, "leaving"),
+        cast.leave(cast.job),
+        ExpectHeld(expect_held="leaving"),
+        *faults,
+        cast.follow("next"),
+        _watched(ExpectHeld(expect_held="leaving"), _TIME_TO_START),
+    ]
+
+
+def _start_during_unstage(cast: _Cast) -> _Forced:
+    steps = [*_start_during(UNSTAGE, cast), Release(release="leaving"), ExpectDone(expect_done="next")]
+    return _Forced(cast.shaped(cast.job, _QUICK), steps)
+
+
+def _start_during_unpublish(cast: _Cast) -> _Forced:
+    steps = _start_during(UNPUBLISH, cast, cast.hold(PUBLISH, "starting"))
+    steps += [Release(release="leaving"), _watched(ExpectHeld(expect_held="starting"), 2), Release(release="starting")]
+    return _Forced(cast.shaped(cast.job, _QUICK), [*steps, ExpectDone(expect_done="next")])
+
+
+def _start_during_detach(cast: _Cast) -> _Forced:
+    steps = cast.start(cast.job)
+    for name in (f"next-{number}" for number in range(1, _ROUNDS + 1)):
+        steps += [
+            Fault(fault=Misbehaviour(rpc=DETACH, hold="leaving", times=1)),
+            _delayed(DETACH, 1),
+            cast.leave(cast.job),
+            ExpectHeld(expect_held="leaving"),
+            cast.follow(name),
+            _watched(ExpectHeld(expect_held="leaving"), _TIME_TO_START),
+            Release(release="leaving"),
+            ExpectDone(expect_done=name),
+            Heal(heal="all"),
+        ]
+    return _Forced(cast.shaped(cast.job, _QUICK), steps)
+
+
+def _stop_during_shutdown(cast: _Cast) -> _Forced | None:
+    """The first to leave is another job or, failing that, a second allocation of this one."""
+    job, other = cast.job, cast.neighbour
+    if cast.is_launcher or (other is None and "system" in cast.use.traits):
+        return None
+    jobs = cast.shaped(other, _QUICK) | cast.shaped(job, _SLOW) if other else cast.shaped(job, _SLOW, count=2)
+    steps = [
+        *(step for each in jobs for step in cast.start(each)),
+        cast.hold(UNPUBLISH, "leaving", times=1),
+        cast.leave(other) if other else Scale(scale=job, group=cast.use.group or None, count=1, wait=False),
+        ExpectHeld(expect_held="leaving"),
+        _delayed(UNPUBLISH, 2),  # An early unmount by the leader must not hide the detach.
+        cast.leave(job),
+        _watched(ExpectHeld(expect_held="leaving"), 1),
+        Release(release="leaving"),
+        ExpectAllocs(expect_allocs={job: 0}),
+    ]
+    return _Forced(jobs, steps)
+
+
+def _gc_during_shutdown(cast: _Cast) -> _Forced | None:
+    if cast.is_launcher:
+        return None
+    steps = [
+        *cast.start(cast.job),
+        cast.leave(cast.job),
+        _watched(ExpectClaims(expect_claims={cast.volume: 1}), 2),
+        CollectGarbage(gc="force"),
+        ExpectAllocs(expect_allocs={cast.job: 0}),
+    ]
+    return _Forced(cast.shaped(cast.job, _SLOW), steps)
+
+
+_RECIPES: dict[Race, Callable[[_Cast], _Forced | None]] = {
+    "start-during-unpublish": _start_during_unpublish,
+    "start-during-unstage": _start_during_unstage,
+    "start-during-detach": _start_during_detach,
+    "stop-during-shutdown": _stop_during_shutdown,
+    "gc-during-shutdown": _gc_during_shutdown,
+}
+
+
+def races_of(loaded: Loaded, versions: Collection[str]) -> Iterator[Loaded]:
+    """A scenario for each race with a bug on one of these versions, with the job that is most open to it."""
+    scenario = loaded.scenario
+    uses = list(workload_of(scenario).with_traits())
+    uses.sort(key=lambda each: ("multi-node" not in each[1], "shutdown-delay" not in each[1]))
+    for race, recipe in _RECIPES.items():
+        bugs = [name for name, bug in catalogue_bugs().items() if bug.forced_by == race]
+        bugs = [name for name in bugs if any(release_has(name, each) for each in versions)]
+        exposed = [use for use, traits in uses if any(traits.issuperset(needs_of(name)) for name in bugs)]
+        tries = (recipe(_Cast(scenario, use, [each for each, _ in uses])) for use in exposed)
+        if forced := next(filter(None, tries), None):
+            yield variant(loaded, _scenario(scenario, race, forced, bugs), race)
+
+
+def _scenario(scenario: Scenario, race: Race, forced: _Forced, bugs: Sequence[str]) -> Scenario:
+    """A race takes one client, and is no matter of how many servers there are."""
+    update = {
+        "description": f"The race {race}, forced on {' and '.join(map(short_name, forced.jobs))}.",
+        "known_bugs": tuple(KnownBug.model_validate({"id": each, "sometimes": True}) for each in bugs),
+        "cluster": scenario.cluster.model_copy(update={"servers": 1, "clients": 1, "job_clients": None}),
+        "plugin": scenario.plugin.model_copy(update={"controllers": 1}),
+        "jobs": forced.jobs,
+        "steps": tuple(forced.steps),
+        "mixed": None,
+        "upgraded": None,
+        "one_at_a_time": True,
+        "teardown": True,
+    }
+    return with_files(scenario.model_copy(update=update), Path()).scenario

@@ -1,0 +1,49 @@
+"""Finds the jobs that keep data on their client, and so have something to lose by a drain."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+
+from mountproof.plan.site_files import LocalData, LocalKind
+from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES
+from mountproof.site.found import Json, listed
+from mountproof.site.names import namespace_of
+
+_NO_DATA = ("/dev/", "/proc/", "/sys/", "/run/", "/var/run/", "/etc/localtime/", "/etc/timezone/")
+"""Every client has these of its own."""
+
+
+def local_data(job: Json) -> list[LocalData]:
+    """The runbook's drain leaves system jobs where they are."""
+    name = f"{namespace_of(job)}/{job.get('ID') or job.get('Name')}"
+    groups = [] if job.get("Type") in SYSTEM_JOB_TYPES else listed(job, "TaskGroups")
+    return [
+        LocalData(job=name, kind=kind) for kind in dict.fromkeys(each for group in groups for each in _kinds(group))
+    ]
+
+
+def _kinds(group: Json) -> Iterator[LocalKind]:
+    if any(each.get("Type") != "csi" for each in (group.get("Volumes") or {}).values()):
+        yield "host volume"
+    sources = (source for task in listed(group, "Tasks") for source in _bound(task.get("Config") or {}))
+    if any(not f"{posixpath.normpath(each)}/".startswith(_NO_DATA) for each in sources):
+        yield "bind mount"
+    disk = group.get("EphemeralDisk") or {}
+    if disk.get("Sticky") and not disk.get("Migrate"):
+        yield "sticky disk"
+
+
+def _bound(config: Json) -> Iterator[str]:
+    """What a container has of its host. A relative path is in the allocation's own folder, and a name is a volume."""
+    for each in _items(config.get("volumes")):
+        source = str(each).partition(":")[0]
+        if source.startswith(("/", "${meta", "${attr", "${node")) or config.get("volume_driver") == "local":
+            yield source
+    for each in (*_items(config.get("mount")), *_items(config.get("mounts"))):
+        source = str(each.get("source") or "") if isinstance(each, dict) else ""
+        if source and (source.startswith("/") or each.get("type") in (None, "volume")):
+            yield source
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
