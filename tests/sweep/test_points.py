@@ -122,6 +122,20 @@ def test_each_call_of_the_reference_run_is_held_before_and_after_its_effect_and_
     ]
 
 
+def test_a_point_has_the_step_number_of_its_own_case_and_keeps_its_name():
+    plan = reference("steps: [{gc: force, unless: {order: server-first}}, run: web]")
+    held = during_calls(plan, [ReferenceCall(2, "NodeStageVolume", "default/data")])[0]
+    plans = [slot.plan for slot in slots_of([between_steps(plan)[-1], held], UPGRADE)]
+    assert [(each.point.name, each.point.text) for each in plans] == [
+        ("after-step-2", "after step 2 (run web)"),
+        ("after-step-2", "after step 1 (run web)"),
+        ("step-2-NodeStageVolume-data-before", "during NodeStageVolume of data in step 3, before it takes effect"),
+        ("step-2-NodeStageVolume-data-before", "during NodeStageVolume of data in step 2, before it takes effect"),
+    ]
+    assert {each.steps[each.point.step - 1].step.key for each in plans} == {"run"}
+    assert all(each.point.text in each.scenario.description for each in plans)
+
+
 def test_a_call_that_failed_is_let_by_and_one_that_is_repeated_is_held_once():
     history = History("steps: [run: web]")
     history.begin().call("NodeStageVolume", code="UNAVAILABLE", staging_target_path="staging/default/data/rw")

@@ -36,4 +36,4 @@ def slots_of(swept: Sequence[Swept], selection: Selection) -> Iterator[Slot]:
                 (slot,) = slots(each.scenario, replace(selection, orders=(order,)))
             except BadInput:  # For one, the upgrade starts an agent that the scenario will start itself.
                 continue
-            yield replace(slot, plan=slot.plan.model_copy(update={"point": each.point}))
+            yield replace(slot, plan=each.placed_in(slot.plan))

@@ -26,7 +26,19 @@ _RELEASING: tuple[Rpc, ...] = ("NodeUnpublishVolume", "NodeUnstageVolume", "Cont
 @dataclass(frozen=True)
 class Swept:
     point: Point
+    """Its step has the number that the reference run gave it."""
     scenario: Scenario
+
+    def placed_in(self, plan: Plan) -> Plan:
+        """Give a plan of the scenario its point, numbered as that plan numbers its steps. The point's name stays."""
+        last = sum(planned.phase == "steps" for planned in plan.steps)
+        number = last - 1 if self.point.rpc else last  # The last step only waits until the call is held.
+        text = self.point.text.replace(f"step {self.point.step}", f"step {number}", 1)
+        description = f"{self.scenario.name}, with the first upgrade {text}."
+        point = self.point.model_copy(update={"step": number, "text": text})
+        return plan.model_copy(
+            update={"point": point, "scenario": plan.scenario.model_copy(update={"description": description})}
+        )
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,6 @@ def upgrading_between(
     mixed = [_allowing_repeats(step) for index, step in enumerate(after) if not _is_void(step, racing=index < racing)]
     cluster = scenario.cluster
     update = {
-        "description": f"{scenario.name}, with the first upgrade {point.text}.",
         "known_bugs": tuple(_known_bugs(scenario, {step.id for step in (*before, *mixed)})),
         # A drain would wait for the held call.
         "cluster": cluster.model_copy(update={"upgrade": "in-place"}) if point.rpc else cluster,
