@@ -5,6 +5,11 @@ from datetime import UTC, datetime
 from mountproof.qualify.model import read_qualification
 from mountproof.report.html import write_html
 from mountproof.results.run import Results
+from tests.histories import History
+from tests.report.made_up import NEW, OLD
+
+PHONE = 390
+ORDERS = ("client-first", "server-first")
 
 
 def page(folder, *cases, **fields):
@@ -22,3 +27,16 @@ def log(folder, *lines):
     (folder / "logs").mkdir(parents=True)
     stamped = [f"    {datetime.fromtimestamp(time, UTC):%Y-%m-%dT%H:%M:%S.%f}Z {text}\n" for time, text in lines]
     (folder / "logs/client-1.log").write_text("".join(stamped), encoding="utf-8")
+
+
+def texts(tab, query):
+    return [" ".join(text.split()) for text in tab.locator(f"{query} >> visible=true").all_inner_texts()]
+
+
+def both_orders(folder, *, leaks=None):
+    results = []
+    for order in ORDERS:
+        history = History("steps: [run: web]\nupgraded: [stop: web]", versions=(OLD, NEW), order=order).play(3)
+        history.begin().stop("web", unstage=order != leaks)
+        results.append(saved(folder, history.settle().finish(), f"example/{order}"))
+    return results

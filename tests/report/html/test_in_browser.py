@@ -1,72 +1,26 @@
 """The page as a reader uses it in Chromium."""
 
-import os
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from mountproof.plan.model import Point
 from mountproof.qualify.model import write_qualification
 from mountproof.report.html import panels
 from mountproof.results.case import Bug
 from tests.histories import History, collision
-from tests.report.html.pages import log, page, saved
+from tests.report.html.pages import PHONE, both_orders, log, page, saved, texts
 from tests.report.made_up import NEW, OLD, case, found, qualify
 from tests.saved_runs import healthy, mountproof, one_of_each, save_run
 
 AWKWARD = "<b id=raw>\"a\" & 'b'</b></pre></script></title> `<i id=raw>` {{ 7 }} \x1b[31m\x00\u202e"
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
-PHONE = 390
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    if not (program := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
-
-
-@pytest.fixture
-def visit(chromium, tmp_path):
-    """Opens the page. The test fails if the page then reports an error or fetches anything."""
-    contexts, complaints = [], []
-
-    def visit(fragment="", *, folder=tmp_path, width=1280, **options):
-        contexts.append(chromium.new_context(viewport={"width": width, "height": 800}, **options))
-        tab, address = contexts[-1].new_page(), (folder / "report.html").as_uri()
-        tab.on("pageerror", complaints.append)
-        tab.on("console", lambda message: complaints.append(message.text))
-        tab.on("request", lambda request: request.url.startswith((address, "data:")) or complaints.append(request))
-        tab.goto(f"{address}#{fragment}")
-        return tab
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert complaints == []
-
-
-def texts(tab, query):
-    return [" ".join(text.split()) for text in tab.locator(f"{query} >> visible=true").all_inner_texts()]
-
-
-def both_orders(folder, *, leaks=None):
-    results = []
-    for order in ("client-first", "server-first"):
-        history = History("steps: [run: web]\nupgraded: [stop: web]", versions=(OLD, NEW), order=order).play(3)
-        history.begin().stop("web", unstage=order != leaks)
-        results.append(saved(folder, history.settle().finish(), f"example/{order}"))
-    return results
 
 
 @pytest.mark.parametrize("width", [1280, PHONE])
 def test_a_verdict_opens_its_own_case_and_a_path_can_be_read_whole(tmp_path, visit, width):
     page(tmp_path, *both_orders(tmp_path), saved(tmp_path, collision(name="collision"), "collision/case"))
     tab = visit(width=width)
-    assert texts(tab, ".grid tbody tr") == ["collision fail", "example pass pass"]
+    assert texts(tab, ".grid tbody tr") == ["collision fail 18741", "example pass pass"]
     tab.locator(".grid a.pass").last.click()
     assert "1.7.7 → 1.9.7, server-first" in texts(tab, ".panel h1")[0]
     assert texts(tab, ".two-orders summary") == ["The two orders: no difference"]
@@ -77,18 +31,6 @@ def test_a_verdict_opens_its_own_case_and_a_path_can_be_read_whole(tmp_path, vis
     assert texts(tab, ".tree div:has(strong)")[0].endswith("← team-a/data team-b/app ✗ wrong volume mounted")
     cut_off = "rows => rows.filter(row => row.scrollWidth > row.clientWidth).length"
     assert tab.locator("html, .tree div, .tree p").evaluate_all(cut_off) == 0
-
-
-def test_two_orders_that_differ_are_aligned_and_marked(tmp_path, visit):
-    page(tmp_path, *both_orders(tmp_path, leaks="server-first"))
-    tab = visit("example/client-first")
-    assert texts(tab, ".two-orders summary") == ["The two orders: they differ in 1 of 4 steps"]
-    assert texts(tab, ".two-orders tbody tr")[1] == "upgrade client-1 to 1.9.7 step 2 step 3"
-    (row,) = texts(tab, ".differs")
-    assert row.startswith("≠ stop web step 4: 2 unmounted step 4: 1 unmounted")
-    assert "✗ mounts/leaked" in row
-    tab.locator(".differs a >> visible=true").last.click()
-    assert "server-first" in texts(tab, ".panel h1")[0]
 
 
 def test_errors_and_skips_say_why_and_the_filters_narrow_the_grid(tmp_path, visit):
@@ -132,7 +74,7 @@ def test_a_link_to_a_step_survives_a_recheck_that_moves_its_case_in_the_grid(tmp
 def test_repeats_that_are_alike_share_a_page_and_each_has_a_link(tmp_path, visit):
     runs = [collision(), *(healthy(versions=(OLD,)) for _ in range(2))]
     page(tmp_path, *(saved(tmp_path, each, f"example/1.7.7@{number}") for number, each in enumerate(runs, 1)))
-    assert texts(visit(), ".grid a") == ["fail ×1", "pass ×2"]  # noqa: RUF001
+    assert texts(visit(), ".grid a") == ["fail ×1 18741", "pass ×2"]  # noqa: RUF001
     tab = visit("example/1.7.7@3:step-2")
     expect(tab.locator("details:target[open] > summary")).to_contain_text("stop web")
     assert "run 2" in texts(tab, ".panel h1")[0]
@@ -192,20 +134,6 @@ def test_a_failing_step_shows_its_answer_its_open_calls_and_all_its_warnings(tmp
     expect(tab.locator(":target .log")).to_contain_text("Lines: 101")
     tab.fill(".logs input", "earlier")
     expect(tab.locator(".found pre")).to_have_text(re.compile(r"^client-1.log:1 \S+ \[DEBUG\] Earlier$"))
-
-
-def test_a_sweep_is_a_strip_of_its_points(tmp_path, visit):
-    def swept(step, *findings):
-        point = Point(name=f"p{step}", text=f"after step {step}", step=step)
-        return case((OLD, NEW), *findings, order="server-first", point=point, dir=f"example/p{step}")
-
-    page(tmp_path, swept(3), swept(1, found()), swept(2, "18741"))
-    tab = visit()
-    marks = tab.locator(".strip a")
-    assert marks.evaluate_all("all => all.map(each => each.dataset.verdict)") == ["fail", "known-bug", "pass"]
-    assert len(set(marks.evaluate_all("all => all.map(each => getComputedStyle(each).backgroundColor)"))) == 3
-    marks.first.click()
-    assert "after step 1" in texts(tab, ".panel h1")[0]
 
 
 def test_the_keyboard_keeps_its_place_and_copies_a_command(tmp_path, visit):

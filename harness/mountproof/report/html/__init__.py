@@ -12,8 +12,9 @@ from markupsafe import Markup, escape
 
 from mountproof.plural import counted
 from mountproof.qualify.model import Qualification
-from mountproof.report import terminal
-from mountproof.report.html.grid import group_repeats, harms_of, make_grid, search_text, tally
+from mountproof.report import sweep_summary, terminal
+from mountproof.report.html.grid import bugs_of, group_repeats, harms_of, make_grid, search_text, tally
+from mountproof.report.html.logs import POLLING
 from mountproof.report.html.panels import Panels
 from mountproof.report.html.step_calls import clock
 from mountproof.report.qualification import wording
@@ -38,7 +39,8 @@ def write_html(folder: Path, results: Results, qualification: Qualification | No
         .generate(
             results=results,
             tally=tally(results.cases),
-            grid=make_grid(cases, qualification),
+            points=[case for case in cases if case.point],
+            grid=make_grid([case for case in cases if not case.point], qualification),
             alike=alike,
             folders={case.dir for case in results.cases},
             qualification=qualification,
@@ -81,9 +83,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(wording=wording, terminal=terminal, harms=HARM_MEANINGS, counted=counted)
-    environment.globals.update(follow_ups=FOLLOW_UPS)
+    environment.globals.update(follow_ups=FOLLOW_UPS, sweep_summary=sweep_summary, polling=POLLING.decode())
     environment.filters.update(prose=_prose, anchor=_anchor, command=_command, clock=clock)
-    environment.filters.update(harms_of=harms_of, search_text=search_text)
+    environment.filters.update(bugs_of=bugs_of, harms_of=harms_of, search_text=search_text)
     environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
     environment.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
     return environment

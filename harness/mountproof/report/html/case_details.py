@@ -11,12 +11,13 @@ from pathlib import Path
 from mountproof.errors import BadInput
 from mountproof.history import file
 from mountproof.history.moment import Moment
-from mountproof.history.records import AgentChanged, Answered, CaseBegan, StepBegan
+from mountproof.history.records import AgentChanged, Answered, CaseBegan, HostSeen, StepBegan
 from mountproof.history.state import State
 from mountproof.history.views import Sample
+from mountproof.plan.model import Plan
 from mountproof.report.html import timeline
-from mountproof.report.html.changes import Tree, changed_tree
-from mountproof.report.html.logs import Alarm, alarms_in, packed
+from mountproof.report.html.changes import Tree, changed_tree, remade_by
+from mountproof.report.html.logs import POLLING, Alarm, alarms_in, packed
 from mountproof.report.html.step_calls import CallRow, call_rows
 from mountproof.report.html.timeline import Axis, Lane
 from mountproof.report.tree import path_marks
@@ -35,7 +36,10 @@ class StepDetails:
     title: str
     began: float
     before: Moment
+    after: Moment = field(default_factory=Moment)
     ended: float = 0.0
+    interrupted: set[tuple[str, str]] = field(default_factory=set)
+    """The node and path of each mount that stood before the step and was gone at some time during it."""
     findings: list[SavedFinding] = field(default_factory=list)
     trees: list[Tree] = field(default_factory=list)
     calls: list[CallRow] = field(default_factory=list)
@@ -65,10 +69,13 @@ class CaseDetails:
     axis: Axis | None = None
     agents: Sequence[Lane] = ()
     calls: Sequence[Lane] = ()
+    plan: Plan | None = None
     alarms: Sequence[tuple[Alarm, int]] = ()
     """If the case has no steps here, its warnings and errors, each with how often it was logged."""
     logs: dict[str, str] = field(default_factory=dict)
     """By file, the packed log. It is empty if the page had no room for it."""
+    polling_lines: int = 0
+    """How many lines the packed logs leave out."""
 
 
 def read_details(results: Path, case: CaseResult, *, with_steps: bool = True, with_logs: bool = True) -> CaseDetails:
@@ -84,6 +91,7 @@ def read_details(results: Path, case: CaseResult, *, with_steps: bool = True, wi
             log = path.read_bytes()
             alarms += alarms_in(path.stem, log)
             details.logs[path.name] = packed(log) if with_logs else ""
+            details.polling_lines += log.count(POLLING)
     alarms.sort(key=lambda alarm: alarm.time)
     starts = [-math.inf, *(step.began for step in details.steps[1:])]
     for index, step in enumerate(details.steps):
@@ -123,17 +131,18 @@ def _from_history(folder: Path, case: CaseResult) -> CaseDetails:
     calls = [call for call in state.calls.values() if timeline.worth_showing(call)]
     ends = [*((each.began, each.before) for each in steps[1:]), (state.time, state.now)]
     for step, (ended, after) in zip(steps, ends, strict=True):
-        step.ended = ended
+        step.ended, step.after = ended, after
+        step.interrupted |= remade_by(call for call in calls if call.ended and step.began <= call.ended <= ended)
         step.findings = [each for each in case.findings if each.step == step.number]
         for node in state.scenario.cluster.names("client"):
             marks = path_marks([each for each in findings if each.step == step.number], node)
-            step.trees.append(changed_tree(step.before, after, node, marks))
+            step.trees.append(changed_tree(step.before, after, node, marks, step.interrupted))
         most = _MOST_CALLS_AT_A_FINDING if step.findings else _MOST_CALLS
         step.calls, step.call_count = call_rows(calls, step.began, ended + 1e-6, state, most)
     # Starting the cluster can take longer than all the steps, so the axis leaves it out.
     axis = Axis(steps[min(1, len(steps) - 1)].began, state.time)
     agents, lanes = timeline.agent_lanes(axis, reader.agents, state), timeline.call_lanes(axis, calls, state)
-    return CaseDetails(error_message, state.scenario.description, steps, axis, agents, lanes)
+    return CaseDetails(error_message, state.scenario.description, steps, axis, agents, lanes, state.plan)
 
 
 class _Reader:
@@ -153,11 +162,20 @@ class _Reader:
                     self.steps.append(self._step(record, self.state))
                 elif isinstance(record, AgentChanged):
                     self.agents.append(record)
+                    if record.event == "rebooted":
+                        self._note_mounts(HostSeen(node=record.node))
+                elif isinstance(record, HostSeen):
+                    self._note_mounts(record)
                 elif isinstance(record, Answered):
                     for step in self.steps:
                         if step is self.steps[-1] or step.number == record.planned.number:
                             step.answers[record.planned.number] = record.samples
                 self.state.take(record)
+
+    def _note_mounts(self, host: HostSeen) -> None:
+        if self.steps and (before := self.steps[-1].before.hosts.get(host.node)):
+            gone = {each.path for each in before.mounts} - {each.path for each in host.mounts}
+            self.steps[-1].interrupted |= {(host.node, path) for path in gone}
 
     def _step(self, record: StepBegan, state: State) -> StepDetails:
         number, title = (None, "the last observation") if self.steps else (0, "start the cluster")

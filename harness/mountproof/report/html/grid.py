@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from mountproof.qualify.model import Qualification
 from mountproof.results.case import WORST_FIRST, CaseResult
@@ -40,16 +39,14 @@ class GridRow:
     scenario: str
     cells: Sequence[Cell]
 
-    @cached_property
-    def plain_cases(self) -> list[CaseResult]:
-        """The row's cases, but for those of sweeps."""
-        return [case for cell in self.cells for case in cell.cases if not case.point]
-
 
 @dataclass(frozen=True)
 class Grid:
     columns: Sequence[Column]
     rows: Sequence[GridRow]
+
+    def cases_of(self, scenario: str) -> list[CaseResult]:
+        return [case for row in self.rows if row.scenario == scenario for cell in row.cells for case in cell.cases]
 
 
 def tally(cases: Sequence[CaseResult]) -> list[tuple[Verdict, int]]:
@@ -59,6 +56,14 @@ def tally(cases: Sequence[CaseResult]) -> list[tuple[Verdict, int]]:
 
 def harms_of(case: CaseResult) -> list[Harm]:
     return sorted({*(each.harm for each in case.findings), *(bug.harm for bug in case.known_bugs if bug.harm)})
+
+
+def bugs_of(case: CaseResult) -> list[str]:
+    """Name the bugs that give the case its verdict. A known bug is not why a case fails."""
+    if case.verdict == "unexpected-pass":
+        return [bug.id for bug in case.not_seen]
+    deciding = [each for each in case.findings if each.explained_by is None] or case.findings
+    return list(dict.fromkeys(each.cause for each in deciding if each.cause))
 
 
 def search_text(case: CaseResult) -> str:

@@ -10,7 +10,7 @@ import regex
 
 _STAMP = regex.compile(rb"^ *(\d{4}-\d\d-\d\dT(\d\d:\d\d:\d\d\.\d+)(?:Z|[+-]\d\d:?\d\d)) ", regex.M | regex.REVERSE)
 _ALARMS = (b"[ERROR]", b"[WARN]", b"panic", b"fatal error")
-_POLLING = b"http: request complete: method=GET"
+POLLING = b"http: request complete: method=GET"
 """Most of a log is these lines, which only record that mountproof observed the cluster."""
 
 
@@ -49,5 +49,5 @@ def _seconds(stamp: str) -> float:
 
 def packed(log: bytes) -> str:
     """Return the log deflated and in Base64. The polling lines are left empty, so the others keep their numbers."""
-    kept = b"\n".join([b"" if _POLLING in line else line for line in log.split(b"\n")])
+    kept = b"\n".join([b"" if POLLING in line else line for line in log.split(b"\n")])
     return base64.b64encode(zlib.compress(kept, 1)).decode()

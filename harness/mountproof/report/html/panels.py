@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mountproof.report.html.case_details import CaseDetails, log_files, read_details
-from mountproof.report.html.grid import Cell
 from mountproof.report.html.orders import Comparison, compare_orders
 from mountproof.results.case import WORST_FIRST, CaseResult
 
@@ -38,18 +37,16 @@ class Panels:
                 self._with_logs.add(case.dir)
                 room -= size
 
-    def of(self, cell: Cell) -> Iterator[Panel]:
+    def of(self, cases: Sequence[CaseResult]) -> Iterator[Panel]:
         """Only the cases that are compared with each other are in memory together."""
-        compared = [case for case in cell.cases if case.order and not case.point and case.verdict != "skip"]
+        compared = [case for case in cases if case.order and not case.point and case.verdict != "skip"]
         details = {case.dir: self._read(case) for case in compared}
-        for case in cell.cases:
+        for case in cases:
             if case.dir not in details:
                 yield Panel(case, self._read(case), None)
                 continue
             others = sorted((each for each in compared if each.order != case.order), key=lambda each: each.repeat or 0)
-            comparisons = (
-                compare_orders(case, details[case.dir].steps, other, details[other.dir].steps) for other in others
-            )
+            comparisons = (compare_orders(case, details[case.dir], other, details[other.dir]) for other in others)
             yield Panel(case, details[case.dir], next(comparisons, None))
 
     def _read(self, case: CaseResult) -> CaseDetails:

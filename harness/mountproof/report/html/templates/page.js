@@ -1,52 +1,107 @@
-// The page can be read without this script. It adds the filters, the log search, the copy buttons and the focus.
+// The page can be read without this script. It adds the filters, the log search, the copy buttons and the focus,
+// and keeps the address and the title in step with what is shown.
 "use strict";
-const MOST_LINES = 2000;
+const MOST_LINES = 2000, LONGEST_NAME = 36;
 const all = (query, root = document) => [...root.querySelectorAll(query)];
 const overview = document.getElementById("overview");
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 document.documentElement.classList.add("has-script");
 
 // Links and focus
 
-const lastFocus = new Map();
+const lastFocus = new Map(), reportTitle = document.title;
+const unknown = make("p", {className: "notice", role: "alert"});
 document.addEventListener("click", event => {
   const link = event.target.closest("a[href^='#']");
   if (link) lastFocus.set(link.closest(".panel, main"), link);
 });
 
+function markStep(step) {
+  document.querySelector(".step-details[aria-current]")?.removeAttribute("aria-current");
+  step?.setAttribute("aria-current", "step");
+}
+
 function followAddress() {
-  const id = location.hash.slice(1);
-  // A step is not on the page if its case has no timeline here, or is one of several runs that were alike.
-  const exact = document.getElementById(id), near = exact ?? document.getElementById(id.split(":")[0]);
-  const panel = near?.closest(".panel");
-  if (!panel) {
-    const link = lastFocus.get(overview);
-    link?.focus({preventScroll: true});
-    link?.scrollIntoView({block: "center"});
+  const id = location.hash.slice(1), [caseId, stepId] = id.split(":");
+  const near = document.getElementById(id) ?? document.getElementById(caseId), panel = near?.closest(".panel");
+  // Runs that were alike share the panel of the first.
+  if (panel && panel.id !== caseId) return location.replace(`#${id.replace(caseId, panel.id)}`);
+  const step = panel && stepId ? document.getElementById(id) : null;
+  if (panel && stepId && !step) {
+    location.replace(`#${panel.id}`);
+    unknown.textContent = `This page has no ${stepId.replace("-", " ")} for this case.`;
+    panel.querySelector("header").after(unknown);
     return;
   }
-  const step = id.includes(":") && document.getElementById(`${panel.id}:${id.split(":")[1]}`);
-  if (exact !== (step || panel)) return location.replace(`#${(step || panel).id}`);
-  if (step) step.open = true;
-  (step ? step.querySelector("summary") : panel.querySelector("h1")).focus({preventScroll: true});
-  scrollTo(0, step ? scrollY + step.getBoundingClientRect().top - panel.querySelector("header").offsetHeight : 0);
+  document.title = panel ? `${panel.dataset.title} · mountproof` : reportTitle;
+  markStep(step);
+  keepNamesWhole(panel ?? overview);
+  if (panel) {
+    if (step) step.open = true;
+    (step ? step.querySelector("summary") : panel.querySelector("h1")).focus({preventScroll: true});
+    scrollTo(0, step ? scrollY + step.getBoundingClientRect().top - panel.querySelector("header").offsetHeight : 0);
+  } else if (id && !near) {
+    unknown.textContent = `This report has no case “${id}”. The link may be for another run.`;
+    overview.prepend(unknown);
+    scrollTo(0, 0);
+  } else if (!id || near === overview) {
+    lastFocus.get(overview)?.focus({preventScroll: true});
+    lastFocus.get(overview)?.scrollIntoView({block: "center"});
+  }
 }
-addEventListener("hashchange", followAddress);
+addEventListener("hashchange", ({oldURL, newURL}) => {
+  // The notice of an unknown step outlasts the move from that step's address to its case's.
+  if (!oldURL.startsWith(`${newURL}:`) || document.getElementById(oldURL.split("#")[1])) unknown.remove();
+  followAddress();
+});
 addEventListener("load", followAddress);
 
-// The grid's filters
+// Only a reader's click moves the address, since a step that the page itself opens is toggled too.
+document.addEventListener("click", ({target}) => {
+  const step = target.closest(".step-details > summary")?.parentElement;
+  if (!step || (step.open && !step.hasAttribute("aria-current"))) return;
+  markStep(step.open ? null : step);
+  history.replaceState(null, "", `#${(step.open ? step.closest(".panel") : step).id}`);
+});
+
+// A browser breaks a line at any hyphen, and no style turns that off. On a narrow screen, that cuts most names in two.
+
+const narrow = matchMedia("(max-width: 700px)");
+narrow.addEventListener("change", () => keepNamesWhole(document.querySelector(".panel:is(:target, :has(:target))") ?? overview));
+
+function keepNamesWhole(view) {
+  if (!narrow.matches) return;
+  for (const node of all(":not(pre, pre *, option, bdi, .timeline *)", view).flatMap(each => [...each.childNodes])) {
+    if (node.nodeType !== Node.TEXT_NODE || !/\S-\S/.test(node.data)) continue;
+    const words = node.data.split(/(\s+)/).flatMap(word => word.length > LONGEST_NAME ? word.split(/(?<=\/)/) : word);
+    const text = make("bdi");
+    text.append(...words.map(word => word.includes("-") ? make("bdi", {textContent: word}) : word));
+    node.replaceWith(text);
+  }
+}
+
+// Filters
 
 const filters = document.getElementById("filters");
 filters?.addEventListener("input", () => {
   const {verdict, harm, text} = Object.fromEntries(new FormData(filters));
-  const words = text.toLowerCase().split(/\s+/), cases = all(".grid a");
-  for (const each of cases) {
+  const words = text.toLowerCase().split(/\s+/), links = all("[data-verdict]"), isSet = verdict || harm || text;
+  for (const each of links) {
     const {dataset} = each;
     each.hidden = (verdict && dataset.verdict !== verdict) || (harm && !dataset.harms.split(" ").includes(harm))
       || !words.every(word => dataset.text.toLowerCase().includes(word));
   }
-  for (const row of all(".grid tbody tr")) row.hidden = !row.querySelector("a:not([hidden])");
-  filters.querySelector("output").value = `${cases.filter(each => !each.hidden).length} of ${cases.length} shown`;
+  for (const group of all("[data-cases]")) {
+    group.hidden = !group.querySelector("[data-verdict]:not([hidden])");
+    if (isSet) group.open = true;
+  }
+  const count = some => new Set(some.map(each => each.hash)).size;
+  filters.querySelector("output").value = isSet ? `${count(links.filter(each => !each.hidden))} of ${count(links)} shown` : "";
 });
+// After Back, a browser fills in the forms again without an event, and may do so just after `pageshow`.
+addEventListener("pageshow", () => setTimeout(() => {
+  for (const field of all("input, select")) if (field.value) field.dispatchEvent(new Event("input", {bubbles: true}));
+}));
 document.addEventListener("submit", event => event.preventDefault());
 
 // Copy buttons
@@ -78,25 +133,32 @@ async function linesOf(link) {
   });
 }
 
-async function logView(panel, wanted) {
+async function logView(panel, wanted, pattern) {
   const links = all("[data-log]", panel), packed = links.filter(link => link.dataset.log);
   if (!unpacked.has(panel)) {
     unpacked.set(panel, Promise.all(packed.map(linesOf)).then(logs => logs.flat().sort((a, b) => a.time - b.time)));
   }
-  const lines = (await unpacked.get(panel)).filter(wanted), note = document.createElement("p");
-  note.className = "dim";
-  note.textContent = packed.length < links.length
-    ? "This page had no room for this case's logs. Its warnings and errors are here, and the full logs are linked."
-    : `Lines: ${lines.length}${lines.length > MOST_LINES ? `, of which the first ${MOST_LINES} are shown` : ""}`;
-  const text = lines.slice(0, MOST_LINES).map(line => line.text).join("\n");
-  return text ? [note, Object.assign(document.createElement("pre"), {textContent: text, tabIndex: 0})] : [note];
+  if (packed.length < links.length) {
+    const textContent = "This page had no room for this case's logs. Its warnings and errors are here, and the full logs are linked.";
+    return [make("p", {className: "dim", textContent})];
+  }
+  const lines = (await unpacked.get(panel)).filter(wanted), shown = lines.slice(0, MOST_LINES);
+  const rest = lines[MOST_LINES] ? ` The last ${lines.length - MOST_LINES} are left out, from ${lines[MOST_LINES].text.split(" ")[0]} on.` : "";
+  const note = make("p", {className: "dim", textContent: `Lines: ${lines.length}.${rest} ${panel.querySelector(".logs").dataset.leftOut}`});
+  const view = make("pre", {tabIndex: 0});
+  for (const {text} of shown) {
+    const parts = pattern ? text.split(pattern) : [text];
+    if (view.firstChild) view.append("\n");
+    view.append(...parts.map((part, index) => index % 2 ? make("mark", {textContent: part}) : part));
+  }
+  return shown.length ? [note, view] : [note];
 }
 
 document.addEventListener("input", async ({target}) => {
   const logs = target.closest(".logs");
   if (!logs) return;
-  const asked = target.value, matches = line => line.text.toLowerCase().includes(asked.toLowerCase());
-  const view = asked ? await logView(logs.closest(".panel"), matches) : [];
+  const asked = target.value, pattern = new RegExp(`(${asked.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "i");
+  const view = asked ? await logView(logs.closest(".panel"), line => pattern.test(line.text), pattern) : [];
   if (target.value === asked) logs.querySelector(".found").replaceChildren(...view);
 });
 
