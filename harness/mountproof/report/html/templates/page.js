@@ -1,7 +1,7 @@
 // The page can be read without this script. It adds the filters, the log search, the copy buttons and the focus,
 // and keeps the address and the title in step with what is shown.
 "use strict";
-const MOST_LINES = 2000, LONGEST_NAME = 36;
+const MOST_LINES = 2000, LONGEST_NAME = 20;
 const all = (query, root = document) => [...root.querySelectorAll(query)];
 const overview = document.getElementById("overview");
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
