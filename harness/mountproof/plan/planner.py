@@ -42,7 +42,7 @@ def make_plan(scenario: Scenario, shape: Shape, versions: Sequence[str], order: 
     return plan.model_copy(update={"listing": tuple(planner.listing)})
 
 
-def another_run(job: str, scenario: Scenario) -> Step:
+def _another_run(job: str, scenario: Scenario) -> Step:
     """The step that gives a new allocation to a job whose last has ended. A batch job needs a new version for that."""
     launch = scenario.jobs[job].launch
     return Deploy(deploy=job) if not launch else Force(force=job) if launch == "periodic" else Dispatch(dispatch=job)
@@ -139,7 +139,7 @@ class Planner:
         ]
         self.add("upgrade", Upgrade(upgrade=node))
         self._add_checks(node, runbook.CLIENT, runbook.PLUGINS)
-        self.add_all("upgrade", [Undrain(undrain=node), *again, *(another_run(job, scenario) for job in batch)])
+        self.add_all("upgrade", [Undrain(undrain=node), *again, *(_another_run(job, scenario) for job in batch)])
 
     def _batch_jobs(self) -> list[str]:
         """The jobs that run until a `finish` step."""

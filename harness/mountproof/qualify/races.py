@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mountproof.bugs.catalogue import release_has
-from mountproof.plan.planner import another_run
 from mountproof.plan.workload import Use, needs_of, workload_of
 from mountproof.qualify.variants import variant
 from mountproof.scenario.bugs import Race, catalogue_bugs
@@ -18,7 +17,7 @@ from mountproof.scenario.outline import outline
 from mountproof.scenario.own_files import with_files
 from mountproof.scenario.setup import Job, OwnFile
 from mountproof.scenario.steps.base import Step
-from mountproof.scenario.steps.batch import Finish
+from mountproof.scenario.steps.deployments import Deploy
 from mountproof.scenario.steps.expectations import ExpectAllocs, ExpectClaims, ExpectDone, ExpectHeld
 from mountproof.scenario.steps.jobs import Run, Scale, Stop
 from mountproof.scenario.steps.nodes import CollectGarbage
@@ -40,37 +39,29 @@ class _Forced(NamedTuple):
 
 
 class _Cast:
-    """One job's use of one volume, and the steps that start and stop that job."""
+    """The use of a volume that a race is forced on, and another job that has that volume."""
 
     def __init__(self, scenario: Scenario, use: Use, others: Sequence[Use]) -> None:
         self.scenario, self.use, self.job = scenario, use, use.job
         self.volume = use.volume if use.volume in scenario.volumes else f"{use.volume}[0]"
         self.neighbour = next((each.job for each in others if each.volume == use.volume and each.job != use.job), None)
-        self.is_launcher = bool(scenario.jobs[use.job].launch)
-
-    def start(self, job: str) -> list[Step]:
-        return [Run(run=job), *([another_run(job, self.scenario)] if self.scenario.jobs[job].launch else [])]
-
-    def leave(self, job: str) -> Step:
-        return Finish(finish=job, wait=False) if self.scenario.jobs[job].launch else Stop(stop=job, wait=False)
-
-    def follow(self, name: str) -> Step:
-        return another_run(self.job, self.scenario).model_copy(update={"wait": False, "id": name})
 
     def hold(self, rpc: Rpc, gate: str, times: int | None = None) -> Step:
         return Fault(fault=Misbehaviour(rpc=rpc, volume=self.volume, hold=gate, times=times))
 
     def shaped(self, job: str, stop: dict[str, str], count: int = 1) -> dict[str, Job]:
-        """The job with one allocation in each group, or `count` in that of this use, and with these times to stop."""
+        """The job with one allocation in each group, or `count` in that of this use, and with these times to stop.
+
+        A periodic or parameterized job becomes the batch job that it launches.
+        """
         declared = self.scenario.jobs[job]
         if declared.file is None:
-            return {
-                job: declared.model_copy(
-                    update={"node": None, "count": count, "shutdown_delay": 8 if stop is _SLOW else None}
-                )
-            }
-        text, edits = declared.file.contents(), []
-        for group in (each for each in outline(text).walk() if each.name == "group"):
+            keys = {"node": None, "count": count, "periodic": False, "parameterized": False}
+            return {job: declared.model_copy(update=keys | {"shutdown_delay": 8 if stop is _SLOW else None})}
+        text = declared.file.contents()
+        (root,) = outline(text).all("job")
+        edits = [(each.span, "meta") for each in root.entries if each.name in ("periodic", "parameterized")]
+        for group in root.all("group"):
             number = count if self.use.group in group.labels else 1
             edits += [(each.value_span, str(number)) for each in group.all("count") if each.value]
             times = [(each.value_span, stop[each.name]) for each in group.walk() if each.name in stop and each.value]
@@ -94,12 +85,12 @@ def _delayed(rpc: Rpc, seconds: int) -> Step:
 def _start_during(rpc: Rpc, cast: _Cast, *faults: Step) -> list[Step]:
     """The next allocation claims the volume while that call is held for the last one."""
     return [
-        *cast.start(cast.job),
+        Run(run=cast.job),
         cast.hold(rpc, "leaving"),
-        cast.leave(cast.job),
+        Stop(stop=cast.job, wait=False),
         ExpectHeld(expect_held="leaving"),
         *faults,
-        cast.follow("next"),
+        Deploy(deploy=cast.job, wait=False, id="next"),
         _watched(ExpectHeld(expect_held="leaving"), _TIME_TO_START),
     ]
 
@@ -116,14 +107,14 @@ def _start_during_unpublish(cast: _Cast) -> _Forced:
 
 
 def _start_during_detach(cast: _Cast) -> _Forced:
-    steps = cast.start(cast.job)
+    steps: list[Step] = [Run(run=cast.job)]
     for name in (f"next-{number}" for number in range(1, _ROUNDS + 1)):
         steps += [
             Fault(fault=Misbehaviour(rpc=DETACH, hold="leaving", times=1)),
             _delayed(DETACH, 1),
-            cast.leave(cast.job),
+            Stop(stop=cast.job, wait=False),
             ExpectHeld(expect_held="leaving"),
-            cast.follow(name),
+            Deploy(deploy=cast.job, wait=False, id=name),
             _watched(ExpectHeld(expect_held="leaving"), _TIME_TO_START),
             Release(release="leaving"),
             ExpectDone(expect_done=name),
@@ -135,16 +126,16 @@ def _start_during_detach(cast: _Cast) -> _Forced:
 def _stop_during_shutdown(cast: _Cast) -> _Forced | None:
     """The first to leave is another job or, failing that, a second allocation of this one."""
     job, other = cast.job, cast.neighbour
-    if cast.is_launcher or (other is None and "system" in cast.use.traits):
+    if other is None and "system" in cast.use.traits:
         return None
     jobs = cast.shaped(other, _QUICK) | cast.shaped(job, _SLOW) if other else cast.shaped(job, _SLOW, count=2)
     steps = [
-        *(step for each in jobs for step in cast.start(each)),
+        *(Run(run=each) for each in jobs),
         cast.hold(UNPUBLISH, "leaving", times=1),
-        cast.leave(other) if other else Scale(scale=job, group=cast.use.group or None, count=1, wait=False),
+        Stop(stop=other, wait=False) if other else Scale(scale=job, group=cast.use.group or None, count=1, wait=False),
         ExpectHeld(expect_held="leaving"),
         _delayed(UNPUBLISH, 2),  # An early unmount by the leader must not hide the detach.
-        cast.leave(job),
+        Stop(stop=job, wait=False),
         _watched(ExpectHeld(expect_held="leaving"), 1),
         Release(release="leaving"),
         ExpectAllocs(expect_allocs={job: 0}),
@@ -152,12 +143,10 @@ def _stop_during_shutdown(cast: _Cast) -> _Forced | None:
     return _Forced(jobs, steps)
 
 
-def _gc_during_shutdown(cast: _Cast) -> _Forced | None:
-    if cast.is_launcher:
-        return None
+def _gc_during_shutdown(cast: _Cast) -> _Forced:
     steps = [
-        *cast.start(cast.job),
-        cast.leave(cast.job),
+        Run(run=cast.job),
+        Stop(stop=cast.job, wait=False),
         _watched(ExpectClaims(expect_claims={cast.volume: 1}), 2),
         CollectGarbage(gc="force"),
         ExpectAllocs(expect_allocs={cast.job: 0}),

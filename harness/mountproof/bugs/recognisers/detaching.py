@@ -100,7 +100,12 @@ def _why_claims_were_read(place: Place, alloc: Alloc, told: float, call: Call) -
         return "the servers collected garbage"
     if any(place.restarts(server, told, call.began) for server in place.servers):
         return "a server restarted"
-    others = [each for each in place.calls_anywhere() if told < each.began < call.began and each.alloc != alloc.id]
+    # A client writes its claim just before it makes its calls, and releases it once they have been answered.
+    others = [
+        each
+        for each in place.calls_anywhere()
+        if each.alloc != alloc.id and any(told < time < call.began for time in (each.began, each.answered or math.inf))
+    ]
     newcomers = [each for each in place.allocs_anywhere if each.id not in place.past.before(told).allocs]
     if others or any(each.id in place.past.after(call).allocs for each in newcomers):
         return f"another request changed {place.name}"

@@ -106,13 +106,13 @@ def _by_place(plan: Plan, steps: Sequence[StepDetails]) -> dict[tuple[str, str, 
 def _units(plan: Plan) -> Iterator[tuple[str, list[PlannedStep]]]:
     """A node's drain and the jobs that are submitted again go with its upgrade: they vary with what runs by then."""
     keys: list[tuple[str, int | None]] = []
-    title = ""
-    for planned in plan.listing:
-        if planned.phase != "upgrade":
-            title = plan.describe(planned)
-        elif isinstance(planned.step, NodeAction):
-            title = f"upgrade {planned.step.node} to {plan.version(planned.hop + 1)}"
-        keys.append((title, None if planned.phase == "upgrade" else len(keys)))
+    for is_upgrade, steps in groupby(plan.listing, lambda planned: planned.phase == "upgrade"):
+        run = list(steps)
+        node = next((each.step.node for each in run if isinstance(each.step, NodeAction)), "")
+        for planned in run:
+            node = planned.step.node if isinstance(planned.step, NodeAction) else node
+            title = f"upgrade {node} to {plan.version(planned.hop + 1)}" if is_upgrade else plan.describe(planned)
+            keys.append((title, None if is_upgrade else len(keys)))
     for (title, _), group in groupby(zip(keys, plan.listing, strict=True), lambda each: each[0]):
         yield title, [planned for _, planned in group]
 
