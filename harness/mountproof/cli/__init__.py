@@ -16,35 +16,16 @@ from mountproof.errors import BadInput, MountproofError
 from mountproof.inputs import forget_inputs
 from mountproof.report.text import printable
 
-COMMANDS = (
-    "run",
-    "qualify",
-    "import",
-    "explore",
-    "shrink",
-    "bisect",
-    "recheck",
-    "report",
-    "diff",
-    "up",
-    "tree",
-    "logs",
-    "shell",
-    "nomad",
-    "env",
-    "check",
-    "upgrade",
-    "down",
-    "new",
-    "plan",
-    "lint",
-    "list",
-    "fetch",
-    "doctor",
-    "schema",
-    "completion",
-    "clean",
-)
+GROUPS = {
+    "Qualify an upgrade": ("qualify", "import"),
+    "Run scenarios, by hand or in CI": ("run", "list", "report", "recheck", "diff"),
+    "Reproduce a bug on a live cluster": ("up", "tree", "logs", "shell", "nomad", "env", "check", "upgrade", "down"),
+    "Find a bug and narrow it down": ("explore", "shrink", "bisect"),
+    "Write a scenario": ("new", "lint", "plan", "schema"),
+    "Set up this machine": ("doctor", "fetch", "clean", "completion"),
+}
+"""The commands by what the user wants to do, as `--help` lists them."""
+COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 """Each command is the function `command` in the module of the same name, unless Python forbids that name."""
 _MODULES = {"import": "import_site"}
 
@@ -58,6 +39,14 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"{__name__}.{_MODULES.get(cmd_name, cmd_name)}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))  # With one width for every name, the summaries of all the groups line up.
+        for heading, names in GROUPS.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            rows = [(name.ljust(width), each.get_short_help_str(formatter.width)) for name, each in commands.items()]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
