@@ -68,7 +68,7 @@ flakes: $(INSTALLED)
 track-record: $(INSTALLED)
 	-$(MAKE) flakes
 	$(BIN)/python tools/track_record.py $(FLAKES)/busy $(FLAKES)/releases $(FLAKES)/from-* > $(FLAKES).md
-	mv $(FLAKES).md docs/track-record.md
+	mv $(FLAKES).md docs/reference/track-record.md
 
 kills: $(INSTALLED) system-packages
 	for backend in namespaces docker ssh; do $(BIN)/python -m tests.kills $$backend || exit; done

@@ -20,14 +20,15 @@ from mountproof.scenario.rules import RULES
 from mountproof.scenario.steps import STEPS, expectations, requests
 from tools import rule_tables
 
-DOCS = Path(__file__).parent.parent / "docs"
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
 LANGUAGE = [model.Scenario, setup.ClusterSpec, setup.Plugin, setup.Volume, setup.Job, KnownBug, *STEPS.values()]
 LANGUAGE += [setup.Update, setup.Disconnect]
 LANGUAGE += [faults.Misbehaviour, expectations.ExpectedCalls, requests.ApiAnswer, requests.CliAnswer]
 
 
 def page(name):
-    return (DOCS / f"{name}.md").read_text(encoding="utf-8")
+    return (DOCS / "reference" / f"{name}.md").read_text(encoding="utf-8")
 
 
 def examples(name, language):
@@ -56,12 +57,17 @@ def anchors(path):
 
 def test_every_link_within_the_repository_leads_somewhere():
     broken = []
-    for source in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+    for source in [*ROOT.glob("*.md"), *DOCS.rglob("*.md")]:
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", source.read_text(encoding="utf-8")):
             target = source.parent / file if file else source
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{source.name}: {file}#{anchor}")
     assert broken == []
+
+
+def test_the_readme_links_to_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [each.name for each in DOCS.rglob("*.md") if f"]({each.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_tables_of_rules_are_current():

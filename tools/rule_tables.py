@@ -1,4 +1,4 @@
-"""Writes the tables of rules in docs/checks.md from mountproof.scenario.rules: python -m tools.rule_tables"""
+"""Writes the tables of rules in docs/reference/checks.md from the code: python -m tools.rule_tables"""
 
 import re
 import sys
@@ -8,7 +8,7 @@ from typing import get_args
 
 from mountproof.scenario.rules import AT_ONCE, HARM_MEANINGS, RULES, SEEN_TWICE, Harm, Rule
 
-PAGE = Path(__file__).parent.parent / "docs" / "checks.md"
+PAGE = Path(__file__).parent.parent / "docs" / "reference" / "checks.md"
 
 
 def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,4 +1,4 @@
-"""Writes the track record from real results: python tools/track_record.py RESULTS_DIR... > docs/track-record.md"""
+"""Prints docs/reference/track-record.md from real results: python tools/track_record.py RESULTS_DIR..."""
 
 import os
 import platform
@@ -39,7 +39,7 @@ KINDS = {
 _NOTHING, _RESTART, _UPGRADE = range(3)
 
 SYMPTOMS = """\
-[bugs.toml](../scenarios/bugs.toml) defines each bug and gives its versions. A related report describes a similar
+[bugs.toml](../../scenarios/bugs.toml) defines each bug and gives its versions. A related report describes a similar
 problem, and may or may not have the same cause."""
 
 LEGEND = """\
@@ -97,7 +97,7 @@ def _scenario(name: str, files: dict[str, Path]) -> str:
     if name not in files:
         return _text(name)
     below = files[name].as_posix().rpartition("/scenarios/")[2]
-    return f"[{_text(name)}](../scenarios/{quote(below)})"
+    return f"[{_text(name)}](../../scenarios/{quote(below)})"
 
 
 def _word(case: CaseResult, bug: Bug | None) -> str:

@@ -1,4 +1,12 @@
-"""The plugin's command line. docs/plugin.md describes it."""
+"""The plugin's command line. docs/reference/plugins.md says what the plugin does.
+
+`--host-dir` must be on a shared mount, and `--view` on a different mount. In its own mount namespace, the plugin
+bind-mounts the first at the second, so it sees other paths than the host does, as a plugin in a container would.
+
+The plugin reads STORE/plugin.json when it starts, and STORE/faults.json at every call, so replace the latter
+atomically. A fault has the keys of a scenario's `fault` step, with `delay` in seconds, and an `id`. Its calls are
+counted under that `id` across restarts, and a held call waits until the `id` has gone from the file.
+"""
 
 import argparse
 import gc

@@ -1,4 +1,4 @@
-"""Runs real cases on cgroup v2, in a QEMU guest with Debian's kernel, systemd and Docker. See docs/developing.md."""
+"""Runs real cases on cgroup v2, in a QEMU guest with Debian's kernel, systemd and Docker. See CONTRIBUTING.md."""
 
 import argparse
 import json

@@ -90,7 +90,7 @@ def test_templates_cannot_multiply_a_long_value():
 
 
 def test_the_manual_states_each_limit():
-    page = (Path(__file__).parents[2] / "docs/safety.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/safety.md").read_text(encoding="utf-8")
     limits = [value for module in (document, templates) for name, value in vars(module).items() if name[:4] == "MAX_"]
     assert [limit for limit in limits if f"| {limit:,} " not in page] == []
 

@@ -49,7 +49,7 @@ def test_the_last_folder_wins(tmp_path):
 def test_what_did_not_show_or_did_not_run_is_not_counted_and_not_hidden(tmp_path):
     text = record(tmp_path, [case(NEW, scenario="staging-collision")], missing=["example/1.7.7"]).stdout
     assert "| Bugs reproduced, one for each cause | 0 |" in text
-    assert "issues/18741) | [staging-collision](../scenarios/staging-collision.yaml) | pass |" in text
+    assert "issues/18741) | [staging-collision](../../scenarios/staging-collision.yaml) | pass |" in text
     absent = next(line for line in text.splitlines() if line.startswith("Not run: "))
     assert "live-upgrade" in absent
     assert "example/1.7.7" in absent
@@ -61,7 +61,7 @@ def test_a_description_stays_in_its_cell(tmp_path):
 
 
 def test_the_published_page_gives_the_symptoms_that_the_catalogue_defines():
-    published = (Path(__file__).parents[2] / "docs/track-record.md").read_text(encoding="utf-8")
+    published = (Path(__file__).parents[2] / "docs/reference/track-record.md").read_text(encoding="utf-8")
     # A bug joins the page with the next long run, so the catalogue may have more bugs than the page.
     bugs = [Bug(id=name, url=bug.url) for name, bug in catalogue_bugs().items()]
     shown = [bug for bug in bugs if f"\n| {bug.id} |" in published or f"\n| [{bug.id}](" in published]

@@ -1,1 +1,1 @@
-"""A proxy between Nomad and the user's own CSI driver. docs/drivers.md describes it."""
+"""A proxy between Nomad and the user's own CSI driver. docs/reference/plugins.md describes it."""
