@@ -14,7 +14,7 @@ PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder --durations 10
 # The tests start Python hundreds of times, and without cached bytecode each start would compile our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all test-slow test-lowest lock lint quick system-packages track-record cgroup-v2 benchmark flakes kills fuzz
+.PHONY: demo test test-all test-slow test-lowest lock lint quick system-packages track-record cgroup-v2 benchmark flakes same-answer kills fuzz
 
 demo: $(INSTALLED_TO_RUN)
 	$(BIN)/mountproof run live-upgrade staging-collision --from 1.7.7 --to 1.9.7
@@ -63,6 +63,9 @@ benchmark: $(INSTALLED)
 
 flakes: $(INSTALLED)
 	BIN=$(BIN) tools/flakes $(FLAKES)
+
+same-answer: $(INSTALLED)
+	$(BIN)/python -m tools.same_answer mountproof-results/same-answer
 
 # A fail is part of the record, so it does not stop the page from being written.
 track-record: $(INSTALLED)

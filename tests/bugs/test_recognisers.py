@@ -641,3 +641,32 @@ def test_a_restart_abandons_an_unmount_that_had_not_begun_only_if_the_task_was_s
     a = s.run("a")
     s.tell_to_stop(a) if is_shutting_down else s.end_task(a)
     assert {each.bug for each in s.wait(3).restart().end_task(a).findings()} == {bug}
+
+
+@pytest.mark.parametrize(("leader_began", "bug"), [("before", "late-detach"), ("after", None), ("never", None)])
+def test_a_detach_is_late_only_if_the_leader_had_begun_to_release_the_claim_before_the_next_came(leader_began, bug):
+    """A leader that begins later knows of the new claim, so a detach from it is another fault."""
+    s = Story()
+    a = s.run("a")
+    s.end_task(a).calls(a, "NodeUnpublish", "NodeUnstage", "ControllerUnpublish")
+    unpublished = leader_began == "before" and s.send("NodeUnpublish", a, hold=True)
+    s.release(a).wait(3)
+    b = s.run("b")
+    unpublished = unpublished or (leader_began == "after" and s.send("NodeUnpublish", a, hold=True))
+    s.wait(3)
+    unpublished and unpublished()
+    s.send("ControllerUnpublish", a)
+    assert {each.bug for each in s.findings()} == {bug}
+    assert b.id in s.tasks
+
+
+@pytest.mark.parametrize(("ends_first", "bug"), [(False, "24130"), (True, None)])
+def test_the_leader_looks_at_the_claims_when_another_allocations_slow_unmount_ends(ends_first, bug):
+    s = Story()
+    a, b = s.run("a"), s.run("b")
+    unpublished = s.end_task(b).send("NodeUnpublish", b, hold=True)
+    ends_first and (unpublished(), s.release(b))
+    s.wait(3).tell_to_stop(a).wait(1)
+    ends_first or (unpublished(), s.release(b))
+    s.calls(a, "NodeUnpublish", "NodeUnstage", "ControllerUnpublish")
+    assert {each.bug for each in s.release(a).findings() if each.rule == "missing"} == {bug}

@@ -67,7 +67,7 @@ def test_a_waiver_does_not_excuse_another_fault_that_breaks_its_bugs_rule():
 
 def test_the_waived_bug_itself_does_not_block():
     assert "Bugs that stay: 1\n  25813: " in mountproof(
-        f"{Q} really-25813.yaml --waivers 25813.waivers.yaml", 0, "QUALIFIED"
+        f"{Q} really-25813.yaml --waivers 25813.waivers.yaml --verbose", 0, "QUALIFIED"
     )
 
 
@@ -102,4 +102,4 @@ def test_a_job_that_could_not_be_imported_leaves_the_answer_open_until_it_is_wai
 
 def test_a_known_bug_that_shows_only_at_a_point_of_a_sweep_is_brought():
     said = mountproof(f"{Q} known-bug-only-in-sweep.yaml --sweep", 1, "NOT QUALIFIED")
-    assert "Known bugs that this upgrade brings: 1\n  absent: " in said
+    assert ": 1 known bug brought\n\nThis stands in the way.\n  absent  " in said

@@ -22,17 +22,17 @@ def test_an_upgrade_that_brings_a_known_bug_is_not_qualified(tmp_path):
     done = qualify(tmp_path, "1.6.3", "--from", "1.5.6", "unstage-after-restart")
 
     assert done.returncode == 1, done.stdout + done.stderr
-    assert "New failures: none\n\nKnown bugs that this upgrade brings: 1\n  25813: " in done.stdout
+    assert done.stdout.startswith("DON'T GO  1.5.6 to 1.6.3: 1 known bug brought\n\nThis stands in the way.\n  25813  ")
     saved = json.loads((tmp_path / "out/qualification.json").read_text())
     assert (saved["format"], saved["exit_status"], saved["gaps"]) == (1, 1, [])
-    assert "1.6.3 from 1.5.6: not qualified" in (tmp_path / "out/report.html").read_text()
+    assert "NOT QUALIFIED  1.6.3 from 1.5.6" in (tmp_path / "out/report.html").read_text()
 
 
 @pytest.mark.cluster
 def test_a_binary_is_qualified_from_the_releases_before_it(tmp_path):
     binary = Releases(source="conda-forge").resolve("1.9.7")
 
-    done = qualify(tmp_path, str(binary.path), "staging-collision")
+    done = qualify(tmp_path, str(binary.path), "staging-collision", "--verbose")
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Bugs that it fixes: 1\n  18741: " in done.stdout
@@ -82,7 +82,7 @@ def test_damage_to_a_users_job_counts_against_the_upgrade_on_a_larger_cluster_to
     assert done.returncode == 1, done.stdout + done.stderr
     saved = json.loads((tmp_path / "out/qualification.json").read_text())
     assert [(item["obstacle"], item["bug"]) for item in saved["items"]] == [("damage", "25813")]
-    assert "8 cases: 2 pass, 6 fail" in done.stdout
+    assert done.stdout.startswith("GO IF YOU DRAIN")
     assert [each["recommended"] for each in saved["procedures"]] == ["drain"]
     assert "Damage that upgrading does to running jobs" in (tmp_path / "out/report.html").read_text()
 
@@ -106,7 +106,9 @@ def test_what_cannot_be_compared_is_refused_before_anything_is_written(tmp_path,
 @pytest.mark.slow
 def test_a_baseline_spares_the_origin_and_fail_fast_spares_the_rest(tmp_path):
     first = qualify(tmp_path, "1.9.7", "--from", "1.7.7", "staging-collision")
-    assert "staging paths gained the namespace" in first.stdout, first.stdout + first.stderr
+    assert "staging paths gained the namespace" in (tmp_path / "out/summary.md").read_text(), (
+        first.stdout + first.stderr
+    )
     (tmp_path / "out").rename(tmp_path / "earlier")
 
     second = qualify(tmp_path, "1.9.7", "--from", "1.7.7", "staging-collision", "--baseline", "earlier")
@@ -116,11 +118,11 @@ def test_a_baseline_spares_the_origin_and_fail_fast_spares_the_rest(tmp_path):
         "staging-collision/1.9.7": False,
         "staging-collision/server-1.9.7-client-1.7.7": False,
     }
-    assert second.stdout.partition("Qualification of")[2] == first.stdout.partition("Qualification of")[2]
+    assert second.stdout == first.stdout
 
     names = ["unstage-after-restart", "single-reader"]
     third = qualify(tmp_path, "1.6.3", "--from", "1.5.6", *names, "--fail-fast", "--jobs", "1")
-    assert (third.returncode, "--fail-fast left 7 cases with no result" in third.stdout) == (1, True), third.stdout
+    assert (third.returncode, "--fail-fast left 7 cases with no result" in third.stderr) == (1, True), third.stdout
 
 
 @pytest.mark.cluster
@@ -134,12 +136,12 @@ def test_shards_a_budget_and_failed_add_up_to_one_qualification(tmp_path):
     assert "1 left out by --budget" in cut.stdout, cut.stdout + cut.stderr
     before = times(tmp_path / "out")
     finished = qualify(tmp_path, *asked, "--shard", "1/2", "--failed")
-    assert "--failed kept 2 cases" in finished.stdout, finished.stdout + finished.stderr
+    assert "--failed kept 2 cases" in finished.stderr, finished.stdout + finished.stderr
     assert times(tmp_path / "out").items() > before.items()
     (tmp_path / "out").rename(tmp_path / "first")
     assert qualify(tmp_path, *asked, "--shard", "2/2").returncode == 0
 
-    command = [sys.executable, "-m", "mountproof", "report", "first", "out", "--out", "all"]
+    command = [sys.executable, "-m", "mountproof", "report", "first", "out", "--out", "all", "--verbose"]
     merged = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert merged.returncode == 0, merged.stdout + merged.stderr
     assert "Bugs that it fixes: 1\n  18741: " in merged.stdout

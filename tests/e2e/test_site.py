@@ -56,3 +56,4 @@ def test_every_job_of_an_imported_site_runs_and_does_all_its_steps(tmp_path):
         assert all(each["bug"] and not each["regression"] for each in case["findings"]), done.stdout
         assert all(each["explained_by"] for each in case["findings"] if each["rule"] == "job"), done.stdout
     assert "13380" in done.stdout
+    assert len(done.stdout.splitlines()) <= 40

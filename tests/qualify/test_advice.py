@@ -1,24 +1,17 @@
 """Which jobs a bug can reach, which way of upgrading is recommended, and when a workaround is called tested."""
 
-from pathlib import Path
-
 import pytest
 
 from mountproof.plan.workload import workload_of
 from mountproof.qualify.answer import answer
-from mountproof.report.qualification.text import summary
 from mountproof.results.case import Bug
 from mountproof.results.run import Results
 from mountproof.scenario.bugs import catalogue_bugs
 from tests.histories import scenario
-from tests.report.made_up import NEW, OLD, case, found, qualify
+from tests.report.made_up import NEW, OLD, case, found, in_full, qualify
 
 SHARED = "volumes: {data: {access: multi-node-multi-writer}}\njobs: {a: {volumes: [data]}, b: {volumes: [data]}}"
 ORDERS = ("server-first", "client-first")
-
-
-def words(qualification):
-    return " ".join(" ".join(summary(qualification, Path("out"))).split())
 
 
 def for_a_site(text, in_place=(), drained=(), verdict=None):
@@ -64,7 +57,7 @@ def test_draining_is_recommended_where_it_avoids_a_bug_and_both_runs_are_named()
     assert (
         "why: Upgrading in place exposes a, b to 25813, by which a running task's storage is disturbed. "
         "in place: out/site/1.7.7-to-1.9.7-server-first by drain: out/site+drain/1.7.7-to-1.9.7-server-first"
-    ) in words(qualification)
+    ) in in_full(qualification)
 
 
 @pytest.mark.parametrize(
@@ -93,11 +86,11 @@ def test_the_method_with_the_milder_harm_is_recommended(options, recommended):
     ],
 )
 def test_a_workaround_is_called_tested_only_with_a_scenario(others, said):
-    assert said in words(qualify(case(OLD, "18741"), case(NEW), *others))
+    assert said in in_full(qualify(case(OLD, "18741"), case(NEW), *others))
 
 
 def test_a_workaround_with_no_scenario_is_called_untested():
-    assert f"{Bug.named('25976').workaround} Untested." in words(qualify(case(OLD, "25976"), case(NEW)))
+    assert f"{Bug.named('25976').workaround} Untested." in in_full(qualify(case(OLD, "25976"), case(NEW)))
 
 
 def test_each_workaround_for_harm_to_data_or_a_running_task_has_a_scenario():

@@ -3,7 +3,7 @@ from pathlib import Path
 from mountproof.build import Build
 from mountproof.qualify.answer import answer
 from mountproof.qualify.question import make_question, selection_for
-from mountproof.report.qualification.text import summary
+from mountproof.report.qualification.text import details
 from mountproof.results.run import Results
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.scenario.load import Loaded
@@ -33,7 +33,7 @@ def qualified(**reasons):
 
 def test_it_names_the_driver_and_what_is_not_for_it_and_still_qualifies():
     qualification = qualified(grows=NotForTheDriver("it needs expand"))
-    lines = list(summary(qualification, Path("out")))
+    lines = list(details(qualification, Path("out")))
     assert qualification.exit_status == 0
     assert "  The CSI plugin was `my-driver '--token=<redacted>'`." in lines
     assert (

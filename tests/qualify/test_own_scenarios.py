@@ -5,14 +5,14 @@ from pathlib import Path
 import pytest
 
 from mountproof.build import Build
+from mountproof.history.views import Alloc, NomadView
 from mountproof.qualify.answer import answer
 from mountproof.qualify.question import make_question, selection_for
-from mountproof.report.qualification.text import summary
 from mountproof.results.run import Results
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.scenario.load import Loaded, find_scenarios
 from tests.histories import History, scenario
-from tests.report.made_up import NEW, OLD, case, found, sha
+from tests.report.made_up import NEW, OLD, case, found, in_full, sha
 
 BUILDS = {each: Build(spec=each, version=each, sha256=sha(each), path=Path(each), source="path") for each in (OLD, NEW)}
 SHARED = """
@@ -45,24 +45,20 @@ def outcome(qualification):
     return [item.section for item in qualification.items], qualification.exit_status
 
 
-def text(qualification):
-    return " ".join(" ".join(summary(qualification, Path("out"))).split())
-
-
 def test_damage_that_a_plain_restart_does_too_counts_and_is_named():
     findings = [finding(), finding(rule="protocol/unpublish-before-unstage")]
     qualification = qualified(SHARED, lambda plan: [each.model_copy(update={"bug": "25813"}) for each in findings])
     assert outcome(qualification) == (["damage"], 1)
-    assert "running jobs: 1 25813: " in text(qualification)
-    assert f"the same steps do it on {OLD} alone" in text(qualification)
-    assert "NOT QUALIFIED 1.9.7 from 1.7.7: 1 kind of damage to running jobs" in text(qualification)
+    assert "running jobs: 1 25813: " in in_full(qualification)
+    assert f"the same steps do it on {OLD} alone" in in_full(qualification)
+    assert "NOT QUALIFIED 1.9.7 from 1.7.7: 1 kind of damage to running jobs" in in_full(qualification)
 
 
 @pytest.mark.parametrize("seen", [finding(step=2), finding(subject="default/spare"), finding(rule="mounts/leaked")])
 def test_a_failure_on_both_sides_that_the_upgrade_did_not_do_to_a_job_qualifies_nothing_either(seen):
     qualification = qualified(SHARED, lambda plan: [seen])
     assert outcome(qualification) == (["fails-on-both"], 1)
-    assert f"it fails in the same way on {OLD} and on {NEW}" in text(qualification)
+    assert f"it fails in the same way on {OLD} and on {NEW}" in in_full(qualification)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +91,7 @@ def test_a_job_that_never_ran_qualifies_nothing_even_if_a_known_bug_explains_it(
     unplaced = finding("my-own", "expectation/job", "default/b", step=2)
     qualification = qualified(SHARED, lambda plan: [unplaced], jobs_ran=["default/a"])
     assert outcome(qualification) == (["never-ran", "stays"], 1)
-    assert "example: The job b never ran. it is job" in text(qualification)
+    assert "example: The job b never ran. it is job" in in_full(qualification)
     assert qualified(SHARED, lambda plan: [unplaced], jobs_ran=["default/a"], own=False).exit_status == 0
 
 
@@ -115,11 +111,11 @@ def test_a_scenario_that_passes_with_no_job_running_qualifies_nothing(steps, exp
 def test_the_cause_of_an_unsupported_case_is_printed():
     qualification = qualified(SHARED, verdict="unsupported", reason="the job a needs Consul", jobs_ran=[])
     assert outcome(qualification) == ([], 3)
-    assert "the job a needs Consul" in text(qualification)
+    assert "the job a needs Consul" in in_full(qualification)
 
 
 def test_an_origin_that_could_not_be_had_is_in_the_answer():
-    said = text(qualified(SHARED, untried=["1.8"]))
+    said = in_full(qualified(SHARED, untried=["1.8"]))
     assert "from 1.8: not tried, since no release of it can be had" in said
     assert said.endswith("(1 scenario, 6 cases, not tried from 1.8)")
 
@@ -138,4 +134,14 @@ def test_a_race_that_the_origin_has_too_is_not_brought_by_luck():
     findings = [finding(rule="protocol/attach-before-stage").model_copy(update={"bug": "late-detach"})]
     qualification = qualified(SHARED, lambda plan: findings * (OLD not in plan.versions))
     assert outcome(qualification) == (["stays"], 0)
-    assert f"it shows only sometimes, and did not on {OLD} this time" in text(qualification)
+    assert f"it shows only sometimes, and did not on {OLD} this time" in in_full(qualification)
+
+
+def test_a_periodic_job_has_run_if_a_job_that_it_launched_has():
+    history = History("jobs: {a: {}}", "steps: [run: a]")
+    history.begin()
+    launched = Alloc(
+        id="0" * 36, job="default/a/periodic-1", group="app", index=0, node="client-1", desired="run", status="running"
+    )
+    history.add(NomadView(allocs=(launched,)))
+    assert history.result().jobs_ran == ("default/a",)

@@ -5,12 +5,12 @@ import pytest
 
 from mountproof.build import Build
 from mountproof.qualify.question import (
-    acl_twins,
     default_origins,
     make_question,
     missing_minors,
     selection_for,
 )
+from mountproof.qualify.variants import acl_twins
 from mountproof.runner.cases import make_cases, target_of
 from mountproof.scenario.load import Loaded, find_scenarios
 from tests.histories import scenario

@@ -1,10 +1,12 @@
 """Builds results directly, for testing the code that reads only `results.json`."""
 
 import hashlib
+from pathlib import Path
 
 from mountproof.history.views import BuildInfo
 from mountproof.qualify.answer import answer
 from mountproof.qualify.model import Binary, Decisions, PlannedCase, Question, Waiver
+from mountproof.report.qualification.text import details, summary
 from mountproof.results.case import Bug, CaseResult, SavedFinding
 from mountproof.results.run import Results
 
@@ -72,3 +74,8 @@ def qualify(*cases, origins=(OLD,), lost=(), sometimes=(), left_out=(), own=(), 
     decisions = Decisions(waivers=[Waiver(id=each) for each in accept])
     question = Question(candidate=new, origins=old, cases=planned, decisions=decisions, **asked)
     return answer(question, Results(cases=cases, left_out=[each.dir for each in left_out]))
+
+
+def in_full(qualification):
+    """All that `--verbose` says of it, on one line."""
+    return " ".join(" ".join([*details(qualification, Path("out")), *summary(qualification, Path("out"))]).split())

@@ -97,7 +97,7 @@ def test_a_bad_file_is_named_with_the_line_that_names_it(tmp_path, text, message
 
 
 def test_the_manual_lists_every_setting_that_the_cluster_owns():
-    page = (Path(__file__).parents[2] / "docs/site.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/site.md").read_text(encoding="utf-8")
     assert [path for owned in OWNED for path in owned.paths.split() if f"`{path}`" not in page] == []
 
 
@@ -133,6 +133,6 @@ def test_a_later_file_can_turn_acls_on_and_never_off(texts, is_on):
 
 
 def test_the_manual_lists_every_setting_that_is_copied_and_every_removal():
-    page = (Path(__file__).parents[2] / "docs/site.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/site.md").read_text(encoding="utf-8")
     removed = [each.path.removeprefix("*.").removeprefix("job.") for each in (*OF_JOBS, *OF_AGENTS)]
     assert [path for path in (*SAFE_SETTINGS, *removed) if f"`{path}`" not in page] == []

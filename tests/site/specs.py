@@ -1,5 +1,9 @@
 """Jobs and volumes in the shape that Nomad's API gives them."""
 
+import json
+import sys
+from pathlib import Path
+
 SECOND = 10**9
 SINGLE, SHARED = "single-node-writer", "multi-node-multi-writer"
 
@@ -34,3 +38,9 @@ def of_a_dozen_shapes(number):
         {"Type": "batch", "ParameterizedJob": {}},
     ]
     return job(f"job-{number}", f"volume-{number}", Namespace=f"team-{number % 5}", **shapes[number % 12])
+
+
+if __name__ == "__main__":
+    (folder := Path(sys.argv[1])).mkdir(parents=True, exist_ok=True)
+    for spec in map(of_a_dozen_shapes, range(300)):
+        (folder / f"{spec['ID']}.json").write_text(json.dumps({"Job": spec}))

@@ -27,13 +27,13 @@ def test_300_jobs_of_a_dozen_shapes_give_a_dozen_scenarios(scenarios):
 
 def test_each_job_is_alive_through_the_upgrade_and_exercised_on_both_sides(scenarios):
     scenario = scenarios([job("db")])["site-db"]
-    exercise = ["restart_alloc", "deploy", "stop"]
+    exercise = ["restart_alloc", "stop"]
     assert [[step.key for step in steps] for steps in (scenario.steps, scenario.mixed, scenario.upgraded)] == [
         ["run"],
-        [*exercise, "run"],
-        exercise,
+        [*exercise, "deploy"],
+        [*exercise, "deploy"],
     ]
-    assert scenario.teardown
+    assert (scenario.teardown, scenario.one_at_a_time) == (True, True)
 
 
 def test_a_sysbatch_job_starts_again_as_a_new_version(scenarios):

@@ -57,8 +57,8 @@ AGENT = {
     "http_api_response_headers": {"X-Anything": "a"},
     "plugin": {"docker": {"config": {"infra_image": "a", "extra_labels": ["a"], "logging": {"config": {"a": "a"}}}}},
 }
-NAMES = ("ID", "Name", "Namespace", "*.Name", "*.Source", "*.Volume", "*.Destination", "*.FSType")
-"""The keys of a job or a volume that docs/site.md lists as copied."""
+NAMES = ("ID", "Name", "Namespace", "PluginID", "*.Name", "*.Source", "*.Volume", "*.Destination", "*.FSType")
+"""The keys of a job or a volume that docs/reference/site.md lists as copied."""
 
 WORDS = st.text("bcdfghjklmnpqrstvwxz0123456789", min_size=12, max_size=16).map("q".__add__)
 FORMS = ("{}", "https://me:{}@host/a", "--password {}", "a,password={}", "ro,{}=1", "x\n{}", '"{}" ${{a}}')

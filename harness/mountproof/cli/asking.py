@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 
 from mountproof.build import Build
@@ -13,9 +12,8 @@ from mountproof.errors import BadInput
 from mountproof.plan.matrix import Selection
 from mountproof.plan.workload import workload_of
 from mountproof.qualify import question as questions
-from mountproof.qualify import variants
-from mountproof.qualify.model import SUPPORTED_ORDER, Decisions, Question
-from mountproof.qualify.races import races_of
+from mountproof.qualify.batches import batches, upgrades_to
+from mountproof.qualify.model import Decisions, Question
 from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
 from mountproof.scenario.load import SITE_PROFILE, Loaded, catalogue, site_scenarios
@@ -65,32 +63,19 @@ def ask(
     untried = [] if origins else questions.missing_minors(new.version, [build.version for build in old])
     for minor in untried:
         session.display.note(f"warning: no release of {minor} can be had, so the upgrade from it is not tried")
-    selection = questions.selection_for(target_of(new), list(map(target_of, old)))
-    upgrades = Selection(paths=tuple((target_of(origin), target_of(new)) for origin in old))
-    alone = Selection(paths=tuple(path for path in selection.paths if path not in upgrades.paths))
-    cases_of = partial(session.cases, profile=profile, teardown=teardown)
+    targets = target_of(new), list(map(target_of, old))
+    every: list[Case] = []
+    derived, alternatives = set[str](), set[str]()
+    for scenarios, selection, kind in batches(loaded, *targets, imported.facts if site else None):
+        cases = session.cases(scenarios, selection, profile, teardown=teardown, acl=kind == "acl")
+        if kind == "alternative":  # The planner may upgrade a twin in place after all.
+            cases = [
+                each for each in cases if questions.method_of(each.plan) in (None, each.plan.scenario.cluster.upgrade)
+            ]
+            alternatives |= {each.plan.scenario.name for each in cases}
+        derived |= {each.dir for each in cases if kind in ("derived", "alternative")}
+        every += cases
     own = [each for each in loaded if each.own]
-    mine = [each for each in own if each.scenario.is_upgrade]
-    cases = cases_of([each for each in loaded if not (each.own and each.scenario.is_upgrade)], selection)
-    cases += cases_of(variants.acl_twins(loaded), selection, acl=True)
-    chosen = [
-        replace(each, scenario=variants.by_the_runbook(each.scenario, each.scenario.cluster.upgrade)) for each in mine
-    ]
-    twins = cases_of(list(map(variants.method_twin, mine)), upgrades)
-    others = [case for case in twins if questions.method_of(case.plan) == case.plan.scenario.cluster.upgrade]
-    derived = cases_of(chosen, upgrades)
-    if site:
-        # On one release, all that is asked of a site is what a plain restart does to it.
-        restarted = [replace(each, scenario=variants.upgraded_by(each.scenario, "in-place")) for each in mine]
-        derived += cases_of(restarted, replace(alone, orders=(SUPPORTED_ORDER,)))
-        calm = cases_of(list(map(variants.without_restarts, mine)), alone)
-        others += [case for case in calm if case.builds[0].sha256 != new.sha256]
-        shapes = [each for each in own if imported.facts.stands_for.get(each.scenario.name, True)]
-        versions = [build.version for build in (*old, new)]
-        derived += cases_of([race for each in shapes for race in races_of(each, versions)], alone)
-    else:
-        cases += cases_of(mine, alone)
-    every, alternatives = [*cases, *derived, *others], {case.plan.scenario.name for case in others}
     question = questions.make_question(
         new,
         old,
@@ -111,7 +96,7 @@ def ask(
         "not_imported": imported.not_imported or (),
         **(validate(site, imported, new, old) if site and imported.files else Validated())._asdict(),
     }
-    return Asked(question.model_copy(update=context), every, new, upgrades, {case.dir for case in (*derived, *others)})
+    return Asked(question.model_copy(update=context), every, new, upgrades_to(*targets), derived)
 
 
 def _origins(session: Session, candidate: Build, named: Sequence[str]) -> list[Build]:

@@ -51,7 +51,10 @@ class State:
         self.before = self.now
         """The cluster as it stood when the current step began."""
         self.jobs_ran: set[str] = set()
-        """The jobs of which an allocation has run, or has completed without being stopped."""
+        """The jobs of which an allocation has run, or has completed without being stopped.
+
+        A job that another has launched counts as that one.
+        """
         self.calls: dict[str, Call] = {}
         self.open_calls: dict[str, Call] = {}
         self.node_volumes: dict[str, NodeVolumes] = defaultdict(NodeVolumes)
@@ -189,7 +192,7 @@ class State:
 
     def _take_view(self, view: NomadView) -> None:
         self.jobs_ran |= {
-            alloc.job
+            "/".join(alloc.job.split("/")[:2])
             for alloc in view.allocs
             if alloc.status == "running" or (alloc.status, alloc.desired) == ("complete", "run")
         }

@@ -54,7 +54,9 @@ class SiteFacts(Stored):
     """What the answer needs to know of a site beyond its scenarios."""
 
     stands_for: dict[str, tuple[str, ...]] = {}
-    """By the name of each scenario that `import` wrote, all the jobs that have the shapes of its own."""
+    """By the name of each scenario that `import` wrote, all the jobs that have the shapes of its own.
+
+    A scenario that only pairs jobs whose shapes others have stands for none."""
     local_data: tuple[LocalData, ...] | None = None
     """This is None if an earlier release imported the site."""
     assumed: tuple[str, ...] = ()

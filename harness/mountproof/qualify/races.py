@@ -1,6 +1,6 @@
 """Forces each race that a scenario's jobs could meet, so that no answer depends on whether one came by luck."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,27 +15,36 @@ from mountproof.scenario.load import Loaded
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
 from mountproof.scenario.own_files import with_files
-from mountproof.scenario.setup import Job, OwnFile
+from mountproof.scenario.setup import Job, OwnFile, Volume
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.deployments import Deploy
-from mountproof.scenario.steps.expectations import ExpectAllocs, ExpectClaims, ExpectDone, ExpectHeld
+from mountproof.scenario.steps.expectations import (
+    ExpectAllocs,
+    ExpectCalls,
+    ExpectClaims,
+    ExpectDone,
+    ExpectedCalls,
+    ExpectHeld,
+)
 from mountproof.scenario.steps.jobs import Run, Scale, Stop
 from mountproof.scenario.steps.nodes import CollectGarbage
-from mountproof.scenario.steps.plugin import Fault, Heal, Release
-from mountproof.scenario.vocabulary import DETACH, PUBLISH, UNPUBLISH, UNSTAGE, Rpc
+from mountproof.scenario.steps.plugin import Fault, Release
+from mountproof.scenario.steps.volumes import Create
+from mountproof.scenario.vocabulary import ATTACH, PUBLISH, UNPUBLISH, UNSTAGE, Rpc
 
 _SLOW = {"shutdown_delay": '"8s"', "kill_timeout": '"30s"'}
 """A stop lasts long enough for the steps that must come during it."""
 _QUICK = {"shutdown_delay": '"0s"', "kill_timeout": '"5s"'}
 _TIME_TO_START = 5
 """Seconds for a new allocation to get as far as it can. A sound Nomad holds it back, so no event marks that."""
-_ROUNDS = 3
-"""No gate can choose which of the calls that the leader has queued goes first."""
+_OTHER_VOLUME = "default/mountproof-other"
 
 
 class _Forced(NamedTuple):
     jobs: dict[str, Job]
     steps: list[Step]
+    volumes: Mapping[str, Volume] = {}
+    """The volumes that it adds."""
 
 
 class _Cast:
@@ -46,8 +55,8 @@ class _Cast:
         self.volume = use.volume if use.volume in scenario.volumes else f"{use.volume}[0]"
         self.neighbour = next((each.job for each in others if each.volume == use.volume and each.job != use.job), None)
 
-    def hold(self, rpc: Rpc, gate: str, times: int | None = None) -> Step:
-        return Fault(fault=Misbehaviour(rpc=rpc, volume=self.volume, hold=gate, times=times))
+    def hold(self, rpc: Rpc, gate: str, times: int | None = None, skip: int = 0) -> Step:
+        return Fault(fault=Misbehaviour(rpc=rpc, volume=self.volume, hold=gate, times=times, skip=skip))
 
     def shaped(self, job: str, stop: dict[str, str], count: int = 1) -> dict[str, Job]:
         """The job with one allocation in each group, or `count` in that of this use, and with these times to stop.
@@ -106,21 +115,24 @@ def _start_during_unpublish(cast: _Cast) -> _Forced:
     return _Forced(cast.shaped(cast.job, _QUICK), [*steps, ExpectDone(expect_done="next")])
 
 
-def _start_during_detach(cast: _Cast) -> _Forced:
-    steps: list[Step] = [Run(run=cast.job)]
-    for name in (f"next-{number}" for number in range(1, _ROUNDS + 1)):
-        steps += [
-            Fault(fault=Misbehaviour(rpc=DETACH, hold="leaving", times=1)),
-            _delayed(DETACH, 1),
-            Stop(stop=cast.job, wait=False),
-            ExpectHeld(expect_held="leaving"),
-            Deploy(deploy=cast.job, wait=False, id=name),
-            _watched(ExpectHeld(expect_held="leaving"), _TIME_TO_START),
-            Release(release="leaving"),
-            ExpectDone(expect_done=name),
-            Heal(heal="all"),
-        ]
-    return _Forced(cast.shaped(cast.job, _QUICK), steps)
+def _start_during_release(cast: _Cast) -> _Forced:
+    """A change to any volume makes the leader release the last claim beside the client. The next comes meanwhile."""
+    attached = ExpectedCalls(rpc=ATTACH, volume=cast.volume, code="OK", at_least=2)
+    steps = [
+        Run(run=cast.job),
+        cast.hold(UNPUBLISH, "client", times=1),
+        cast.hold(UNPUBLISH, "leader", skip=1),
+        Stop(stop=cast.job),
+        Create(create=_OTHER_VOLUME),
+        _watched(ExpectHeld(expect_held="client"), 3),
+        Release(release="client"),
+        ExpectClaims(expect_claims={cast.volume: 0}),
+        Deploy(deploy=cast.job, wait=False, id="next"),
+        ExpectCalls(expect_calls=attached),
+        Release(release="leader"),
+        ExpectDone(expect_done="next"),
+    ]
+    return _Forced(cast.shaped(cast.job, _QUICK), steps, {_OTHER_VOLUME: Volume(later=True)})
 
 
 def _stop_during_shutdown(cast: _Cast) -> _Forced | None:
@@ -157,7 +169,7 @@ def _gc_during_shutdown(cast: _Cast) -> _Forced:
 _RECIPES: dict[Race, Callable[[_Cast], _Forced | None]] = {
     "start-during-unpublish": _start_during_unpublish,
     "start-during-unstage": _start_during_unstage,
-    "start-during-detach": _start_during_detach,
+    "start-during-release": _start_during_release,
     "stop-during-shutdown": _stop_during_shutdown,
     "gc-during-shutdown": _gc_during_shutdown,
 }
@@ -184,6 +196,7 @@ def _scenario(scenario: Scenario, race: Race, forced: _Forced, bugs: Sequence[st
         "known_bugs": tuple(KnownBug.model_validate({"id": each, "sometimes": True}) for each in bugs),
         "cluster": scenario.cluster.model_copy(update={"servers": 1, "clients": 1, "job_clients": None}),
         "plugin": scenario.plugin.model_copy(update={"controllers": 1}),
+        "volumes": {**scenario.volumes, **forced.volumes},
         "jobs": forced.jobs,
         "steps": tuple(forced.steps),
         "mixed": None,

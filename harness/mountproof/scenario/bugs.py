@@ -35,7 +35,7 @@ Trait = Literal[
 Race = Literal[
     "start-during-unpublish",
     "start-during-unstage",
-    "start-during-detach",
+    "start-during-release",
     "stop-during-shutdown",
     "gc-during-shutdown",
 ]

@@ -30,8 +30,8 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
     data = {
         "format": FORMAT,
         "description": (
-            f"An upgrade under {', '.join(short_name(job.name) for job in jobs)}, with a restart, a new version and a "
-            "stop on mixed versions and afterwards."
+            f"An upgrade under {', '.join(short_name(job.name) for job in jobs)}, with a restart, a stop and a new "
+            "version on mixed versions and afterwards."
         ),
         "tags": ["site"],
         "known_bugs": [
@@ -51,7 +51,7 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
         },
         "steps": [step for job in jobs for step in _start(job)],
         "mixed": [step for job in jobs for step in (*_exercise(job, is_first=True), *_start_again(job))],
-        "upgraded": [step for job in jobs for step in _exercise(job, is_first=False)],
+        "upgraded": [step for job in jobs for step in (*_exercise(job, is_first=False), *_start_again(job))],
         "teardown": True,
     }
     return {key: value for key, value in data.items() if value}

@@ -92,9 +92,9 @@ def test_with_several_origins_each_bug_links_to_its_own_case(tmp_path, visit):
     page(tmp_path, *cases)
     tab = visit()
     assert texts(tab, ".procedure summary") == ["How to upgrade from 1.7.7", "How to upgrade from 1.8.4"]
-    (fixed,) = texts(tab, ".fixes li")
+    (fixed,) = texts(tab, ".part.fixes li")
     assert all(words in fixed for words in ("data is at risk", "trigger", "different clients", "only from 1.7.7"))
-    assert "namesakes-apart" in texts(tab, ".fixes code")
+    assert "namesakes-apart" in texts(tab, ".part.fixes code")
     tab.click(".fixes .case-link")
     assert texts(tab, ".panel h1")[0].startswith("All results / example 1.7.7")
 

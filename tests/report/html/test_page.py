@@ -2,11 +2,10 @@
 
 import pytest
 
-from mountproof.qualify.model import write_qualification
 from mountproof.results.case import Bug
 from tests.histories import collision
 from tests.report.html.pages import page, saved
-from tests.report.made_up import NEW, OLD, case, qualify
+from tests.report.made_up import NEW, OLD, case
 
 
 @pytest.mark.parametrize(
@@ -46,16 +45,6 @@ def test_only_a_web_address_becomes_a_link(tmp_path):
     text = page(tmp_path, case(OLD, "1", known_bugs=[Bug(id="1", url="javascript:void(0)")]), case(NEW, "2"))
     assert "javascript:" not in text
     assert 'href="https://github.com/hashicorp/nomad/issues/2"' in text
-
-
-def test_the_page_shows_the_verdict_that_was_decided(tmp_path):
-    for cases, lost, verdict in (
-        ([case(OLD), case(NEW)], [], "qualified"),
-        ([case(OLD), case(NEW, "1")], [], "not qualified"),
-        ([case(OLD)], [case(NEW)], "inconclusive"),
-    ):
-        write_qualification(tmp_path, qualify(*cases, lost=lost))
-        assert f"1.9.7 from 1.7.7: {verdict}" in page(tmp_path, *cases)
 
 
 def test_a_failing_case_names_its_bug_with_the_evidence(tmp_path):

@@ -1,8 +1,8 @@
 """Bugs by which the servers attach, detach or unmount a volume at the wrong time, or not at all."""
 
 import math
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 
 from mountproof.bugs.cause import Cause, recognises
 from mountproof.bugs.place import Place
@@ -120,6 +120,47 @@ def _had_queued(place: Place, call: Call) -> bool:
 
 
 @recognises("late-detach")
+def _claims_are_not_read_again_for_the_detach(place: Place) -> Iterator[Cause]:
+    yield from _queued_detach_follows_the_next_attach(place)
+    yield from _leaders_unmount_outlasts_the_next_attach(place)
+
+
+def _late(place: Place, detach: Call, new: Sequence[Alloc], evidence: Sequence[str]) -> Cause:
+    until = min((each.began for each in place.calls(ATTACH, after=detach.began)), default=math.inf)
+    mounts = place.calls(STAGE, PUBLISH, after=detach.ended or math.inf, before=until)
+    return Cause(detach.began, evidence, calls=[detach, *mounts], harmed=frozenset(each.id for each in new))
+
+
+def _leaders_unmount_outlasts_the_next_attach(place: Place) -> Iterator[Cause]:
+    """A client unpublishes once for an allocation, so a second call is the leader's."""
+    for detach, old in product(place.calls(DETACH), place.allocs):
+        unpublishes = place.calls(UNPUBLISH, before=detach.began, alloc=old)
+        if len(unpublishes) < 2 or not all(each.has_succeeded_by(detach.began) for each in unpublishes):
+            continue
+        first, leaders, moment = unpublishes[0], unpublishes[-1], place.past.after(detach)
+        unmounted = max(
+            each.answered or math.inf
+            for each in (leaders, *place.calls(UNSTAGE, after=first.began, before=detach.began))
+        )
+        attaches = [each for each in place.calls(ATTACH, after=first.began, before=unmounted) if each.code == "OK"]
+        new = [each for each in place.allocs if each.id in moment.allocs and moment.allocs[each.id].wanted]
+        new = [each for each in new if not place.calls(PUBLISH, before=first.began, alloc=each)]
+        if not attaches or not new or not 0 <= detach.began - unmounted < _QUEUED * place.state.case.time_scale:
+            continue
+        # The client may keep the leader's call waiting. Then only a change to another volume shows that it had begun.
+        others = (each for calls in place.past.calls.values() for each in calls if each.volume != detach.volume)
+        had_begun = leaders.began < attaches[0].began or any(
+            first.began < each.began < attaches[0].began for each in others
+        )
+        if had_begun and not place.restarts(place.node, first.began, detach.began):
+            evidence = [
+                f"the leader was having {place.name} unmounted for {place.who(old)} when {place.who(*new)} claimed "
+                f"it on {place.node}",
+                "it went on to ControllerUnpublishVolume, after the attach for the new claim",
+            ]
+            yield _late(place, detach, new, evidence)
+
+
 def _queued_detach_follows_the_next_attach(place: Place) -> Iterator[Cause]:
     for detach in place.calls(DETACH):
         attaches = [each for each in place.calls(ATTACH, before=detach.began) if each.code == "OK"]
@@ -138,15 +179,13 @@ def _queued_detach_follows_the_next_attach(place: Place) -> Iterator[Cause]:
             each.began < attach.began for each in (detach.published or detach.staged)
         )
         if old and is_new and placed < attach.began and not is_about_the_old and _had_queued(place, detach):
-            until = min((each.began for each in place.calls(ATTACH, after=detach.began)), default=math.inf)
-            mounts = place.calls(STAGE, PUBLISH, after=detach.ended or math.inf, before=until)
             evidence = [
                 f"{place.who(*new)} claimed {place.name} on {place.node} while the claim of {place.who(*old)} was "
                 "being released",
                 "a ControllerUnpublishVolume that had been queued for the old claim came after the attach for the "
                 "new one",
             ]
-            yield Cause(detach.began, evidence, calls=[detach, *mounts], harmed=frozenset(each.id for each in new))
+            yield _late(place, detach, new, evidence)
 
 
 @recognises("claim-skips-attach")

@@ -9,6 +9,7 @@ from mountproof.qualify.model import SUPPORTED_ORDER, Item, Qualification
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.entries import listed
 from mountproof.scenario import runbook
+from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.rules import SERIOUS, Harm, harm_rank
 
 _MOST_JOBS, _MOST_NAMES, _MOST_OMISSIONS = 3, 6, 4
@@ -171,6 +172,8 @@ def _best_case(item: Item, qualification: Qualification) -> str | None:
     same = [case for each in qualification.items if each.bug and each.bug == item.bug for case in each.cases]
     mine = [case for case in same if case in planned and planned[case].is_of_the_users_jobs]
     cases = [planned[case] for case in (*item.cases, *(() if item.blocks else mine)) if case in planned]
+    race = catalogue_bugs()[item.bug].forced_by if item.bug in catalogue_bugs() else None
+    cases.sort(key=lambda case: (case.race != race, case.dir))
     best = min(
         cases,
         key=lambda case: (
@@ -220,7 +223,7 @@ def _omissions(qualification: Qualification) -> Iterable[str]:
     question = qualification.question
     if None in question.plugins:
         assumed = listed(question.site.assumed, 2) if question.site else ""
-        yield "your own CSI driver" + f" ({assumed} was assumed to stage and attach)" * bool(assumed)
+        yield "your own CSI driver" + f" (the capabilities of {assumed} were assumed)" * bool(assumed)
     yield from (f"the upgrade from {minor}" for minor in question.untried)
     if question.not_imported:
         yield f"{listed((each.name for each in question.not_imported), 2)} (not imported)"
