@@ -1,9 +1,7 @@
 description: >
-  A client is drained, and then restarts while no server answers. It has no allocation to restore, so its job must come
-  back with its data. This is the workaround for the bug of restart-without-server.
+  A client is drained of all but its plugin, and then restarts while no server answers. It has no volume to restore, so
+  its job must come back with its data. This is the workaround for the bug of restart-without-server.
 tags: [restart, drain, workaround]
-# These two bugs break the drain itself, which drain-order and plugin-after-drain show.
-requires: {server: {without_bug: [14348, 27499]}}
 
 distinct_values: true
 volumes:
@@ -15,6 +13,7 @@ jobs:
 steps:
   - run: web
   - drain: client-1
+    keep_plugin: true
   - kill: server-1
   - restart: client-1
   - start: server-1

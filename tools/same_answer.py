@@ -16,7 +16,7 @@ from mountproof.report.qualification.brief import whole_brief
 
 _ROUNDS = 10
 _INPUTS = Path(__file__).parent.parent / "tests/site/inputs"
-_JOBS = {"single-writers": 4, "shared-volumes": 4, "300-jobs": 22}
+_JOBS = {"single-writers": 3, "shared-volumes": 3, "300-jobs": 15}
 """The sites of a round run side by side, each with this many cases at once."""
 _MOUNTPROOF = (sys.executable, "-m", "mountproof")
 

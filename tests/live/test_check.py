@@ -36,6 +36,9 @@ def test_a_site_is_imported_and_damage_by_hand_is_found_and_repeated(user):
     user.options["env"] |= env
     assert "2 jobs with CSI volumes, 2 volumes" in user("import", "--live", "--out", "site")
     assert 'node_pool = "storage"' in (user.folder / "site/agents/client/cluster.hcl").read_text()
+    assert (
+        "fake: it does stage and attach volumes, as the cluster says" in (user.folder / "site/changes.txt").read_text()
+    )
     user.options["env"] |= {"NOMAD_TOKEN": token}
     assert "any namespace besides default" in user("import", "--live", "--out", "part")
     user.options["env"] |= {"NOMAD_TOKEN": token[::-1]}

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from mountproof.build import Build
+from mountproof.history.records import NomadSeen
 from mountproof.history.views import Alloc, NomadView
 from mountproof.qualify.answer import answer
 from mountproof.qualify.question import make_question, selection_for
@@ -143,5 +144,5 @@ def test_a_periodic_job_has_run_if_a_job_that_it_launched_has():
     launched = Alloc(
         id="0" * 36, job="default/a/periodic-1", group="app", index=0, node="client-1", desired="run", status="running"
     )
-    history.add(NomadView(allocs=(launched,)))
+    history.add(NomadSeen(view=NomadView(allocs=(launched,))))
     assert history.result().jobs_ran == ("default/a",)

@@ -89,3 +89,10 @@ def test_advice_on_the_order(fields, words):
     assert words in order_comparison(
         Orders(**{"origin": OLD, "compared": 2, "unfinished": 0, "only": {}, "safer": None} | fields)
     )
+
+
+def test_a_setting_that_was_waived_stands_in_the_answer():
+    removed = Objection(name="vault.token", place="server.hcl:8", text="it is gone")
+    said = lines(case(OLD), case(NEW), objections=[removed], accept=["vault.token"])
+    assert said[2].endswith("but for what you have accepted.")
+    assert said[3:5] == ["You have accepted", "  vault.token  server.hcl:8"]

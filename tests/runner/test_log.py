@@ -61,3 +61,12 @@ def test_no_part_of_a_secret_is_logged_or_shown(history, tmp_path, padding):
     assert "asking server-1: GET /v1/x?k=<redacted>" in messages(tmp_path)
     assert shown == (tmp_path / NAME).read_text().splitlines()
     assert "hu" not in "".join(shown)
+
+
+def test_the_recorders_clock_is_never_behind_a_call_that_it_has_read(history, tmp_path):
+    history.begin().open_call("NodeStageVolume", "data", "client-1")
+    call = history.records[-1]
+    recorder = Recorder(history.records[0], tmp_path)
+    recorder.set_clock(call.time - 0.5)
+    recorder.record(call)
+    assert call.time <= recorder.now() < call.time + 0.5

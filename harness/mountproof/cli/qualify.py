@@ -165,7 +165,7 @@ def command(
                 ) as run:
                     seconds, own = (
                         earlier.seconds if earlier else None,
-                        {each.dir for each in question.cases if each.own},
+                        {each.dir for each in question.every_case if each.is_of_the_users_jobs},
                     )
                     run.add(cases, order=partial(covering_most_first, candidate=new.sha256, seconds=seconds, own=own))
                     if not run.is_decided:

@@ -42,7 +42,8 @@ def covering_most_first(
     needed = {*own, *(folder for origin, folder in upgrades.items() if origin != candidate)}
     best.sort(key=lambda case: case.dir not in needed)
     ordered = [each for case in best for each in (*origins.pop(case.plan.scenario.name, ()), case)]
-    return ordered + [case for rest in origins.values() for case in rest]
+    rest = [case for cases in origins.values() for case in cases]
+    return [*(case for case in rest if case.dir in own), *ordered, *(case for case in rest if case.dir not in own)]
 
 
 def _worths(case: Case) -> dict[Hashable, float]:

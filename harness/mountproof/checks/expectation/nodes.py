@@ -54,6 +54,7 @@ def _not_drained(wait: nodes.NodeDrained, state: State) -> Iterator[Violation]:
         own_time = sum(
             job.migrate_seconds + state.stop_seconds(alloc) for alloc in there if (job := state.now.job_of(alloc))
         )
+        own_time += rules.CLEANUP * len(there) * wait.one_at_a_time
         yield Violation(rules.EXPECTED_NODE, wait.node, message, node=wait.node).with_grace(rules.AGENT + own_time)
 
 

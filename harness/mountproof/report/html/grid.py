@@ -122,7 +122,7 @@ def make_grid(cases: Sequence[CaseResult], qualification: Qualification | None =
         if case.order:
             orders[label].add(case.order)
         urgency[case.scenario] = min(WORST_FIRST.index(case.verdict), urgency.get(case.scenario, len(WORST_FIRST)))
-    deciding = [*qualification.having("new-failure"), *qualification.having("brings")] if qualification else []
+    deciding = [item for item in qualification.items if item.blocks] if qualification else []
     leading = [scenario for item in deciding for scenario in item.scenarios if scenario in urgency]
     scenarios = dict.fromkeys([*leading, *sorted(urgency, key=lambda name: (urgency[name], name))])
     columns = [Column(label, sorted(found)) for label, found in orders.items()]

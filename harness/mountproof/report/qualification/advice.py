@@ -13,7 +13,7 @@ from mountproof.scenario.vocabulary import Method
 _SERVERS_FIRST = "Upgrade the servers first, as Nomad's upgrade guide recommends."
 _THEN: dict[Method, str] = {
     "in-place": "Then upgrade each client in place.",
-    "drain": "Then drain each client before you upgrade it.",
+    "drain": "Then drain each client as `runbook.md` says, before you upgrade it.",
 }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from mountproof.plural import counted
-from mountproof.qualify.model import SUPPORTED_ORDER, Item, Qualification
+from mountproof.qualify.model import SUPPORTED_ORDER, Item, Qualification, Question
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.entries import listed
 from mountproof.scenario import runbook
@@ -109,9 +109,8 @@ def _lead(qualification: Qualification) -> str:
         )
     if qualification.exit_status:
         return "This stands in the way." if qualification.exit_status == 1 else "Not all that was asked for was tried."
-    excused = " but for what you have accepted" * any(
-        each.waived_by or each.is_tolerated for each in qualification.items
-    )
+    has_accepted = any(each.waived_by or each.is_tolerated for each in qualification.items)
+    excused = ", but for what you have accepted" * bool(has_accepted or _of_the_site(question, waived=True))
     if question.site:
         return f"Upgrading the servers first, and then each client {way}, leaves your jobs no worse off{excused}."
     return f"{question.candidate.label} has no new failure and brings no known bug{excused}."
@@ -128,8 +127,8 @@ def _groups(qualification: Qualification) -> Iterator[Group]:
         taken.update(first)
         return [_point(each, qualification) for each in items if first.get(each.name) is each]
 
-    blockers = [*points(lambda item: item.blocks), *_other_obstacles(qualification)]
-    accepted = [*points(lambda item: item.waived_by or item.is_tolerated)]
+    blockers = [*points(lambda item: item.blocks), *_of_the_site(question, waived=False), *_unfinished(qualification)]
+    accepted = [*points(lambda item: item.waived_by or item.is_tolerated), *_of_the_site(question, waived=True)]
     avoided = points(lambda item: item.excuse == "advised-against" and status.get(item.name) != "does-not-apply")
     taken_back = {item.name for item in qualification.items if item.section in ("stays", "brings") and item.lasting}
     fixed = points(
@@ -145,7 +144,7 @@ def _groups(qualification: Qualification) -> Iterator[Group]:
     yield Group("blockers", "", blockers)
     yield Group("fixes", "The upgrade fixes", fixed)
     yield Group("met", "Your jobs meet these with or without the upgrade", met)
-    yield Group("avoided", "These show only if you upgrade in another way than below", avoided)
+    yield Group("avoided", "These show only in an order or by a method that is not advised", avoided)
     yield Group("accepted", "You have accepted", accepted)
     yield _by_name(Group("brought", "The upgrade brings these, which reach none of your jobs", brought))
     yield _by_name(Group("stay", "Both releases have these bugs that harm data or a running task", stay))
@@ -186,14 +185,14 @@ def _best_case(item: Item, qualification: Qualification) -> str | None:
     return best.dir if best else None
 
 
-def _other_obstacles(qualification: Qualification) -> Iterator[Point]:
-    question = qualification.question
-    for each in question.objections:
-        if not question.decisions.waives(each.name):
-            yield Point(each.name, each.text, jobs=each.place)
-    yield from (
-        Point(each.name, each.reason) for each in question.not_imported if not question.decisions.waives(each.name)
-    )
+def _of_the_site(question: Question, *, waived: bool) -> list[Point]:
+    """The settings that the candidate objects to, and the jobs that were not imported."""
+    points = [Point(each.name, each.text, jobs=each.place) for each in question.objections]
+    points += [Point(each.name, each.reason) for each in question.not_imported]
+    return [each for each in points if question.decisions.waives(each.name) == waived]
+
+
+def _unfinished(qualification: Qualification) -> Iterator[Point]:
     cited = {case for reason in qualification.reasons for case in reason.cases}
     alike = {(gap.verdict, gap.reason): gap for gap in reversed(qualification.gaps) if gap.dir in cited}
     yield from (Point(gap.verdict, gap.reason, case=gap.dir) for gap in reversed(alike.values()))

@@ -72,9 +72,22 @@ def _stop(step: jobs.Stop, cluster: LiveCluster) -> Deferred:
 
 @act.register
 def _stop_jobs(step: jobs.StopJobs, cluster: LiveCluster) -> Deferred:
-    now = cluster.state.now
-    names = dict.fromkeys([*now.nomad.blocked, *now.unfinished_jobs])
-    return in_turn(cluster, [partial(cluster.nomad.stop_job, job, purge=False) for job in names])
+    nomad, state = cluster.nomad, cluster.state
+    names = list(dict.fromkeys([*state.now.nomad.blocked, *state.now.unfinished_jobs]))
+
+    def stop(job: str) -> Sample:
+        answer = nomad.stop_job(job, purge=False)
+        seconds = rules.JOB + max(map(state.stop_seconds, state.now.allocs_of(job)), default=0)
+        with suppress(WaitTimedOut):  # The step's own wait reports a job that does not stop.
+            wait_until(
+                f"{job} to stop",
+                lambda: job not in state.now.unfinished_jobs,
+                seconds * cluster.options.time_scale,
+                cluster.log,
+            )
+        return answer
+
+    return lambda: [stop(job) for job in names]
 
 
 @act.register

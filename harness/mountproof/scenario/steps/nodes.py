@@ -31,6 +31,7 @@ class PluginHealthy(Wait):
 class NodeDrained(Wait):
     node: str
     keep_plugin: bool
+    one_at_a_time: bool = False
 
 
 @dataclass(frozen=True)
@@ -231,7 +232,7 @@ class Drain(NodeAction):
         return node == self.node
 
     def waits_for(self) -> Sequence[Wait]:
-        return [NodeDrained(self.node, self.keep_plugin)]
+        return [NodeDrained(self.node, self.keep_plugin, self.one_at_a_time)]
 
     def trigger(self) -> str:
         return CONCURRENCY if self.keep_plugin else self.key
