@@ -70,7 +70,4 @@ def test_a_site_is_imported_and_damage_by_hand_is_found_and_repeated(user):
     assert [(each["check"], each["rule"]) for each in user.case("again")["findings"]] == [("mounts", "missing")]
 
     # The jobs as a server holds them, with all their defaults filled in, must be fit to run too.
-    # The system job is replaced on its own client, which races with an unstage and a detach. This plugin does neither.
-    for path in (user.folder / "site/scenarios").iterdir():
-        path.write_text(path.read_text() + "plugin: {capabilities: [list]}\n")
     user("run", "site", "--profile", "site/profile.yaml", "--nomad", "1.11.3", "--order", "server-first", *HERE)

@@ -89,6 +89,6 @@ def test_why_a_scenario_is_not_for_a_driver(profile, name, lacking, extras, reas
 
 
 def test_the_manuals_example_is_valid(tmp_path):
-    example, *_ = examples("drivers", "yaml")
+    example, *_ = examples("plugins", "yaml")
     (tmp_path / "driver.yaml").write_text(example)
     assert load_profile(tmp_path / "driver.yaml").plugin.routes

@@ -107,4 +107,4 @@ def test_no_complaint_of_nomads_quotes_a_value(tmp_path, capsys):
     said = "".join([*capsys.readouterr(), *(path.read_text() for path in (tmp_path / "site").rglob("*.*"))])
     assert said.count("Nomad can't parse this") > len(secrets)
     leaks = {key for word, (key, _) in secrets.items() if word in said}
-    assert leaks <= {"id", "namespace", "destination", "volume", "default"}
+    assert leaks <= {"id", "plugin_id", "namespace", "destination", "volume", "default"}

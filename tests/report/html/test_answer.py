@@ -32,7 +32,7 @@ def test_the_first_screen_is_the_answer_and_each_bug_links_to_its_best_case(tmp_
     assert texts(tab, ".answer ul a") == ["25813", "24130", "26832", "detach-during-shutdown", "late-detach"]
     tab.click(".answer .blockers a")
     assert tab.url.endswith(f"#site-web/{OLD}-to-{NEW}-server-first")
-    assert "server-first" in texts(tab, ".panel h1")[0]
+    assert texts(tab, ".panel h1")[0].startswith(f"All results / site-web {OLD} → {NEW} fail")
 
 
 @pytest.mark.parametrize(
