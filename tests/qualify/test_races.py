@@ -6,12 +6,18 @@ from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.document import Document
 from mountproof.scenario.dump import text_of
 from mountproof.scenario.load import scenario_from
+from mountproof.scenario.outline import outline
 from tests.qualify.sites import NEW, OLD, SHARING, asked, plugin
 from tests.site.specs import SECOND, SHARED, job, of_a_dozen_shapes
 
 RELEASE, UNSTAGE, UNPUBLISH = (f"start-during-{each}" for each in ("release", "unstage", "unpublish"))
 STOP, GC = "stop-during-shutdown", "gc-during-shutdown"
 APART = {"Count": 2, "Constraints": [{"Operand": "distinct_hosts", "RTarget": "true"}]}
+
+
+def in_two_groups(access=SHARED, **keys):
+    first, second = job("app", access=access, **keys), job("reader", access=access, request={"ReadOnly": True})
+    return first | {"TaskGroups": first["TaskGroups"] + second["TaskGroups"]}
 
 
 def forced(question):
@@ -28,6 +34,8 @@ def forced(question):
         (SHARING, ("1.7.7", OLD), {RELEASE, UNSTAGE, UNPUBLISH, STOP, GC}),
         (SHARING, ("1.11.2", NEW), {RELEASE, STOP, GC}),
         ([*SHARING, plugin("nfsplugin")], (OLD, NEW), {GC}),
+        ([in_two_groups("multi-node-single-writer")], (OLD, NEW), {RELEASE, UNSTAGE, STOP}),
+        ([in_two_groups(Type="system")], (OLD, NEW), set()),
         ([job("db")], (OLD, NEW), {RELEASE}),
         ([job("web", access=SHARED, group=APART)], (OLD, NEW), {RELEASE, UNSTAGE}),
     ],
@@ -69,3 +77,9 @@ def test_a_drain_has_another_client_to_move_the_jobs_to_and_waits_for_batch_jobs
 def test_each_serious_bug_with_a_workaround_of_taking_turns_is_forced():
     races = {name: bug for name, bug in catalogue_bugs().items() if bug.avoided_in == "one-change-at-a-time"}
     assert [name for name, bug in races.items() if not bug.forced_by and not bug.same_cause_as] == []
+
+
+def test_only_the_group_that_can_share_the_volume_with_itself_runs_twice(tmp_path):
+    scenario = forced(asked(tmp_path, [in_two_groups("multi-node-single-writer")]))[STOP, NEW]
+    groups = outline(scenario.jobs["default/app"].file.text).first("job").all("group")
+    assert {each.labels[0]: each.get("count") for each in groups} == {"app": "0", "reader": "2"}

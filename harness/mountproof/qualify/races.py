@@ -1,5 +1,6 @@
 """Forces each race that a scenario's jobs could meet, so that no answer depends on whether one came by luck."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ from mountproof.scenario.steps.jobs import Run, Scale, Stop
 from mountproof.scenario.steps.nodes import CollectGarbage
 from mountproof.scenario.steps.plugin import Fault, Release
 from mountproof.scenario.steps.volumes import Create
-from mountproof.scenario.vocabulary import ATTACH, PUBLISH, UNPUBLISH, UNSTAGE, Rpc
+from mountproof.scenario.vocabulary import ATTACH, PUBLISH, UNPUBLISH, UNSTAGE, Rpc, access_mode
 
 _SLOW = {"shutdown_delay": '"8s"', "kill_timeout": '"30s"'}
 """A stop lasts long enough for the steps that must come during it."""
@@ -48,22 +49,29 @@ class _Forced(NamedTuple):
 
 
 class _Cast:
-    """The use of a volume that a race is forced on, and another job that has that volume."""
+    """The use of a volume that a race is forced on, and another job's use of that volume."""
 
     def __init__(self, scenario: Scenario, use: Use, others: Sequence[Use]) -> None:
         self.scenario, self.use, self.job = scenario, use, use.job
         self.volume = use.volume if use.volume in scenario.volumes else f"{use.volume}[0]"
-        self.neighbour = next((each.job for each in others if each.volume == use.volume and each.job != use.job), None)
+        self.neighbour = next((each for each in others if each.volume == use.volume and each.job != use.job), None)
+
+    @property
+    def can_be_doubled(self) -> bool:
+        """Whether two allocations of the group can have the volume on one client."""
+        mode, file = access_mode(self.use.access), self.scenario.jobs[self.job].file
+        is_apart = "system" in self.use.traits or bool(file and "distinct_hosts" in file.contents())
+        return not is_apart and (mode.admits(0, 2) if self.use.read_only else mode.admits(2))
 
     def hold(self, rpc: Rpc, gate: str, times: int | None = None, skip: int = 0) -> Step:
         return Fault(fault=Misbehaviour(rpc=rpc, volume=self.volume, hold=gate, times=times, skip=skip))
 
-    def shaped(self, job: str, stop: dict[str, str], count: int = 1) -> dict[str, Job]:
-        """The job with one allocation in each group, or `count` in that of this use, and with these times to stop.
+    def shaped(self, use: Use, stop: dict[str, str], count: int = 1) -> dict[str, Job]:
+        """The job with only these allocations, in the group of that use, and with these times to stop.
 
         A periodic or parameterized job becomes the batch job that it launches.
         """
-        declared = self.scenario.jobs[job]
+        job, declared = use.job, self.scenario.jobs[use.job]
         if declared.file is None:
             keys = {"node": None, "count": count, "periodic": False, "parameterized": False}
             return {job: declared.model_copy(update=keys | {"shutdown_delay": 8 if stop is _SLOW else None})}
@@ -71,7 +79,7 @@ class _Cast:
         (root,) = outline(text).all("job")
         edits = [(each.span, "meta") for each in root.entries if each.name in ("periodic", "parameterized")]
         for group in root.all("group"):
-            number = count if self.use.group in group.labels else 1
+            number = count if use.group in group.labels else 0
             edits += [(each.value_span, str(number)) for each in group.all("count") if each.value]
             times = [(each.value_span, stop[each.name]) for each in group.walk() if each.name in stop and each.value]
             if not times and stop is _SLOW:  # Any real task takes some time to stop.
@@ -106,13 +114,13 @@ def _start_during(rpc: Rpc, cast: _Cast, *faults: Step) -> list[Step]:
 
 def _start_during_unstage(cast: _Cast) -> _Forced:
     steps = [*_start_during(UNSTAGE, cast), Release(release="leaving"), ExpectDone(expect_done="next")]
-    return _Forced(cast.shaped(cast.job, _QUICK), steps)
+    return _Forced(cast.shaped(cast.use, _QUICK), steps)
 
 
 def _start_during_unpublish(cast: _Cast) -> _Forced:
     steps = _start_during(UNPUBLISH, cast, cast.hold(PUBLISH, "starting"))
     steps += [Release(release="leaving"), _watched(ExpectHeld(expect_held="starting"), 2), Release(release="starting")]
-    return _Forced(cast.shaped(cast.job, _QUICK), [*steps, ExpectDone(expect_done="next")])
+    return _Forced(cast.shaped(cast.use, _QUICK), [*steps, ExpectDone(expect_done="next")])
 
 
 def _start_during_release(cast: _Cast) -> _Forced:
@@ -132,19 +140,22 @@ def _start_during_release(cast: _Cast) -> _Forced:
         Release(release="leader"),
         ExpectDone(expect_done="next"),
     ]
-    return _Forced(cast.shaped(cast.job, _QUICK), steps, {_OTHER_VOLUME: Volume(later=True)})
+    return _Forced(cast.shaped(cast.use, _QUICK), steps, {_OTHER_VOLUME: Volume(later=True)})
 
 
 def _stop_during_shutdown(cast: _Cast) -> _Forced | None:
     """The first to leave is another job or, failing that, a second allocation of this one."""
-    job, other = cast.job, cast.neighbour
-    if other is None and "system" in cast.use.traits:
+    use, job, other = cast.use, cast.job, cast.neighbour
+    if other:
+        jobs = cast.shaped(other, _QUICK) | cast.shaped(use, _SLOW)
+    elif cast.can_be_doubled:
+        jobs = cast.shaped(use, _SLOW, count=2)
+    else:
         return None
-    jobs = cast.shaped(other, _QUICK) | cast.shaped(job, _SLOW) if other else cast.shaped(job, _SLOW, count=2)
     steps = [
         *(Run(run=each) for each in jobs),
         cast.hold(UNPUBLISH, "leaving", times=1),
-        Stop(stop=other, wait=False) if other else Scale(scale=job, group=cast.use.group or None, count=1, wait=False),
+        Stop(stop=other.job, wait=False) if other else Scale(scale=job, group=use.group or None, count=1, wait=False),
         ExpectHeld(expect_held="leaving"),
         _delayed(UNPUBLISH, 2),  # An early unmount by the leader must not hide the detach.
         Stop(stop=job, wait=False),
@@ -163,7 +174,7 @@ def _gc_during_shutdown(cast: _Cast) -> _Forced:
         CollectGarbage(gc="force"),
         ExpectAllocs(expect_allocs={cast.job: 0}),
     ]
-    return _Forced(cast.shaped(cast.job, _SLOW), steps)
+    return _Forced(cast.shaped(cast.use, _SLOW), steps)
 
 
 _RECIPES: dict[Race, Callable[[_Cast], _Forced | None]] = {
@@ -179,6 +190,9 @@ def races_of(loaded: Loaded, versions: Collection[str]) -> Iterator[Loaded]:
     """A scenario for each race with a bug on one of these versions, with the job that is most open to it."""
     scenario = loaded.scenario
     uses = list(workload_of(scenario).with_traits())
+    # A gate must know whose call it holds, so a job must be left with one request for the volume.
+    requests = Counter(_request_of(use) for use, _ in uses)
+    uses = [each for each in uses if requests[_request_of(each[0])] == 1]
     uses.sort(key=lambda each: ("multi-node" not in each[1], "shutdown-delay" not in each[1]))
     for race, recipe in _RECIPES.items():
         bugs = [name for name, bug in catalogue_bugs().items() if bug.forced_by == race]
@@ -187,6 +201,11 @@ def races_of(loaded: Loaded, versions: Collection[str]) -> Iterator[Loaded]:
         tries = (recipe(_Cast(scenario, use, [each for each, _ in uses])) for use in exposed)
         if forced := next(filter(None, tries), None):
             yield variant(loaded, _scenario(scenario, race, forced, bugs), race)
+
+
+def _request_of(use: Use) -> tuple[str, ...]:
+    """No group of a system job can be left out."""
+    return use.job, use.volume, "" if "system" in use.traits else use.group
 
 
 def _scenario(scenario: Scenario, race: Race, forced: _Forced, bugs: Sequence[str]) -> Scenario:

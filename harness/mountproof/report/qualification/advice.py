@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mountproof.plural import counted
 from mountproof.qualify.model import SUPPORTED_ORDER, Orders, Procedure, Qualification, Trial, TrialFinding
 from mountproof.report.qualification.document import Fact, Link, Part
-from mountproof.report.qualification.entries import listed, seen_in, trial_entry
+from mountproof.report.qualification.entries import listed, seen_in
 from mountproof.report.qualification.wording import WAYS
 from mountproof.scenario.rules import HARM_MEANINGS
 from mountproof.scenario.vocabulary import Method
@@ -22,10 +22,7 @@ def procedure_parts(qualification: Qualification) -> Iterator[Part]:
     for orders in qualification.orders:
         procedure = procedures.get(orders.origin)
         facts = [*_recommendation(procedure, qualification), *_on_the_order(orders, qualification)]
-        trials = procedure.trials if procedure else ()
-        findings = {each.name: each for trial in reversed(trials) for each in trial.findings}
-        entries = [trial_entry(each, qualification) for each in findings.values()]
-        yield Part("procedure", f"How to upgrade from {orders.origin}", facts, entries)
+        yield Part("procedure", f"How to upgrade from {orders.origin}", facts)
     if avoid := list(_while_mixed(qualification)):
         yield Part("mixed", "What to avoid while the versions are mixed", avoid)
 

@@ -143,7 +143,7 @@ def _groups(qualification: Qualification) -> Iterator[Group]:
     stay = points(lambda item: not question.site and item.section == "stays" and item.harm in SERIOUS)
     yield Group("blockers", "", blockers)
     yield Group("fixes", "The upgrade fixes", fixed)
-    yield Group("met", "Your jobs meet these with or without the upgrade", met)
+    yield Group("met", "These can strike your jobs with or without the upgrade", met)
     yield Group("avoided", "These show only in an order or by a method that is not advised", avoided)
     yield Group("accepted", "You have accepted", accepted)
     yield _by_name(Group("brought", "The upgrade brings these, which reach none of your jobs", brought))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from mountproof.qualify.model import Excuse, Exposure, Item, Qualification, TrialFinding
+from mountproof.qualify.model import Excuse, Exposure, Item, Qualification
 from mountproof.report.qualification.document import Entry, Fact, Link
 from mountproof.results.case import Bug
 from mountproof.scenario.bugs import catalogue_bugs
@@ -95,13 +95,6 @@ def _remarks(item: Item, qualification: Qualification) -> Iterator[str]:
         yield "mend the scenario, or list the bug under its `known_bugs` to accept it"
     elif item.section == "new-failure" and item.cut_short and qualification.question.decisions.block_on:
         yield "it cut its case short and may hide any harm, so `--block-on` does not excuse it"
-
-
-def trial_entry(finding: TrialFinding, qualification: Qualification) -> Entry:
-    bug = finding.bug
-    facts = [*_harm(finding.harm), *(_about(bug, qualification) if bug else ()), *_recovery(finding.name, finding.harm)]
-    name = finding.name if bug else f"{finding.name} (no known bug)"
-    return Entry(name, finding.message, facts, bug.url if bug else None, finding.harm, seen_in(finding.cases))
 
 
 def exposure_entry(exposure: Exposure, qualification: Qualification) -> Entry:
