@@ -3,12 +3,15 @@ description: >
   its job must come back with its data. This is the workaround for the bug of restart-without-server.
 tags: [restart, drain, workaround]
 
+# A server with bug 17996 sends no detach to the controller on a drained client, so there must be another.
+cluster: {clients: 2}
+
 distinct_values: true
 volumes:
   data: {access: single-node-writer}
 
 jobs:
-  web: {volumes: [data]}
+  web: {volumes: [data], node: client-1}
 
 steps:
   - run: web
