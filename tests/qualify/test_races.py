@@ -79,7 +79,8 @@ def test_each_serious_bug_with_a_workaround_of_taking_turns_is_forced():
     assert [name for name, bug in races.items() if not bug.forced_by and not bug.same_cause_as] == []
 
 
-def test_only_the_group_that_can_share_the_volume_with_itself_runs_twice(tmp_path):
-    scenario = forced(asked(tmp_path, [in_two_groups("multi-node-single-writer")]))[STOP, NEW]
+@pytest.mark.parametrize(("race", "count"), [(STOP, "2"), (UNSTAGE, "1")])
+def test_a_race_is_forced_on_the_group_that_can_share_the_volume_with_itself(tmp_path, race, count):
+    scenario = forced(asked(tmp_path, [in_two_groups("multi-node-single-writer")]))[race, NEW]
     groups = outline(scenario.jobs["default/app"].file.text).first("job").all("group")
-    assert {each.labels[0]: each.get("count") for each in groups} == {"app": "0", "reader": "2"}
+    assert {each.labels[0]: each.get("count") for each in groups} == {"app": "0", "reader": count}

@@ -48,6 +48,11 @@ class _Forced(NamedTuple):
     """The volumes that it adds."""
 
 
+def _admits_two(use: Use) -> bool:
+    mode = access_mode(use.access)
+    return mode.admits(0, 2) if use.read_only else mode.admits(2)
+
+
 class _Cast:
     """The use of a volume that a race is forced on, and another job's use of that volume."""
 
@@ -59,9 +64,9 @@ class _Cast:
     @property
     def can_be_doubled(self) -> bool:
         """Whether two allocations of the group can have the volume on one client."""
-        mode, file = access_mode(self.use.access), self.scenario.jobs[self.job].file
+        file = self.scenario.jobs[self.job].file
         is_apart = "system" in self.use.traits or bool(file and "distinct_hosts" in file.contents())
-        return not is_apart and (mode.admits(0, 2) if self.use.read_only else mode.admits(2))
+        return not is_apart and _admits_two(self.use)
 
     def hold(self, rpc: Rpc, gate: str, times: int | None = None, skip: int = 0) -> Step:
         return Fault(fault=Misbehaviour(rpc=rpc, volume=self.volume, hold=gate, times=times, skip=skip))
@@ -193,7 +198,7 @@ def races_of(loaded: Loaded, versions: Collection[str]) -> Iterator[Loaded]:
     # A gate must know whose call it holds, so a job must be left with one request for the volume.
     requests = Counter(_request_of(use) for use, _ in uses)
     uses = [each for each in uses if requests[_request_of(each[0])] == 1]
-    uses.sort(key=lambda each: ("multi-node" not in each[1], "shutdown-delay" not in each[1]))
+    uses.sort(key=lambda each: (not _admits_two(each[0]), "shutdown-delay" not in each[1]))
     for race, recipe in _RECIPES.items():
         bugs = [name for name, bug in catalogue_bugs().items() if bug.forced_by == race]
         bugs = [name for name in bugs if any(release_has(name, each) for each in versions)]
