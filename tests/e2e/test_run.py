@@ -135,6 +135,22 @@ def test_a_redeployment_of_the_plugin_reaches_every_client_within_the_time_that_
     assert [case["verdict"] for case in cases(tmp_path)] == ["pass"], done.stdout
 
 
+def test_one_at_a_time_changes_no_job_during_its_deployment(tmp_path):
+    (tmp_path / "turns.yaml").write_text(
+        """
+        one_at_a_time: true
+        jobs: {app: {count: 2, update: {min_healthy_time: 3s}}}
+        steps:
+          - run: app
+          - stop: app
+          - cli: job deployments app
+            expect: {contains: successful, lacks: cancelled}
+        """
+    )
+    done = run(tmp_path, "turns.yaml", "--nomad", "1.11.3")
+    assert (done.returncode, [case["verdict"] for case in cases(tmp_path)]) == (0, ["pass"]), done.stdout
+
+
 @pytest.mark.slow
 def test_fail_fast_ends_a_case_in_the_middle_of_its_step(tmp_path):
     text = "volumes: {data: }\nsteps: [{expect_claims: {data: %d}, %s}]"

@@ -11,7 +11,7 @@ from mountproof.history.views import Alloc, Sample
 from mountproof.nomad.jobs import ParsedJob, ScenarioJob, job_hcl, needs_log_collectors
 from mountproof.nomad.stand_in import FINISH_SIGNAL
 from mountproof.runner.actions.registry import Deferred, act, defer
-from mountproof.runner.actions.turns import in_turn
+from mountproof.runner.actions.turns import await_deployment, change_job, in_turn
 from mountproof.runner.job_needs import needed_service
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.waiting import WaitTimedOut, wait_until
@@ -57,7 +57,7 @@ def _submit(name: str, revision: int, cluster: LiveCluster) -> Deferred:
         return answer
 
     smaller = job.smaller() if cluster.scenario.one_at_a_time and not _wanted(name, cluster) else []
-    return in_turn(cluster, [partial(register, each) for each in (*smaller, job)])
+    return change_job(cluster, name, [partial(register, each) for each in (*smaller, job)])
 
 
 @act.register
@@ -67,7 +67,7 @@ def _stop(step: jobs.Stop, cluster: LiveCluster) -> Deferred:
     if cluster.scenario.one_at_a_time and running > 1:
         smaller = _parsed(step.job, cluster.state.intent.revision_of(step.job), cluster).smaller()[: running - 1]
     shrinking = [partial(nomad.register_job, each) for each in reversed(smaller)]
-    return in_turn(cluster, [*shrinking, partial(nomad.stop_job, step.job, purge=step.purge)])
+    return change_job(cluster, step.job, [*shrinking, partial(nomad.stop_job, step.job, purge=step.purge)])
 
 
 @act.register
@@ -76,7 +76,7 @@ def _stop_jobs(step: jobs.StopJobs, cluster: LiveCluster) -> Deferred:
     names = list(dict.fromkeys([*state.now.nomad.blocked, *state.now.unfinished_jobs]))
 
     def stop(job: str) -> Sample:
-        answer = nomad.stop_job(job, purge=False)
+        (answer,) = change_job(cluster, job, [partial(nomad.stop_job, job, purge=False)])()
         seconds = rules.JOB + max(map(state.stop_seconds, state.now.allocs_of(job)), default=0)
         with suppress(WaitTimedOut):  # The step's own wait reports a job that does not stop.
             wait_until(
@@ -101,11 +101,7 @@ def _scale(step: jobs.Scale, cluster: LiveCluster) -> Deferred:
 
     def scale() -> list[Sample]:
         """Nomad refuses to scale a job during a deployment. If that never ends, the refusal is the step's finding."""
-        if job.deploy_seconds:
-            seconds = (job.deploy_seconds + rules.JOB / 2) * cluster.options.time_scale
-            with suppress(WaitTimedOut):
-                what = f"the deployment of {step.job} to end"
-                wait_until(what, lambda: not nomad.is_deploying(step.job), seconds, cluster.log)
+        await_deployment(cluster, step.job)
         return [nomad.scale_job(step.job, step.group or job.first_group, step.count)]
 
     return scale

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from mountproof.checks.expectation.allocations import is_changing
 from mountproof.history.views import Sample
@@ -28,6 +29,29 @@ def in_turn(cluster: LiveCluster, requests: Sequence[Callable[[], Sample]]) -> D
         return answers
 
     return send
+
+
+def change_job(cluster: LiveCluster, job: str, requests: Sequence[Callable[[], Sample]]) -> Deferred:
+    """Sends changes to a job in turn. In a scenario that goes one at a time, none meets a deployment either.
+
+    To mark a job stable, Nomad saves the deployed version again, and so undoes a change that came in that moment.
+    """
+
+    def send(request: Callable[[], Sample]) -> Sample:
+        if cluster.scenario.one_at_a_time:
+            await_deployment(cluster, job)
+        return request()
+
+    return in_turn(cluster, [partial(send, each) for each in requests])
+
+
+def await_deployment(cluster: LiveCluster, job: str) -> None:
+    submitted = cluster.state.now.jobs.get(job)
+    if submitted and submitted.deploy_seconds:
+        seconds = (submitted.deploy_seconds + rules.JOB / 2) * cluster.options.time_scale
+        with suppress(WaitTimedOut):
+            what = f"the deployment of {job} to end"
+            wait_until(what, lambda: not cluster.nomad.is_deploying(job), seconds, cluster.log)
 
 
 def _await_rest(cluster: LiveCluster) -> None:
