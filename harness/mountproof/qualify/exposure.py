@@ -9,7 +9,7 @@ from mountproof.plan.workload import TRAITS, needs_of, reach
 from mountproof.qualify.gaps import gap_of
 from mountproof.qualify.model import Exposure, PlannedCase, Question, Row, Status
 from mountproof.results.case import Bug, CaseResult
-from mountproof.scenario.bugs import catalogue_bugs
+from mountproof.scenario.bugs import catalogue_bugs, race_that_forces
 from mountproof.scenario.rules import SERIOUS, harm_rank
 
 
@@ -66,7 +66,7 @@ def met_already(question: Question, results: Mapping[str, CaseResult]) -> set[tu
 
 def _forcing(bug: str, question: Question, results: Mapping[str, CaseResult]) -> list[PlannedCase]:
     """The cases that forced the bug's race, of the scenarios for which all of those ran to their end."""
-    race = catalogue_bugs()[bug].forced_by if bug in catalogue_bugs() else None
+    race = race_that_forces(bug)
     cases = [case for case in question.cases if race and case.race == race]
     unfinished = {case.base for case in cases if gap_of(case, results.get(case.dir))}
     return [case for case in cases if case.base not in unfinished]

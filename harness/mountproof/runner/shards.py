@@ -38,8 +38,9 @@ def split_by_scenario(cases: Sequence[Case], swept: Collection[str], count: int)
     forms = defaultdict(set)
     for case in cases:
         name = case.plan.scenario.name
-        forms[name.partition("+")[0]].add(name)
-        work[name.partition("+")[0]] += 0 if case.skip else weight(case) * (_SWEEP_FACTOR if name in swept else 1)
+        base = name.partition("+")[0]
+        forms[base].add(name)
+        work[base] += 0 if case.skip else weight(case) * (_SWEEP_FACTOR if name in swept else 1)
     loads, shards = [0] * count, [set[str]() for _ in range(count)]
     for name in sorted(work, key=lambda name: (-work[name], name)):
         lightest = loads.index(min(loads))

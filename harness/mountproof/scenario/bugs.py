@@ -125,3 +125,8 @@ def bug_parts(reference: str) -> dict[str, BugPart]:
     if part not in bug.parts:
         raise ValueError(f"the bug {name} has no part `{part}`; {suggest(part, bug.parts)}")
     return {reference: bug.parts[part]}
+
+
+def race_that_forces(bug: str | None) -> Race | None:
+    known = catalogue_bugs().get(bug or "")
+    return known.forced_by if known else None

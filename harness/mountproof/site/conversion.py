@@ -18,7 +18,7 @@ from mountproof.site.found import Found, Item, listed
 from mountproof.site.jobs import SiteJob, asks_of, reduced_job
 from mountproof.site.local_data import local_data
 from mountproof.site.names import unused
-from mountproof.site.plugins import SitePlugin, plugin_tasks, profile_lines, site_plugins
+from mountproof.site.plugins import FoundPlugin, plugin_tasks, profile_lines, site_plugins
 from mountproof.site.profile import site_profile
 from mountproof.site.scenarios import has_stuck_canary, job_file, scenario_data
 from mountproof.site.shapes import Rehearsal, rehearsals
@@ -59,7 +59,7 @@ def converted(found: Found, folder: Path = Path()) -> Site:
     plugins, profile = site_plugins(found, [each.plugin for each in volumes.values()]), site_profile(found.agents)
     for volume in volumes.values() if len(plugins) == 1 else ():  # One with no specification is of the only plugin.
         (volume.plugin,) = plugins
-    of_volume = {name: plugins.get(each.plugin, SitePlugin()) for name, each in volumes.items()}
+    of_volume = {name: plugins.get(each.plugin, FoundPlugin()) for name, each in volumes.items()}
     files, sections, names = dict(profile.files), dict[str, list[str]](), set[str]()
     chosen, stands_for = rehearsals(jobs, of_volume), {}
     for each in chosen:

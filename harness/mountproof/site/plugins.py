@@ -27,7 +27,7 @@ _DRIVERS: dict[str, tuple[Capability, ...]] = {
 
 
 @dataclass(frozen=True)
-class SitePlugin:
+class FoundPlugin:
     layout: Layout = "monolith"
     capabilities: tuple[Capability, ...] = _BOTH
     source: str = field(default="", compare=False)
@@ -49,7 +49,7 @@ def plugin_tasks(job: Json) -> Iterator[Json]:
     )
 
 
-def site_plugins(found: Found, named: Collection[str]) -> dict[str, SitePlugin]:
+def site_plugins(found: Found, named: Collection[str]) -> dict[str, FoundPlugin]:
     """Each plugin that has a job, and each that a volume names."""
     tasks = defaultdict(list)
     for task in (task for item in found.jobs for task in plugin_tasks(item.spec)):
@@ -57,15 +57,15 @@ def site_plugins(found: Found, named: Collection[str]) -> dict[str, SitePlugin]:
     return {name: _plugin(tasks[name], found.plugins.get(name) or {}) for name in sorted({*tasks, *named} - {""})}
 
 
-def _plugin(tasks: list[Json], live: Json) -> SitePlugin:
+def _plugin(tasks: list[Json], live: Json) -> FoundPlugin:
     types = {task["CSIPluginConfig"].get("Type") for task in tasks}
     layout: Layout = "split" if "controller" in types else "node-only" if types == {"node"} else "monolith"
     images = {_image_name(task) for task in tasks}
     if (said := _fingerprinted(live)) is not None:
-        return SitePlugin(layout, said, "as the cluster says")
+        return FoundPlugin(layout, said, "as the cluster says")
     if len(images) == 1 and (image := images.pop()) in _DRIVERS:
-        return SitePlugin(layout, _DRIVERS[image], f"as `{image}` is known to")
-    return SitePlugin(layout, ("staging",) if layout == "node-only" else _BOTH)
+        return FoundPlugin(layout, _DRIVERS[image], f"as `{image}` is known to")
+    return FoundPlugin(layout, ("staging",) if layout == "node-only" else _BOTH)
 
 
 def _image_name(task: Json) -> str:
@@ -88,7 +88,7 @@ def _fingerprinted(plugin: Json) -> tuple[Capability, ...] | None:
     return tuple(each for each, holds in zip(_BOTH, has, strict=True) if holds)
 
 
-def profile_lines(plugins: dict[str, SitePlugin]) -> Iterator[str]:
+def profile_lines(plugins: dict[str, FoundPlugin]) -> Iterator[str]:
     if plugins:
         yield from ("", "# What the fake plugin does in place of each of yours.", "plugins:")
     for name, each in plugins.items():

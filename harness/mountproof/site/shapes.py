@@ -8,7 +8,7 @@ from typing import Any
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.site.blocks import Block
 from mountproof.site.jobs import SiteJob, asks_of, can_share
-from mountproof.site.plugins import SitePlugin
+from mountproof.site.plugins import FoundPlugin
 
 _MOST_TOGETHER = 5
 _MOST_ALIKE = 2
@@ -26,7 +26,7 @@ class Rehearsal:
     is_about_namespaces: bool = False
 
 
-def rehearsals(jobs: Sequence[SiteJob], plugins: Mapping[str, SitePlugin]) -> list[Rehearsal]:
+def rehearsals(jobs: Sequence[SiteJob], plugins: Mapping[str, FoundPlugin]) -> list[Rehearsal]:
     """`plugins` gives each volume's plugin."""
     by_shape: dict[Hashable, Rehearsal] = {}
     for linked in _linked_by_volumes(jobs):

@@ -9,7 +9,7 @@ from mountproof.qualify.model import SUPPORTED_ORDER, Item, Qualification, Quest
 from mountproof.report.qualification import wording
 from mountproof.report.qualification.entries import listed
 from mountproof.scenario import runbook
-from mountproof.scenario.bugs import catalogue_bugs
+from mountproof.scenario.bugs import race_that_forces
 from mountproof.scenario.rules import SERIOUS, Harm, harm_rank
 
 _MOST_JOBS, _MOST_NAMES, _MOST_OMISSIONS = 3, 6, 4
@@ -171,7 +171,7 @@ def _best_case(item: Item, qualification: Qualification) -> str | None:
     same = [case for each in qualification.items if each.bug and each.bug == item.bug for case in each.cases]
     mine = [case for case in same if case in planned and planned[case].is_of_the_users_jobs]
     cases = [planned[case] for case in (*item.cases, *(() if item.blocks else mine)) if case in planned]
-    race = catalogue_bugs()[item.bug].forced_by if item.bug in catalogue_bugs() else None
+    race = race_that_forces(item.bug)
     cases.sort(key=lambda case: (case.race != race, case.dir))
     best = min(
         cases,
