@@ -25,7 +25,7 @@ import atheris
 with atheris.instrument_imports(include=["mountproof"], enable_loader_override=False):
     from mountproof.checks.expectation import assertions as globs
     from mountproof.errors import BadInput, HarnessError
-    from mountproof.history.plugin_mounts import parse_mounts
+    from mountproof.history.mount_tables import parse_mounts
     from mountproof.hosts.bundle import elf
     from mountproof.hosts.inside import wire
     from mountproof.hosts.ssh.inventory import load_inventory

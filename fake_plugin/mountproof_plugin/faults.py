@@ -37,6 +37,8 @@ class Fault:
         volumes = [None, request.get("volume_id"), request.get("source_volume_id")]
         if rpc == "CreateVolume" and "name" in request:  # The volume has no ID yet.
             volumes += [request["name"], id_for(request["name"])]
+        if "namespace" in request:  # Only a host volume has one.
+            volumes.append(f"{request['namespace']}/{request['name']}")
         return self.rpc == rpc and self.volume in volumes and self.node in (None, request.get("node_id", serving_node))
 
 

@@ -71,12 +71,14 @@ def _recognition(bug: str, cause: Cause, place: Place) -> Recognition:
 
 
 def _places(finding: Finding, state: State) -> Iterator[Place]:
-    """Each volume and client that the finding may be about."""
+    """Each CSI volume and client that the finding may be about."""
     moment, violation, call = finding.moment, finding.violation, _call_of(finding, state)
     step = finding.cause.step if finding.cause else None
     allocs = [moment.allocs[key] for key in violation.allocs if key in moment.allocs]
     nodes = {alloc.node for alloc in allocs} or {call.node if call else violation.node or ""} & moment.hosts.keys()
-    if violation.subject in moment.external_ids:
+    if any(violation.subject in dict(moment.requests_of(alloc, "host")) for alloc in allocs):
+        volumes = set()  # No bug of CSI is behind what goes wrong with a host volume.
+    elif violation.subject in moment.external_ids:
         volumes = {violation.subject}
     elif call:
         volumes = {moment.volume_named(call.volume)}

@@ -14,6 +14,7 @@ from mountproof.history.state import State
 from mountproof.history.timeline import Timeline
 from mountproof.history.views import Alloc, Request
 from mountproof.scenario.fields import short_name
+from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.requests import Request as RequestStep
 from mountproof.scenario.vocabulary import DETACH, PLUGIN_JOBS, PUBLISH, STAGE, UNPUBLISH, access_mode, role_of
@@ -80,6 +81,15 @@ class Place:
     @cached_property
     def allocs(self) -> list[Alloc]:
         return [alloc for alloc in self.allocs_anywhere if alloc.node == self.node]
+
+    @property
+    def finding_allocs(self) -> list[Alloc]:
+        """The allocations on this client that the finding names, as they were then."""
+        named = (self.finding.moment.allocs.get(key) for key in self.finding.violation.allocs)
+        return [each for each in named if each and each.node == self.node]
+
+    def breaks(self, *rules: Rule) -> bool:
+        return any(self.finding.rule.id == each.id for each in rules)
 
     def allocs_of(self, calls: Sequence[Call]) -> list[Alloc]:
         """The allocations that these calls publish or unpublish the volume for."""

@@ -67,7 +67,7 @@ class Attachments(Check):
             self._detached.setdefault((call.volume, node), (call, state.written_off(node)))
             if not state.written_off(node) and (call.ended or 0) > state.observed:
                 self._taken_from += [
-                    (use, call) for use in state.now.uses if use.task and _place(use, state) == (call.volume, node)
+                    (use, call) for use in state.now.csi_uses if use.task and _place(use) == (call.volume, node)
                 ]
 
     def violations(self, state: State) -> Iterator[Violation]:
@@ -81,7 +81,7 @@ class Attachments(Check):
             yield from self._leaked(state)
 
     def judged(self, state: State) -> Iterator[Rule]:
-        if self._attached and any(use.task for use in state.now.uses):
+        if self._attached and any(use.task for use in state.now.csi_uses):
             yield rules.ATTACHMENT_MISSING
         if any(map(_is_single_node, self._attached.values())):
             yield rules.ATTACHED_TWICE
@@ -89,8 +89,8 @@ class Attachments(Check):
             yield rules.ATTACHMENT_LEAKED
 
     def _missing(self, state: State) -> Iterator[Violation]:
-        for use in state.now.uses:
-            detach, while_away = self._detached.get(_place(use, state), (None, False))
+        for use in state.now.csi_uses:
+            detach, while_away = self._detached.get(_place(use), (None, False))
             if detach and use.task and (use.alloc.wanted or not while_away) and not state.written_off(use.alloc.node):
                 yield _detached(use, detach)
         # The same process ran before the call ended and runs after it, even if the volume is attached again by now.
@@ -102,7 +102,7 @@ class Attachments(Check):
     def _leaked(self, state: State) -> Iterator[Violation]:
         """A volume that is still mounted or claimed has to stay attached, and other rules say whether that is right."""
         now = state.now
-        needed = {_place(use, state) for use in now.uses if use.task or not use.alloc.ended}
+        needed = {_place(use) for use in now.csi_uses if use.task or not use.alloc.ended}
         needed |= {(mount.backing or "", node) for node, mount in now.mounts()}
         needed |= {
             (volume.external_id, node)
@@ -117,8 +117,8 @@ class Attachments(Check):
                 yield Violation(rules.ATTACHMENT_LEAKED, volume, message, node=node, call=call.id)
 
 
-def _place(use: Use, state: State) -> _Place:
-    return state.now.external_ids.get(use.volume, ""), use.alloc.node
+def _place(use: Use) -> _Place:
+    return use.storage or "", use.alloc.node
 
 
 def _is_single_node(attach: Call) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from mountproof.checks.base import Check, Violation
 from mountproof.history.moment import Use
-from mountproof.history.records import Observation, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.rules import Rule
@@ -13,65 +12,71 @@ from mountproof.scenario.vocabulary import access_mode
 
 
 class Claims(Check):
-    def __init__(self) -> None:
-        self._given_up: set[str] = set()
-        """The allocations that the servers had a right to forget while their tasks ran."""
-
-    def note(self, record: Record, state: State) -> None:
-        now = state.now
-        if isinstance(record, Observation):
-            self._given_up |= now.allocs.where(lambda job, node: state.written_off(node))
-        elif isinstance(record, StepBegan) and (record.by_hand or state.is_rewinding):
-            self._given_up |= now.allocs.keys()
-
     def violations(self, state: State) -> Iterator[Violation]:
         yield from _on_two_nodes(state)
+        yield from _with_two_writers(state)
         if state.intent.has_quorum(state.scenario):
             yield from _missing(state)
-            yield from self._forgotten(state)
+            yield from _forgotten(state)
             if state.can_detach:
                 yield from _leaked(state)
 
     def judged(self, state: State) -> Iterator[Rule]:
-        if any(use.task for use in state.now.uses):
-            yield from (rules.CLAIM_MISSING, rules.TASK_FORGOTTEN)
-        if state.scenario.cluster.clients > 1 and any(_is_exclusive(use, state) for use in state.now.uses):
+        for use in (each for each in state.now.uses if each.task):
+            yield rules.TASK_FORGOTTEN
+            if _holders(use, state) is not None:
+                yield rules.CLAIM_MISSING
+            if _is_only_writer(use):
+                yield rules.TWO_WRITERS
+        if state.scenario.cluster.clients > 1 and any(_is_exclusive(use, state) for use in state.now.csi_uses):
             yield rules.TWO_NODES
         if state.has_released and state.can_detach:
             yield rules.CLAIM_LEAKED
 
     def gaps(self, state: State) -> Iterator[str]:
+        for key in sorted(state.orphans & state.now.tasks.keys() - {alloc.id for alloc in state.now.nomad.allocs}):
+            job = state.now.describe(state.now.allocs[key])
+            yield f"{job} still ran, unknown to the servers since they lost their state"
         if not state.intent.has_quorum(state.scenario):
             yield "the servers had no leader at the end, so claims and attachments were not judged"
         elif not state.can_detach:
             yield from (f"not judged, since no controller was healthy: {each.message}" for each in _leaked(state))
 
-    def _forgotten(self, state: State) -> Iterator[Violation]:
-        known = {alloc.id for alloc in state.now.nomad.allocs}
-        for use in state.now.uses:
-            alloc = use.alloc
-            if use.task and use.mount and alloc.id not in known and not state.written_off(alloc.node):
-                message = f"{use.job} is running on {alloc.node} with {use.volume}, and the servers have forgotten it"
-                violation = Violation(
-                    rules.TASK_FORGOTTEN,
-                    use.volume,
-                    message,
-                    node=alloc.node,
-                    instance=alloc.id,
-                    allocs=(alloc.id,),
-                    path=use.mount.path,
-                )
-                # The client must then stop the task, and that takes time.
-                time_to_stop = rules.AGENT + state.stop_seconds(alloc)
-                yield violation.with_grace(time_to_stop) if alloc.id in self._given_up else violation
+
+def _forgotten(state: State) -> Iterator[Violation]:
+    known = {alloc.id for alloc in state.now.nomad.allocs}
+    for use in state.now.uses:
+        alloc = use.alloc
+        if use.task and use.mount and alloc.id not in known | state.orphans and not state.written_off(alloc.node):
+            message = f"{use.job} is running on {alloc.node} with {use.volume}, and the servers have forgotten it"
+            violation = Violation(
+                rules.TASK_FORGOTTEN,
+                use.volume,
+                message,
+                node=alloc.node,
+                instance=alloc.id,
+                allocs=(alloc.id,),
+                path=use.mount.path,
+            )
+            # The client must then stop the task, and that takes time.
+            time_to_stop = rules.AGENT + state.stop_seconds(alloc)
+            yield violation.with_grace(time_to_stop) if alloc.id in state.given_up else violation
+
+
+def _holders(use: Use, state: State) -> tuple[str, ...] | None:
+    """Who holds a claim like the one that the use needs. This is None if it needs none, as with a static volume."""
+    view = state.now.nomad
+    if not use.is_csi:
+        return listed.users if (listed := (view.host_volumes or {}).get(use.dynamic)) else None
+    volume = view.volumes.get(use.volume)
+    return () if volume is None else volume.readers if use.request.read_only else volume.writers
 
 
 def _missing(state: State) -> Iterator[Violation]:
     for use in state.now.uses:
-        volume = state.now.nomad.volumes.get(use.volume)
         if use.task and use.alloc.wanted:
-            holders = () if volume is None else volume.readers if use.request.read_only else volume.writers
-            if use.alloc.id not in holders:
+            holders = _holders(use, state)
+            if holders is not None and use.alloc.id not in holders:
                 kind = "read" if use.request.read_only else "write"
                 message = f"{use.job} is running with {use.volume}, and holds no {kind} claim on it"
                 yield Violation(
@@ -105,7 +110,7 @@ def _is_exclusive(use: Use, state: State) -> bool:
 
 def _on_two_nodes(state: State) -> Iterator[Violation]:
     exclusive: dict[str, dict[str, Use]] = defaultdict(dict)
-    for use in state.now.uses:
+    for use in state.now.csi_uses:
         # What a lost node still has mounted is beyond Nomad's reach.
         is_in_reach = use.alloc.status != "lost" and not state.written_off(use.alloc.node)
         if use.mount and is_in_reach and _is_exclusive(use, state):
@@ -125,3 +130,27 @@ def _on_two_nodes(state: State) -> Iterator[Violation]:
                 path=path,
                 allocs=tuple(use.alloc.id for use in uses.values() if not use.alloc.wanted),
             )
+
+
+def _is_only_writer(use: Use) -> bool:
+    return (
+        bool(use.dynamic) and not access_mode(use.request.access, is_host=True).admits(2) and not use.request.read_only
+    )
+
+
+def _with_two_writers(state: State) -> Iterator[Violation]:
+    writers = [use for use in state.now.uses if use.dynamic and use.task and not use.request.read_only]
+    for use in filter(_is_only_writer, writers):
+        for other in writers:
+            # Nomad judges only the allocation that it places, so a writer that came later was free to.
+            if other.dynamic == use.dynamic and _start_of(other) < _start_of(use) and other.alloc.id != use.alloc.id:
+                message = f"{use.job} asked to be the only writer of {use.volume}, and {other.job} still runs with it"
+                allocs = (use.alloc.id, other.alloc.id)
+                yield Violation(
+                    rules.TWO_WRITERS, use.volume, message, node=use.alloc.node, instance=use.alloc.id, allocs=allocs
+                )
+
+
+def _start_of(use: Use) -> tuple[int, int]:
+    assert use.task is not None
+    return use.task.started, use.task.pid

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from mountproof.checks.base import Check, Violation
-from mountproof.history.records import Record, StepBegan
+from mountproof.history.records import HostSeen, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.history.views import Alloc, MountView, Task
-from mountproof.scenario import rules
+from mountproof.scenario import alloc_layout, rules
 from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps import nodes
 from mountproof.scenario.steps.base import Action, Step
@@ -63,7 +63,7 @@ class Continuity(Check):
 
     def violations(self, state: State) -> Iterator[Violation]:
         now = state.now
-        present = {node: set(host.mounts) for node, host in now.hosts.items()}
+        present = {node: {*host.mounts, *_of_allocations(host)} for node, host in now.hosts.items()}
         for key, was in self._watched.items():
             alloc = now.allocs[key]
             was_stopped = key in self._may_be_stopped and alloc.desired == "stop" and alloc.status != "lost"
@@ -77,10 +77,11 @@ class Continuity(Check):
                     message += f": {alloc.problem}"
                 instance = f"{key} {was.tasks[ended].pid}"
                 yield Violation(rules.TASK_ENDED, alloc.job, message, node=node, instance=instance, allocs=(key,))
-            elif key in now.tasks and (changed := sorted(mount.path for mount in was.mounts - present[node])):
-                message = f"a mount of {name} on {node} is gone or was made again since `{was.cause}`: {changed[0]}"
+            elif key in now.tasks and (changed := _changed_mount(was, present[node], state)):
+                message = f"a mount of {name} on {node} is gone or was made again since `{was.cause}`: {changed}"
+                path = None if changed.startswith("/") else changed
                 yield Violation(
-                    rules.MOUNT_CHANGED, alloc.job, message, node=node, instance=key, allocs=(key,), path=changed[0]
+                    rules.MOUNT_CHANGED, alloc.job, message, node=node, instance=key, allocs=(key,), path=path
                 )
 
     def judged(self, state: State) -> Iterator[Rule]:
@@ -110,9 +111,27 @@ def _ended_task(was: Watched, alloc: Alloc, state: State) -> str | None:
     return next(iter(was.tasks)) if alloc.status == "failed" else None
 
 
+def _changed_mount(was: Watched, present: set[MountView], state: State) -> str | None:
+    """The path of a mount that has changed on the client or, failing that, in a task's own table."""
+    if gone := sorted(was.mounts - present, key=lambda mount: (mount.path.startswith(alloc_layout.TOP), mount.path)):
+        return gone[0].path
+    for name, before in was.tasks.items():
+        task = state.now.processes[was.alloc.id].get(name)
+        for destination, mount in (before.mounts or {}).items() if task and before.same_as(task) else ():
+            has = task.mounts.get(destination) if task and task.mounts is not None else mount
+            if has is None or (has.source, has.read_only) != (mount.source, mount.read_only):
+                return destination
+    return None
+
+
+def _of_allocations(host: HostSeen) -> tuple[MountView, ...]:
+    return host.alloc_dir.mounts if host.alloc_dir else ()
+
+
 def _mounts_of(alloc: Alloc, state: State) -> frozenset[MountView]:
-    """The allocation's publish mounts, and the staging mount behind each, unless two staging mounts could be it."""
+    """The allocation's own mounts, its publish mounts, and the staging mount behind each unless two could be it."""
     host = state.now.hosts[alloc.node]
     own = [mount for mount in host.mounts if mount.alloc == alloc.id]
     staging = [[mount for mount in host.mounts if mount.alloc is None and mount.source == each.source] for each in own]
+    own += [mount for mount in _of_allocations(host) if alloc_layout.alloc_of(mount.path) == alloc.id]
     return frozenset(own + [mounts[0] for mounts in staging if len(mounts) == 1])

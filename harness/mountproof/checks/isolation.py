@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from mountproof.checks.base import Check, Violation
+from mountproof.history.moment import Moment, Use
 from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.rules import Rule
@@ -12,7 +13,7 @@ from mountproof.scenario.rules import Rule
 class Isolation(Check):
     def violations(self, state: State) -> Iterator[Violation]:
         now = state.now
-        for use, got in state.storage.wrong_volumes(now):
+        for use, got in (*state.storage.wrong_volumes(now), *_wrong_host_volumes(now)):
             message = f"{use.job} asked for {use.volume} and got {got}"
             path = use.mount.path if use.mount else None
             yield Violation(
@@ -51,3 +52,17 @@ class Isolation(Check):
             yield rules.SHARED_PATH
         if len(state.now.nomad.volumes) > 1:
             yield rules.SHARED_BACKING
+
+
+def _wrong_host_volumes(now: Moment) -> Iterator[tuple[Use, str]]:
+    """A dynamic volume belongs to one namespace, though its client knows it by its name alone."""
+    for use in now.uses:
+        if use.is_csi or not use.reader or not use.mount:
+            continue
+        listed = (now.nomad.host_volumes or {}).get(use.dynamic)
+        has = (use.reader.mounts or {}).get(use.request.destination or "")
+        if listed and listed.name != use.volume:
+            yield use, listed.name
+        elif has and has.source != use.mount.source:
+            others = (now.host_mount(node, name) for node, name in now.host_volumes if node == use.alloc.node)
+            yield from ((use, now.behind(each)) for each in others if each and each.source == has.source)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from mountproof.checks.agents import Agents
+from mountproof.checks.alloc_dirs import AllocDirs
 from mountproof.checks.attachments import Attachments
 from mountproof.checks.base import Check, Violation
 from mountproof.checks.claims import Claims
@@ -14,11 +15,13 @@ from mountproof.checks.deadlines import Deadlines
 from mountproof.checks.delivery import Delivery
 from mountproof.checks.expectation import Expectations
 from mountproof.checks.finding import Finding
+from mountproof.checks.host_volumes import HostVolumes
 from mountproof.checks.in_flight import Excuse, InFlight
 from mountproof.checks.isolation import Isolation
 from mountproof.checks.mounts import Mounts
 from mountproof.checks.protocol import Protocol
 from mountproof.checks.records import Records
+from mountproof.checks.sticky_claims import StickyClaims
 from mountproof.history import driver_errors
 from mountproof.history.records import Answered, CaseBegan, CaseEnded, Observation, Record, StepBegan
 from mountproof.history.state import State
@@ -30,7 +33,10 @@ CHECKS: tuple[type[Check], ...] = (
     Isolation,
     Mounts,
     Claims,
+    StickyClaims,
     Attachments,
+    HostVolumes,
+    AllocDirs,
     Continuity,
     DataIntegrity,
     Protocol,
@@ -39,7 +45,7 @@ CHECKS: tuple[type[Check], ...] = (
     Agents,
     Expectations,
 )
-_OF_THE_MOMENT = (Isolation, Mounts, Claims, Attachments, DataIntegrity)
+_OF_THE_MOMENT = (Isolation, Mounts, Claims, Attachments, AllocDirs, DataIntegrity)
 
 Key = tuple[str, str, str, str]
 _REMEDY = "if the machine is busy or slow, try fewer --jobs or a larger --time-scale"

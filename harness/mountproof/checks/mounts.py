@@ -26,9 +26,11 @@ class Mounts(Check):
     def judged(self, state: State) -> Iterator[Rule]:
         for use in state.now.uses:
             if use.task:
-                yield from (rules.MOUNT_MISSING, rules.MOUNT_STACKED)
+                yield rules.MOUNT_MISSING
                 if use.reader:
                     yield rules.MOUNT_DEAD
+            if use.task and use.is_csi:
+                yield rules.MOUNT_STACKED
                 if _has_staging_mounts(state):
                     yield rules.STAGING_MISSING
                 if use.request.read_only:
@@ -53,7 +55,8 @@ def _of_allocations(state: State) -> Iterator[Violation]:
         node, instance = use.alloc.node, use.alloc.id
         if use.mount is None:
             if use.task or (use.alloc.wanted and use.alloc.status == "running" and state.intent.reachable(node)):
-                message = f"{use.job} is running on {node}, and {use.volume} is not mounted for it"
+                lack = "is not mounted for it" if use.is_csi else "has no folder there any more"
+                message = f"{use.job} is running on {node}, and {use.volume} {lack}"
                 # Nomad's status of an allocation can be out of date, and the kernel's list of processes can't.
                 missing = Violation(
                     rules.MOUNT_MISSING, use.volume, message, node=node, instance=instance, allocs=(instance,)
@@ -64,6 +67,8 @@ def _of_allocations(state: State) -> Iterator[Violation]:
             if cause := use.reader and use.reader.dead.get(use.request.destination or ""):
                 message = f"{use.job} is running on {node}, and its mount of {use.volume} is dead: {cause}"
                 yield of_its_mount(rules.MOUNT_DEAD, use.volume, message)
+            if not use.is_csi:  # Only the task's own mount of a host volume can be read-only.
+                continue
             if stages and (node, origin(use.mount)) not in staged:
                 message = f"{use.job} is running on {node}, and {use.volume} is not staged under it"
                 yield of_its_mount(rules.STAGING_MISSING, use.volume, message)
@@ -75,7 +80,7 @@ def _of_allocations(state: State) -> Iterator[Violation]:
 def _leaks(state: State) -> Iterator[Violation]:
     now = state.now
     live = {alloc.id for alloc in now.allocs.unended.values() if alloc.wanted} | set(now.tasks)
-    needed = {(use.alloc.node, now.external_ids.get(use.volume)) for use in now.uses if use.alloc.id in live}
+    needed = {(use.alloc.node, use.storage) for use in now.csi_uses if use.alloc.id in live}
     published = {(node, mount.source) for node, mount in now.mounts() if mount.alloc in live}
     for node, mount in now.mounts():
         if not state.intent.reachable(node):

@@ -63,8 +63,9 @@ class Records(Check):
             self._unanswered[planned.number] = step
         if isinstance(step, SaveSnapshot):
             self._saved[step.value] = {name: dict(each) for name, each in self._earlier.items()}
-        elif isinstance(step, RestoreSnapshot):
-            self._earlier = {name: dict(each) for name, each in self._saved.get(step.value, {}).items()}
+        elif step.rewinds_servers:
+            saved = self._saved.get(step.value, {}) if isinstance(step, RestoreSnapshot) else {}
+            self._earlier = {name: dict(each) for name, each in saved.items()}
             self._since = f"since `{step.describe()}`"
         if isinstance(step, NodeAction) and role_of(step.node) == "server":
             self._since = f"since `{state.plan.describe(planned)}`"

@@ -88,7 +88,7 @@ def command(scenario: str, until: str | None, profile: Path | None, out: Path | 
             with results_folder(out) as folder:
                 folder.shown = folder.path.absolute()  # By the time of `down`, `latest` may lead to another run.
                 with CaseRun(session, folder) as run:
-                    run.add([replace(case, pause=pause)])
+                    run.add([replace(case, plan=case.plan.with_plugin(), pause=pause)])
     finally:
         for channel in down_requests:
             pausing.answer_down(channel, display.lines_since_detach or [])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from mountproof.history.calls import Call
-from mountproof.history.views import Volume
+from mountproof.history.views import Volume, mark_text
 from mountproof.scenario.model import Scenario
 
 
@@ -29,6 +29,10 @@ class Lineage:
         for name in self._sharing & names.keys():
             self._inherited[names[name]].add(name)
         self._names = names
+
+    def note_host_volume(self, storage: str, name: str) -> None:
+        """One folder may be several host volumes, at once or in turn."""
+        self._inherited[storage].add(mark_text("host", f"/{name}"))
 
     def note_success(self, call: Call, response: Mapping[str, Any]) -> None:
         if call.rpc == "CreateSnapshot":

@@ -5,7 +5,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from mountproof.history.records import HostSeen, JobSubmitted
-from mountproof.history.views import ENDED, MARK_SUFFIX, Alloc, MountView, NomadView, Request, Task
+from mountproof.history.views import (
+    ENDED,
+    MARK_SUFFIX,
+    Alloc,
+    Folder,
+    HostVolume,
+    MountView,
+    NodeVolume,
+    NomadView,
+    Request,
+    RequestType,
+    Task,
+    mark_text,
+)
+from mountproof.scenario import alloc_layout
 from mountproof.scenario.fields import requested_volume, short_name, split_name
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
@@ -24,7 +38,20 @@ class Use:
     reader: Task | None
     """The process through which the volume's files are read, if it is running."""
     mount: MountView | None
-    """The topmost mount at the volume's publish path."""
+    """The topmost mount at the volume's publish path. For a host volume, its folder stands in for that."""
+    storage: str | None = None
+    """The external ID of a CSI volume, or the `host_storage` of a host volume."""
+    dynamic: str = ""
+    """The ID of a dynamic host volume."""
+
+    @property
+    def is_csi(self) -> bool:
+        return self.request.type == "csi"
+
+    @property
+    def mark(self) -> str:
+        """What a task of the harness writes into the volume."""
+        return mark_text(self.request.type, self.volume)
 
     @cached_property
     def marks(self) -> dict[str, str]:
@@ -35,6 +62,10 @@ class Use:
             for name, text in (files or {}).items()
             if name.endswith(MARK_SUFFIX) and text  # A file is empty for an instant while it is written.
         }
+
+
+def host_storage(node: str, volume: NodeVolume) -> str:
+    return f"{node}:{volume.path}"
 
 
 class Allocs(dict[str, Alloc]):
@@ -92,6 +123,8 @@ class Moment:
     """By allocation, the jobs that were submitted or changed in any other way."""
     external_ids: Mapping[str, str] = field(default_factory=dict)
     """The external ID of every volume that was ever seen, by the volume's name."""
+    host_volumes: Mapping[tuple[str, str], NodeVolume] = field(default_factory=dict)
+    """By client and name, the latest host volume that was ever seen."""
 
     def job_of(self, alloc: Alloc) -> JobSubmitted | None:
         """The job as this allocation has it, or None for the plugin's own allocations."""
@@ -121,26 +154,77 @@ class Moment:
         present = {alloc for alloc, _ in published} | self.tasks.keys()
         uses = []
         for alloc in self.allocs.unended_or_in(present):
-            task = self.tasks.get(alloc.id)
             for volume, request in self.requests_of(alloc):
-                if volume in self.nomad.volumes and self.nomad.volumes[volume].plugin != PLUGIN_ID:
-                    continue
-                reader = self.processes[alloc.id].get(request.task) if task and request.task else task
-                mount = published.get((alloc.id, split_name(volume)[1]))
-                uses.append(Use(alloc, self.describe(alloc), volume, request, task, reader, mount))
+                if volume not in self.nomad.volumes or self.nomad.volumes[volume].plugin == PLUGIN_ID:
+                    mount = published.get((alloc.id, split_name(volume)[1]))
+                    uses.append(self._use(alloc, volume, request, mount, self.external_ids.get(volume)))
+            for volume, request in self.requests_of(alloc, "host"):
+                known, host = self.host_volume(alloc.node, volume), self.hosts.get(alloc.node)
+                if known and host and known.path in host.volumes:
+                    mount = self.host_mount(alloc.node, split_name(volume)[1])
+                    uses.append(self._use(alloc, volume, request, mount, host_storage(alloc.node, known), known.id))
         return uses
 
-    def requests_of(self, alloc: Alloc) -> Iterator[tuple[str, Request]]:
-        """Each of the allocation's CSI volumes by its full name, with the request for it."""
+    @cached_property
+    def csi_uses(self) -> list[Use]:
+        return [use for use in self.uses if use.is_csi]
+
+    @cached_property
+    def disk_uses(self) -> list[Use]:
+        """Each folder of an ephemeral disk that a running task has marked."""
+        allocs = [self.allocs[key] for key in self.tasks if key in self.allocs]
+        return [self._use(alloc, *each) for alloc in allocs for each in self.requests_of(alloc, "disk")]
+
+    def _use(
+        self,
+        alloc: Alloc,
+        volume: str,
+        request: Request,
+        mount: MountView | None = None,
+        storage: str | None = None,
+        dynamic: str = "",
+    ) -> Use:
+        task = self.tasks.get(alloc.id)
+        reader = self.processes[alloc.id].get(request.task) if task and request.task else task
+        return Use(alloc, self.describe(alloc), volume, request, task, reader, mount, storage, dynamic)
+
+    def requests_of(self, alloc: Alloc, kind: RequestType = "csi") -> Iterator[tuple[str, Request]]:
+        """Each of the allocation's volumes of one kind by its full name, with the request for it."""
         job = self.job_of(alloc)
         for request in job.requests if job else ():
-            if request.group == alloc.group:
+            if (request.group, request.type) == (alloc.group, kind):
                 yield requested_volume(alloc.job, request.source, alloc.index if request.per_alloc else None), request
+
+    def host_volume(self, node: str, volume: str) -> NodeVolume | None:
+        """A client knows a host volume by its name alone, whatever the namespace."""
+        return self.host_volumes.get((node, split_name(volume)[1]))
+
+    def host_folder(self, node: str, name: str) -> Folder | None:
+        known = self.host_volume(node, name)
+        return self.hosts[node].volumes.get(known.path) if known and node in self.hosts else None
+
+    def host_mount(self, node: str, name: str) -> MountView | None:
+        """A host volume's folder, as the mount tree shows it."""
+        if folder := self.host_folder(node, name):
+            path = f"{alloc_layout.HOST_VOLUMES}/{name}"
+            return MountView(path=path, id=0, backing=name, source=folder.source, read_only=folder.read_only)
+        return None
+
+    def claims_on(self, volume: str) -> tuple[str, ...] | None:
+        """The allocations that the servers list with a CSI or dynamic volume, or None if they have no such volume."""
+        if volume in self.nomad.volumes:
+            return self.nomad.volumes[volume].claims
+        listed = self.dynamic_volumes(volume)
+        return tuple(user for each in listed for user in each.users) if listed else None
+
+    def dynamic_volumes(self, volume: str, node: str | None = None) -> list[HostVolume]:
+        listed = (self.nomad.host_volumes or {}).values()
+        return [each for each in listed if each.name == volume and node in (None, each.node)]
 
     def volumes_of(self, job: str) -> set[str]:
         """The known volumes that a submitted job asks for, whether or not it has an allocation."""
         requests = self.jobs[job].requests if job in self.jobs else ()
-        named = {requested_volume(job, request.source) for request in requests}
+        named = {requested_volume(job, request.source) for request in requests if request.type == "csi"}
         return {name for name in self.external_ids if name in named or name.partition("[")[0] in named}
 
     def describe(self, alloc: Alloc) -> str:

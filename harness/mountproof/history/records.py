@@ -4,7 +4,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from mountproof.history.views import BuildInfo, MountView, NomadView, Request, Sample, Task, TaskSpec, VolumeSpec
+from mountproof.history.views import (
+    BuildInfo,
+    Folder,
+    MountView,
+    NomadView,
+    Request,
+    Sample,
+    Task,
+    TaskSpec,
+    VolumeSpec,
+)
 from mountproof.plan.model import Plan, PlannedStep, Stored
 from mountproof.scenario.known_bugs import KnownBug
 from mountproof.scenario.vocabulary import Capability
@@ -89,6 +99,11 @@ class JobSubmitted(Stored):
     constrained: bool = False
     """Whether the job's own constraints may keep it off some clients."""
     host_volumes: tuple[str, ...] = ()
+    """The job's host volumes, in a history whose `requests` has only those of CSI."""
+    sticky_disks: tuple[str, ...] = ()
+    """The groups whose ephemeral disks are handed on."""
+    unwatched: tuple[str, ...] = ()
+    """What else its tasks mount, which no rule judges."""
     stop_seconds: float | None = None
     """The longest that the job's own shutdown delays and kill timeouts can make an allocation take to stop."""
     deploy_seconds: float = 0.0
@@ -126,12 +141,25 @@ class RecordSeen(Stored):
     """This is None if the API no longer has the record."""
 
 
+class AllocDir(Stored):
+    """The folder in which a client keeps its allocations. Paths are those of `alloc_layout`."""
+
+    source: str
+    """Its device, and its path on that device."""
+    folders: tuple[str, ...] = ()
+    """The folders of each allocation's tasks, and the one that they share."""
+    mounts: tuple[MountView, ...] = ()
+
+
 class HostSeen(Stored):
     kind: Literal["host"] = "host"
     node: str
     mounts: tuple[MountView, ...] = ()
     folders: tuple[str, ...] = ()
     tasks: tuple[Task, ...] = ()
+    volumes: dict[str, Folder | None] = {}
+    """By its path, each host volume that was looked for. Every folder of the volumes' own folder is among them."""
+    alloc_dir: AllocDir | None = None
 
 
 class NomadSeen(Stored):

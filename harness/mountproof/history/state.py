@@ -8,7 +8,7 @@ from mountproof.history import records
 from mountproof.history.calls import Call, NodeVolumes, SetFault
 from mountproof.history.lineage import Lineage
 from mountproof.history.log_lines import error_message, is_about_storage
-from mountproof.history.moment import Moment
+from mountproof.history.moment import Moment, host_storage
 from mountproof.history.records import Record
 from mountproof.history.storage import storage_of
 from mountproof.history.timeline import Seen, Timeline
@@ -23,8 +23,9 @@ from mountproof.scenario.steps.jobs import Stop
 from mountproof.scenario.steps.nodes import Drain
 from mountproof.scenario.steps.plugin import Fault
 from mountproof.scenario.steps.requests import Request
-from mountproof.scenario.steps.server_state import RestoreSnapshot
-from mountproof.scenario.vocabulary import HEALTH_CALLS, PLUGIN_JOBS
+from mountproof.scenario.steps.server_state import WipeServers
+from mountproof.scenario.vocabulary import DYNAMIC_SINCE, HEALTH_CALLS, PLUGIN_JOBS, Role
+from mountproof.versions import parse_version
 
 _MOST_ERRORS = 5
 
@@ -67,6 +68,10 @@ class State:
         """Every fault so far, by the number of its step."""
         self.retired: set[str] = set()
         """The allocations from before their job was last stopped or changed."""
+        self.given_up: set[str] = set()
+        """The allocations that the servers have had a right to forget, or to go on without."""
+        self.orphans: set[str] = set()
+        """The allocations from before the servers lost their state. A client ignores such servers for a while."""
         self.drained_by_request: set[str] = set()
         """The clients that an `api` or `cli` step may have drained, which the intent does not know of."""
         self.unawaited: dict[str, tuple[Step, Moment, float]] = {}
@@ -97,7 +102,7 @@ class State:
     @property
     def can_detach(self) -> bool:
         """Whether Nomad has the controller that it needs to detach a volume, and so to release a claim."""
-        if not self.scenario.plugin.attaches:
+        if not self.scenario.plugin.attaches or not self.plan.has_plugin:
             return True
         return any(each.healthy and self.intent.reachable(node) for node, each in self.now.nomad.controllers.items())
 
@@ -141,8 +146,11 @@ class State:
                     self.number = planned.number or self.number
                     planned.step.apply(self.intent, self.scenario)
                     self._take_step(planned.step)
+                if record.by_hand or self.is_rewinding:
+                    self.given_up |= self.now.allocs.keys()
             case records.Observation():
                 self.observed = record.time
+                self.given_up |= self.now.allocs.where(lambda job, node: self.written_off(node))
                 self.timeline.observations.append(Seen(record.time, self.now))
             case records.RemedyTried():
                 self.remedies.append(record)
@@ -155,6 +163,8 @@ class State:
             case records.AgentChanged(event="started", build=int(build)):
                 self.builds[record.node] = build
                 self.agent_started[record.node] = record.time
+            case records.AgentChanged(event="stopped"):
+                self._abandon_calls(record.node, "host")  # The agent runs that plugin itself.
             case records.AgentChanged(event="rebooted"):
                 self._abandon_calls(record.node, None)
                 self.node_volumes[record.node] = NodeVolumes(attached=self.node_volumes[record.node].attached)
@@ -174,13 +184,15 @@ class State:
 
     @property
     def is_rewinding(self) -> bool:
-        """Whether the current step takes the servers back to a snapshot."""
+        """Whether the current step takes the servers back to a snapshot, or to nothing."""
         step = self.step
-        return isinstance(step, RestoreSnapshot) or (isinstance(step, Request) and step.effect.like == RESTORE)
+        return step.effect.like == RESTORE if isinstance(step, Request) else bool(step and step.rewinds_servers)
 
     def _take_step(self, step: Step) -> None:
         if self.is_rewinding:
             self.rewound = self.began
+        if isinstance(step, WipeServers):
+            self.orphans |= self.now.allocs.keys()
         if step.id and not step.waits:
             self.unawaited[step.id] = step, self.before, self.began
         if isinstance(step, Fault):
@@ -199,6 +211,11 @@ class State:
         external_ids = {**self.now.external_ids, **{name: each.external_id for name, each in view.volumes.items()}}
         self.now = replace(self.now, nomad=view, allocs=self.now.allocs.after(view.allocs), external_ids=external_ids)
         self.lineage.note_volumes(view.volumes)
+        on_nodes = {(node, name): each for node, seen in view.nodes.items() for name, each in seen.volumes.items()}
+        if on_nodes:
+            self.now = replace(self.now, host_volumes={**self.now.host_volumes, **on_nodes})
+        for (node, name), each in on_nodes.items():
+            self.lineage.note_host_volume(host_storage(node, each), name)
         # A plugin that Nomad has stopped, as in a drain, has no successor to announce that its calls are over.
         for node, kind in {call.served_by for call in self.open_calls.values()}:
             theirs = [alloc for alloc in self.now.allocs_of(PLUGIN_JOBS.get(kind, "")) if alloc.node == node]
@@ -271,6 +288,11 @@ class State:
         """Whether an agent that waited for the call's answer has been started again, and so knows nothing of it."""
         servers = () if call.rpc.startswith("Node") else self.scenario.cluster.names("server")
         return any(self.agent_started.get(node, 0.0) > call.began for node in (call.served_by[0], *servers))
+
+    def too_old_for_dynamic(self, role: Role) -> list[str]:
+        """The agents in reach that know nothing of dynamic host volumes."""
+        nodes = filter(self.intent.reachable, self.scenario.cluster.names(role))
+        return [node for node in nodes if parse_version(self.plan.version(self.builds[node])).release < DYNAMIC_SINCE]
 
     def written_off(self, node: str) -> bool:
         """Whether Nomad can't reach this client, and so may go on without it."""

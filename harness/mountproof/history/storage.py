@@ -71,8 +71,8 @@ class _FakeStorage(StorageView):
         """The mount table tells everything, so the calls add nothing."""
 
     def wrong_volumes(self, now: Moment) -> Iterator[tuple[Use, str]]:
-        for use in now.uses:
-            wanted = now.external_ids.get(use.volume)
+        for use in now.csi_uses:
+            wanted = use.storage
             disk = use.reader and use.reader.devices.get(use.request.destination or "")
             if use.mount and wanted and use.mount.backing != wanted:
                 yield use, now.behind(use.mount)
@@ -116,7 +116,7 @@ class _CsiDriverStorage(StorageView):
 
     def wrong_volumes(self, now: Moment) -> Iterator[tuple[Use, str]]:
         """A piece of storage counts as the volume whose mark was the first to be written there."""
-        read = [(use, use.marks) for use in now.uses]
+        read = [(use, use.marks) for use in now.csi_uses]
         writers = {alloc for _, marks in read for alloc in marks}
         for alloc in now.allocs:
             if alloc in writers:
@@ -124,7 +124,7 @@ class _CsiDriverStorage(StorageView):
         for use, marks in read:
             # A mark that no allocation of this case wrote was there before them all.
             first = min(marks, key=lambda alloc: self._first_read.get(alloc, -1), default=None)
-            if first and marks[first] not in {use.volume, *self._lineage.inherited(now.external_ids.get(use.volume))}:
+            if first and marks[first] not in {use.volume, *self._lineage.inherited(use.storage)}:
                 yield use, marks[first]
 
     def origin(self, mount: MountView) -> str | None:

@@ -1,5 +1,7 @@
 """What each witness can say: the kernel of a host, and Nomad."""
 
+from typing import Literal
+
 from mountproof.plan.model import Stored
 from mountproof.scenario import csi_layout
 from mountproof.scenario.vocabulary import PLUGIN_ID
@@ -39,6 +41,21 @@ class TaskMount(Stored):
     """`private`, `host-to-task` or `bidirectional`."""
     source: str = ""
     """The device that is mounted, and the folder on that device."""
+    filesystem: str = ""
+    below: tuple[str, ...] = ()
+    """The mount points inside it, relative to it."""
+
+
+class Folder(Stored):
+    """The folder of a host volume, as its client's kernel shows it."""
+
+    source: str
+    read_only: bool = False
+    below: tuple[str, ...] = ()
+    mode: int = 0
+    """Its permissions."""
+    lasts: bool = True
+    """Whether it is on a disk that outlasts a reboot."""
 
 
 class Task(Stored):
@@ -57,7 +74,9 @@ class Task(Stored):
     devices: dict[str, str] = {}
     """For each volume that the task has as a loop device, the file behind that device."""
     mounts: dict[str, TaskMount] | None = None
-    """What was mounted at the task's `volume_mount` destinations when it was first seen, if that could be read."""
+    """What is mounted at the task's `volume_mount` destinations, if that could be read."""
+    own: dict[str, TaskMount] = {}
+    """What is behind each of the task's `alloc_layout.OWN_FOLDERS`."""
 
     def same_as(self, other: "Task | None") -> bool:
         return other is not None and (self.pid, self.started) == (other.pid, other.started)
@@ -72,6 +91,8 @@ class TaskState(Stored):
     restarts: int = 0
     problem: str = ""
     """The latest thing that went wrong with the task, in Nomad's words."""
+    driver_failed: bool = False
+    """Whether the client has tried to start it, and its driver could not."""
 
     @property
     def completed(self) -> bool:
@@ -89,6 +110,8 @@ class Alloc(Stored):
     problem: str = ""
     """Why the allocation failed, in Nomad's words."""
     tasks: dict[str, TaskState] = {}
+    previous: str = ""
+    """The allocation that this one replaces. It is read only for a job whose ephemeral disk is handed on."""
 
     @property
     def ended(self) -> bool:
@@ -110,6 +133,32 @@ class Volume(Stored):
         return self.writers + self.readers
 
 
+class HostVolume(Stored):
+    """A dynamic host volume, as the servers list it."""
+
+    id: str
+    name: str
+    node: str
+    plugin: str = ""
+    """This is empty for a volume that was registered."""
+    state: str = "ready"
+    path: str = ""
+    mode: int | None = None
+    """The permissions that its parameters ask `mkdir` for."""
+    users: tuple[str, ...] = ()
+    sticky: tuple[tuple[str, str], ...] = ()
+    """The job and the group of each sticky claim on it."""
+
+
+class NodeVolume(Stored):
+    """A host volume, as its client has told the servers of it."""
+
+    path: str
+    read_only: bool = False
+    id: str = ""
+    """This is empty for a static volume."""
+
+
 class Node(Stored):
     id: str
     status: str
@@ -117,6 +166,7 @@ class Node(Stored):
     eligible: bool = True
     connected: bool = True
     """False from the start of a server until a request has reached this client through the servers."""
+    volumes: dict[str, NodeVolume] = {}
 
 
 class PluginInstance(Stored):
@@ -144,6 +194,8 @@ class NomadView(Stored):
     """The server that leads. It is empty during an election, and None in a history that did not record it."""
     allocs: tuple[Alloc, ...] = ()
     volumes: dict[str, Volume] = {}
+    host_volumes: dict[str, HostVolume] | None = None
+    """By their IDs. This is None while a server is too old to be asked, or nothing suggests that there are any."""
     nodes: dict[str, Node] = {}
     node_plugins: dict[str, PluginInstance] = {}
     controllers: dict[str, PluginInstance] = {}
@@ -181,11 +233,23 @@ class VolumeSpec(Stored):
     clone_id: str = ""
 
 
+RequestType = Literal["csi", "host", "disk"]
+
+
+def mark_text(kind: RequestType, volume: str) -> str:
+    """Only a CSI volume's mark has a namespace, since the jobs of every namespace may share a static host volume."""
+    return volume if kind == "csi" else f"{kind}:{volume.partition('/')[2]}"
+
+
 class Request(Stored):
-    """A job's `volume` block."""
+    """A job's `volume` block, or one folder of its ephemeral disk."""
 
     group: str
     source: str
+    """For a disk, the folder as the task has it."""
+    type: RequestType = "csi"
+    sticky: bool = False
+    migrate: bool = False
     per_alloc: bool = False
     read_only: bool = False
     destination: str | None = None

@@ -52,6 +52,7 @@ class Process:
 class HostSnapshot:
     """The results of `mountinfo`, `read_folder`, `processes` and `folders`, which were called in that order.
 
+    The tasks' tables and the other folders are read before the processes are listed.
     A volume that is a block device or a dead mount is read as `paths.READ_ERROR` describes.
     """
 
@@ -59,6 +60,12 @@ class HostSnapshot:
     reads: Mapping[str, dict[str, str] | None]
     processes: Sequence[Process]
     folders: Sequence[str]
+    task_tables: Mapping[str, str]
+    """By pid, the mount table of each of the `tasks` that still has one."""
+    places: Mapping[str, tuple[str, int] | None]
+    """The real path and the permissions of each of the `places`, or None if it does not exist."""
+    matches: Sequence[str]
+    """The folders that fit any of the `patterns`, sorted."""
 
 
 class Host(Protocol):
@@ -123,8 +130,17 @@ class Host(Protocol):
     def mountinfo(self) -> str:
         """Return `/proc/self/mountinfo` as the agent would read it."""
 
-    def snapshot(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
-        """Make the four calls of a `HostSnapshot` in one round trip.
+    def snapshot(
+        self,
+        *,
+        reads: Sequence[str],
+        variable: str,
+        folders: str,
+        tasks: Sequence[int] = (),
+        places: Sequence[str] = (),
+        patterns: Sequence[str] = (),
+    ) -> HostSnapshot:
+        """Read all of a `HostSnapshot` in one round trip.
 
         While nothing changes on the host, each call returns the same object.
         """

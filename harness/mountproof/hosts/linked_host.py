@@ -85,13 +85,29 @@ class LinkedHost:
     def mountinfo(self) -> str:
         return self.read(OWN_MOUNTINFO).decode(errors="replace")
 
-    def snapshot(self, *, reads: Sequence[str], variable: str, folders: str) -> HostSnapshot:
+    def snapshot(
+        self,
+        *,
+        reads: Sequence[str],
+        variable: str,
+        folders: str,
+        tasks: Sequence[int] = (),
+        places: Sequence[str] = (),
+        patterns: Sequence[str] = (),
+    ) -> HostSnapshot:
         last = self._last_snapshot
-        arguments = {"reads": list(reads), "variable": variable, "folders": folders, "known": last and last[0]}
+        arguments: dict[str, Any] = {
+            "reads": list(reads),
+            "variable": variable,
+            "folders": folders,
+            "known": last and last[0],
+        }
+        arguments |= {"tasks": list(tasks), "places": list(places), "patterns": list(patterns)}
         changed, _ = self._call("snapshot", arguments)
         if last is None or changed is not None:
-            digest, mountinfo, files, found, below = changed
-            last = self._last_snapshot = digest, HostSnapshot(mountinfo, files, _processes(found), below)
+            digest, mountinfo, files, tables, located, matches, found, below = changed
+            snapshot = HostSnapshot(mountinfo, files, _processes(found), below, tables, located, matches)
+            last = self._last_snapshot = digest, snapshot
         return last[1]
 
     def exchange(self, port: int, data: bytes, timeout: float) -> bytes:

@@ -16,10 +16,9 @@ from mountproof.live.replay import Replay
 from mountproof.nomad import layout
 from mountproof.nomad.transport import HTTP_PORT
 from mountproof.releases.snapshots import snapshot
-from mountproof.report.tree import format_rows, path_marks, tree_rows
+from mountproof.report.tree import format_rows, heading, path_marks, tree_rows
 from mountproof.results.verdict import conclude
 from mountproof.runner.paused_case import PausedCase
-from mountproof.scenario.csi_layout import plugin_folder
 
 NAMES = ("describe", "tree", "logs", "run", "terminal", "upgrade", "check", "env")
 _DAY = 24 * 3600
@@ -59,7 +58,7 @@ class Operations:
         problems, lines = self._paused.current_violations(), []
         for node in nodes or self._cluster.scenario.cluster.names("client"):
             marks = path_marks(problems, node)
-            lines += ["", f"{node}  {self._paused.build_of(node).version}  {plugin_folder(self._plugin_type)}"]
+            lines += ["", "  ".join([node, self._paused.build_of(node).version, *heading(self._cluster.state.plan)])]
             lines += format_rows(tree_rows(self._cluster.state.now, node, marks))
             lines += [f"✗ {each.message}" for each in problems if each.node == node and not each.path]
         lines += [f"✗ {each.message}" for each in problems if each.node is None]

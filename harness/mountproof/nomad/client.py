@@ -15,7 +15,7 @@ from mountproof.scenario.model import Scenario
 from mountproof.scenario.setup import Volume
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
-_DRAIN_DEADLINE_NANOSECONDS = 3600 * 10**9
+_DRAIN_DEADLINE = 3600
 
 
 class NomadClient:
@@ -63,9 +63,9 @@ class NomadClient:
         answer = self.transport.request("GET", "/v1/operator/keyring/keys")
         return answer.status != 200 or "KeyID" in answer.text
 
-    def bootstrap_acl(self) -> str:
-        """Return the secret ID of the new management token."""
-        return str(self._call("POST", "/v1/acl/bootstrap")["SecretID"])
+    def bootstrap_acl(self, secret: str | None) -> str:
+        """Return the secret ID of the new management token, which is `secret` if one is given."""
+        return str(self._call("POST", "/v1/acl/bootstrap", secret and {"BootstrapSecret": secret})["SecretID"])
 
     def create_token(self, name: str, policy: str) -> str:
         """Return the secret ID of a new token that has only this policy, which is stored under the same name."""
@@ -101,8 +101,10 @@ class NomadClient:
     def is_node_ready(self, name: str) -> bool:
         return any(node["Name"] == name and node["Status"] == "ready" for node in self.transport.get_json("/v1/nodes"))
 
-    def drain_node(self, node_id: str, *, ignore_system_jobs: bool) -> Sample:
-        spec = {"Deadline": _DRAIN_DEADLINE_NANOSECONDS, "IgnoreSystemJobs": ignore_system_jobs}
+    def drain_node(self, node_id: str, deadline: float | None, *, ignore_system_jobs: bool) -> Sample:
+        """With no time at all, the drain is forced. Nomad writes that as a negative deadline."""
+        seconds = _DRAIN_DEADLINE if deadline is None else deadline or -1
+        spec = {"Deadline": round(seconds * 10**9), "IgnoreSystemJobs": ignore_system_jobs}
         return self.request("POST", f"/v1/node/{node_id}/drain", {"DrainSpec": spec})
 
     def purge_node(self, node_id: str) -> Sample:
@@ -170,6 +172,13 @@ class NomadClient:
         """Register a volume that has an external ID, and create any other. Either updates a volume that exists."""
         path = object_path("/v1/volume/csi", name, "" if volume["ExternalID"] else "/create")
         return self.request("PUT", path, {"Volumes": [volume]})
+
+    def submit_host_volume(self, volume: dict[str, Any]) -> Sample:
+        path = f"/v1/volume/host/{'create' if 'PluginID' in volume else 'register'}?namespace={volume['Namespace']}"
+        return self.request("PUT", path, {"Volume": volume})
+
+    def delete_host_volume(self, namespace: str, identifier: str) -> Sample:
+        return self.request("DELETE", object_path("/v1/volume/host", f"{namespace}/{identifier}"))
 
     def delete_volume(self, name: str) -> Sample:
         return self.request("DELETE", object_path("/v1/volume/csi", name, "/delete"))

@@ -1,11 +1,13 @@
 """Reads a job, as a server holds it, into the record that the checks use."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import MountSpec, Request, TaskMount, TaskSpec
-from mountproof.nomad.stand_in import csi_requests, writes_a_mark
+from mountproof.nomad.stand_in import type_of, volume_requests, writes_a_mark
+from mountproof.scenario.alloc_layout import DISK_FOLDERS
 
 _Json = dict[str, Any]
 _NANOSECONDS = 10**9
@@ -13,16 +15,25 @@ _NANOSECONDS = 10**9
 
 def job_record(spec: _Json) -> JobSubmitted:
     groups: list[_Json] = spec["TaskGroups"]
-    volumes = [volume for group in groups for volume in (group.get("Volumes") or {}).values()]
+    requests = [_request(group, *each) for group in groups for each in volume_requests(group).items()]
+    configs = [task.get("Config") or {} for group in groups for task in group["Tasks"]]
+    sticky = [
+        each for each in groups if any((each.get("EphemeralDisk") or {}).get(key) for key in ("Sticky", "Migrate"))
+    ]
     # Such a job has no allocation of its own. It only launches other jobs.
     is_template = (spec.get("Periodic") or spec.get("ParameterizedJob")) and not spec.get("ParentID")
     return JobSubmitted(
         job=f"{spec['Namespace']}/{spec['ID']}",
         count=0 if is_template else sum(group["Count"] for group in groups),
-        requests=tuple(_request(group, *each) for group in groups for each in csi_requests(group).items()),
+        requests=(*requests, *(each for group in groups for each in _disk(group))),
         type=spec["Type"],
         tasks=tuple(_task(group, task) for group in groups for task in group["Tasks"]),
-        host_volumes=tuple(volume["Source"] for volume in volumes if volume["Type"] != "csi"),
+        sticky_disks=tuple(group["Name"] for group in sticky),
+        unwatched=(
+            *(f"what is on the ephemeral disk of the group {each['Name']}" for each in sticky if not any(_disk(each))),
+            *(f"the container's own mount of {source}" for config in configs for source in container_mounts(config)),
+            *(f"the mount at {each}" for group in groups for each in _variable_destinations(group)),
+        ),
         stop_seconds=max(map(_stop_seconds, groups)),
         deploy_seconds=max(_healthy_seconds(group.get("Update")) * max(group["Count"], 1) for group in groups),
         migrate_seconds=max(_healthy_seconds(group.get("Migrate")) for group in groups),
@@ -53,7 +64,7 @@ def _request(group: _Json, label: str, volume: _Json) -> Request:
         (task, mount)
         for task in group["Tasks"]
         for mount in task.get("VolumeMounts") or ()
-        if mount["Volume"] == label and re.fullmatch(r"/[^$]*", mount["Destination"] or "")
+        if mount["Volume"] == label and _is_plain(mount["Destination"])
     ]
     readers = [
         (_task(group, task), mount["Destination"], writes_a_mark(task, mount["Destination"])) for task, mount in mounts
@@ -68,6 +79,8 @@ def _request(group: _Json, label: str, volume: _Json) -> Request:
     return Request(
         group=group["Name"],
         source=volume["Source"],
+        type=type_of(volume),
+        sticky=bool(volume.get("Sticky")),
         per_alloc=bool(volume.get("PerAlloc")),
         read_only=bool(volume.get("ReadOnly")),
         destination=reader[1] if reader else None,
@@ -78,6 +91,49 @@ def _request(group: _Json, label: str, volume: _Json) -> Request:
         mounts=asked,
         marked=bool(reader and reader[2]),
     )
+
+
+def _is_plain(destination: str | None) -> bool:
+    return bool(re.fullmatch(r"/[^$]*", destination or ""))
+
+
+def _variable_destinations(group: _Json) -> list[str]:
+    """Only the client knows where a relative path, or one with a variable, leads."""
+    mounts = (mount for task in group["Tasks"] for mount in task.get("VolumeMounts") or ())
+    return [mount["Destination"] for mount in mounts if not _is_plain(mount["Destination"])]
+
+
+def _disk(group: _Json) -> Iterator[Request]:
+    """An ephemeral disk is watched through a task of the harness that has marked it."""
+    for folder in DISK_FOLDERS:
+        tasks = [_task(group, task) for task in group["Tasks"] if writes_a_mark(task, folder)]
+        if reader := min(tasks, key=lambda task: task.is_ephemeral, default=None):
+            disk = group.get("EphemeralDisk") or {}
+            yield Request(
+                group=group["Name"],
+                source=folder,
+                type="disk",
+                migrate=bool(disk.get("Migrate")),
+                destination=folder,
+                task=reader.name,
+                marked=True,
+            )
+
+
+def container_mounts(config: _Json) -> Iterator[str]:
+    """What a container has of its host. A relative path is in the allocation's own folder, and a name is a volume."""
+    for each in _items(config.get("volumes")):
+        source = str(each).partition(":")[0]
+        if source.startswith(("/", "${meta", "${attr", "${node")) or config.get("volume_driver") == "local":
+            yield source
+    for each in (*_items(config.get("mount")), *_items(config.get("mounts"))):
+        source = str(each.get("source") or "") if isinstance(each, dict) else ""
+        if source and (source.startswith("/") or each.get("type") in (None, "volume")):
+            yield source
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
 
 
 def _stop_seconds(group: _Json) -> float:

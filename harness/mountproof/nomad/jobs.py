@@ -3,12 +3,13 @@
 from typing import Any, NamedTuple
 
 from mountproof.history.records import JobSubmitted
+from mountproof.history.views import mark_text
 from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.containers import python_in_any_image, shared_folders
 from mountproof.nomad.hcl import render
 from mountproof.nomad.job_specs import is_constrained, job_record
-from mountproof.nomad.stand_in import REVISION, Ending, Mark, script, stand_in_for
+from mountproof.nomad.stand_in import DISK_MARKS, REVISION, Ending, Mark, script, stand_in_for
 from mountproof.plan.model import Plan
 from mountproof.scenario.agent_config import location_of
 from mountproof.scenario.fields import split_name
@@ -41,8 +42,14 @@ def job_hcl(scenario: Scenario, name: str, server_version: str, *, collects_logs
     destinations = {label: f"/volumes/{label}" for label in job.volumes}
     volumes = {label: scenario.volumes[scenario.volume_of(name, source)] for label, source in job.volumes.items()}
     marks = [
-        Mark(f"{namespace}/{source}", job.per_alloc, destinations[label], volumes[label].attachment == "block-device")
+        Mark(
+            mark_text("host" if volumes[label].host else "csi", f"{namespace}/{source}"),
+            job.per_alloc,
+            destinations[label],
+            volumes[label].attachment == "block-device",
+        )
         for label, source in job.volumes.items()
+        if not job.read_only
     ]
     return render(
         "job",
@@ -55,7 +62,7 @@ def job_hcl(scenario: Scenario, name: str, server_version: str, *, collects_logs
         image=layout.TASK_IMAGE,
         volumes=volumes,
         destinations=destinations,
-        script=script(() if job.read_only else marks, _ending(job, is_batch=job.may_complete)),
+        script=script([*marks, *(DISK_MARKS if job.disk else ())], _ending(job, is_batch=job.may_complete)),
         has_disconnect_block=parse_version(server_version).release >= (1, 8),
         never=NEVER,
         collects_logs=collects_logs,

@@ -7,7 +7,7 @@ _PASSING = frozenset(
     (
         *("Allocations", "ReadAllocs", "WriteAllocs", "ModifyIndex", "ModifyTime", "UpdateTime", "AllocID"),
         *("Schedulable", "ResourceExhausted", "ControllersHealthy", "NodesHealthy", "Healthy", "HealthDescription"),
-        *("ControllersExpected", "NodesExpected"),
+        *("ControllersExpected", "NodesExpected", "State"),
     )
 )
 """These follow the claims, the clock, and the allocations and health of the plugin, which other checks judge."""

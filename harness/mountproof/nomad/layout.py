@@ -1,7 +1,8 @@
 """Where an agent and its plugin keep their files, inside a host."""
 
 from mountproof.hosts import paths
-from mountproof.scenario import csi_layout
+from mountproof.scenario import alloc_layout, csi_layout
+from mountproof.scenario.vocabulary import HOST_PLUGIN_ID
 
 DATA = f"{paths.DISK}/data"
 """This path must be short, because the path of the plugin's socket is built on it."""
@@ -11,6 +12,12 @@ TLS = f"{paths.DISK}/tls"
 LOG = f"{paths.DISK}/agent.log"
 """The output of every agent that has run on the host, one after the other."""
 CLIENT = f"{DATA}/client"
+SERVER = f"{DATA}/server"
+ALLOCS = f"{DATA}/{alloc_layout.TOP}"
+DYNAMIC_VOLUMES = f"{DATA}/{alloc_layout.DYNAMIC_VOLUMES}"
+HOST_PLUGIN = f"{DATA}/host_volume_plugins/{HOST_PLUGIN_ID}"
+HOST_FOLDERS = f"{paths.DISK}/volumes"
+"""The harness makes the folders of static and registered host volumes here."""
 PLUGIN_SOCKET = f"{CLIENT}/{csi_layout.plugin_socket('%s')}"
 """The path has `%s` in place of the ID of the plugin's allocation."""
 

@@ -10,15 +10,29 @@ from typing import Any
 from mountproof.errors import HarnessError
 from mountproof.history.api_records import ApiRecords
 from mountproof.history.records import JobSubmitted
-from mountproof.history.views import Alloc, Deployment, Node, NomadView, PluginInstance, Sample, TaskState, Volume
+from mountproof.history.views import (
+    Alloc,
+    Deployment,
+    HostVolume,
+    Node,
+    NomadView,
+    PluginInstance,
+    Sample,
+    TaskState,
+    Volume,
+)
+from mountproof.hosts.paths import DISK
+from mountproof.nomad.host_volumes import host_volume, node_volumes
 from mountproof.nomad.job_specs import is_csi_plugin, job_record
 from mountproof.nomad.lasting_fields import lasting_plugin_fields, lasting_volume_fields
 from mountproof.nomad.transport import Transport, object_path
-from mountproof.scenario.fields import split_name
+from mountproof.scenario.fields import on_node, split_name, without_node
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS, SYSTEM_JOB_TYPES
 
 _REASONS = ("ConstraintFiltered", "DimensionExhausted", "ClassFiltered")
 _VOLUMES = "/v1/volumes?type=csi&namespace=*"
+_HOST_VOLUMES = "/v1/volumes?type=host&namespace=*"
+_STICKY_CLAIMS = "/v1/volumes/claims?namespace=*"
 _ALLOCS = "/v1/allocations?namespace=*"
 _BRIEF_ALLOCS = f"{_ALLOCS}&task_states=false"
 _EVALUATIONS = "/v1/evaluations?namespace=*"
@@ -27,6 +41,8 @@ _NODES = "/v1/nodes"
 _LEADER = "/v1/status/leader"
 _PLUGIN = f"/v1/plugin/csi/{PLUGIN_ID}?namespace=none.such"
 """The answer lists the plugin's allocations in the given namespace. Naming none that exists keeps it short."""
+_NEVER = "0001-01-01T00:00:00Z"
+_LACKS_A_FOLDER = re.compile(rf"/csi/|{DISK}/.*no such file or directory")
 _MACHINE_ERROR = re.compile(
     r"cgroup|no space left|cannot allocate memory|too many open files|not permitted", re.IGNORECASE
 )
@@ -46,11 +62,19 @@ class StateReader:
         self._allocs: dict[str, tuple[int, Alloc]] = {}
         self.records: dict[str | None, dict[str, Any]] = {}
         """What should last of each volume's record, by the volume's name. The plugin's record is under None."""
+        self.jobs_with_disks: set[str] = set()
+        """The jobs whose ephemeral disks are handed on."""
         self.unconfirmed: set[str] = set()
         """The clients that no request has reached since a server started."""
 
     def read(
-        self, transport: Transport, jobs: Collection[str] | None, reachable: Collection[str], *, deployments: bool
+        self,
+        transport: Transport,
+        jobs: Collection[str] | None,
+        reachable: Collection[str],
+        *,
+        deployments: bool,
+        host_volumes: bool,
     ) -> NomadView:
         """Return the servers' view, which is the same object for as long as nothing changes.
 
@@ -60,6 +84,7 @@ class StateReader:
         evaluations = [_EVALUATIONS] if jobs is None else [object_path("/v1/job", job, "/evaluations") for job in jobs]
         # Claims come first: an allocation is older than its claim, so each claim's allocation is then listed.
         later = [_BRIEF_ALLOCS, _NODES, _PLUGIN, *evaluations, *[_DEPLOYMENTS] * deployments]
+        later += [_HOST_VOLUMES, _STICKY_CLAIMS] * host_volumes
         later += [_LEADER] * (len(self._servers) > 1)  # A lone server that answers is the leader.
         answers = _get_all(transport, [_VOLUMES, *later])
         if self._last and self._last[0] == answers and not self.unconfirmed:
@@ -80,7 +105,12 @@ class StateReader:
         self._volumes = known
         nodes = {stub["Name"]: self._node(transport, stub, reachable) for stub in found(_NODES)}
         plugin = found(_PLUGIN, optional=True) or {}
-        self.records = {name: self.records[name] for name in known}
+        # What was last read of dynamic volumes stands while the servers can't be asked about them.
+        kept = (
+            name for name in self.records if name in known or (name and not host_volumes and name != without_node(name))
+        )
+        self.records = {name: self.records[name] for name in kept}
+        dynamic = self._read_dynamic(transport, found(_HOST_VOLUMES), found(_STICKY_CLAIMS)) if host_volumes else None
         if plugin:
             self.records[None] = lasting_plugin_fields(plugin, self._names)
         by_job: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -92,6 +122,7 @@ class StateReader:
             leader=self._servers.get(leader, ""),
             allocs=self._read_allocs(transport, found(_BRIEF_ALLOCS)),
             volumes={name: known[name][1] for name in indexes if name in known},
+            host_volumes=dynamic,
             nodes=nodes,
             node_plugins=self._instances(plugin.get("Nodes")),
             controllers=self._instances(plugin.get("Controllers")),
@@ -115,6 +146,20 @@ class StateReader:
         """Block until a node has changed since the last call, or for `seconds`."""
         self._nodes_index = transport.await_change(_NODES, self._nodes_index, seconds)
 
+    def _read_dynamic(
+        self, transport: Transport, stubs: list[dict[str, Any]] | None, claims: list[dict[str, Any]] | None
+    ) -> dict[str, HostVolume]:
+        """A volume's users are worked out as it is read, so no index says whether they have changed."""
+        wanted = [object_path("/v1/volume/host", f"{stub['Namespace']}/{stub['ID']}") for stub in stubs or ()]
+        volumes = {}
+        for path, answer in _get_all(transport, wanted).items() if wanted else ():
+            if record := transport.json_of(answer, f"GET {path}", optional=True):
+                volume = volumes[record["ID"]] = host_volume(
+                    record, self._names.get(record["NodeID"], ""), claims or []
+                )
+                self.records[on_node(volume.name, volume.node)] = lasting_volume_fields(record)
+        return volumes
+
     def _read_allocs(self, transport: Transport, stubs: list[dict[str, Any]]) -> tuple[Alloc, ...]:
         """Return the allocations, oldest first. Task events are large, so they are fetched only after a change."""
         stubs.sort(key=lambda stub: (stub["CreateIndex"], stub["ID"]))
@@ -123,9 +168,18 @@ class StateReader:
         if changed := {f"{_ALLOCS}&prefix={stub['ID']}": stub for stub in stubs if stub["ID"] not in known}:
             for path, answer in _get_all(transport, [*changed]).items():
                 stub, whole = changed[path], transport.json_of(answer, f"GET {path}") or [{}]
-                known[stub["ID"]] = stub["ModifyIndex"], _alloc(stub, whole[0].get("TaskStates") or {}, self._our_jobs)
+                known[stub["ID"]] = stub["ModifyIndex"], self._alloc(transport, stub, whole[0].get("TaskStates") or {})
         self._allocs = known
         return tuple(known[key][1] for key in indexes)
+
+    def _alloc(self, transport: Transport, stub: dict[str, Any], tasks: dict[str, Any]) -> Alloc:
+        """No list says which allocation one replaces."""
+        alloc = _alloc(stub, tasks, self._our_jobs)
+        if alloc.job not in self.jobs_with_disks:
+            return alloc
+        earlier = self._allocs.get(alloc.id)
+        previous = earlier[1].previous if earlier else _whole_alloc(transport, alloc).get("PreviousAllocation")
+        return alloc.model_copy(update={"previous": previous or ""})
 
     def _node(self, transport: Transport, stub: dict[str, Any], reachable: Collection[str]) -> Node:
         name = self._names[stub["ID"]] = stub["Name"]
@@ -138,6 +192,7 @@ class StateReader:
             draining=stub["Drain"],
             eligible=stub["SchedulingEligibility"] == "eligible",
             connected=name not in self.unconfirmed,
+            volumes=node_volumes(stub),
         )
 
     def _instances(self, infos: dict[str, Any] | None) -> dict[str, PluginInstance]:
@@ -186,10 +241,12 @@ def _awaits_promotion(groups: list[dict[str, Any]]) -> bool:
 def _alloc(stub: dict[str, Any], tasks: dict[str, Any], our_jobs: Collection[str]) -> Alloc:
     job = f"{stub['Namespace']}/{stub['JobID']}"
     events = [event for task in tasks.values() for event in task.get("Events") or ()]
+    # A task of ours that has never started, and has its volumes, can only fail to through the machine's fault.
+    # A user's task may name a missing program.
+    is_new_and_ours = job in our_jobs and all(task["StartedAt"] in (None, _NEVER) for task in tasks.values())
     for event in events:
         cause = event.get("DriverError") or ""
-        # A task of ours can only fail to start through the machine's fault. A user's task may name a missing program.
-        if cause and "/csi/" not in cause and (job in our_jobs or _MACHINE_ERROR.search(cause)):
+        if cause and not _LACKS_A_FOLDER.search(cause) and (is_new_and_ours or _MACHINE_ERROR.search(cause)):
             raise HarnessError(f"{stub['NodeName']} can't start a task of {job} on this machine: {cause}")
     failures = [event["DisplayMessage"] for event in events if event.get("FailsTask") or "Fail" in event["Type"]]
     index = re.search(r"\[(\d+)\]$", stub["Name"])
@@ -219,15 +276,23 @@ def _task_state(task: dict[str, Any]) -> TaskState:
             problems.append(event["DisplayMessage"])
     problems = problems or [event["DisplayMessage"] for event in events if event.get("FailsTask")]
     return TaskState(
-        state=task["State"], failed=task["Failed"], restarts=task["Restarts"], problem=problems[-1] if problems else ""
+        state=task["State"],
+        failed=task["Failed"],
+        restarts=task["Restarts"],
+        problem=problems[-1] if problems else "",
+        driver_failed=any(event["Type"] == "Driver Failure" for event in events),
     )
 
 
 def read_alloc_job(transport: Transport, alloc: Alloc) -> JobSubmitted | None:
     """Return the job as the allocation has it, or None if the allocation is gone or runs a CSI plugin."""
-    path = f"/v1/allocation/{alloc.id}?namespace={split_name(alloc.job)[0]}"
-    spec = (transport.json_of(transport.request("GET", path), f"GET {path}", optional=True) or {}).get("Job")
+    spec = _whole_alloc(transport, alloc).get("Job")
     return job_record(spec) if spec and not is_csi_plugin(spec) else None
+
+
+def _whole_alloc(transport: Transport, alloc: Alloc) -> dict[str, Any]:
+    path = f"/v1/allocation/{alloc.id}?namespace={split_name(alloc.job)[0]}"
+    return transport.json_of(transport.request("GET", path), f"GET {path}", optional=True) or {}
 
 
 def read_api_records(transport: Transport, volumes: Sequence[str]) -> ApiRecords:

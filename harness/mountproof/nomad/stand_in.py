@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from mountproof.history.views import MARK_SUFFIX
+from mountproof.history.views import MARK_SUFFIX, RequestType, mark_text
 from mountproof.nomad import layout
+from mountproof.scenario.alloc_layout import DISK_FOLDERS
 
 REVISION = "MOUNTPROOF_REVISION"
 """The variable by which the tasks of one version of a job differ from those of another."""
@@ -29,6 +30,9 @@ class Mark(NamedTuple):
     per_alloc: bool
     destination: str
     is_block: bool = False
+
+
+DISK_MARKS = tuple(Mark(mark_text("disk", f"/{folder}"), False, folder) for folder in DISK_FOLDERS)
 
 
 def script(marks: Iterable[Mark], ending: Ending, *, lingers: int = 0) -> str:
@@ -62,17 +66,21 @@ def writes_a_mark(task: _Json, destination: str) -> bool:
     return isinstance(arguments, list) and any(sign in str(each) for each in arguments for sign in signs)
 
 
-def csi_requests(group: _Json) -> dict[str, _Json]:
-    """The CSI volumes that a group of a parsed job asks for, by their labels."""
-    return {label: each for label, each in (group.get("Volumes") or {}).items() if each.get("Type") == "csi"}
+def volume_requests(group: _Json) -> dict[str, _Json]:
+    """The volumes that a group of a parsed job asks for, by their labels."""
+    return dict(group.get("Volumes") or {})
+
+
+def type_of(request: _Json) -> RequestType:
+    return "csi" if request.get("Type") == "csi" else "host"
 
 
 def stand_in_for(task: _Json, group: _Json, namespace: str, driver: str, ending: Ending) -> None:
     """Turn a task of a parsed job into the harness's own. One that sets a kill timeout takes a quarter of it."""
-    volumes = csi_requests(group)
+    volumes = volume_requests(group)
     marks = [
         Mark(
-            f"{namespace}/{volume['Source']}",
+            mark_text(type_of(volume), f"{namespace}/{volume['Source']}"),
             bool(volume.get("PerAlloc")),
             mount["Destination"],
             volume.get("AttachmentMode") == "block-device",
@@ -81,6 +89,7 @@ def stand_in_for(task: _Json, group: _Json, namespace: str, driver: str, ending:
         if (volume := volumes.get(mount["Volume"]))
         if not volume.get("ReadOnly") and not mount.get("ReadOnly") and "${" not in mount["Destination"]
     ]
+    marks += DISK_MARKS if (group.get("EphemeralDisk") or {}).get("Sticky") else ()
     container = {"image": layout.TASK_IMAGE, "network_mode": "none"} if driver == "docker" else {}
     timeout = task.get("KillTimeout")
     lingers = 0 if timeout in (None, _DEFAULT_KILL_TIMEOUT) else min(max(timeout // (4 * 10**9), 1), _LONGEST_LINGER)

@@ -64,6 +64,12 @@ class Plan(Stored):
     """Every step, with the dropped ones where they stood."""
     point: Point | None = None
     """Set if a sweep made the scenario."""
+    has_plugin: bool = True
+    """Whether the cluster runs a CSI plugin."""
+
+    def with_plugin(self) -> "Plan":
+        """For a case whose steps are not all known yet."""
+        return self.model_copy(update={"has_plugin": True})
 
     @property
     def steps(self) -> list[PlannedStep]:

@@ -10,6 +10,7 @@ from mountproof.plan.model import Plan, PlannedStep, Shape
 from mountproof.scenario import runbook
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.needs import needs_csi_plugin
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.batch import Dispatch, Finish, Force
@@ -31,6 +32,7 @@ def make_plan(scenario: Scenario, shape: Shape, versions: Sequence[str], order: 
         versions=tuple(versions),
         cli_versions=tuple(map(str, cli_versions)),
         order=order,
+        has_plugin=needs_csi_plugin(scenario),
     )
     planner = Planner(plan)
     planner.add_all("steps", scenario.steps)
@@ -116,7 +118,10 @@ class Planner:
                 self._add_upgrade_by_drain(node)
             else:
                 self.add("upgrade", Upgrade(upgrade=node))
-                self._add_checks(node, runbook.CLIENT, runbook.PLUGINS)
+                self._add_client_checks(node)
+
+    def _add_client_checks(self, node: str) -> None:
+        self._add_checks(node, runbook.CLIENT, *[runbook.PLUGINS] * self.plan.has_plugin)
 
     def _add_checks(self, node: str, *commands: runbook.Command) -> None:
         scenario, intent = self.plan.scenario, self.intent
@@ -138,7 +143,7 @@ class Planner:
             if not scenario.cluster.runbook or intent.why_unplaceable(job, count, scenario)
         ]
         self.add("upgrade", Upgrade(upgrade=node))
-        self._add_checks(node, runbook.CLIENT, runbook.PLUGINS)
+        self._add_client_checks(node)
         self.add_all("upgrade", [Undrain(undrain=node), *again, *(_another_run(job, scenario) for job in batch)])
 
     def _batch_jobs(self) -> list[str]:

@@ -9,9 +9,10 @@ from mountproof.scenario.bugs import Trait, catalogue_bugs
 from mountproof.scenario.fields import parse_duration, requested_volume, split_name
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import HclNode, csi_blocks, outline
+from mountproof.scenario.placement import host_volumes_of
 from mountproof.scenario.profile import Profile
 from mountproof.scenario.setup import Volume
-from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES, Capability, access_mode
+from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES, Capability, HostKind, access_mode
 
 Need = Trait | Capability
 
@@ -33,6 +34,15 @@ TRAITS: dict[Need, str] = {
     "secrets": "a volume with secrets or mount flags",
     "context": "a volume that may have a context",
     "topology": "a volume with a topology",
+    "task": "a task",
+    "sticky-disk": "a sticky ephemeral disk",
+    "host-volume": "a host volume",
+    "dynamic": "a dynamic host volume",
+    "sticky": "a sticky request",
+    "only-writer": "a `single-node-single-writer` request",
+    "several-host-volumes": "several host volumes in one group",
+    "host-per-alloc": "`per_alloc` host volumes",
+    "host-to-task": "a mount with `host-to-task` propagation",
     "staging": "a driver that stages",
     "controller-publish": "a driver that attaches",
 }
@@ -43,7 +53,10 @@ _DEFAULT_KILL_TIMEOUT = 5
 
 
 class Use(Stored):
-    """What one group of a job asks of one volume. The volumes of a `per_alloc` request count as one."""
+    """What one group of a job asks of one volume. The volumes of a `per_alloc` request count as one.
+
+    Each group also has one use with no volume, which stands for its tasks and its ephemeral disk.
+    """
 
     job: str
     volume: str
@@ -52,6 +65,7 @@ class Use(Stored):
     allocations: int = 1
     """How many of the group's allocations may have the volume at once on one client."""
     read_only: bool = False
+    is_csi: bool = True
     traits: tuple[Trait, ...] = ()
     """The traits that can be told from the job alone."""
 
@@ -71,12 +85,16 @@ class Workload(Stored):
 
     def with_traits(self) -> Iterator[tuple[Use, set[Need]]]:
         users, namespaces = defaultdict(list), defaultdict(set)
-        for use in self.uses:
+        for use in (each for each in self.uses if each.is_csi):
             users[use.volume].append(use)
-        for volume in {*self.volumes, *users}:
+        for volume in {*(name for name, each in self.volumes.items() if "host-volume" not in each.traits), *users}:
             for key in self._names(volume):
                 namespaces[key].add(split_name(volume)[0])
         for use in self.uses:
+            about = self.volumes.get(use.volume, VolumeFacts())
+            if not use.is_csi:
+                yield use, {*use.traits, *about.traits}
+                continue
             mode = access_mode(use.access)
             together = users[use.volume] if mode.users > 1 else []
             facts: dict[Trait, bool] = {
@@ -88,7 +106,6 @@ class Workload(Stored):
                 "reader-and-writer": len({each.read_only for each in together}) > 1,
                 **{key[0]: len(namespaces[key]) > 1 for key in self._names(use.volume)},
             }
-            about = self.volumes.get(use.volume, VolumeFacts())
             yield (
                 use,
                 {*_held(facts), *use.traits, *about.traits, *(each for each in _OF_PLUGINS if each not in about.lacks)},
@@ -123,7 +140,10 @@ def needs_of(bug: str) -> tuple[Need, ...]:
 def reach(uses: Collection[tuple[Use, set[Need]]], needed: Collection[Need]) -> Reach:
     """Return the jobs and volumes that have all the traits. With no trait there are none."""
     found = [use for use, traits in uses if needed and traits.issuperset(needed)]
-    return Reach(tuple(dict.fromkeys(use.job for use in found)), tuple(dict.fromkeys(use.volume for use in found)))
+    return Reach(
+        tuple(dict.fromkeys(use.job for use in found)),
+        tuple(dict.fromkeys(filter(None, (use.volume for use in found)))),
+    )
 
 
 def _held(facts: Mapping[Trait, object]) -> tuple[Trait, ...]:
@@ -138,6 +158,29 @@ def volume_facts(name: str | None, *, secrets: object, context: object, topology
     return VolumeFacts(name=name, traits=_held({"secrets": secrets, "context": context, "topology": topology}))
 
 
+def host_volume_facts(kind: HostKind) -> VolumeFacts:
+    return VolumeFacts(traits=_held({"host-volume": True, "dynamic": kind != "static"}))
+
+
+def _own_use(job: str, group: str, *, has_sticky_disk: object) -> Use:
+    traits = _held({"task": True, "sticky-disk": has_sticky_disk})
+    return Use(job=job, volume="", access="", group=group, is_csi=False, traits=traits)
+
+
+def _host_traits(access: str, *, sticky: object, per_alloc: object, several: bool, follows: bool) -> tuple[Trait, ...]:
+    """No other trait of a job bears on a host volume."""
+    return _held(
+        {
+            "host-volume": True,
+            "sticky": sticky,
+            "only-writer": access == "single-node-single-writer",
+            "several-host-volumes": several,
+            "host-per-alloc": per_alloc,
+            "host-to-task": follows,
+        }
+    )
+
+
 def workload_of(scenario: Scenario) -> Workload:
     return Workload(
         uses=tuple(use for name in scenario.jobs for use in _uses(name, scenario)),
@@ -149,6 +192,8 @@ def workload_of(scenario: Scenario) -> Workload:
 
 
 def _facts_of(volume: Volume) -> VolumeFacts:
+    if volume.host:
+        return host_volume_facts(volume.host)
     blocks = {each.name for each in outline(volume.file.text or "").walk()} if volume.file else set()
     return volume_facts(
         volume.name,
@@ -163,9 +208,10 @@ def _uses(name: str, scenario: Scenario) -> Iterator[Use]:
     if job.file:
         yield from uses_in(name, job.file.text or "")
         return
-    canaries = job.update.canary if job.update else 0
+    canaries, on_host = job.update.canary if job.update else 0, host_volumes_of(scenario, name)
+    yield _own_use(name, "", has_sticky_disk=job.disk)
     traits: dict[Trait, object] = {
-        "several-volumes": len(job.volumes) > 1,
+        "several-volumes": len(job.volumes) - len(on_host) > 1,
         "per-alloc": job.per_alloc,
         "system": job.type in SYSTEM_JOB_TYPES,
         "shutdown-delay": job.shutdown_delay,
@@ -173,13 +219,18 @@ def _uses(name: str, scenario: Scenario) -> Iterator[Use]:
         "mount-options": job.mount_options,
     }
     for volume in (scenario.volume_of(name, source) for source in job.volumes.values()):
+        access, follows = scenario.volumes[volume].access, job.propagation == "host-to-task"
+        own = _host_traits(
+            access, sticky=job.sticky, per_alloc=job.per_alloc, several=len(on_host) > 1, follows=follows
+        )
         yield Use(
             job=name,
             volume=without_index(volume),
-            access=scenario.volumes[volume].access,
+            access=access,
+            is_csi=volume not in on_host,
             allocations=1 if job.per_alloc or job.type in SYSTEM_JOB_TYPES else job.count + canaries,
             read_only=job.read_only,
-            traits=_held(traits),
+            traits=own if volume in on_host else _held(traits),
         )
 
 
@@ -190,7 +241,11 @@ def uses_in(name: str, text: str) -> Iterator[Use]:
             updates = [*group.all("update"), *job.all("update")]
             has_canary = any(each.get("canary") not in (None, "0") for each in updates)
             count = 1 if not group.first("count") or group.get("count") in ("0", "1") else 2
-            requests = csi_blocks(group)
+            requests, disk = csi_blocks(group), group.first("ephemeral_disk") or HclNode()
+            yield _own_use(
+                name, "".join(group.labels), has_sticky_disk="true" in (disk.get("sticky"), disk.get("migrate"))
+            )
+            yield from _host_uses_in(name, group)
             is_apart = any(
                 "distinct_hosts" in (each.name, each.value)
                 for owner in (job, group)
@@ -216,6 +271,28 @@ def uses_in(name: str, text: str) -> Iterator[Use]:
                     read_only=request.get("read_only") == "true",
                     traits=_held(traits),
                 )
+
+
+def _host_uses_in(job: str, group: HclNode) -> Iterator[Use]:
+    requests = [each for each in group.all("volume") if each.get("type") == "host"]
+    followed = {each.get("volume") for each in group.walk() if each.get("propagation_mode") == "host-to-task"}
+    for request in requests:
+        label, access = "".join(request.labels), request.get("access_mode") or ""
+        yield Use(
+            job=job,
+            volume=without_index(requested_volume(job, request.get("source") or label)),
+            access=access,
+            group="".join(group.labels),
+            read_only=request.get("read_only") == "true",
+            is_csi=False,
+            traits=_host_traits(
+                access,
+                sticky=request.get("sticky") == "true",
+                per_alloc=request.get("per_alloc") == "true",
+                several=len(requests) > 1,
+                follows=label in followed,
+            ),
+        )
 
 
 def _slows_a_stop(entry: HclNode) -> bool:

@@ -194,7 +194,7 @@ _RECIPES: dict[Race, Callable[[_Cast], _Forced | None]] = {
 def races_of(loaded: Loaded, versions: Collection[str]) -> Iterator[Loaded]:
     """A scenario for each race with a bug on one of these versions, with the job that is most open to it."""
     scenario = loaded.scenario
-    uses = list(workload_of(scenario).with_traits())
+    uses = [each for each in workload_of(scenario).with_traits() if each[0].is_csi]
     # A gate must know whose call it holds, so a job must be left with one request for the volume.
     requests = Counter(_request_of(use) for use, _ in uses)
     uses = [each for each in uses if requests[_request_of(each[0])] == 1]

@@ -9,13 +9,13 @@ from typing import get_args
 from mountproof.checks.finding import Finding
 from mountproof.checks.judge import Judge
 from mountproof.errors import BadInput
+from mountproof.plan.model import Plan
 from mountproof.plural import counted
-from mountproof.report.tree import format_rows, path_marks, tree_rows
+from mountproof.report.tree import format_rows, heading, is_of_a_task, path_marks, tree_rows
 from mountproof.results.case import Bug, CaseResult, Recovery
 from mountproof.results.run import Variation, variations
 from mountproof.results.saved import judge_case
 from mountproof.results.verdict import Verdict, conclude
-from mountproof.scenario.csi_layout import plugin_folder
 from mountproof.scenario.rules import HARM_MEANINGS
 from mountproof.sweep.controls import describe_controls
 
@@ -156,16 +156,18 @@ def _failure(judge: Judge) -> Iterator[str]:
         yield from (f"{finding.check}: {finding.violation.message}  [{finding.full_rule}]" for finding in together)
         yield from (f"logged by {line}" for line in judge.state.errors_logged_in(step))
         if not index:
-            yield from _trees(together, plan.scenario.plugin.types[-1])
+            yield from _trees(together, plan)
 
 
-def _trees(findings: Sequence[Finding], plugin_type: str) -> Iterator[str]:
+def _trees(findings: Sequence[Finding], plan: Plan) -> Iterator[str]:
+    """A task's own mounts are shown only where something is wrong with them."""
     moment = next((finding for finding in reversed(findings) if finding.violation.path), findings[0]).moment
     concerned = {finding.violation.node for finding in findings}
-    for node, host in moment.hosts.items():
-        if node in concerned or host.mounts:
-            marks = path_marks([finding.violation for finding in findings], node)
-            yield from ("", f"{node}  {plugin_folder(plugin_type)}", *format_rows(tree_rows(moment, node, marks)))
+    for node in moment.hosts:
+        marks = path_marks([finding.violation for finding in findings], node)
+        rows = [row for row in tree_rows(moment, node, marks) if row.mark or not is_of_a_task(row)]
+        if node in concerned or any(row.volume for row in rows):
+            yield from ("", "  ".join([node, *heading(plan)]), *format_rows(rows))
 
 
 def describe_variation(variation: Variation) -> str:

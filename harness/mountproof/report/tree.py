@@ -6,8 +6,11 @@ from itertools import groupby
 
 from mountproof.checks.base import Violation
 from mountproof.history.moment import Moment
+from mountproof.history.records import HostSeen
+from mountproof.history.views import MountView
+from mountproof.plan.model import Plan
 from mountproof.results.case import SavedFinding
-from mountproof.scenario import csi_layout
+from mountproof.scenario import alloc_layout, csi_layout
 from mountproof.scenario.fields import short_name
 
 
@@ -36,18 +39,59 @@ def path_marks(problems: Iterable[Violation | SavedFinding], node: str) -> dict[
     return marks
 
 
-def tree_rows(moment: Moment, node: str, marks: Mapping[str, str] | None = None) -> list[Row]:
-    """Return the rows of a client's tree. A path that has one of the `marks` is drawn even if it no longer exists."""
-    host, marks = moment.hosts.get(node), marks or {}
-    if host is None:
-        return []
+def drawn(moment: Moment, node: str) -> HostSeen:
+    """Return a client with all that its tree shows as mounts. A running task's own mounts make one row."""
+    host = moment.hosts.get(node) or HostSeen(node=node)
+    volumes = (moment.host_mount(node, name) for other, name in sorted(moment.host_volumes) if other == node)
+    mounts = [*host.mounts, *filter(None, volumes)]
+    for folder in sorted(alloc_layout.task_folder(task.alloc, task.name) for task in host.tasks if task.own):
+        own = [each for each in (host.alloc_dir.mounts if host.alloc_dir else ()) if each.path.startswith(f"{folder}/")]
+        names = ", ".join(each.path.removeprefix(f"{folder}/") for each in own) or "no mounts"
+        mounts.append(MountView(path=folder, id=sum(each.id for each in own), backing=names, source=names))
+    return HostSeen(node=node, mounts=tuple(mounts), folders=host.folders)
+
+
+def is_of_a_task(row: Row) -> bool:
+    return row.path.startswith(f"{alloc_layout.TOP}/")
+
+
+def _jobs_at(moment: Moment, node: str, path: str) -> str:
+    if path.startswith(alloc_layout.HOST_VOLUMES):
+        allocs = [use.alloc for use in moment.uses if use.alloc.node == node and use.mount and use.mount.path == path]
+    else:
+        key = alloc_layout.alloc_of(path) if path.startswith(f"{alloc_layout.TOP}/") else csi_layout.alloc_of(path)
+        allocs = [moment.allocs[key]] if key and key in moment.allocs else []
+    return ", ".join(dict.fromkeys(short_name(alloc.job) for alloc in allocs))
+
+
+def tree_rows(
+    moment: Moment, node: str, marks: Mapping[str, str] | None = None, host: HostSeen | None = None
+) -> list[Row]:
+    """Return the rows of a client's tree. A path that has one of the `marks` is drawn even if it no longer exists.
+
+    The branches lead from the plugin's folder, and what lies elsewhere follows them. `host` replaces what is `drawn`.
+    """
+    host, marks = host or drawn(moment, node), marks or {}
     stacks = {path: list(mounts) for path, mounts in groupby(host.mounts, lambda mount: mount.path)}
     children: dict[str, set[str]] = {}
-    for path in {*host.folders, *stacks, *marks}:
+    paths = {*host.folders, *stacks, *marks}
+    elsewhere = {path for path in paths if path.startswith((f"{alloc_layout.TOP}/", alloc_layout.HOST_VOLUMES))}
+    for path in paths - elsewhere:
         while path:
             parent = path.rpartition("/")[0]
             children.setdefault(parent, set()).add(path)
             path = parent
+
+    def row(lines: str, path: str, depth: int = 0) -> Row:
+        mounts = stacks.get(path, [])
+        return Row(
+            lines=lines,
+            name="/".join(csi_layout.with_short_alloc(path).split("/")[depth:]),
+            path=path,
+            volume=" over ".join(moment.behind(mount) for mount in reversed(mounts)),
+            job=_jobs_at(moment, node, path) if mounts else "",
+            mark=marks.get(path, ""),
+        )
 
     def rows(parent: str, indent: str) -> Iterator[Row]:
         below = sorted(children.get(parent, ()), key=lambda path: (not csi_layout.is_staging(path), path))
@@ -55,21 +99,16 @@ def tree_rows(moment: Moment, node: str, marks: Mapping[str, str] | None = None)
             last = path == below[-1]
             while path not in stacks and path not in marks and len(children.get(path, ())) == 1:
                 (path,) = children[path]
-            mounts = stacks.get(path, [])
-            alloc = moment.allocs.get(mounts[-1].alloc or "") if mounts else None
-            parts = csi_layout.with_short_alloc(path).split("/")
-            name = "/".join(parts[parent.count("/") + 1 if parent else 0 :])
-            yield Row(
-                lines=indent + ("└── " if last else "├── "),
-                name=name,
-                path=path,
-                volume=" over ".join(moment.behind(mount) for mount in reversed(mounts)),
-                job=short_name(alloc.job) if alloc else "",
-                mark=marks.get(path, ""),
-            )
+            yield row(indent + ("└── " if last else "├── "), path, parent.count("/") + 1 if parent else 0)
             yield from rows(path, indent + ("    " if last else "│   "))
 
-    return list(rows("", ""))
+    others = sorted(elsewhere, key=lambda path: (not path.startswith(alloc_layout.HOST_VOLUMES), path))
+    return [*rows("", ""), *(row("", path) for path in others)]
+
+
+def heading(plan: Plan) -> list[str]:
+    """The folder from which the branches lead, if the cluster has a plugin."""
+    return [csi_layout.plugin_folder(plan.scenario.plugin.types[-1])] * plan.has_plugin
 
 
 def format_rows(rows: list[Row]) -> list[str]:

@@ -32,7 +32,8 @@ AGENT_VARIABLE = "MOUNTPROOF_AGENT"
 """Set in the environment of each agent, so that its process can be found."""
 _LAZY_COLLECTOR = {"GOGC": "400"}
 """An agent and each executor that it starts have small heaps, and Go would otherwise collect them again and again."""
-_PANIC = re.compile(r"^(?:panic: |fatal error: ).*|http: panic serving .*", re.MULTILINE)
+_PANIC = re.compile(r"^(?:panic: |fatal error: ).*|http: panic serving .*|processing eval panicked .*", re.MULTILINE)
+_PANICKED_IN = re.compile(r"\bpanic\(.*?github\.com/hashicorp/nomad/\S*?(\w+)\((?!\*)", re.DOTALL)
 _WARNING = re.compile(r"\[(?:WARN|ERROR)\].*")
 _MOST_WARNINGS = 10
 _TIMESTAMP = re.compile(r"^\s*\d{4}-\S+ ")
@@ -149,8 +150,10 @@ class Agent:
         for panic in panics[:1]:
             if _MACHINE_ERROR.search(panic):
                 raise HarnessError(f"the agent on {self.name} stopped: {panic}")
+            place = _PANICKED_IN.search(text, text.index(panic))
+            detail = panic + (f" (in {place[1]})" if place else "")
             self._recorder.record(
-                AgentChanged(time=self._recorder.now(), node=self.name, event="panicked", detail=panic)
+                AgentChanged(time=self._recorder.now(), node=self.name, event="panicked", detail=detail)
             )
         return bool(panics)
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from mountproof.history import file
@@ -18,7 +19,7 @@ class LiveCase:
     """The caller adds steps to `planner`, and calls `apply_new_steps`. An error ends the case, and is not raised."""
 
     def __init__(self, case: Case, backend: Backend, results: Path, options: RunOptions) -> None:
-        self.case = case
+        self.case = case = replace(case, plan=case.plan.with_plugin())
         self.planner = Planner(case.plan)
         self.planner.add_all("steps", case.plan.scenario.steps)
         self._recorder = begin_case(case, backend, results, options)

@@ -1,43 +1,27 @@
 """Reads the plugin's journal, each client's kernel and Nomad's API, and records what has changed."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from mountproof.checks.deadlines import PROMPT
 from mountproof.errors import HarnessError
-from mountproof.history.plugin_mounts import parse_mounts, parse_task_mounts
-from mountproof.history.records import HostSeen, NomadSeen, Observation, PluginEvent, RecordSeen
-from mountproof.history.views import Request, Task, TaskMount
-from mountproof.hosts.interface import Host, HostLost, HostSnapshot, Process
+from mountproof.history.records import NomadSeen, Observation, PluginEvent, RecordSeen
+from mountproof.hosts.interface import HostLost
 from mountproof.nomad import layout
-from mountproof.nomad.stand_in import REVISION
 from mountproof.nomad.transport import Unanswered
 from mountproof.runner.file_follower import FileFollower
+from mountproof.runner.host_reader import HostReader
 from mountproof.runner.live_cluster import LiveCluster
-from mountproof.runner.readings import BlockMarks, fields_of, record_new_jobs, search_logs
+from mountproof.runner.readings import BlockMarks, record_new_jobs, search_logs
 from mountproof.runner.waiting import SHORTEST_PAUSE
 from mountproof.scenario.steps.expectations import ExpectLog
 from mountproof.scenario.steps.jobs import Settle
 
-ALLOC_ID = "NOMAD_ALLOC_ID"
 _LOG_INTERVAL = 1.0
 """Every so many seconds, the logs are fetched and each client is asked whether it answers."""
 _BLOCKING_QUERY = 2.0
-
-_ProcessKey = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """One host's latest snapshot, and the record that was made from it."""
-
-    snapshot: HostSnapshot
-    wanted: dict[_ProcessKey, dict[str, str]]
-    tasks: dict[_ProcessKey, Process]
-    seen: HostSeen
 
 
 class Observer:
@@ -45,10 +29,8 @@ class Observer:
         self._cluster = cluster
         self.disk_space = DiskSpaceGuard(cluster.store.free_disk_bytes)
         self._journal = FileFollower(layout.JOURNAL)
-        self._folder = layout.plugin_folder(cluster.scenario.plugin.types[-1])
-        self._last: dict[str, _Reading] = {}
+        self._hosts = [HostReader(agent.host, cluster.state) for agent in cluster.of_role("client")]
         self._records: dict[str | None, dict[str, Any]] = {}
-        self._task_mounts: dict[tuple[str, _ProcessKey], dict[str, TaskMount]] = {}
         self._block_marks = BlockMarks(cluster)
         self._logs_fetched_at = 0.0
         self._observed_at = time.monotonic()
@@ -132,8 +114,18 @@ class Observer:
         clients = [agent.name for agent in cluster.reachable("client")]
         has_own_jobs = state.has_free_requests or not all(job.writes and job.count for job in state.now.jobs.values())
         deploys = bool(state.intent.revisions) or isinstance(state.step, Settle)
+        may_have_dynamic = (
+            state.has_free_requests
+            or any(each.is_dynamic for each in state.scenario.volumes.values())
+            or any(each.id for each in state.now.host_volumes.values())
+        )
+        cluster.reader.jobs_with_disks = {name for name, job in state.now.jobs.items() if job.sticky_disks}
         view = cluster.reader.read(
-            cluster.nomad.transport, None if has_own_jobs or deploys else short, clients, deployments=deploys
+            cluster.nomad.transport,
+            None if has_own_jobs or deploys else short,
+            clients,
+            deployments=deploys,
+            host_volumes=may_have_dynamic and not state.too_old_for_dynamic("server"),
         )
         if view is not state.now.nomad and view != state.now.nomad:
             record_new_jobs(view, cluster)
@@ -145,76 +137,12 @@ class Observer:
 
     def _read_hosts(self) -> None:
         cluster = self._cluster
-        for agent in cluster.of_role("client"):
+        for reader in self._hosts:
             # This is done even if the host is unchanged, because the call behind a mount may be read after the mount.
-            seen = cluster.storage.attribute_mounts(self._read_host(agent.host))
-            known = cluster.state.now.hosts.get(agent.name)
+            seen = cluster.storage.attribute_mounts(reader.read())
+            known = cluster.state.now.hosts.get(seen.node)
             if seen is not known and seen != known:
                 cluster.recorder.record(seen)
-
-    def _read_host(self, host: Host) -> HostSeen:
-        """A task counts only if it was there before the mounts were read and still is, so the two can be compared."""
-        last = self._last.get(host.name)
-        earlier = last.tasks if last else {}
-        for last_try in (False, True):
-            wanted = {key: self._volumes_of(process) for key, process in earlier.items()}
-            reads = [path for folders in wanted.values() for path in folders.values()]
-            snapshot = host.snapshot(reads=reads, variable=ALLOC_ID, folders=self._folder)
-            if last and last.snapshot is snapshot and last.wanted == wanted:
-                return last.seen
-            later = _tasks_among(snapshot.processes)
-            if later.keys() <= earlier.keys() or last_try:
-                break
-            earlier = later
-        steady = tuple(
-            Task(
-                alloc=process.env[ALLOC_ID],
-                name=process.env.get("NOMAD_TASK_NAME", ""),
-                pid=process.pid,
-                started=process.started,
-                revision=int(text) if (text := process.env.get(REVISION, "")).isdecimal() else 0,
-                mounts=self._mounts_of(host, process),
-                **fields_of({folder: snapshot.reads[path] for folder, path in wanted[key].items()}),
-            )
-            for key, process in earlier.items()
-            if key in later
-        )
-        mounts = parse_mounts(snapshot.mountinfo, self._folder, layout.VOLUMES)
-        seen = HostSeen(node=host.name, mounts=mounts, folders=tuple(snapshot.folders), tasks=steady)
-        self._last[host.name] = _Reading(snapshot, wanted, later, seen)
-        return seen
-
-    def _volumes_of(self, process: Process) -> dict[str, str]:
-        """Map each of a task's volume folders to a path through the task's root, which shows what the task reads."""
-        task = process.env.get("NOMAD_TASK_NAME")
-        folders = [each.destination for each in self._requests_of(process) if each.task == task]
-        return {folder: f"/proc/{process.pid}/root{folder}" for folder in folders if folder}
-
-    def _mounts_of(self, host: Host, process: Process) -> dict[str, TaskMount] | None:
-        """A task's mounts are made before it starts, so they are read only once."""
-        key, task = (host.name, (process.pid, process.started)), process.env.get("NOMAD_TASK_NAME", "")
-        destinations = [folder for each in self._requests_of(process) for folder in each.mounts.get(task, ())]
-        if destinations and key not in self._task_mounts:
-            with suppress(HarnessError):  # The kernel refuses to list the mounts of a process that is ending.
-                if table := host.read(f"/proc/{process.pid}/mountinfo").decode(errors="replace"):
-                    self._task_mounts[key] = parse_task_mounts(table, destinations)
-        return self._task_mounts.get(key)
-
-    def _requests_of(self, process: Process) -> list[Request]:
-        """The `volume` blocks of a task's group, if its job is known yet."""
-        env, now = process.env, self._cluster.state.now
-        job = now.alloc_jobs.get(env[ALLOC_ID]) or now.jobs.get(
-            f"{env.get('NOMAD_NAMESPACE')}/{env.get('NOMAD_JOB_ID')}"
-        )
-        return [each for each in job.requests if each.group == env.get("NOMAD_GROUP_NAME")] if job else []
-
-
-def _tasks_among(processes: Iterable[Process]) -> dict[_ProcessKey, Process]:
-    """Return the oldest process of each task."""
-    oldest: dict[tuple[str, str], Process] = {}
-    for process in sorted(processes, key=lambda each: (each.started, each.pid)):
-        oldest.setdefault((process.env[ALLOC_ID], process.env.get("NOMAD_TASK_NAME", "")), process)
-    return {(process.pid, process.started): process for process in oldest.values()}
 
 
 MINIMUM_FREE_BYTES = 10**9

@@ -13,7 +13,7 @@ from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 # The marks are lines at the start of the device, each with an allocation and a volume. A NUL follows the last.
 
-_WHAT_AN_ALLOCATION_DOES = {"requests", "type", "tasks", "host_volumes", "stop_seconds"}
+_WHAT_AN_ALLOCATION_DOES = {"requests", "type", "tasks", "unwatched", "stop_seconds"}
 
 
 def record_new_jobs(view: NomadView, cluster: LiveCluster) -> None:

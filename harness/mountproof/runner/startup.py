@@ -5,10 +5,12 @@ import contextlib
 from mountproof.errors import HarnessError
 from mountproof.nomad import layout
 from mountproof.nomad.hcl import render
+from mountproof.nomad.host_volumes import static_volumes
 from mountproof.runner.actions.plugin import deploy
 from mountproof.runner.actions.volumes import create_or_register
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
 from mountproof.runner.docker_engine import needs_engine, start_engine
+from mountproof.runner.host_volumes import prepare_client
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.waiting import WaitTimedOut, wait_until
 from mountproof.scenario.agent_config import Location, merged, with_docker_settings
@@ -18,7 +20,7 @@ _FIRST_HEARTBEAT = 5.0
 
 
 def start_agents(cluster: LiveCluster) -> None:
-    scenario, builds = cluster.scenario, cluster.state.plan.first_builds
+    scenario = cluster.scenario
     for agent in cluster.agents.values():
         if needs_engine(scenario, agent.name):
             start_engine(agent.host, scenario, cluster.options.time_scale, cluster.log)
@@ -27,38 +29,51 @@ def start_agents(cluster: LiveCluster) -> None:
         _issue_certificates(cluster)
     for agent in cluster.agents.values():
         _configure(cluster, agent)
-
-    for server in cluster.of_role("server"):
-        server.start(builds[server.name])
-    for server in cluster.of_role("server"):
-        server.wait_for(f"{server.name} to know a leader", server.nomad.leader_address)
-    if scenario.cluster.acl:
-        cluster.credentials.token = cluster.nomad.bootstrap_acl()
-        cluster.recorder.keep_secret([cluster.credentials.token])
-    # An allocation that is placed before the servers have a key waits 5 s for it.
-    cluster.server.wait_for("the servers' signing key", cluster.nomad.can_sign_allocs)
+    start_servers(cluster)
     # A client that starts before there is a leader, or from 1.11 a key, waits 15 to 30 s to try again.
     for client in cluster.of_role("client"):
-        client.start(builds[client.name])
-    for namespace in set(scenario.namespaces) - {DEFAULT_NAMESPACE}:
-        cluster.nomad.create_namespace(namespace)
-    if cluster.location.node_pool != Location.node_pool:
-        cluster.nomad.create_node_pool(cluster.location.node_pool)
-    for plugin_type in scenario.plugin.types:
-        if (answer := deploy(cluster, plugin_type)).status != 200:
-            raise HarnessError(f"the plugin's {plugin_type} job was refused: {answer.text}")
+        prepare_client(cluster, client)
+        client.start(cluster.state.builds[client.name])
+    submit_basics(cluster)
     for client in cluster.of_role("client"):
         client.wait_for(f"{client.name} to answer", client.nomad.ping)
     for client in cluster.of_role("client"):
         _hasten_heartbeat(cluster, client)
 
 
+def start_servers(cluster: LiveCluster) -> None:
+    """Start servers that have no state. If they had some before, they get the same management token again."""
+    credentials = cluster.credentials
+    token, credentials.token = credentials.token, None
+    for server in cluster.of_role("server"):
+        server.start(cluster.state.builds[server.name])
+    for server in cluster.of_role("server"):
+        server.wait_for(f"{server.name} to know a leader", server.nomad.leader_address)
+    if cluster.scenario.cluster.acl:
+        credentials.token = cluster.nomad.bootstrap_acl(token)
+        cluster.recorder.keep_secret([credentials.token])
+    # An allocation that is placed before the servers have a key waits 5 s for it.
+    cluster.server.wait_for("the servers' signing key", cluster.nomad.can_sign_allocs)
+
+
+def submit_basics(cluster: LiveCluster) -> None:
+    """Give the servers the namespaces, the node pool and the plugin's jobs."""
+    for namespace in set(cluster.scenario.namespaces) - {DEFAULT_NAMESPACE}:
+        cluster.nomad.create_namespace(namespace)
+    if cluster.location.node_pool != Location.node_pool:
+        cluster.nomad.create_node_pool(cluster.location.node_pool)
+    for plugin_type in cluster.scenario.plugin.types if cluster.state.plan.has_plugin else ():
+        if (answer := deploy(cluster, plugin_type)).status != 200:
+            raise HarnessError(f"the plugin's {plugin_type} job was refused: {answer.text}")
+
+
 def make_volumes(cluster: LiveCluster, *, sharing: bool) -> None:
     """Make the volumes that have storage of their own, or else those that share it."""
     for name, volume in cluster.scenario.volumes.items():
-        is_due = not volume.later and bool(volume.shares) == sharing
-        if is_due and (answer := create_or_register(cluster, name)()[0]).status != 200:
-            raise HarnessError(f"the volume {name} could not be made: {answer.text}")
+        is_due = not volume.later and volume.host != "static" and bool(volume.shares) == sharing
+        for answer in create_or_register(cluster, name)() if is_due else ():
+            if answer.status != 200:
+                raise HarnessError(f"the volume {name} could not be made: {answer.text}")
 
 
 def _hasten_heartbeat(cluster: LiveCluster, client: Agent) -> None:
@@ -99,6 +114,7 @@ def _configure(cluster: LiveCluster, agent: Agent) -> None:
         servers=[server.host.address for server in cluster.of_role("server")],
         heartbeat_grace=HEARTBEAT_GRACE * cluster.options.time_scale,
         drivers=["docker"] * needs_engine(cluster.scenario, agent.name) + ["exec", "raw_exec"],
+        static_volumes=static_volumes(cluster.scenario, agent.name),
         has_plugin_in_docker=cluster.scenario.plugin.in_docker,
     )
     theirs = [merged(text, agent.role).text for text in shape.config.texts(agent.role)]

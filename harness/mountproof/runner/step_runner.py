@@ -136,6 +136,8 @@ class StepRunner:
         for sharing in (False, True):
             startup.make_volumes(self.cluster, sharing=sharing)
             self._observer.observe()
+        if self._judge.waiting:  # A dynamic host volume is ready only once its client has told the servers of it.
+            self._settle()
 
     def _finish(self) -> None:
         """Save the logs, and have the checks judge whatever they have not yet seen, such as an agent's death."""

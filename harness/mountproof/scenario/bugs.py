@@ -29,6 +29,15 @@ Trait = Literal[
     "secrets",
     "context",
     "topology",
+    "task",
+    "sticky-disk",
+    "host-volume",
+    "dynamic",
+    "sticky",
+    "only-writer",
+    "several-host-volumes",
+    "host-per-alloc",
+    "host-to-task",
 ]
 """Something about a job or its volumes that a bug may need. `plan/workload.py` tells which traits a job has."""
 

@@ -6,6 +6,7 @@ It is published at `per-alloc/ALLOC/VOLUME/USAGE`.
 
 import re
 
+from mountproof.scenario import alloc_layout
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.vocabulary import PLUGIN_ID
 
@@ -41,9 +42,9 @@ def volume_id_of(path: str) -> str:
 
 
 def with_short_alloc(path: str) -> str:
-    """A path below the plugin's folder, with its allocation's ID cut to the length that Nomad's CLI shows."""
+    """A path of the mount tree, with its allocation's ID cut to the length that Nomad's CLI shows."""
     parts = path.split("/")
-    if parts[0] == PER_ALLOC and len(parts) > 1:
+    if parts[0] in (PER_ALLOC, alloc_layout.TOP) and len(parts) > 1:
         parts[1] = parts[1][:8]
     return "/".join(parts)
 

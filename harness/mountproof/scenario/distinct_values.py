@@ -1,4 +1,4 @@
-"""Values that tell each volume from the others, so that one which Nomad drops or mixes up on the way is noticed."""
+"""Values that tell each CSI volume from the others, so that one which Nomad drops or mixes up on the way is noticed."""
 
 import re
 import zlib

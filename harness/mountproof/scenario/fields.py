@@ -204,3 +204,12 @@ Size = Annotated[
 def requested_volume(job: str, source: str, index: int | None = None) -> str:
     """The full name of the volume that a job means by `source`. A `per_alloc` request adds the allocation's index."""
     return f"{split_name(job)[0]}/{source}" + ("" if index is None else f"[{index}]")
+
+
+def on_node(volume: str, node: str) -> str:
+    """A host volume's name with its client, since each client may have one of that name."""
+    return f"{volume} on {node}"
+
+
+def without_node(volume: str) -> str:
+    return volume.partition(" on ")[0]

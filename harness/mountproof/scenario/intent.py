@@ -4,9 +4,9 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from mountproof.scenario.faults import Misbehaviour
-from mountproof.scenario.placement import clients_of
+from mountproof.scenario.placement import clients_of, host_volumes_of
 from mountproof.scenario.setup import Setup
-from mountproof.scenario.vocabulary import access_mode, role_of
+from mountproof.scenario.vocabulary import role_of
 
 
 def _volumes(job: str, count: int, scenario: Setup) -> list[str]:
@@ -97,6 +97,10 @@ class Intent:
         if snapshot in self.saved:
             self._copy_requests(self.saved[snapshot])
 
+    def forget_requests(self, scenario: Setup) -> None:
+        """The servers start afresh. Only what the clients' own configuration gives is left."""
+        self._copy_requests(Intent(volumes={name for name in self.volumes if scenario.volumes[name].host == "static"}))
+
     def _copy_requests(self, other: "Intent") -> None:
         self.volumes, self.jobs, self.blocked = set(other.volumes), dict(other.jobs), set(other.blocked)
         self.drained, self.purged, self.revisions = set(other.drained), set(other.purged), dict(other.revisions)
@@ -124,13 +128,14 @@ class Intent:
     def why_unplaceable(self, job: str, count: int, scenario: Setup) -> str | None:
         """What keeps this many allocations of a job from running, or None if nothing does."""
         clients, wanted = self.eligible_clients(scenario), _volumes(job, count, scenario)
-        if not set(clients).intersection(clients_of(scenario, job) or clients):
+        homes = [scenario.clients_with(volume) for volume in host_volumes_of(scenario, job)]
+        if not set(clients).intersection(clients_of(scenario, job) or clients, *homes):
             return "the job has no client to run on"
         for volume in wanted:
             if volume not in self.volumes:
                 return "a volume of the job does not exist"
             users = [each for each in self.users(volume, scenario) if each != job] + [job] * wanted.count(volume)
             writers = sum(not scenario.jobs[each].read_only for each in users)
-            if not access_mode(scenario.volumes[volume].access).admits(writers, len(users) - writers):
+            if not scenario.volumes[volume].mode.admits(writers, len(users) - writers):
                 return "a volume of the job has no claim left"
         return None

@@ -3,22 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import get_args
 
 from mountproof.plural import counted
 from mountproof.scenario.document import Keys
 from mountproof.scenario.fields import short_name, split_name, suggest
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.placement import host_volumes_of
 from mountproof.scenario.ranges import Condition
 from mountproof.scenario.references import LEADER, Mistakes, Reference, job_in
-from mountproof.scenario.setup import Job
+from mountproof.scenario.setup import Job, Volume
 from mountproof.scenario.steps.base import Expectation, Step
 from mountproof.scenario.steps.plugin import Fault, Heal, Release
-from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES
+from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES, Access, HostAccess
 
 _Conditions = tuple[Condition | None, Condition | None]
 """A step's `when` and `unless`."""
 
+_OF_DYNAMIC = {"host", "nodes", "access", "other_access", "later", "parameters", "capacity"}
+_KEYS: dict[str | None, set[str]] = {
+    None: Volume.model_fields.keys() - {"nodes"},
+    "static": {"host", "nodes", "access"},
+    **dict.fromkeys(("mkdir", "fake", "registered"), _OF_DYNAMIC),
+}
+"""The keys that each kind of volume takes."""
 _MOST = 50
 """Each problem costs a search for the nearest word, so lint stops after this many."""
 
@@ -37,7 +46,10 @@ def _definitions(scenario: Scenario) -> Mistakes:
             yield ("jobs", name, "node"), message
         yield from ((("jobs", name, "volumes"), message) for message in scenario.undefined_volumes(name, job.count))
         yield from ((("jobs", name, key), message) for key, message in _ill_fitting_keys(job))
+        if job.sticky and (job.per_alloc or not host_volumes_of(scenario, name)):
+            yield ("jobs", name, "sticky"), "`sticky` goes with a host volume that is not `per_alloc`"
     for name, volume in scenario.volumes.items():
+        yield from ((("volumes", name, key), message) for key, message in _ill_fitting_volume_keys(name, scenario))
         if volume.attachment == "block-device" and volume.mount_options:
             yield ("volumes", name, "mount_options"), "a block device takes no `mount_options`"
         if volume.shares and (message := _why_not_shared(name, volume.shares, scenario)):
@@ -52,6 +64,17 @@ def _definitions(scenario: Scenario) -> Mistakes:
         )
     if scenario.plugin.controllers > len(scenario.cluster.clients_for_jobs):
         yield ("plugin", "controllers"), "each controller needs a client of its own"
+
+
+def _ill_fitting_volume_keys(name: str, scenario: Scenario) -> Iterator[tuple[str, str]]:
+    volume = scenario.volumes[name]
+    modes, kind = (get_args(HostAccess), "a host volume") if volume.host else (get_args(Access), "a CSI volume")
+    for key, given in (("access", (volume.access,)), ("other_access", volume.other_access)):
+        for mode in (each for each in given if each not in modes):
+            yield key, f"{kind} has no mode `{mode}`; {suggest(mode, modes)}"
+    for key in sorted(volume.model_dump(exclude_defaults=True).keys() - _KEYS[volume.host]):
+        yield key, f"`{key}` does not go with {f'`host: {volume.host}`' if volume.host else kind}"
+    yield from (("nodes", message) for node in volume.nodes if (message := scenario.why_undefined("client", node)))
 
 
 def _ill_fitting_keys(job: Job) -> Iterator[tuple[str, str]]:
@@ -79,6 +102,8 @@ def _ill_fitting_keys(job: Job) -> Iterator[tuple[str, str]]:
 def _why_not_shared(name: str, owner: str, scenario: Scenario) -> str | None:
     if undefined := scenario.why_undefined("volume", owner):
         return undefined
+    if scenario.volumes[owner].host:
+        return f"`{short_name(owner)}` is a host volume, and only CSI volumes share storage"
     if scenario.volumes[owner].shares:
         return f"`{short_name(owner)}` has no storage of its own; name the volume that has"
     if scenario.volumes[owner].later and not scenario.volumes[name].later:

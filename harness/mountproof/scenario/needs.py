@@ -11,11 +11,14 @@ from mountproof.scenario.model import Scenario
 from mountproof.scenario.outline import outline
 from mountproof.scenario.own_plugin import STRICT_IS_FOR_THE_FAKE
 from mountproof.scenario.steps import expectations, requests
-from mountproof.scenario.vocabulary import Capability
+from mountproof.scenario.vocabulary import HOST_PLUGIN_ID, Capability
 
 _USED_UNASKED = ("staging", "controller-publish", "list")
 """Nomad uses these with no step that asks for them, so a scenario that switches one off counts on its absence."""
 
+_ABOUT_CSI = re.compile(
+    r'(?i:csi)|\bfake\b(?!-host)|(?<!keep_)plugins?\b(?! *=)|"expect_(mounts|tree)"|"rpc":"(?!HostVolume)|mountproof-'
+)
 NOT_FOR_THE_DRIVER = "not for this driver: "
 
 
@@ -24,6 +27,22 @@ class NotForTheDriver(Unsupported):
 
     def __init__(self, reason: str) -> None:
         super().__init__(NOT_FOR_THE_DRIVER + reason)
+
+
+def _own_words(scenario: Scenario) -> str:
+    """The steps and the job files, which may speak of a plugin that no volume of the scenario does."""
+    steps = (step.model_dump_json(exclude_defaults=True) for _, _, step in scenario.all_steps())
+    return " ".join([*steps, *(job.file.text or "" for job in scenario.jobs.values() if job.file)])
+
+
+def needs_csi_plugin(scenario: Scenario) -> bool:
+    """When in doubt it does, since all that a needless plugin costs is the wait for it."""
+    is_set = bool(scenario.csi_volumes or scenario.plugin.model_dump(exclude_defaults=True))
+    return is_set or bool(_ABOUT_CSI.search(_own_words(scenario)))
+
+
+def needs_host_plugin(scenario: Scenario) -> bool:
+    return any(each.host == "fake" for each in scenario.volumes.values()) or HOST_PLUGIN_ID in _own_words(scenario)
 
 
 def is_too_hasty_for_docker(scenario: Scenario) -> bool:
@@ -89,14 +108,14 @@ def mismatches(scenario: Scenario, abilities: Collection[str]) -> Iterator[str]:
     """Each reason why a CSI driver can't run the scenario. Its abilities are its capabilities and a few finer ones."""
     settings = scenario.plugin
     needed = _asked_of_the_plugin(scenario)
-    if scenario.volumes:
+    if scenario.csi_volumes:
         needed |= {"controller", "create"}
     elif settings.layout != "node-only":
         needed.add("controller")
     if lacking := sorted(needed - set(abilities)):
         yield f"it needs {_listed(lacking)}, which the driver lacks"
     allowed = set(settings.capabilities)
-    if settings.layout == "node-only" and scenario.volumes:
+    if settings.layout == "node-only" and scenario.csi_volumes:
         allowed.discard("controller-publish")  # No controller would attach the volumes.
     if extra := [each for each in _USED_UNASKED if each in abilities and each not in allowed]:
         yield f"it needs a plugin without {_listed(extra)}, which the driver has"

@@ -123,7 +123,9 @@ def _require_name(name: str, block: HclNode, identifier: str | None, at: HclNode
 
 def _volume(name: str, root: HclNode, scenario: Scenario) -> dict[str, Any]:
     if root.get("type") != "csi":
-        raise _BadBlock(root.first("type") or root, 'a volume\'s file must say `type = "csi"`')
+        raise _BadBlock(
+            root.first("type") or root, 'a volume\'s file must say `type = "csi"`; for a host volume, give `host`'
+        )
     _require_name(name, root, root.get("id"), root.first("id") or root)
     modes = [entry for capability in root.all("capability") for entry in capability.all("access_mode")]
     if not modes:

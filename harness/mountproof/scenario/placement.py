@@ -4,6 +4,7 @@ A scenario is written for its own number of clients. Two jobs that it runs on it
 a profile adds more, or a step such as `restart: client-1` would hit them only by chance.
 """
 
+from mountproof.scenario.fields import requested_volume
 from mountproof.scenario.outline import outline
 from mountproof.scenario.setup import ClusterSpec, Job, Setup
 from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES
@@ -22,6 +23,17 @@ def clients_of(scenario: Setup, name: str) -> list[str]:
     if job.file and _places_itself(job.file.contents()):
         return []
     return job_clients(scenario.cluster)
+
+
+def host_volumes_of(scenario: Setup, name: str) -> list[str]:
+    """Return the scenario's host volumes that the job's first allocation asks for."""
+    job = scenario.jobs[name]
+    blocks = [each for each in outline(job.file.contents()).walk() if each.get("type") == "host"] if job.file else []
+    named = [scenario.volume_of(name, source) for source in job.volumes.values()] + [
+        requested_volume(name, each.get("source") or "", 0 if each.get("per_alloc") == "true" else None)
+        for each in blocks
+    ]
+    return [each for each in named if each in scenario.volumes and scenario.volumes[each].host]
 
 
 def runs_on_every_client(job: Job) -> bool:

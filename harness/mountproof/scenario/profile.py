@@ -11,7 +11,7 @@ from mountproof.scenario.agent_config import with_config
 from mountproof.scenario.document import Document
 from mountproof.scenario.fields import Model, OrEmpty, Text
 from mountproof.scenario.model import Scenario
-from mountproof.scenario.needs import is_too_hasty_for_docker, needed_capabilities
+from mountproof.scenario.needs import is_too_hasty_for_docker, needed_capabilities, needs_csi_plugin
 from mountproof.scenario.own_plugin import located
 from mountproof.scenario.placement import runs_on_every_client
 from mountproof.scenario.setup import FORMAT, AgentConfig, Capabilities, ClusterSpec, Format, OwnPlugin, SitePlugin
@@ -69,6 +69,9 @@ class Profile(Model):
 
     def _plugin_keys(self, scenario: Scenario) -> dict[str, Any]:
         ours = self.plugin
+        has_other_mounts = scenario.volumes or any(job.disk or job.file for job in scenario.jobs.values())
+        if has_other_mounts and not needs_csi_plugin(scenario):
+            return {}
         keys = {key: getattr(ours, key) for key in OwnPlugin.model_fields} if ours.is_own else {}
         keys |= {"strict": True} if ours.strict else {}
         if "runtime" in ours.model_fields_set and (ours.is_own or not is_too_hasty_for_docker(scenario)):

@@ -2,14 +2,15 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
-from mountproof.scenario.fields import split_name
+from mountproof.scenario.fields import parse_duration, split_name
 
 Scope = Literal["registration", "job", "allocation", "node", "cluster", "anything", "nothing"]
-RESTORE, REGISTER, DELETE = "restore_snapshot", "register", "delete"
+RESTORE, REGISTER, DELETE, RELEASE = "restore_snapshot", "register", "delete", "the removal of a sticky claim"
 
 
 class _Kind(NamedTuple):
@@ -37,7 +38,9 @@ _KINDS = (
     _Kind(r"recommendation apply", r"recommendations/apply", "cluster"),
     _Kind(r"system gc", r"system/gc", "nothing", "gc"),
     _Kind(r"volume (create|register)", r"volumes|volume/csi/[^/]+(?:/create)?", "nothing", REGISTER),
-    _Kind(r"volume (delete|deregister)", r"volume/csi/[^/]+/delete", "nothing", DELETE),
+    _Kind(_NONE, r"volume/host/(?:create|register)", "nothing", REGISTER),
+    _Kind(r"volume (delete|deregister)", r"volume/csi/[^/]+/delete|volume/host/[^/]+", "nothing", DELETE),
+    _Kind(r"volume claim delete", r"volumes/claim/[^/]+", "nothing", RELEASE),
 )
 
 _TEMPLATE = re.compile(r"""\{\{\s*\w+(?:\[\s*["']([^"']+)["']\s*\]|\.([\w-]+))[^}]*\}\}""")
@@ -89,6 +92,16 @@ def of_request(line: str, body: Any) -> Effect:
             words = [] if by_id else [unquote(word) for word in match.groups()[:1]]
             return _effect(kind, words, body if isinstance(body, str) else json.dumps(body, default=str))
     return Effect()
+
+
+def deadline_of(request: str) -> float | None:
+    """The seconds that a request for a drain allows it, if it says. A forced drain has none."""
+    if found := re.search(r'"Deadline\\?": ?(-?[1-9]\d*)', request):
+        return max(int(found[1]), 0) / 10**9
+    with suppress(ValueError):
+        if found := re.search(r" -deadline[ =]([\w.]+)", request):
+            return parse_duration(found[1])
+    return 0 if " -force" in request else None
 
 
 def _effect(kind: _Kind, words: list[str], body: str) -> Effect:

@@ -124,7 +124,10 @@ MOUNT_DEAD = _rule(
 MOUNT_WRITABLE = _rule("mounts/writable", "data", AT_ONCE, "A read-only request got a writable mount.")
 
 CLAIM_MISSING = _rule(
-    "claims/missing", "state", CLEANUP, "A running allocation holds no claim of the kind that it asked for."
+    "claims/missing",
+    "state",
+    CLEANUP,
+    "A running allocation holds no claim of the kind that it asked for, or is not listed with its host volume.",
 )
 CLAIM_LEAKED = _rule("claims/leaked", "state", CLEANUP, "A claim's allocation has ended, or does not exist.")
 TWO_NODES = _rule(
@@ -132,6 +135,21 @@ TWO_NODES = _rule(
     "data",
     SEEN_TWICE,
     "A single-node volume, or the writers of a single-writer volume, are mounted on two nodes.",
+)
+TWO_WRITERS = _rule(
+    "claims/two-writers", "data", SEEN_TWICE, "Two allocations write to a `single-node-single-writer` host volume."
+)
+STICKY_CLAIM_LOST = _rule(
+    "claims/sticky-lost",
+    "state",
+    CLEANUP,
+    "A group that has run with a sticky host volume has no claim on it, and no step had a right to remove that.",
+)
+STICKY_MOVED = _rule(
+    "claims/sticky-moved",
+    "data",
+    AT_ONCE,
+    "A sticky allocation gets another host volume, while one that its group had is unused.",
 )
 TASK_FORGOTTEN = _rule(
     "claims/forgotten-task",
@@ -166,6 +184,54 @@ MOUNT_CHANGED = _rule(
 
 DATA_FOREIGN = _rule("data/foreign", "data", AT_ONCE, "A task reads what was written to another volume.")
 DATA_LOST = _rule("data/lost", "data", CLEANUP, "A task can't read what it, or an earlier task, wrote to its volume.")
+
+MISPLACED = _rule(
+    "host-volumes/misplaced", "expectation", AT_ONCE, "An allocation is placed on a client that lacks its host volume."
+)
+GHOST = _rule(
+    "host-volumes/ghost",
+    "state",
+    AGENT,
+    "The servers list a dynamic volume as ready and its client lacks it, or a client has one that they don't list.",
+)
+UNAVAILABLE = _rule(
+    "host-volumes/unavailable",
+    "storage",
+    AGENT,
+    "A dynamic volume is not ready, though its client is up, and neither its disk nor its plugin has failed.",
+)
+DELETED_IN_USE = _rule(
+    "host-volumes/deleted-in-use", "data", SEEN_TWICE, "A dynamic volume is deleted while a task runs with it."
+)
+DELETED_UNASKED = _rule(
+    "host-volumes/deleted-unasked",
+    "data",
+    AT_ONCE,
+    "A host volume plugin is told to delete, and no step asked for that.",
+)
+MADE_TOO_EARLY = _rule(
+    "host-volumes/too-early", "state", AT_ONCE, "A dynamic volume is made while a server is older than 1.10."
+)
+
+SECRETS_ON_DISK = _rule(
+    "alloc-dir/secrets-on-disk", "data", AT_ONCE, "A running task's `secrets` folder is not the tmpfs of that task."
+)
+FOLDER_NOT_MOUNTED = _rule(
+    "alloc-dir/not-mounted",
+    "data",
+    AT_ONCE,
+    "A running task's `alloc` or `local` folder is not the one that its allocation has on the client.",
+)
+FOLDER_GONE = _rule(
+    "alloc-dir/gone",
+    "storage",
+    CLEANUP,
+    "A task's folder is gone before its allocation is collected. Or it was wiped, and the client neither makes "
+    "it again nor gives the allocation up.",
+)
+FOLDER_LEFT = _rule(
+    "alloc-dir/left-behind", "state", CLEANUP, "An allocation has been collected, and its folder or mounts stay."
+)
 
 ATTACH_BEFORE_STAGE = _protocol(
     "attach-before-stage",
@@ -261,7 +327,7 @@ TASK_MOUNT = _rule(
     "data",
     AT_ONCE,
     "A task lacks the mount of one of its `volume_mount` blocks, or that mount has another volume, another "
-    "`read_only` or another `propagation_mode`.",
+    "`read_only` or another `propagation_mode`. Or it lacks what the client has mounted inside its host volume.",
 )
 
 RECORD_CHANGED = _rule(
@@ -275,7 +341,10 @@ PLUGIN_RECORD_CHANGED = _rule(
     "records/plugin-changed", "state", CLEANUP, "The API says something else of the plugin after a server's restart."
 )
 
-AGENT_PANIC = _rule("agents/panic", "agent", AT_ONCE, "An agent logs a panic.")
+AGENT_PANIC = _rule("agents/panic", "agent", AT_ONCE, "An agent logs a panic, even one from which it recovers.")
+EVALUATION_FAILED = _rule(
+    "agents/evaluation-failed", "agent", AT_ONCE, "The scheduler fails on a job, for another reason than an election."
+)
 AGENT_DIED = _rule("agents/died", "agent", AT_ONCE, "An agent exits by itself. This ends the case.")
 WRONG_BINARY = _rule("agents/wrong-binary", "agent", AT_ONCE, "An agent does not run the build that the plan says.")
 

@@ -42,12 +42,17 @@ from mountproof.scenario.vocabulary import (
     MAX_COUNT,
     SYSTEM_JOB_TYPES,
     Access,
+    AccessMode,
     Attachment,
     Capability,
+    HostAccess,
+    HostKind,
     JobType,
     Layout,
     Method,
+    Propagation,
     Role,
+    access_mode,
 )
 
 FORMAT = 1
@@ -257,8 +262,12 @@ class MountOptions(Model):
 class Volume(Model):
     file: File | None = None
     """A volume specification in HCL, relative to the scenario, in place of the keys below."""
-    access: Access = "single-node-writer"
-    other_access: Annotated[tuple[Access, ...], OneOrMany] = ()
+    host: HostKind | None = None
+    """Makes it a host volume, and says how it comes about."""
+    nodes: Texts = ()
+    """The clients that each have a host volume of this name. By default, those on which jobs run."""
+    access: Literal[Access, HostAccess] = "single-node-writer"
+    other_access: Annotated[tuple[Literal[Access, HostAccess], ...], OneOrMany] = ()
     """Further access modes that the volume allows, for job files that ask for them."""
     attachment: Attachment = "file-system"
     name: Text | None = None
@@ -273,6 +282,14 @@ class Volume(Model):
     parameters: Pairs = Field(default={})
     context: Pairs = Field(default={})
     secrets: Secrets = Field(default={})
+
+    @property
+    def is_dynamic(self) -> bool:
+        return self.host not in (None, "static")
+
+    @property
+    def mode(self) -> AccessMode:
+        return access_mode(self.access, is_host=bool(self.host))
 
 
 def storage_name(name: str, volume: Volume) -> str:
@@ -334,6 +351,12 @@ class Job(Model):
     count: int = Field(default=1, ge=1, le=MAX_COUNT)
     read_only: bool = False
     per_alloc: bool = False
+    sticky: bool = False
+    """The job's requests for host volumes are sticky."""
+    propagation: Propagation = "private"
+    """The `propagation_mode` of its mounts."""
+    disk: Literal["sticky", "migrate"] | None = None
+    """What its ephemeral disk promises. The task then marks its own and its allocation's folder too."""
     shutdown_delay: Duration | None = None
     mount_options: MountOptions | None = None
     driver: TaskDriver | None = None
@@ -423,6 +446,14 @@ class Setup(Model):
     def storage_owner(self, name: str) -> str:
         """The volume that this one shares its storage with, or else the volume itself."""
         return (name in self.volumes and self.volumes[name].shares) or name
+
+    @property
+    def csi_volumes(self) -> dict[str, Volume]:
+        return {name: volume for name, volume in self.volumes.items() if not volume.host}
+
+    def clients_with(self, volume: str) -> list[str]:
+        """The clients that have one of the scenario's host volumes."""
+        return list(self.volumes[volume].nodes) or self.cluster.clients_for_jobs
 
     @property
     def block_volumes(self) -> list[str]:

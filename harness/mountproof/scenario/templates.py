@@ -132,7 +132,10 @@ def example_context(scenario: Setup, kept: Collection[str] | None = None) -> dic
         "allocs": _Examples(scenario.jobs, lambda job: [{"id": "x", "node": "client-1"}] * vocabulary.MAX_COUNT),
         "volumes": _Examples(
             scenario.volumes,
-            lambda volume: {"external_id": "x", "secrets": _Examples(volume.secrets, lambda secret: "x")},
+            lambda volume: {
+                **dict.fromkeys(("id", "path") if volume.host else ("external_id",), "x"),
+                "secrets": _Examples(volume.secrets, lambda secret: "x"),
+            },
         ),
         "snapshots": _Examples(scenario.volumes, lambda volume: {"id": "x"}),
         "cluster": Location().for_templates(),

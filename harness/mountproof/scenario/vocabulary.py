@@ -28,8 +28,13 @@ Rpc = Literal[
     "NodeExpandVolume",
     "NodeGetCapabilities",
     "NodeGetInfo",
+    "HostVolumeCreate",
+    "HostVolumeDelete",
 ]
 
+HOST_CREATE: Final = "HostVolumeCreate"
+HOST_DELETE: Final = "HostVolumeDelete"
+"""These two are no CSI calls. They stand for the operations of a host volume plugin."""
 ATTACH: Final = "ControllerPublishVolume"
 DETACH: Final = "ControllerUnpublishVolume"
 STAGE: Final = "NodeStageVolume"
@@ -107,6 +112,16 @@ Access = Literal[
 ]
 
 
+HostAccess = Literal[
+    "single-node-reader-only", "single-node-writer", "single-node-single-writer", "single-node-multi-writer"
+]
+HostKind = Literal["static", "mkdir", "fake", "registered"]
+"""How a host volume is made: by the agent's configuration, by one of two plugins, or by registering a folder."""
+Propagation = Literal["private", "host-to-task", "bidirectional"]
+DYNAMIC_SINCE = (1, 10)
+"""The first release that has dynamic host volumes."""
+
+
 class AccessMode(NamedTuple):
     """How many allocations may have a volume at once, and how many of them may write."""
 
@@ -127,9 +142,13 @@ ACCESS_MODES: dict[str, AccessMode] = {
 """From the narrowest to the broadest."""
 
 
-def access_mode(name: str | None) -> AccessMode:
+_HOST_MODES = {"single-node-reader-only": AccessMode(math.inf, 0), "single-node-single-writer": AccessMode(math.inf, 1)}
+"""A host volume's modes count the allocations on its one node."""
+
+
+def access_mode(name: str | None, *, is_host: bool = False) -> AccessMode:
     """A mode that is not known is taken to allow anything."""
-    return ACCESS_MODES.get(name or "", ACCESS_MODES["multi-node-multi-writer"])
+    return (_HOST_MODES if is_host else ACCESS_MODES).get(name or "", ACCESS_MODES["multi-node-multi-writer"])
 
 
 MAX_COUNT = 100
@@ -154,6 +173,7 @@ STAND_IN = "stand-in"
 """The task driver by which a job file asks for one of the harness's own tasks."""
 
 PLUGIN_ID = "fake"
+HOST_PLUGIN_ID = "fake-host"
 PLUGIN_JOBS = {kind: f"default/mountproof-{kind}" for kind in ("monolith", "controller", "node")}
 
 

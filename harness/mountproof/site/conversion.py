@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mountproof.nomad.stand_in import csi_requests
+from mountproof.nomad.stand_in import volume_requests
 from mountproof.plan.site_files import SiteFacts
 from mountproof.plan.workload import Workload, uses_in, without_index
 from mountproof.plural import counted
@@ -45,7 +45,7 @@ def converted(found: Found, folder: Path = Path()) -> Site:
             passed_over.append(f"{volume.origin}: {first.origin} has a volume of that name too")
     jobs, taken, specified = [], set[str](), len(volumes)
     for item in found.jobs:
-        if any(map(csi_requests, listed(item.spec, "TaskGroups"))):
+        if any(map(volume_requests, listed(item.spec, "TaskGroups"))):
             jobs.append(reduced_job(item, volumes, taken))
         elif any(plugin_tasks(item.spec)):
             passed_over.append(

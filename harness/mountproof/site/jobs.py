@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import get_args
 
 from mountproof.nomad.jobs import NEVER
-from mountproof.nomad.stand_in import csi_requests
+from mountproof.nomad.stand_in import volume_requests
 from mountproof.scenario.vocabulary import STAND_IN, SYSTEM_JOB_TYPES, Access, Attachment, access_mode
 from mountproof.site import scheduling
 from mountproof.site.blocks import Block
@@ -150,7 +150,7 @@ class _Group:
         theirs = self._group.get("Count")
         theirs = (self._group.get("Scaling") or {}).get("Min") or 1 if theirs is None else theirs
         count = 2 if self._is_everywhere else min(max(theirs, 1), _MOST_ALLOCATIONS)
-        for request in csi_requests(self._group).values():
+        for request in volume_requests(self._group).values():
             alone = self._ask("", request, count, 1)
             if count > 1 and not self._is_per_alloc(request) and not can_share(alone, alone):
                 self._changes.append(f"the group `{self._name}` has one allocation, since its volume allows no more")

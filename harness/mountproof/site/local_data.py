@@ -2,8 +2,8 @@
 
 import posixpath
 from collections.abc import Iterator
-from typing import Any
 
+from mountproof.nomad.job_specs import container_mounts
 from mountproof.plan.site_files import LocalData, LocalKind
 from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES
 from mountproof.site.found import Json, listed
@@ -25,25 +25,9 @@ def local_data(job: Json) -> list[LocalData]:
 def _kinds(group: Json) -> Iterator[LocalKind]:
     if any(each.get("Type") != "csi" for each in (group.get("Volumes") or {}).values()):
         yield "host volume"
-    sources = (source for task in listed(group, "Tasks") for source in _bound(task.get("Config") or {}))
+    sources = (source for task in listed(group, "Tasks") for source in container_mounts(task.get("Config") or {}))
     if any(not f"{posixpath.normpath(each)}/".startswith(_NO_DATA) for each in sources):
         yield "bind mount"
     disk = group.get("EphemeralDisk") or {}
     if disk.get("Sticky") and not disk.get("Migrate"):
         yield "sticky disk"
-
-
-def _bound(config: Json) -> Iterator[str]:
-    """What a container has of its host. A relative path is in the allocation's own folder, and a name is a volume."""
-    for each in _items(config.get("volumes")):
-        source = str(each).partition(":")[0]
-        if source.startswith(("/", "${meta", "${attr", "${node")) or config.get("volume_driver") == "local":
-            yield source
-    for each in (*_items(config.get("mount")), *_items(config.get("mounts"))):
-        source = str(each.get("source") or "") if isinstance(each, dict) else ""
-        if source and (source.startswith("/") or each.get("type") in (None, "volume")):
-            yield source
-
-
-def _items(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []

@@ -98,9 +98,30 @@ def _is_of_a_system_job(place: Place, alloc: Alloc) -> bool:
     return bool(job and job.type in SYSTEM_JOB_TYPES)
 
 
+def _was_cut_short(place: Place, time: float) -> bool:
+    """Whether the client's latest drain was forced, or had reached its deadline by that time."""
+    for began, step in reversed(place.steps(Drain.key, before=time)):
+        if step.may_end("", place.node):
+            deadline = step.drain_deadline
+            return deadline is not None and began + deadline <= time
+    return False
+
+
+@recognises("22192")
+def _deadline_stops_the_plugin_with_the_rest(place: Place) -> Iterator[Cause]:
+    for alloc, time, _ in _mounted_when_the_plugin_was_stopped(place):
+        if _was_cut_short(place, time) and not alloc.ended and not _is_of_a_system_job(place, alloc):
+            evidence = [
+                f"the drain of {place.node} was forced or reached its deadline, and stopped the plugin",
+                f"{place.who(alloc)} was still running with {place.name} mounted",
+            ]
+            yield Cause(time, evidence, harmed=place.things_of(alloc))
+
+
 def _drained_with_the_plugin(place: Place, *, task_runs: bool) -> Iterator[Cause]:
     for alloc, time, was_draining in _mounted_when_the_plugin_was_stopped(place):
-        if was_draining and alloc.ended != task_runs and not _is_of_a_system_job(place, alloc):
+        is_forced = task_runs and _was_cut_short(place, time)
+        if was_draining and alloc.ended != task_runs and not _is_of_a_system_job(place, alloc) and not is_forced:
             state = "had ended" if alloc.ended else "was still running"
             evidence = [
                 f"the drain of {place.node} stopped the plugin when {place.who(alloc)} {state}",

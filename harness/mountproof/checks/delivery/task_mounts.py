@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mountproof.checks.base import Violation
-from mountproof.history.moment import Use
+from mountproof.history.moment import Moment, Use
 from mountproof.history.state import State
 from mountproof.history.views import TaskMount
 from mountproof.scenario import rules
@@ -25,7 +25,16 @@ class TaskMounts:
                     self.judged.add(instance)
                     if fault := _fault(use, asked, task.mounts.get(destination), state):
                         message = f"{use.job} asked for {use.volume} at {destination}, and {fault}"
-                        yield Violation(rules.TASK_MOUNT, use.volume, message, node=use.alloc.node, instance=instance)
+                        node, path = use.alloc.node, use.mount.path
+                        yield Violation(
+                            rules.TASK_MOUNT,
+                            use.volume,
+                            message,
+                            node=node,
+                            instance=instance,
+                            allocs=(use.alloc.id,),
+                            path=path,
+                        )
 
 
 def _fault(use: Use, asked: TaskMount, found: TaskMount | None, state: State) -> str | None:
@@ -34,7 +43,7 @@ def _fault(use: Use, asked: TaskMount, found: TaskMount | None, state: State) ->
     if found is None:
         return "nothing is mounted there"
     if found.source.removesuffix("//deleted") != use.mount.source.removesuffix("//deleted"):
-        return f"has {found.source} there, which is not what was published for it"
+        return f"has {found.source} there, which is not {'what was published for it' if use.is_csi else 'that folder'}"
     if read_only and not found.read_only:
         return "can write there, though it asked for that to be read-only"
     # A mount flag or the plugin itself may have made the published mount read-only.
@@ -42,4 +51,12 @@ def _fault(use: Use, asked: TaskMount, found: TaskMount | None, state: State) ->
         return "can't write there, though it did not ask for that to be read-only"
     if found.propagation != asked.propagation:
         return f"its propagation is {found.propagation}, where it should be {asked.propagation}"
+    if inner := lacking_mounts(use, found, state.now):
+        return f"lacks what {use.alloc.node} has mounted at {inner[0]} inside it"
     return None
+
+
+def lacking_mounts(use: Use, found: TaskMount, now: Moment) -> list[str]:
+    """What the client has mounted inside a host volume, and the task does not."""
+    folder = None if use.is_csi else now.host_folder(use.alloc.node, use.volume)
+    return [each for each in folder.below if each not in found.below] if folder else []

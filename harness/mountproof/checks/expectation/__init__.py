@@ -15,7 +15,7 @@ from mountproof.scenario import rules
 from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps.base import Expectation, Wait
 from mountproof.scenario.steps.jobs import Settle
-from mountproof.scenario.steps.nodes import PluginHealthy
+from mountproof.scenario.steps.nodes import ClientsReady, PluginHealthy
 
 __all__ = ["Expectations", "assertions", "deployments", "jobs", "nodes"]  # Importing these registers their waits.
 
@@ -61,7 +61,8 @@ class Expectations(Check):
                 yield replace(each, instance=f"{state.number} {each.instance}", expected_by=state.planned)
 
     def judged(self, state: State) -> set[Rule]:
-        return self._answer_rules | set(map(rule_of, state.step.waits_for() if state.step else ()))
+        waited = set(map(rule_of, state.step.waits_for() if state.step else ()))
+        return self._answer_rules | (waited if state.plan.has_plugin else waited - {rules.EXPECTED_PLUGIN})
 
     def gaps(self, state: State) -> Iterator[str]:
         return self._unawaited.gaps(state) if self._is_last_observation else iter(())
@@ -85,5 +86,4 @@ class Expectations(Check):
 def _waits(state: State) -> Sequence[Wait]:
     if state.step:
         return state.step.waits_for()
-    starting = state.number == 0
-    return [PluginHealthy()] if starting else []
+    return [] if state.number else [PluginHealthy() if state.plan.has_plugin else ClientsReady()]

@@ -10,8 +10,10 @@ from mountproof.checks.expectation.registry import judges, unmet
 from mountproof.history.calls import Call
 from mountproof.history.state import State
 from mountproof.scenario import csi_layout, rules
+from mountproof.scenario.fields import split_name
 from mountproof.scenario.setup import storage_name
 from mountproof.scenario.steps import expectations
+from mountproof.scenario.vocabulary import HOST_CREATE, HOST_DELETE
 from mountproof_plugin.secret_tags import TAG
 
 
@@ -58,9 +60,9 @@ def _other_tree(step: expectations.ExpectTree, state: State) -> Iterator[Violati
 @judges(expectations.ExpectClaims, rules.EXPECTED_CLAIMS)
 def _other_claims(step: expectations.ExpectClaims, state: State) -> Iterator[Violation]:
     for name, count in step.expect_claims.items():
-        volume = state.now.nomad.volumes.get(name)
-        if volume is None or len(volume.claims) != count:
-            found = f"has {len(volume.claims)}" if volume else "does not exist"
+        claims = state.now.claims_on(name)
+        if claims is None or len(claims) != count:
+            found = "does not exist" if claims is None else f"has {len(claims)}"
             message = f"{name} should have {count} claim{'s' * (count != 1)}, and {found}"
             yield Violation(rules.EXPECTED_CLAIMS, name, message)
 
@@ -86,6 +88,8 @@ def _paths(rule: rules.Rule, node: str, globs: Sequence[str], paths: Sequence[st
 
 
 def _is_about(call: Call, volume: str, state: State) -> bool:
+    if call.rpc in (HOST_CREATE, HOST_DELETE):
+        return (call.request.get("namespace"), call.request.get("name")) == split_name(volume)
     if call.rpc == "CreateVolume":  # The volume has no ID yet.
         return call.request.get("name") == storage_name(volume, state.scenario.volumes[volume])
     return call.volume == state.now.external_ids.get(volume)

@@ -75,7 +75,7 @@ def _plugin_not_as_expected(step: expectations.ExpectPlugin, state: State) -> It
 @judges(nodes.PluginHealthy, rules.EXPECTED_PLUGIN)
 def _unhealthy_plugin(wait: nodes.PluginHealthy, state: State) -> Iterator[Violation]:
     """Just after a client restarts, the servers still show what it said before. Only a newer fingerprint counts."""
-    if not state.intent.has_quorum(state.scenario):
+    if not state.intent.has_quorum(state.scenario) or not state.plan.has_plugin:
         return
     view, settings = state.now.nomad, state.scenario.plugin
     retired = {alloc.id for job in wait.replacing for alloc in state.before.allocs_of(job)}

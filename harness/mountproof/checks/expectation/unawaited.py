@@ -52,7 +52,7 @@ class _Owed:
             for call in failures
         ):
             return True
-        rivals = [use for use in state.now.uses if use.volume in volumes and use.alloc.job != step.job]
+        rivals = [use for use in state.now.csi_uses if use.volume in volumes and use.alloc.job != step.job]
         return not isinstance(step, Stop) and any(
             not access_mode(state.access_of(use.volume, use.request)).admits(2) for use in rivals
         )

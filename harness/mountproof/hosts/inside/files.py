@@ -63,6 +63,14 @@ def read_folder(path: str) -> dict[str, str] | None:
     return found
 
 
+def locate(path: str) -> list[str | int] | None:
+    """Return a file's real path and its permissions, or None if there is no such file."""
+    try:
+        return [os.path.realpath(path), Path(path).stat().st_mode & 0o7777]
+    except OSError:
+        return None
+
+
 def folders(path: str) -> list[str]:
     with closing(WatchedTable()) as table:
         return folders_by(table, path)

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from glob import glob
 from queue import SimpleQueue
 from typing import Any
 
@@ -17,6 +18,7 @@ from mountproof.hosts.inside.processes import (
     executable_id,
     hash_executable,
     last_pid,
+    mount_table,
     processes,
     send_signal,
     skip_pids,
@@ -80,12 +82,23 @@ class Helper:
         return wire.answer(call, perform)
 
 
-def _snapshot(reads: list[str], variable: str, folders: str, known: int | None) -> list[Any] | None:
+def _snapshot(
+    reads: list[str],
+    variable: str,
+    folders: str,
+    tasks: list[int],
+    places: list[str],
+    patterns: list[str],
+    known: int | None,
+) -> list[Any] | None:
     """Return a digest followed by the parts of a `HostSnapshot`, or None if the digest is the `known` one."""
     with closing(WatchedTable()) as table:
         snapshot = [
             table.read().decode(errors="replace"),
             volume_reads.read_all(reads, table.read()),
+            {str(pid): text for pid in tasks if (text := mount_table(pid))},
+            {path: files.locate(path) for path in places},
+            sorted(path.rstrip("/") for pattern in patterns for path in glob(f"{pattern}/")),  # noqa: PTH207
             processes(variable),
             files.folders_by(table, folders),
         ]

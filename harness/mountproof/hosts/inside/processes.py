@@ -55,6 +55,14 @@ def hash_executable(pid: int) -> str | None:
         return None
 
 
+def mount_table(pid: int) -> str:
+    """The kernel refuses to list the mounts of a process that is ending, and then this is empty."""
+    try:
+        return contents(f"/proc/{pid}/mountinfo").decode(errors="replace")
+    except OSError:
+        return ""
+
+
 def last_pid() -> int:
     """Return the pid that this host gave out last."""
     return int(Path("/proc/loadavg").read_text().split()[-1])

@@ -1,12 +1,12 @@
 """Builds a client's mount tree as it stood after a step, marked with what the step changed."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mountproof.history.calls import Call
 from mountproof.history.moment import Moment
 from mountproof.history.records import HostSeen
-from mountproof.report.tree import Row, tree_rows
+from mountproof.report.tree import Row, drawn, tree_rows
 from mountproof.scenario.csi_layout import below_plugin_folder
 from mountproof.scenario.vocabulary import PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
@@ -48,7 +48,7 @@ def changed_tree(
 
     The kernel reuses mount IDs, so a mount that looks the same at both moments may have been `interrupted`.
     """
-    old, new = (moment.hosts.get(node) or HostSeen(node=node) for moment in (before, after))
+    old, new = (drawn(moment, node) for moment in (before, after))
     was, now = _mounts(old), _mounts(new)
     mounts = sorted([*new.mounts, *(each for each in old.mounts if each.path not in now)], key=lambda each: each.path)
     both = HostSeen(node=node, mounts=tuple(mounts), folders=(*old.folders, *new.folders))
@@ -62,6 +62,6 @@ def changed_tree(
             return ""
         return "created" if path in new.folders else "removed"
 
-    rows = [(row, change(row.path)) for row in tree_rows(replace(after, hosts={node: both}), node, marks)]
+    rows = [(row, change(row.path)) for row in tree_rows(after, node, marks, both)]
     by_importance = sorted(range(len(rows)), key=lambda index: (not rows[index][0].mark, not rows[index][1]))
     return Tree(node, [rows[index] for index in sorted(by_importance[:_MOST_ROWS])], max(len(rows) - _MOST_ROWS, 0))

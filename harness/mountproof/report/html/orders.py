@@ -12,10 +12,10 @@ from mountproof.report.html.case_details import CaseDetails, StepDetails
 from mountproof.report.html.changes import Tree, changed_tree
 from mountproof.report.tree import tree_rows
 from mountproof.results.case import CaseResult, SavedFinding
-from mountproof.scenario.csi_layout import alloc_of
 from mountproof.scenario.steps.nodes import NodeAction
 from mountproof.sweep.step_states import step_states
 
+_ALLOC_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CHILD_JOB = re.compile(r"/(periodic|dispatch)-.*")
 
 Mount = tuple[str, str, str]
@@ -119,7 +119,7 @@ def _units(plan: Plan) -> Iterator[tuple[str, list[PlannedStep]]]:
 
 def _mounts(moment: Moment, node: str) -> dict[str, Mount]:
     return {
-        row.path: (row.path.replace(alloc_of(row.path) or "", ""), row.volume, _CHILD_JOB.sub("", row.job))
+        row.path: (_ALLOC_ID.sub("", row.path), row.volume, _CHILD_JOB.sub("", row.job))
         for row in tree_rows(moment, node)
         if row.volume
     }

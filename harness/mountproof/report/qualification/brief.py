@@ -94,7 +94,7 @@ def _scope(qualification: Qualification) -> str:
     text = f"{' or '.join(each.label for each in question.origins)} to {question.candidate.label}"
     if uses := [use for workload in question.workloads for use in workload.uses]:
         text += f", for {counted(len({use.job for use in uses}), 'job')}"
-        text += f" and {counted(len({use.volume for use in uses}), 'volume')}"
+        text += f" and {counted(len({use.volume for use in uses} - {''}), 'volume')}"
     is_open = qualification.exit_status and not qualification.go_if
     return f"{text}: {qualification.reasons[0].text}" if is_open and qualification.reasons else text
 

@@ -5,10 +5,12 @@ from functools import partial
 
 from mountproof.errors import HarnessError
 from mountproof.nomad import layout
+from mountproof.runner import startup
 from mountproof.runner.actions.registry import Deferred, act, defer
 from mountproof.runner.actions.turns import in_turn
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
 from mountproof.runner.docker_engine import needs_engine, start_engine
+from mountproof.runner.host_volumes import set_aside, wipe_client
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.server_snapshots import confirm_restore, take_snapshot
 from mountproof.scenario import runbook
@@ -89,23 +91,24 @@ def _start_agent(step: nodes.Start, cluster: LiveCluster) -> None:
     _start(cluster, cluster.agents[step.node])
 
 
-def _power_off(cluster: LiveCluster, agent: Agent) -> None:
+def _power_off(cluster: LiveCluster, step: nodes.PowerCut) -> None:
+    agent = cluster.agents[step.node]
     take_snapshot(cluster, agent)
     agent.reboot()
+    wipe_client(cluster, agent, step.wipe)
     cluster.powered_off.add(agent.name)
 
 
 @act.register
 def _reboot(step: nodes.Reboot, cluster: LiveCluster) -> None:
-    _power_off(cluster, cluster.agents[step.node])
+    _power_off(cluster, step)
     _start(cluster, cluster.agents[step.node])
 
 
 @act.register
 def _lose(step: nodes.Lose, cluster: LiveCluster) -> None:
-    agent = cluster.agents[step.node]
-    _power_off(cluster, agent)
-    if agent.role == "server":
+    _power_off(cluster, step)
+    if cluster.agents[step.node].role == "server":
         await_leader(cluster)
 
 
@@ -123,7 +126,7 @@ def _cut(step: nodes.Cut, cluster: LiveCluster) -> None:
 def _drain(step: nodes.Drain, cluster: LiveCluster) -> Deferred:
     node, now = cluster.node_id(step.node), cluster.state.now
     if not step.one_at_a_time:
-        return defer(cluster.nomad.drain_node, node, ignore_system_jobs=step.keep_plugin)
+        return defer(cluster.nomad.drain_node, node, step.drain_deadline, ignore_system_jobs=step.keep_plugin)
     moved = [
         alloc
         for alloc in now.allocs.values()
@@ -165,3 +168,15 @@ def _restore(step: server_state.RestoreSnapshot, cluster: LiveCluster) -> Deferr
     answer = cluster.ask_through_cli(["operator", "snapshot", "restore", layout.SERVER_SNAPSHOT % step.value])
     await_leader(cluster)
     return lambda: [answer]
+
+
+@act.register
+def _wipe_servers(step: server_state.WipeServers, cluster: LiveCluster) -> None:
+    for server in cluster.of_role("server"):
+        server.stop()
+        set_aside(server, [layout.SERVER])
+    cluster.servers_with_snapshot.clear()
+    cluster.capacities.clear()
+    startup.start_servers(cluster)
+    startup.submit_basics(cluster)
+    await_leader(cluster)

@@ -4,13 +4,13 @@ from mountproof.history.views import Sample
 from mountproof.nomad.jobs import needs_log_collectors, plugin_hcl
 from mountproof.runner.actions.nodes import await_leader
 from mountproof.runner.actions.registry import Deferred, act
+from mountproof.runner.host_reader import ALLOC_ID
 from mountproof.runner.live_cluster import LiveCluster
-from mountproof.runner.observer import ALLOC_ID
 from mountproof.runner.storage.messages import PluginFault
 from mountproof.scenario.faults import Misbehaviour
 from mountproof.scenario.setup import storage_name
 from mountproof.scenario.steps import plugin
-from mountproof.scenario.vocabulary import PLUGIN_JOBS, role_of
+from mountproof.scenario.vocabulary import HOST_CREATE, HOST_DELETE, PLUGIN_JOBS, role_of
 
 
 def deploy(cluster: LiveCluster, plugin_type: str) -> Sample:
@@ -45,6 +45,8 @@ def _kill(step: plugin.KillPlugin, cluster: LiveCluster) -> None:
 
 
 def _volume_in_calls(cluster: LiveCluster, fault: Misbehaviour) -> str | None:
+    if fault.rpc in (HOST_CREATE, HOST_DELETE):
+        return fault.volume
     if fault.volume and fault.rpc == "CreateVolume":
         return storage_name(fault.volume, cluster.scenario.volumes[fault.volume])
     return fault.volume and cluster.state.now.external_ids.get(fault.volume, fault.volume)

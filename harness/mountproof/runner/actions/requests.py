@@ -28,6 +28,7 @@ def _filled(value: Any, cluster: LiveCluster, *, is_json: bool = False) -> Any:
     volumes = {
         name: {"secrets": secrets_of(volume)}
         | ({"external_id": now.external_ids[name]} if name in now.external_ids else {})
+        | (_of_host_volume(name, cluster) if volume.host else {})
         for name, volume in cluster.scenario.volumes.items()
     }
     context = {
@@ -42,6 +43,12 @@ def _filled(value: Any, cluster: LiveCluster, *, is_json: bool = False) -> Any:
         return fill(value, context, is_json=is_json)
     except ValueError as error:
         raise HarnessError(f"step {cluster.state.number}: {error}") from None
+
+
+def _of_host_volume(name: str, cluster: LiveCluster) -> dict[str, str]:
+    """The volume as the first of its clients has it."""
+    known = cluster.state.now.host_volume(cluster.scenario.clients_with(name)[0], name)
+    return {"id": known.id, "path": known.path} if known else {}
 
 
 def with_expect_filled(step: Api | Program, cluster: LiveCluster) -> Api | Program:

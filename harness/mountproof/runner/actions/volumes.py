@@ -1,12 +1,13 @@
 """Actions on volumes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from mountproof.errors import HarnessError
 from mountproof.history.views import Sample
 from mountproof.nomad.volume_specs import submitted_hcl, submitted_json
 from mountproof.nomad.volumes import names_external_id, volume_hcl, volume_json
+from mountproof.runner import host_volumes
 from mountproof.runner.actions.registry import Deferred, act, defer
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.scenario import distinct_values
@@ -17,7 +18,7 @@ from mountproof.scenario.steps import volumes
 def create_or_register(cluster: LiveCluster, name: str, *, expect_accepted: bool = True) -> Deferred:
     """A volume is registered if no controller can create it, or if it is meant for storage that is made otherwise."""
     volume = cluster.scenario.volumes[name]
-    if cluster.scenario.plugin.layout == "node-only" or volume.shares or names_external_id(volume):
+    if volume.host or cluster.scenario.plugin.layout == "node-only" or volume.shares or names_external_id(volume):
         return _register(cluster, name)
     send = _submission(cluster, name, cluster.capacities.get(name))
 
@@ -31,6 +32,8 @@ def create_or_register(cluster: LiveCluster, name: str, *, expect_accepted: bool
 
 
 def _register(cluster: LiveCluster, name: str) -> Deferred:
+    if cluster.scenario.volumes[name].host:
+        return _each(host_volumes.submissions(cluster, name, cluster.capacities.get(name)))
     known, owner = cluster.state.now.nomad.volumes, cluster.scenario.storage_owner(name)
     if name in known:
         external_id = known[name].external_id
@@ -41,6 +44,10 @@ def _register(cluster: LiveCluster, name: str) -> Deferred:
     else:
         raise HarnessError(f"{name} shares the storage of {owner}, which the servers do not have")
     return defer(_submission(cluster, name, cluster.capacities.get(name), external_id))
+
+
+def _each(requests: Sequence[Callable[[], Sample]]) -> Deferred:
+    return lambda: [request() for request in requests]
 
 
 def _submission(cluster: LiveCluster, name: str, capacity: int | None, external_id: str = "") -> Callable[[], Sample]:
@@ -76,6 +83,8 @@ def _expand(step: volumes.Expand, cluster: LiveCluster) -> Deferred:
     """Nomad expands a volume that is created again with a larger minimum."""
     if step.expect == "accepted":
         cluster.capacities[step.volume] = step.to
+    if cluster.scenario.volumes[step.volume].host:
+        return _each(host_volumes.submissions(cluster, step.volume, step.to))
     return defer(_submission(cluster, step.volume, step.to))
 
 
@@ -101,6 +110,8 @@ def _detach(step: volumes.Detach, cluster: LiveCluster) -> Deferred:
 @act.register
 def _delete(step: volumes.Delete, cluster: LiveCluster) -> Deferred:
     cluster.capacities.pop(step.volume, None)
+    if cluster.scenario.volumes[step.volume].host:
+        return _each(host_volumes.deletions(cluster, step.volume))
     if cluster.scenario.plugin.layout == "node-only":
         return defer(cluster.nomad.deregister_volume, step.volume)
     return defer(cluster.nomad.delete_volume, step.volume)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, ClassVar, final
+from typing import Annotated, Any, ClassVar, Literal, final
 
 from pydantic import Field
 
@@ -15,6 +15,8 @@ from mountproof.scenario.setup import Setup
 Reason = Annotated[Text, Field(min_length=1)]
 """Words that Nomad's own explanation must contain, in upper or lower case."""
 
+Wiped = Literal["allocations", "host-volumes", "state"]
+"""The folders of a client's allocations, the contents of its host volumes, and its own database."""
 CONCURRENCY = "allocations that come and go at once"
 """The trigger of every step that makes allocations start or stop side by side."""
 
@@ -32,6 +34,9 @@ class Step(Model):
     """The step asks the servers for a change, which they can make only while they have a leader."""
     restarts_agent: ClassVar[bool] = False
     """The step stops or starts an agent, and running tasks must live through that."""
+
+    rewinds_servers: ClassVar[bool] = False
+    """The servers forget what they have learned, and the clients stay as they are."""
 
     id: Word | None = None
     when: Condition | None = None
@@ -71,6 +76,11 @@ class Step(Model):
     @property
     def expected_reason(self) -> str | None:
         """Words that such a refusal must contain."""
+        return None
+
+    @property
+    def drain_deadline(self) -> float | None:
+        """For a drain that says so, the seconds after which Nomad stops whatever is left."""
         return None
 
     @abstractmethod
@@ -120,6 +130,14 @@ class Step(Model):
     def may_change(self, volume: str) -> bool:
         """Whether the step has a right to make, alter or remove this volume, apart from its claims."""
         return False
+
+    def may_release(self, job: str) -> bool:
+        """Whether the step has a right to remove this job's sticky claims."""
+        return False
+
+    def wiped_on(self, node: str) -> Sequence[Wiped]:
+        """What the step itself may take off this node's disk."""
+        return ()
 
     def plugin_needs(self) -> Iterator[str]:
         """The capabilities that the plugin must have for the step to mean anything."""

@@ -50,6 +50,11 @@ class ExpectClaims(Expectation):
     names = "volume"
     expect_claims: Counts
 
+    def mistakes(self, scenario: Setup) -> Mistakes:
+        for name in self.expect_claims:
+            if name in scenario.volumes and scenario.volumes[name].host == "static":
+                yield (self.key, name), "the servers keep no claims on a static host volume"
+
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         if any(len(intent.users(name, scenario)) != count for name, count in self.expect_claims.items()):
             return "no step asked for that many claims"

@@ -137,6 +137,9 @@ class Stop(JobAction):
         intent.jobs.pop(self.job, None)
         intent.blocked.discard(self.job)
 
+    def may_release(self, job: str) -> bool:
+        return self.purge and job == self.job
+
     def waits_for(self) -> Sequence[Wait]:
         return [JobStopped(self.job)]
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from mountproof.scenario.fields import (
+    Duration,
+    OneOrMany,
     Text,
 )
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.references import Kind, Mistakes, is_role
 from mountproof.scenario.setup import Setup
-from mountproof.scenario.steps.base import CONCURRENCY, Action, Wait
+from mountproof.scenario.steps.base import CONCURRENCY, Action, Wait, Wiped
 from mountproof.scenario.vocabulary import role_of
 
 
@@ -143,7 +145,24 @@ class Kill(NodeAction):
         return restart_of(role_of(self.node))
 
 
-class Lose(NodeAction):
+class PowerCut(NodeAction):
+    """A step that ends every process and mount of a host."""
+
+    wipe: Annotated[tuple[Wiped, ...], OneOrMany] = ()
+    """What is taken off the client's disk while it is off."""
+
+    def mistakes(self, scenario: Setup) -> Mistakes:
+        if self.wipe and role_of(self.node) == "server":
+            yield ("wipe",), "`wipe` is for a client; `wipe_servers: all` loses the servers' state"
+
+    def may_end(self, job: str, node: str) -> bool:
+        return node == self.node
+
+    def wiped_on(self, node: str) -> Sequence[Wiped]:
+        return self.wipe if node == self.node else ()
+
+
+class Lose(PowerCut):
     """End every process and mount of a host, and wait until the servers miss it. `start` brings it back."""
 
     key = "lose"
@@ -155,9 +174,6 @@ class Lose(NodeAction):
     def update(self, intent: Intent, scenario: Setup) -> None:
         intent.killed.add(self.node)
         intent.lost.add(self.node)
-
-    def may_end(self, job: str, node: str) -> bool:
-        return node == self.node
 
     def waits_for(self) -> Sequence[Wait]:
         return [NodeDown(self.node)] if role_of(self.node) == "client" else []
@@ -180,14 +196,11 @@ class Start(AgentStart):
         return None
 
 
-class Reboot(AgentStart):
+class Reboot(PowerCut, AgentStart):
     """End every process and mount of a host, keep its disk, and start its agent again."""
 
     key = "reboot"
     reboot: Text
-
-    def may_end(self, job: str, node: str) -> bool:
-        return node == self.node
 
     def seconds(self, scenario: Setup) -> float:
         return 20
@@ -220,8 +233,23 @@ class Drain(NodeAction):
     """System jobs keep running, as with `-ignore-system`."""
     one_at_a_time: bool = False
     """The allocations that have a CSI volume are moved one after the other first, as `runbook.md` does it."""
+    deadline: Duration | None = None
+    """After this long, Nomad stops whatever is left. By default that is an hour."""
+    by_force: bool = False
+    """Nomad stops everything at once, as with `-force`."""
+
+    @property
+    def drain_deadline(self) -> float | None:
+        return 0 if self.by_force else self.deadline
 
     def mistakes(self, scenario: Setup) -> Mistakes:
+        if sum(map(bool, (self.by_force, self.deadline is not None, self.one_at_a_time))) > 1:
+            yield (
+                ("by_force" if self.by_force else "deadline",),
+                "give only one of `deadline`, `by_force` and `one_at_a_time`",
+            )
+        if self.deadline == 0:
+            yield ("deadline",), "Nomad takes a deadline of 0 for none; write `by_force: true`"
         if self.one_at_a_time and not self.keep_plugin:
             yield ("one_at_a_time",), "`one_at_a_time` goes with `keep_plugin: true`"
 

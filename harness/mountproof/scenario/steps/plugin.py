@@ -20,7 +20,7 @@ from mountproof.scenario.references import Mistakes, Reference
 from mountproof.scenario.setup import Setup
 from mountproof.scenario.steps.base import CONCURRENCY, Action, Step, Wait
 from mountproof.scenario.steps.nodes import ClientsReady, PluginHealthy
-from mountproof.scenario.vocabulary import PLUGIN_JOBS
+from mountproof.scenario.vocabulary import HOST_CREATE, PLUGIN_JOBS
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Fault(Step):
 
     def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         volume = self.fault.volume
-        if volume and volume not in intent.volumes and self.fault.rpc != "CreateVolume":
+        if volume and volume not in intent.volumes and self.fault.rpc not in ("CreateVolume", HOST_CREATE):
             return f"`{short_name(volume)}` does not exist yet, so a fault can't be narrowed to it"
         return None
 

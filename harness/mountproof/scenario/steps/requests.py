@@ -4,16 +4,27 @@ import re
 import shlex
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Self
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from mountproof.scenario.fields import Model, Numeral, Text, Texts, Word, as_words
+from mountproof.scenario.fields import Model, Numeral, Text, Texts, Word, as_words, split_name
 from mountproof.scenario.intent import Intent
+from mountproof.scenario.outline import outline
 from mountproof.scenario.references import Mistakes
-from mountproof.scenario.request_effects import DELETE, REGISTER, RESTORE, Effect, of_command, of_request
+from mountproof.scenario.request_effects import (
+    DELETE,
+    REGISTER,
+    RELEASE,
+    RESTORE,
+    Effect,
+    deadline_of,
+    of_command,
+    of_request,
+)
 from mountproof.scenario.setup import Setup
-from mountproof.scenario.steps.base import Step, Wait
+from mountproof.scenario.steps.base import Step, Wait, Wiped
 from mountproof.scenario.steps.queries import Pattern, Patterns, Queries, Query, pattern_mistakes, query_mistakes
 from mountproof.versions import parse_version
 
@@ -109,6 +120,10 @@ class Request(Step):
         """What the request may do to running allocations, as far as its text shows."""
 
     @property
+    def drain_deadline(self) -> float | None:
+        return deadline_of(self.model_dump_json(include={"cli", "stdin", "body"}))
+
+    @property
     def may_start_jobs(self) -> bool:
         return self.effect.scope in ("registration", "job", "anything")
 
@@ -117,6 +132,13 @@ class Request(Step):
 
     def may_change(self, volume: str) -> bool:
         return self.effect.like in (REGISTER, DELETE, RESTORE)
+
+    def may_release(self, job: str) -> bool:
+        """A token of the step's own has that right only in the namespaces that its policy names."""
+        if self.effect.like != RELEASE:
+            return self.effect.scope in ("job", "anything") and self.may_end(job, "")
+        allowed = [label for block in outline(self.policy or "").all("namespace") for label in block.labels]
+        return not self.policy or any(fnmatchcase(split_name(job)[0], label) for label in allowed)
 
     def waits_for(self) -> Sequence[Wait]:
         return []  # The answer is all that the step expects.
@@ -196,6 +218,9 @@ class Shell(Program):
 
     def may_change(self, volume: str) -> bool:
         return True
+
+    def wiped_on(self, node: str) -> Sequence[Wiped]:
+        return get_args(Wiped) if node == self.shell else ()
 
 
 class Cli(Program):

@@ -1,6 +1,7 @@
-"""Steps that save the servers' state and bring it back, as `nomad operator snapshot` does."""
+"""Steps that save the servers' state and bring it back, as `nomad operator snapshot` does, or lose it."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from mountproof.scenario.fields import Word, suggest
 from mountproof.scenario.intent import Intent
@@ -31,6 +32,7 @@ class RestoreSnapshot(Step):
 
     key = "restore_snapshot"
     needs_leader = True
+    rewinds_servers = True
     restore_snapshot: Word
 
     def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
@@ -50,3 +52,27 @@ class RestoreSnapshot(Step):
 
     def seconds(self, scenario: Setup) -> float:
         return 3
+
+
+class WipeServers(Step):
+    """Start every server on an empty data folder, and set up the ACLs, namespaces and plugin again."""
+
+    key = "wipe_servers"
+    rewinds_servers = True
+    wipe_servers: Literal["all"]
+
+    def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
+        away = [node for node in scenario.cluster.names("server") if not intent.reachable(node)]
+        return f"{away[0]} is killed or cut off, and would keep its state" if away else None
+
+    def update(self, intent: Intent, scenario: Setup) -> None:
+        intent.forget_requests(scenario)
+
+    def may_end(self, job: str, node: str) -> bool:
+        return True
+
+    def waits_for(self) -> Sequence[Wait]:
+        return [ClientsReady()]
+
+    def seconds(self, scenario: Setup) -> float:
+        return 15

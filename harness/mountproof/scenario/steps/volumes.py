@@ -10,17 +10,20 @@ from mountproof.scenario.fields import (
     Size,
     Text,
     short_name,
+    without_node,
 )
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.references import Mistakes, Reference
 from mountproof.scenario.setup import Setup
 from mountproof.scenario.steps.base import Action, Reason, Wait
+from mountproof.scenario.vocabulary import HostKind
 
 
 class VolumeAction(Action):
     names = "volume"
     needs_leader = True
     changes_volume: ClassVar[bool] = True
+    takes_host_volumes: ClassVar[tuple[HostKind, ...]] = ()
     expect: Literal["accepted", "refused", "any"] = "accepted"
     reason: Reason | None = None
     """Words that Nomad's refusal must contain."""
@@ -44,6 +47,9 @@ class VolumeAction(Action):
     def mistakes(self, scenario: Setup) -> Mistakes:
         if self.reason and not self.expects_refusal:
             yield ("reason",), "`reason` goes with `expect: refused`"
+        volume = scenario.volumes.get(self.volume)
+        if volume and volume.host and volume.host not in self.takes_host_volumes:
+            yield (self.key,), f"`{self.key}` does not go with a volume that has `host: {volume.host}`"
 
     def unmet_precondition(self, intent: Intent, scenario: Setup) -> str | None:
         if self.volume not in intent.volumes and not self.expects_refusal:
@@ -54,7 +60,7 @@ class VolumeAction(Action):
         return None if self.expects_refusal or intent.eligible_clients(scenario) else "no client runs the plugin"
 
     def may_change(self, volume: str) -> bool:
-        return self.changes_volume and volume == self.volume
+        return self.changes_volume and without_node(volume) == self.volume
 
     def waits_for(self) -> Sequence[Wait]:
         return []  # Nomad answers a request about a volume only once the plugin has done its part.
@@ -78,6 +84,7 @@ class Create(NewVolume):
     """Create a volume that is marked `later`, or that was deleted."""
 
     key = "create"
+    takes_host_volumes = ("mkdir", "fake", "registered")
     create: Name
 
 
@@ -85,6 +92,7 @@ class Register(NewVolume):
     """Register a volume: again if it exists, or else on storage that is made without Nomad."""
 
     key = "register"
+    takes_host_volumes = ("registered",)
     register_: Name = Field(alias="register")  # Every model class already has a `register`.
 
     @property
@@ -96,6 +104,7 @@ class Expand(VolumeAction):
     """Grow a volume."""
 
     key = "expand"
+    takes_host_volumes = ("fake",)
     expand: Name
     to: Size
 
@@ -131,6 +140,7 @@ class Delete(VolumeAction):
     """Delete a volume and its storage."""
 
     key = "delete"
+    takes_host_volumes = ("mkdir", "fake", "registered")
     delete: Name
 
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:

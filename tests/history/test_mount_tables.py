@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mountproof.history.plugin_mounts import parse_mounts
+from mountproof.history.mount_tables import parse_mounts
 
 FOLDER, VOLUMES = "/data/csi/fake", "/store/volumes"
 BASE = "20 1 8:1 / / rw - ext4 /dev/sda1 rw\n21 20 0:40 /cluster\\0401 /store rw shared:1 - tmpfs none rw\n"

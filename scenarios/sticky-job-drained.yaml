@@ -1,0 +1,31 @@
+description: >
+  A sticky job that stops slowly waits for its own client during a drain, and still does once its allocation is collected.
+tags: [host-volumes, scheduler, drain]
+requires: {server: ">=1.10", client: ">=1.10"}
+
+known_bugs:
+  - {id: 27613, at: drain}
+  - id: sticky-claim-collected
+    at: again
+    server: {with_bug: sticky-claim-collected, without_bug: 27613}
+
+cluster: {clients: 2}
+
+volumes:
+  data: {host: mkdir}
+
+jobs:
+  web: {volumes: [data], sticky: true, shutdown_delay: 3s}
+
+steps:
+  - drain: client-2
+  - run: web
+  - undrain: client-2
+  - {drain: client-1, id: drain}
+  - gc: force
+  - api: GET /v1/node/{{ nodes["client-1"].id }}/allocations
+    eventually: true
+    expect: {json: {"length(@)": 0}}
+  - {cli: job eval -detach web, id: again}
+  - settle: all
+  - stop: web
