@@ -3,7 +3,7 @@ description: >
 tags: [alloc-dir, host-volumes, restart]
 
 known_bugs:
-  - {id: running-without-task, at: reboot}
+  - {id: running-without-task/state, at: reboot}
 
 volumes:
   files: {host: static}

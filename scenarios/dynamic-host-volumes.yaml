@@ -1,7 +1,7 @@
 description: >
   A job has a dynamic host volume of each kind. None can be deleted while it runs, and all keep their data through a
   restart of each agent. A volume that is deleted and made again is empty, and the client keeps nothing of the old one.
-tags: [host-volumes, restart, volumes]
+tags: [host-volumes, restart, volumes, workaround]
 requires: {server: ">=1.10", client: ">=1.10"}
 
 volumes:

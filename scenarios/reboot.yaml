@@ -8,6 +8,8 @@ known_bugs:
   - id: claim-skips-attach
     at: reboot
     checks: [delivery/publish-context]
+  - {id: 28274, at: reboot}
+  - {id: alloc-unmounted-by-reboot, at: reboot, checks: [alloc-dir/not-mounted]}
 
 distinct_values: true
 volumes:

@@ -83,6 +83,7 @@ class History:
         self.allocs, self.tasks, self.blocked, self.plugins = {}, {}, {}, {}
         self.mounts, self.folders, self.claims = defaultdict(list), defaultdict(list), defaultdict(list)
         self.files = defaultdict(dict)
+        self.alloc_dirs, self.host_volumes = {}, None
         self.forgotten = set()
         """The allocations that the servers no longer list."""
         self._seen, self._numbers, self._steps = {}, count(1), iter(self.plan.steps)
@@ -292,7 +293,8 @@ class History:
                 tasks.append(Task(alloc=key, pid=pid, started=pid, reads=dict(zip(folders, files, strict=True))))
         paths = [*backing, *self.folders[node]]
         folders = {path.rsplit("/", depth)[0] for path in paths for depth in range(path.count("/") + 1)}
-        return records.HostSeen(node=node, mounts=mounts, folders=tuple(sorted(folders)), tasks=tuple(tasks))
+        alloc_dir = self.alloc_dirs.get(node)
+        return records.HostSeen(node=node, mounts=mounts, folders=sorted(folders), tasks=tasks, alloc_dir=alloc_dir)
 
     def _view(self):
         readers = {key for key, alloc in self.allocs.items() if self.scenario.jobs[alloc.job].read_only}
@@ -311,6 +313,7 @@ class History:
                 )
                 for name, external_id in self.volumes.items()
             },
+            host_volumes=self.host_volumes,
             nodes={node: Node(id=f"id-{node}", status=status) for node, status in self.statuses.items()},
             node_plugins=self.plugins,
             controllers=self.plugins,

@@ -8,6 +8,12 @@ from tests.histories import History, full
 
 NOTHING = "api: GET /v1/nodes"
 SHARED = "multi-node-multi-writer"
+STORIES = {}
+"""By the ID of a bug, the function that tells its story, or a near miss."""
+
+
+def story(bug):
+    return lambda tell: STORIES.setdefault(bug, tell)
 
 
 class Story(History):

@@ -9,17 +9,13 @@ from mountproof.bugs.cause import RECOGNISERS
 from mountproof.history import records
 from mountproof.history.views import MountSpec, PluginInstance, Request
 from mountproof.scenario.bugs import bug_parts, catalogue_bugs
-from tests.bugs.stories import NOTHING, SHARED, Story
+from tests.bugs.other_mounts import sticky_static_volume
+from tests.bugs.stories import NOTHING, SHARED, STORIES, Story, story
 
-STORIES = {}
 SINGLE, TWO_CLIENTS = "single-node-writer", "cluster: {clients: 2}"
 HOOK = 'failed to setup alloc: pre-run hook "csi_hook" failed: '
 OLD_PATH = "staging/data/rw"
 UPGRADE = {"steps": f"{NOTHING}, upgrade: client-1", "versions": ("1.7.7", "1.9.7")}
-
-
-def story(bug):
-    return lambda tell: STORIES.setdefault(bug, tell)
 
 
 def unstage_for(s, alloc):
@@ -593,6 +589,24 @@ def _(real):
     s.observe()
     real or s.plugins.update({"client-1": PluginInstance(healthy=False, alloc="new", updated=s.time)})
     return s.begin()
+
+
+@story("22192")
+def _(real):
+    """In the near miss, the plugin is stopped for another reason, long before the deadline."""
+    s = Story(f"{NOTHING}, {{drain: client-1, {'by_force: true' if real else 'deadline: 1h'}, wait: false}}, gc: force")
+    a = s.run("a")
+    s.begin().tell_to_stop(a).stop_plugin().end_task(a).release(a)
+    s.send("ControllerUnpublish", a)
+    return s
+
+
+def test_a_sticky_request_for_a_static_volume_explains_the_failed_evaluation_and_the_job():
+    findings = sticky_static_volume().findings()
+    assert {(each.full_rule, each.bug) for each in findings} == {
+        ("agents/evaluation-failed", "28097"),
+        ("expectation/job", "28097"),
+    }
 
 
 @pytest.mark.parametrize("bug", RECOGNISERS)

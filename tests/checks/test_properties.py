@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mountproof.checks.deadlines import PROMPT, STANDSTILL
-from mountproof.history.views import MARK_SUFFIX
+from mountproof.history.records import AllocDir
+from mountproof.history.views import MARK_SUFFIX, HostVolume
 from mountproof.results.case import result_of
 from mountproof.results.saved import judge_case
 from mountproof.scenario.rules import CLEANUP, rule_names
@@ -105,6 +106,18 @@ def record_rewritten(history, alloc):
     return "default/spare"
 
 
+def folder_destroyed(history, alloc):
+    history.alloc_dirs[alloc.node] = whole = AllocDir(source="disk", folders=[f"alloc/{alloc.id}/app"])
+    history.observe().alloc_dirs[alloc.node] = AllocDir(source="disk")
+    history.settle().alloc_dirs[alloc.node] = whole
+    return alloc.job
+
+
+def volume_stays_pending(history, alloc):
+    history.host_volumes = {"id": HostVolume(id="id", name="default/files", node=alloc.node, state="pending")}
+    return "default/files"
+
+
 def panic(history, alloc):
     history.agent(alloc.node, "panicked", detail="panic: nil map")
     return alloc.node
@@ -127,6 +140,8 @@ FAULTS = {
     attachment_left_behind: ("attachments", "leaked"),
     parameters_dropped: ("delivery", "parameters"),
     record_rewritten: ("records", "changed"),
+    folder_destroyed: ("alloc-dir", "gone"),
+    volume_stays_pending: ("host-volumes", "unavailable"),
     panic: ("agents", "panic"),
     client_stays_away: ("expectation", "node"),
 }

@@ -26,7 +26,9 @@ from mountproof.scenario.steps.nodes import Downgrade, Upgrade
 
 # The newest first, since the first that fits is taken.
 RELEASES = ["1.11.3", "1.11.2", "1.9.7", "1.7.7", "1.6.3", "1.5.6", "1.5.0", "1.4.9", "1.3.14"]
-UPGRADES = [("1.9.7", "1.11.3"), ("1.7.7", "1.9.7"), ("1.6.3", "1.7.7"), ("1.5.6", "1.6.3")]
+UPGRADES = [("1.9.7", "1.11.3"), ("1.7.7", "1.9.7"), ("1.6.3", "1.7.7"), ("1.5.6", "1.6.3"), ("1.11.2", "1.11.3")]
+# conda-forge has no release with these bugs.
+BUILT_BY_HAND = {"claim-gc-refused", "26766", "27068", "27434", "27470", "running-without-task/folder"}
 
 # These are what the tool is for, so they run on every way up.
 IN_FULL = {"live-upgrade": UPGRADES[:2], "claim-handover": UPGRADES[:2]}
@@ -75,9 +77,10 @@ def chosen_plans(scenario):
 
 
 def has_bug(plan, name):
-    """Whether the release on which the plan ends has every part of the bug."""
+    """Whether the release on which the plan ends has every part of the bug that conda-forge can show."""
     last = plan.running(dict.fromkeys(plan.first_builds, len(plan.versions) - 1))
-    return all(KnownBug.model_validate({"id": part}).holds(last) for part in bug_parts(name))
+    parts = bug_parts(name).keys() - BUILT_BY_HAND
+    return bool(parts) and all(KnownBug.model_validate({"id": part}).holds(last) for part in parts)
 
 
 def name_of(plan):
@@ -115,11 +118,11 @@ SPREAD = choose_spread({name: plan for name, (_, plan) in PLANS.items()})
 def test_every_bug_that_a_scenario_lists_has_a_case_unless_conda_forge_lacks_its_releases():
     listed = {(each.scenario.name, bug.name) for each, _ in PLANS.values() for bug in each.scenario.known_bugs}
     tried = {(plan.scenario.name, bug) for _, plan in PLANS.values() for bug in due_bugs(plan)}
-    assert {bug for _, bug in listed - tried} == {"claim-gc-refused", "26766"}
+    assert {bug for _, bug in listed - tried} == {each.partition("/")[0] for each in BUILT_BY_HAND}
 
 
 def test_each_workaround_that_is_called_tested_has_a_case_that_must_pass_on_a_release_with_its_bug():
-    for name, bug in catalogue_bugs().items():
+    for name, bug in (each for each in catalogue_bugs().items() if each[0] not in BUILT_BY_HAND):
         plans = [plan for _, plan in PLANS.values() if plan.scenario.name == bug.avoided_in and has_bug(plan, name)]
         assert not bug.avoided_in or any(not certain_bugs(plan) and name not in due_bugs(plan) for plan in plans), name
 

@@ -1,7 +1,7 @@
 """Scenarios in other styles than the catalogue's, on real Nomad.
 
 `reported` once gave wrong verdicts, `workloads` are healthy or can't run here, and `broken` try to pass while something
-is wrong. Comments at the top of each file say what is right:
+is wrong. `mounts` declare no volume, and show a bug that only a standing check can see. Comments at the top of each file say what is right:
 
     # nomad: 1.7.7                    the release, if it is not 1.11.3
     # verdict: fail mounts/leaked     the verdict, and exactly the rules that are broken
@@ -24,7 +24,9 @@ from mountproof.scenario.load import load_scenario
 
 INPUTS = Path(__file__).parent.parent / "inputs"
 FILES = {
-    path.stem: path for kind in ("reported", "workloads", "broken") for path in sorted((INPUTS / kind).glob("*.yaml"))
+    path.stem: path
+    for kind in ("reported", "workloads", "broken", "mounts")
+    for path in sorted((INPUTS / kind).glob("*.yaml"))
 }
 IN_MAKE_TEST = {
     "cli-job",
@@ -37,6 +39,7 @@ IN_MAKE_TEST = {
     "limited-token",
     "failover-by-role",
     "lost-and-back",
+    "volume-from-shell",
 }
 
 

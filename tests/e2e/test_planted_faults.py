@@ -57,6 +57,18 @@ steps:
   - {id: snapshot-restored, expect_claims: {data: 1}, throughout: 3s, within: 2s}
 """
 
+HOST_VOLUMES = """
+volumes: {files: {host: static}, spare: {host: mkdir}, plugged: {host: fake}}
+jobs: {web: {volumes: [files], disk: sticky}}
+steps:
+  - run: web
+  - {id: foreign-on-host, expect_allocs: {web: 1}}
+  - {id: disk-emptied, expect_allocs: {web: 1}, within: 2s}
+  - {id: tmpfs-unmounted, expect_allocs: {web: 1}}
+  - {id: folder-removed, expect_allocs: {web: 1}, within: 2s}
+  - {id: plugin-deletes, expect_allocs: {web: 1}, within: 2s}
+"""
+
 EXPECTED = [
     ("wrong-bind", "isolation/wrong-volume"),
     ("wrong-bind", "isolation/shared-path"),
@@ -80,6 +92,11 @@ EXPECTED = [
     ("other-id", "delivery/volume-id"),
     ("deregistered", "records/changed"),
     ("snapshot-restored", "claims/forgotten-task"),
+    ("foreign-on-host", "data/foreign"),
+    ("disk-emptied", "data/lost"),
+    ("tmpfs-unmounted", "alloc-dir/secrets-on-disk"),
+    ("folder-removed", "host-volumes/ghost"),
+    ("plugin-deletes", "host-volumes/deleted-unasked"),
 ]
 
 BIND = """
@@ -97,6 +114,7 @@ channel = grpc.insecure_channel(f"unix://{sys.argv[1]}")
 channel.unary_unary(method).future(request, timeout=30).code()
 """
 
+UNMOUNT = "import ctypes, sys; sys.exit(ctypes.CDLL(None).umount2(sys.argv[1].encode(), 2))"
 APPEND = "import sys; open(sys.argv[1], 'a').write(sys.argv[2])"
 WRITER = {"mount": {}, "access_mode": {"mode": "SINGLE_NODE_WRITER"}}
 PLUGIN = layout.plugin_folder("monolith")
@@ -169,6 +187,23 @@ def plant_in_calls_and_records(fault, cluster):
         assert answer.status == 0, answer.text
 
 
+def plant_in_host_volumes(fault, cluster):
+    host, now = cluster.agents["client-1"].host, cluster.state.now
+    (alloc,), volumes = now.tasks, now.nomad.nodes["client-1"].volumes
+    if fault == "foreign-on-host":
+        host.write(f"{volumes['files'].path}/stranger.mountproof", b"host:spare\n")
+    elif fault == "disk-emptied":
+        python(host, "import os, sys; os.unlink(sys.argv[1])", f"{layout.ALLOCS}/{alloc}/app/local/{alloc}.mountproof")
+    elif fault == "tmpfs-unmounted":
+        python(host, UNMOUNT, f"{layout.ALLOCS}/{alloc}/app/secrets")
+    elif fault == "folder-removed":
+        python(host, "import os, sys; os.rmdir(sys.argv[1])", volumes["spare"].path)
+    elif fault == "plugin-deletes":
+        given = {"VOLUMES_DIR": layout.DYNAMIC_VOLUMES, "VOLUME_ID": volumes["plugged"].id, "PARAMETERS": "null"}
+        env = {f"DHV_{key}": each for key, each in (given | {"NAMESPACE": "default", "VOLUME_NAME": "plugged"}).items()}
+        assert host.run([layout.HOST_PLUGIN, "delete"], env=env).status == 0
+
+
 def run_with_faults(text, plant, backend, builds, folder):
     scenario = scenario_from(Document(text, "planted.yaml"), name="planted")
     if not scenario.orders_itself:
@@ -191,7 +226,11 @@ def run_with_faults(text, plant, backend, builds, folder):
 def found(tmp_path_factory):
     """What was first seen at each step."""
     builds = tuple(map(Releases(source="conda-forge").resolve, ["1.11.2", "1.11.3"]))
-    cases = {MOUNTS_AND_AGENTS: plant_in_mounts_and_agents, CALLS_AND_RECORDS: plant_in_calls_and_records}
+    cases = {
+        MOUNTS_AND_AGENTS: plant_in_mounts_and_agents,
+        CALLS_AND_RECORDS: plant_in_calls_and_records,
+        HOST_VOLUMES: plant_in_host_volumes,
+    }
     with closing(open_backend("namespaces")) as backend, ThreadPoolExecutor() as threads:
         backend.prepare(builds)
         runs = [

@@ -16,6 +16,7 @@ EVERY_STEP = """
       nightly: {type: batch, periodic: true}
       report: {type: sysbatch, parameterized: true, keeps_running: true}
     steps:
+      - wipe_servers: all
       - {run: web, id: first, when: {client: ">=1.8", from: {since: 1.10}}, unless: {order: interleaved}, within: 1.5s}
       - {scale: web, count: 1}
       - restart_job: web

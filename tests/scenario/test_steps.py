@@ -47,6 +47,7 @@ EXAMPLES = yaml.safe_load("""
 - {gc: force}
 - {save_snapshot: first}
 - {restore_snapshot: first}
+- {wipe_servers: all}
 - {create: data}
 - {register: data}
 - {expand: data, to: 2GiB}

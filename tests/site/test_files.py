@@ -91,7 +91,7 @@ def test_files_of_every_kind_are_imported_as_they_were_saved(imported, tmp_path)
         "README.md": JOB,
     }
     output = imported(files, "--var-file", "in/prod.vars")
-    assert "3 jobs with CSI volumes, 1 volume and 1 agent configuration gave 3 scenarios" in output
+    assert "3 jobs, 1 volume and 1 agent configuration gave 3 scenarios" in output
     for line in ("plain.nomad: it has no CSI volume", "README.md: it is no job", "consul.hcl: it is no job"):
         assert line in output
     assert "client.hcl:2: `data_dir` is set aside" in output

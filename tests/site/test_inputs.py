@@ -47,7 +47,7 @@ def imported(capsys):
         ("capital-encrypt.hcl", 0, "capital-encrypt.hcl:5: `server.encrypt` is set aside", "ncrypt ="),
         ("flag-without-equals.volume.hcl", 0, "flags: [noatime, redacted]", "--password"),
         ("unquoted-password.volume.hcl web.nomad.hcl", 2, "unquoted-password.volume.hcl:8: ", "Traceback"),
-        ("other-import-json", 0, "2 jobs with CSI volumes", "earlier import"),
+        ("other-import-json", 0, "2 jobs,", "earlier import"),
         ("null-group.json web.nomad.hcl", 2, "null-group.json:1: `TaskGroups` has an entry that is null", "0 jobs"),
         ("null-task.json web.nomad.hcl", 2, "null-task.json:4: `Tasks` has an entry that is null", "0 jobs"),
         ("null-volume.json web.nomad.hcl", 2, "null-volume.json:3: `Volumes` has an entry that is null", "0 jobs"),
@@ -61,7 +61,7 @@ def imported(capsys):
         ("cut-error", 2, "volume.hcl:4: ", "Passed over"),
         ("cut-error", 2, "'Namespace' expected type 'string'", "volume.hcl:1: "),
         ("namespace-spec", 0, "team.nomad.hcl: it is no job", "can't parse"),
-        ("dynamic-host", 2, "volume.hcl: it is a dynamic host volume, and host volumes are not rehearsed", "is no job"),
+        ("dynamic-host", 0, "ledger: {host: mkdir,", "is no job"),
     ],
 )
 def test_what_import_says_and_writes(imported, paths, status, present, absent):
@@ -77,7 +77,7 @@ def test_linked_folders_are_followed_and_a_loop_ends(imported):
         shutil.copy(f"{name}.nomad.hcl", f"linked/{folder}")
     Path("linked/jobs/finance").symlink_to("../elsewhere")
     Path("linked/elsewhere/back").symlink_to("../jobs")
-    assert "2 jobs with CSI volumes" in imported("linked/jobs")
+    assert "2 jobs," in imported("linked/jobs")
 
 
 def test_an_earlier_import_among_the_files_is_named_and_passed_over(imported):

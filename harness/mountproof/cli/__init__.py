@@ -52,7 +52,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="mountproof")
 def cli() -> None:
-    """Test Nomad's CSI storage through upgrades, on real agents and real mounts."""
+    """Test Nomad's storage through upgrades, on real agents and real mounts."""
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

@@ -80,7 +80,7 @@ def command(
     site = converted(found, out)
     if not found.agents and not any(name.startswith("scenarios/") for name in site.files):
         display.show(_report({key: site.sections[key] for key in site.sections.keys() & {"Passed over"}}, _MOST_SHOWN))
-        raise BadInput("\n".join([*found.errors, "nothing was imported: no CSI volume and no agent was found"]))
+        raise BadInput("\n".join([*found.errors, "nothing was imported: no job, volume or agent was found"]))
     report = "".join(f"{printable(line)}\n" for line in (*_report(site.sections), site.summary))
     write_site(out, site.files | {CHANGES: report}, site.workload, found, site.facts, force=force)
     shown = {heading: lines for heading, lines in site.sections.items() if heading != NOT_IMPORTED}

@@ -20,7 +20,7 @@ def parse_mounts(table: str, folder: str, volumes: str) -> tuple[MountView, ...]
         path = mount.point.removesuffix("//deleted")
         if path.startswith(f"{folder}/"):
             source = f"{mount.device}:{_folder_of(mount.root)}"
-            is_volume = store is not None and source.startswith(f"{store.source}/")
+            is_volume = store is not None and source.removesuffix("//deleted").startswith(f"{store.source}/")
             views.append(
                 MountView(
                     path=path.removeprefix(f"{folder}/"),

@@ -158,6 +158,11 @@ class Question(Stored):
     def folders(self) -> set[str]:
         return {case.dir for case in self.every_case}
 
+    @property
+    def is_about_csi(self) -> bool:
+        """This is false only for a site that has no CSI volume."""
+        return not self.site or any(use.is_csi for workload in self.workloads for use in workload.uses)
+
     def jobs_of(self, scenario: str) -> tuple[str, ...]:
         """The user's jobs that one of their scenarios stands for."""
         alike = self.site.stands_for.get(scenario) if self.site else None

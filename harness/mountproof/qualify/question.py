@@ -102,7 +102,7 @@ def make_question(
             method=method_of(plan),
             by_runbook=plan.scenario.cluster.runbook and plan.order == SUPPORTED_ORDER,
             restarts_no_agent=not any(isinstance(each.step, NodeAction) for each in plan.steps),
-            mounts=bool(plan.scenario.jobs and plan.scenario.volumes),
+            mounts=bool(plan.scenario.jobs and plan.scenario.csi_volumes),
             **(workload(plan) if plan.scenario.name in own else {}),
         )
         for folder, plan, used in cases
@@ -114,7 +114,7 @@ def make_question(
         cases=tuple(case for case in planned if case.scenario not in alternatives),
         alternatives=tuple(case for case in planned if case.scenario in alternatives),
         profile=profile.name if profile else None,
-        plugins=tuple(dict.fromkeys(_command(plan.scenario.plugin) for _, plan, _ in cases)),
+        plugins=tuple(dict.fromkeys(_command(plan.scenario.plugin) for _, plan, _ in cases if plan.has_plugin)),
         untried=tuple(untried),
     )
 

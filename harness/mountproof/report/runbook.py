@@ -22,6 +22,7 @@ def write_runbook(folder: Path, results: Results, qualification: Qualification) 
         case
         for case in question.every_case
         if case.by_runbook and case.method == qualification.method and len(case.builds) > 1 and case.dir in finished
+        if case.mounts or not question.is_about_csi
     ]
     environment = Environment(
         loader=PackageLoader(__package__), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -35,7 +36,7 @@ def write_runbook(folder: Path, results: Results, qualification: Qualification) 
         rehearsals=sorted(rehearsals, key=lambda case: not case.own),
         releases=list(_releases_crossed(question)),
     )
-    (folder / RUNBOOK).write_text(f"{page}\n", encoding="utf-8")
+    (folder / RUNBOOK).write_text(f"{page.rstrip()}\n", encoding="utf-8")
 
 
 def _releases_crossed(question: Question) -> Iterator[str]:

@@ -186,7 +186,7 @@ DATA_FOREIGN = _rule("data/foreign", "data", AT_ONCE, "A task reads what was wri
 DATA_LOST = _rule("data/lost", "data", CLEANUP, "A task can't read what it, or an earlier task, wrote to its volume.")
 
 MISPLACED = _rule(
-    "host-volumes/misplaced", "expectation", AT_ONCE, "An allocation is placed on a client that lacks its host volume."
+    "host-volumes/misplaced", "state", AT_ONCE, "An allocation is placed on a client that lacks its host volume."
 )
 GHOST = _rule(
     "host-volumes/ghost",

@@ -11,6 +11,7 @@ from mountproof.errors import BadInput
 from mountproof.scenario.agent_config import Location
 from mountproof.site.api import ACLS_DISABLED, Forbidden, SiteApi
 from mountproof.site.found import AgentFile, Found, Item, Json
+from mountproof.site.host_volumes import host_requests
 from mountproof.site.removals import OF_JOBS, removed_settings
 
 _AT_ONCE = 4
@@ -32,6 +33,8 @@ def read_cluster(api: SiteApi, found: Found) -> None:
     if not any(jobs or volumes for jobs, volumes in read):
         who = "the token in NOMAD_TOKEN" if api.has_token else "a request with no token"
         raise BadInput(f"{api.address} shows no job or volume to {who}; set NOMAD_TOKEN to a token with {_NEEDED}")
+    for namespace in dict.fromkeys(each.spec["Namespace"] for each in found.jobs if host_requests(each.spec)):
+        _read_host_volumes(api, namespace, found)
     if not sees_all:
         found.unseen.append(f"any namespace besides {', '.join(namespaces)}, since Nomad hides the others from it")
     _read_plugins(api, found)
@@ -74,6 +77,16 @@ def _read_volumes(api: SiteApi, namespace: str, found: Found) -> bool:
     # The API shows a volume with secrets as it shows one without, so each is taken to have some.
     found.volumes += [each._replace(may_have_secrets=True) for each in volumes]
     return True
+
+
+def _read_host_volumes(api: SiteApi, namespace: str, found: Found) -> None:
+    """A release before 1.10 answers that it has none."""
+    try:
+        stubs = list(api.pages("/v1/volumes", type="host", namespace=namespace))
+    except Forbidden:
+        found.unseen.append(f"the dynamic host volumes of the namespace {namespace}, which needs host-volume-read")
+    else:
+        found.host_volumes += [Item(f"the host volume {namespace}/{each['Name']}", each) for each in stubs]
 
 
 def _read_plugins(api: SiteApi, found: Found) -> None:

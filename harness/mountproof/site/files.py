@@ -23,7 +23,7 @@ from mountproof.site.found import AgentFile, Found, Item, Json
 from mountproof.site.parser import Parser
 from mountproof.site.removals import OF_AGENTS, OF_JOBS, hcl_1, removed_settings
 
-_Kind = Literal["job", "json job", "volume", "agent", "settings"]
+_Kind = Literal["job", "json job", "volume", "host volume", "agent", "settings"]
 """`settings` may be a part of an agent's configuration, or something else with the same keys, such as Consul's."""
 
 _SUFFIXES = (".nomad", ".hcl", ".json", ".conf", ".job", ".volume", ".vol", ".csi")
@@ -35,7 +35,7 @@ _SETTINGS = {
 }
 _LOADED_FROM_A_FOLDER = (".hcl", ".json")
 _TERRAFORM = re.compile(r'"nomad_(job|(csi_|external_)?volume(_registration)?)"')
-_NOT_OURS = "it is no job, CSI volume or agent configuration"
+_NOT_OURS = "it is no job, volume or agent configuration"
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ def read_files(paths: Sequence[Path], parser: Parser, found: Found) -> None:
                 parser.check_agent(file.path, file.text)
                 require_settings(file.path, file.text)
                 return {}
-            return {"job": parser.hcl_job, "json job": parser.json_job, "volume": parser.volume}[file.kind](
-                file.path, file.text
-            )
+            if file.kind in ("volume", "host volume"):
+                return parser.volume(file.path, file.text, is_host=file.kind == "host volume")
+            return {"job": parser.hcl_job, "json job": parser.json_job}[file.kind](file.path, file.text)
         except BadInput as error:
             return error
 
@@ -71,8 +71,8 @@ def read_files(paths: Sequence[Path], parser: Parser, found: Found) -> None:
             found.passed_over.append(f"{file.path}: {_NOT_OURS}" + (f" ({result})" if beside else ""))
         elif isinstance(result, BadInput):
             found.not_imported.append(NotImported.of_file(file.path, str(result), job_name(file.text)))
-        elif file.kind == "volume":
-            found.volumes.append(Item(origin, result))
+        elif file.kind in ("volume", "host volume"):
+            (found.volumes if file.kind == "volume" else found.host_volumes).append(Item(origin, result))
         elif file.kind == "job" or file.kind == "json job":
             found.jobs.append(Item(origin, result))
             found.removals += removed_settings(origin, f"{file.text}\n", OF_JOBS)
@@ -140,8 +140,6 @@ def _classified(paths: Sequence[Path], found: Found) -> Iterator[_File]:
             found.passed_over.append(
                 f"{path}: Terraform declares jobs or volumes here; read them from the cluster with --live"
             )
-        elif _value_of(outline(text), "type") == "host":
-            found.passed_over.append(f"{path}: it is a dynamic host volume, and host volumes are not rehearsed")
         else:
             found.passed_over.append(f"{path}: {_NOT_OURS}")
 
@@ -198,8 +196,8 @@ def _kind_of(path: Path, text: str) -> _Kind | None:
         return "json job"
     if "job" in names and names["job"].value is None:
         return "job"
-    if _value_of(root, "type") == "csi":
-        return "volume"
+    if _value_of(root, "type") in ("csi", "host"):
+        return "volume" if _value_of(root, "type") == "csi" else "host volume"
     if any(role in names and names[role].entries for role in get_args(Role)):
         return "agent"
     if names.keys() & _SETTINGS:

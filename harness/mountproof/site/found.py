@@ -31,6 +31,8 @@ class Found:
     jobs: list[Item] = field(default_factory=list)
     volumes: list[Item] = field(default_factory=list)
     agents: list[AgentFile] = field(default_factory=list)
+    host_volumes: list[Item] = field(default_factory=list)
+    """The dynamic ones. A static one is known only by the jobs that ask for it."""
     plugins: dict[str, Json] = field(default_factory=dict)
     """What a running cluster says of each of its plugins, by ID."""
     passed_over: list[str] = field(default_factory=list)

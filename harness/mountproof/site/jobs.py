@@ -2,16 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import get_args
+from typing import Any, get_args
 
 from mountproof.nomad.jobs import NEVER
-from mountproof.nomad.stand_in import volume_requests
-from mountproof.scenario.vocabulary import STAND_IN, SYSTEM_JOB_TYPES, Access, Attachment, access_mode
+from mountproof.nomad.stand_in import type_of, volume_requests
+from mountproof.scenario.vocabulary import STAND_IN, SYSTEM_JOB_TYPES, Access, Attachment, HostAccess, access_mode
 from mountproof.site import scheduling
 from mountproof.site.blocks import Block
 from mountproof.site.found import Item, Json, listed
+from mountproof.site.host_volumes import host_name
 from mountproof.site.names import namespace_of, plain_id, plain_volume_id, unused
 from mountproof.site.scheduling import SECOND, duration
 from mountproof.site.volumes import SiteVolume, mount_options
@@ -45,6 +46,8 @@ class Ask:
     writers: int
     readers: int
     attachment: str
+    is_host: bool = False
+    is_sticky: bool = False
 
 
 @dataclass
@@ -75,15 +78,26 @@ def asks_of(jobs: Iterable[SiteJob]) -> list[tuple[SiteJob, Ask]]:
 
 def can_share(one: Ask, other: Ask) -> bool:
     """Whether Nomad lets both have the volume at once."""
-    modes = [access_mode(each.access) for each in (one, other)]
+    modes = [access_mode(each.access, is_host=each.is_host) for each in (one, other)]
     return one.volume != other.volume or all(
         one.attachment == other.attachment and mode.users > 1 and one.writers + other.writers <= max(mode.writers, 1)
         for mode in modes
     )
 
 
-def reduced_job(item: Item, volumes: Mapping[str, SiteVolume], taken: set[str]) -> SiteJob:
-    """`taken` holds the names of the jobs so far, since two files may each have a job of one name."""
+def keeps_data(group: Json) -> bool:
+    return bool(volume_requests(group)) or _has_sticky_disk(group)
+
+
+def _has_sticky_disk(group: Json) -> bool:
+    return any((group.get("EphemeralDisk") or {}).get(key) for key in ("Sticky", "Migrate"))
+
+
+def reduced_job(item: Item, volumes: Mapping[str, SiteVolume], taken: set[str], csi: Collection[str]) -> SiteJob:
+    """`taken` holds the names of the jobs so far, since two files may each have a job of one name.
+
+    `csi` holds the names of the site's CSI volumes.
+    """
     spec, theirs = item.spec, item.spec.get("ID") or item.spec.get("Name") or ""
     namespace, kind = namespace_of(spec), spec.get("Type") or "service"
     name = unused(f"{namespace}/{re.sub('^mountproof-', 'mountproof_', plain_id(theirs))}", taken)
@@ -100,7 +114,7 @@ def reduced_job(item: Item, volumes: Mapping[str, SiteVolume], taken: set[str]) 
         block.blocks.append(Block("periodic", values={"cron": NEVER}))
         job.changes.append("it runs when a step forces it, and not on its schedule")
     for group in listed(spec, "TaskGroups"):
-        _Group(job, spec, group, volumes).add()
+        _Group(job, spec, group, volumes, csi).add()
     owners = [spec, *(each for group in listed(spec, "TaskGroups") for each in (group, *listed(group, "Tasks")))]
     left_out = [word for word, keys in _LEFT_OUT.items() if any(each.get(key) for each in owners for key in keys)]
     job.changes.append(f"its tasks are stand-ins, with no {', '.join(['images or commands', *left_out])}")
@@ -109,8 +123,10 @@ def reduced_job(item: Item, volumes: Mapping[str, SiteVolume], taken: set[str]) 
 
 
 class _Group:
-    def __init__(self, job: SiteJob, spec: Json, group: Json, volumes: Mapping[str, SiteVolume]) -> None:
-        self._job, self._spec, self._group, self._volumes = job, spec, group, volumes
+    def __init__(
+        self, job: SiteJob, spec: Json, group: Json, volumes: Mapping[str, SiteVolume], csi: Collection[str]
+    ) -> None:
+        self._job, self._spec, self._group, self._volumes, self._csi = job, spec, group, volumes, csi
         self._name = group.get("Name") or "group"
         self._block = Block("group", self._name)
         self._changes = job.changes
@@ -119,19 +135,16 @@ class _Group:
     def add(self) -> None:
         job, spec, group, block = self._job, self._spec, self._group, self._block
         count = self._count()
-        for label, request in (group.get("Volumes") or {}).items():
-            if request.get("Type") != "csi":
-                self._changes.append(f"the host volume `{label}` is left out")
-            else:
-                self._add_volume(label, request, count)
-        if not block.all("volume"):
-            self._changes.append(f"the group `{self._name}` is left out, since it has no CSI volume")
+        for label, request in volume_requests(group).items():
+            self._add_volume(label, request, count)
+        if not block.all("volume") and not _has_sticky_disk(group) and any(map(keeps_data, listed(spec, "TaskGroups"))):
+            self._changes.append(f"the group `{self._name}` is left out, since it has no volume")
             return
         block.values = {"count": None if self._is_everywhere else count, "shutdown_delay": self._delay(group)}
         canaries = self._add_scheduling()
-        disk = group.get("EphemeralDisk") or {}
-        if disk.get("Sticky") or disk.get("Migrate"):
-            block.blocks.append(Block("ephemeral_disk", values={"sticky": True, "migrate": disk.get("Migrate")}))
+        if _has_sticky_disk(group):
+            migrates = group["EphemeralDisk"].get("Migrate")
+            block.blocks.append(Block("ephemeral_disk", values={"sticky": True, "migrate": migrates}))
         if self._is_everywhere:  # Other allocations stay on one client, where they can do each other the most harm.
             job.clients = max(job.clients, count)
         if self._is_everywhere and count == 1:
@@ -152,7 +165,7 @@ class _Group:
         count = 2 if self._is_everywhere else min(max(theirs, 1), _MOST_ALLOCATIONS)
         for request in volume_requests(self._group).values():
             alone = self._ask("", request, count, 1)
-            if count > 1 and not self._is_per_alloc(request) and not can_share(alone, alone):
+            if count > 1 and not self._is_per_alloc(request) and (alone.is_sticky or not can_share(alone, alone)):
                 self._changes.append(f"the group `{self._name}` has one allocation, since its volume allows no more")
                 return 1
         if count != theirs and not self._is_everywhere:
@@ -164,11 +177,17 @@ class _Group:
 
     def _source(self, request: Json) -> str:
         source = request.get("Source") or ""
-        return plain_id(source) if self._is_per_alloc(request) else plain_volume_id(source)
+        source = plain_id(source) if self._is_per_alloc(request) else plain_volume_id(source)
+        return source if type_of(request) == "csi" else host_name(namespace_of(self._spec), source, self._csi)
 
     def _ask(self, index: str, request: Json, count: int, users: int) -> Ask:
         """A request from before 1.1 has no access mode, and takes the volume's."""
         name = f"{namespace_of(self._spec)}/{self._source(request)}{index}"
+        if type_of(request) == "host":
+            usual = "single-node-reader-only" if request.get("ReadOnly") else "single-node-writer"
+            access = request["AccessMode"] if request.get("AccessMode") in get_args(HostAccess) else usual
+            counts = (0, users) if request.get("ReadOnly") else (users, 0)
+            return Ask(name, access, *counts, "file-system", is_host=True, is_sticky=bool(request.get("Sticky")))
         volume = self._volumes.get(name) or SiteVolume(name, "")
         fallback = "multi-node-multi-writer" if count > 1 else "single-node-writer"
         access = next(
@@ -191,13 +210,16 @@ class _Group:
         self._job.asks += [replace(ask, access=asks[0].access, attachment=asks[0].attachment) for ask in asks]
         for is_changed, change in (
             (source != request.get("Source"), f"names the volume {source}"),
-            (request.get("AccessMode") != asks[0].access, f"asks for {asks[0].access}"),
+            (not asks[0].is_host and request.get("AccessMode") != asks[0].access, f"asks for {asks[0].access}"),
             (asks[0].readers and not request.get("ReadOnly"), "is read-only, as its access mode demands"),
         ):
             if is_changed:
                 self._changes.append(f"the request `{label}` {change}")
-        values = {"type": "csi", "source": source, "access_mode": asks[0].access, "attachment_mode": asks[0].attachment}
-        switches = {"read_only": bool(asks[0].readers) or None, "per_alloc": is_per_alloc or None}
+        values: dict[str, Any] = {"type": type_of(request), "source": source}
+        if not asks[0].is_host or request.get("AccessMode"):  # Before 1.10, a request for a host volume can have none.
+            values |= {"access_mode": asks[0].access, "attachment_mode": asks[0].attachment}
+        flags = {"read_only": asks[0].readers, "per_alloc": is_per_alloc, "sticky": asks[0].is_sticky}
+        switches = {key: bool(flag) or None for key, flag in flags.items()}
         options = mount_options(request, "mount_flags", self._changes)
         blocks = [Block("mount_options", values=options)] if options else []
         self._block.blocks.append(Block("volume", label, values | switches, blocks))
@@ -207,8 +229,7 @@ class _Group:
         job, spec, group, block = self._job, self._spec, self._group, self._block
         canaries = 0
         if job.type == "service":
-            is_per_alloc = any(each.values["per_alloc"] for each in block.all("volume"))  # Nomad allows it no canary.
-            update = scheduling.update(spec, group, 0 if is_per_alloc else 1, self._changes)
+            update = scheduling.update(spec, group, int(all(map(_allows_a_canary, block.all("volume")))), self._changes)
             block.blocks += [update, scheduling.migrate(spec, group, self._changes)]
             canaries = update.values.get("canary") or 0
         elif job.type == "system" and not job.block.all("update"):
@@ -259,6 +280,12 @@ class _Group:
         path = f"/volume-{len(used) + 1}"
         self._changes.append(f"`{mount['Volume']}` is mounted at {path}, since a stand-in can't have it at {theirs}")
         return path
+
+
+def _allows_a_canary(request: Block) -> bool:
+    """Nomad allows none with `per_alloc`. With the others, where it would go depends on the site's own clients."""
+    values = request.values
+    return not (values["per_alloc"] or values["sticky"] or values.get("access_mode") == "single-node-single-writer")
 
 
 def _is_distinct_hosts(constraint: Json) -> bool:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from mountproof.nomad.job_specs import container_mounts
+from mountproof.nomad.stand_in import type_of, volume_requests
 from mountproof.plan.site_files import LocalData, LocalKind
 from mountproof.scenario.vocabulary import SYSTEM_JOB_TYPES
 from mountproof.site.found import Json, listed
@@ -23,7 +24,7 @@ def local_data(job: Json) -> list[LocalData]:
 
 
 def _kinds(group: Json) -> Iterator[LocalKind]:
-    if any(each.get("Type") != "csi" for each in (group.get("Volumes") or {}).values()):
+    if any(type_of(each) == "host" for each in volume_requests(group).values()):
         yield "host volume"
     sources = (source for task in listed(group, "Tasks") for source in container_mounts(task.get("Config") or {}))
     if any(not f"{posixpath.normpath(each)}/".startswith(_NO_DATA) for each in sources):

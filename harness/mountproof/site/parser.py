@@ -78,15 +78,21 @@ class Parser:
             raise BadInput("\n".join(f"{path}:{lines.get(name, 1)}: the variable `{name}` {advice}" for name in unset))
         raise self._explained(path, text, output)
 
-    def volume(self, path: Path, text: str) -> Json:
-        """No command prints a volume as it was parsed, so it is registered with a server that only takes note."""
+    def volume(self, path: Path, text: str, *, is_host: bool = False) -> Json:
+        """No command prints a volume as it was parsed, so it is sent to a server that only takes note."""
         with _listener() as (address, bodies):
             try:
-                _run(self._binary, ["volume", "register", "-"], text, env={"NOMAD_ADDR": address})
+                _run(
+                    self._binary,
+                    ["volume", "create" if is_host else "register", "-"],
+                    text,
+                    env={"NOMAD_ADDR": address},
+                )
             except _Refused as error:
                 if not bodies:
                     raise self._explained(path, text, str(error)) from None
-        return dict(json.loads(bodies[0])["Volumes"][0])
+        body = json.loads(bodies[0])
+        return dict(body["Volume"] if is_host else body["Volumes"][0])
 
     def check_agent(self, path: Path, text: str) -> None:
         """A file need only load, since it may be one part of a configuration and name files of another machine."""

@@ -7,6 +7,7 @@ from mountproof.scenario.bugs import catalogue_bugs
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.setup import FORMAT
 from mountproof.site.jobs import Ask, SiteJob, can_share
+from mountproof.site.plugins import FoundPlugin
 from mountproof.site.shapes import Rehearsal
 from mountproof.site.volumes import SiteVolume
 
@@ -17,7 +18,9 @@ def job_file(job: SiteJob) -> str:
     return f"jobs/{job.name}.nomad.hcl"
 
 
-def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layout: str) -> dict[str, Any]:
+def scenario_data(
+    rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], plugins: Mapping[str, FoundPlugin]
+) -> dict[str, Any]:
     jobs = rehearsal.jobs
     asked: dict[str, list[Ask]] = {}
     for ask in (ask for job in jobs for ask in job.asks):
@@ -25,8 +28,9 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
     stuck = [job for job in jobs if has_stuck_canary(job)]
     of_canaries = [name for name, bug in catalogue_bugs().items() if set(bug.reaches) == {"canary", "single-writer"}]
     clients = max(job.clients for job in jobs)
-    plugins = sorted({volumes[name].plugin for name in asked})
-    plugins = [] if "" in plugins else plugins
+    names = list(dict.fromkeys(volumes[name].plugin for name in asked if not volumes[name].host))
+    layout = plugins.get(next(iter(names), ""), FoundPlugin()).layout
+    stands_for = [] if "" in names else sorted(names)
     data = {
         "format": FORMAT,
         "description": (
@@ -34,15 +38,19 @@ def scenario_data(rehearsal: Rehearsal, volumes: Mapping[str, SiteVolume], layou
             "version on mixed versions and afterwards."
         ),
         "tags": ["site"],
+        "requires": any(volumes[name].host not in (None, "static") for name in asked) and {"from": ">=1.10"},
         "known_bugs": [
             {"id": bug, "at": _step_id(job), "subject": short_name(job.name)} for job in stuck for bug in of_canaries
         ],
         "cluster": {"clients": clients} if clients > 1 else None,
-        "plugin": ({} if layout == "monolith" else {"layout": layout}) | ({"stands_for": plugins} if plugins else {}),
+        "plugin": ({} if layout == "monolith" else {"layout": layout})
+        | ({"stands_for": stands_for} if stands_for else {}),
         "one_at_a_time": True,
-        "distinct_values": True,
+        "distinct_values": bool(names),
         "volumes": {
-            short_name(name): volumes[name].as_data([ask.access for ask in asks], asks[0].attachment)
+            short_name(name): volumes[name].as_data(
+                [ask.access for ask in asks], asks[0].attachment, is_sticky=any(ask.is_sticky for ask in asks)
+            )
             for name, asks in asked.items()
         },
         "jobs": {

@@ -8,7 +8,6 @@ from typing import Any
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.site.blocks import Block
 from mountproof.site.jobs import SiteJob, asks_of, can_share
-from mountproof.site.plugins import FoundPlugin
 
 _MOST_TOGETHER = 5
 _MOST_ALIKE = 2
@@ -26,14 +25,14 @@ class Rehearsal:
     is_about_namespaces: bool = False
 
 
-def rehearsals(jobs: Sequence[SiteJob], plugins: Mapping[str, FoundPlugin]) -> list[Rehearsal]:
-    """`plugins` gives each volume's plugin."""
+def rehearsals(jobs: Sequence[SiteJob], makers: Mapping[str, Hashable]) -> list[Rehearsal]:
+    """`makers` gives each CSI volume's plugin, and each host volume's kind."""
     by_shape: dict[Hashable, Rehearsal] = {}
     for linked in _linked_by_volumes(jobs):
         for rehearsal in _without_rivals(linked):
             shared = _shared_volumes(rehearsal.jobs)
             shapes = tuple(
-                (_shape_of(job, shared), frozenset(plugins[ask.volume] for ask in job.asks)) for job in rehearsal.jobs
+                (_shape_of(job, shared), frozenset(makers[ask.volume] for ask in job.asks)) for job in rehearsal.jobs
             )
             if (first := by_shape.setdefault(shapes, rehearsal)) is not rehearsal:
                 first.alike += [*rehearsal.jobs, *rehearsal.alike]
@@ -81,9 +80,9 @@ def _has_room(rehearsal: Rehearsal, job: SiteJob) -> bool:
 
 
 def _namesakes(jobs: Sequence[SiteJob]) -> list[Rehearsal]:
-    """The first two jobs with volumes that have one ID in different namespaces, which a client must tell apart."""
+    """The first two jobs with CSI volumes that have one ID in different namespaces, which a client must tell apart."""
     first: dict[str, tuple[str, SiteJob]] = {}
-    for job, ask in asks_of(jobs):
+    for job, ask in (each for each in asks_of(jobs) if not each[1].is_host):
         namespace, identifier = split_name(ask.volume)
         other_namespace, other = first.setdefault(identifier, (namespace, job))
         if other_namespace != namespace:

@@ -6,7 +6,7 @@ from typing import Any, get_args
 from mountproof.plan.workload import VolumeFacts, volume_facts
 from mountproof.scenario.fields import format_size
 from mountproof.scenario.harmless import flag_stand_in
-from mountproof.scenario.vocabulary import Access, Attachment
+from mountproof.scenario.vocabulary import Access, Attachment, HostKind
 from mountproof.site.found import Item, Json, listed
 from mountproof.site.names import namespace_of, plain_volume_id
 
@@ -33,13 +33,19 @@ class SiteVolume:
     mount_options: dict[str, Any] = field(default_factory=dict)
     changes: list[str] = field(default_factory=list)
     facts: VolumeFacts = field(default_factory=VolumeFacts)
+    host: HostKind | None = None
 
-    def as_data(self, asked: list[str], attachment: str) -> dict[str, Any]:
-        """The volume in a scenario whose jobs ask for these access modes."""
+    def as_data(self, asked: list[str], attachment: str, *, is_sticky: bool) -> dict[str, Any]:
+        """The volume in a scenario whose jobs ask for these access modes.
+
+        Only one client has a sticky volume, since Nomad may by chance give the job another of that name.
+        """
         first, *others = dict.fromkeys([*asked, *self.modes])
         data = {
-            "access": first,
-            "other_access": others,
+            "host": self.host,
+            "nodes": is_sticky and ["client-1"],
+            "access": self.host != "static" and first,
+            "other_access": self.host != "static" and others,
             "attachment": attachment == BLOCK and BLOCK,
             "capacity": self.capacity and format_size(self.capacity),
             "mount_options": attachment != BLOCK and self.mount_options,

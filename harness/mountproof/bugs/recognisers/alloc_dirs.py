@@ -56,9 +56,10 @@ def _wiped_under(place: Place, part: Wiped) -> Iterator[tuple[Alloc, Task, Agent
 def _allocation_is_restored_without_its_folder(place: Place) -> Iterator[Cause]:
     on_host = place.finding.moment.hosts[place.node].alloc_dir
     for alloc, task, start in _wiped_under(place, "allocations"):
-        was_tried = place.logged("running driver failed", alloc.id, after=start.time, by=[place.node]) or alloc.problem
+        is_logged = place.logged("running driver failed", alloc.id, after=start.time, by=[place.node])
+        was_tried = is_logged or any(each.driver_failed for each in alloc.tasks.values())
         is_gone = on_host and alloc_layout.task_folder(alloc.id, task.name) not in on_host.folders
-        if is_gone and was_tried and "restore" not in alloc.problem:
+        if is_gone and was_tried:
             evidence = [
                 f"the folder of {place.who(alloc)} was wiped while the agent on {place.node} was down",
                 "the agent restored the allocation all the same, and its driver could not start the task",
@@ -68,7 +69,12 @@ def _allocation_is_restored_without_its_folder(place: Place) -> Iterator[Cause]:
 
 @recognises("running-without-task")
 def _new_runner_waits_for_a_pending_task(place: Place) -> Iterator[Cause]:
-    for alloc, _, start in _wiped_under(place, "state"):
+    refused = [
+        (alloc, task, start)
+        for alloc, task, start in _wiped_under(place, "allocations")
+        if place.logged("error restoring alloc", alloc.id, after=start.time, by=[place.node])
+    ]
+    for alloc, _, start in refused or _wiped_under(place, "state"):
         is_idle = not any(
             alloc.id in each.moment.tasks
             for each in place.past.changes(start.time, place.finding.time)
@@ -76,7 +82,8 @@ def _new_runner_waits_for_a_pending_task(place: Place) -> Iterator[Cause]:
         )
         if alloc.wanted and alloc.status == "running" and not alloc.problem and is_idle:
             evidence = [
-                f"{place.node} lost its state while {place.who(alloc)} ran",
+                f"{place.node} came back {'and could not restore' if refused else 'with no state for'} "
+                f"{place.who(alloc)}",
                 "it took the allocation from the servers again, with the task as running, and has never started that",
             ]
             yield Cause(start.time, evidence, is_the_finding=True)

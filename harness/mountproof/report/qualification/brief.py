@@ -206,9 +206,10 @@ def _steps(qualification: Qualification) -> Iterator[str]:
         yield "Upgrade each client in place, while none of its jobs is starting or stopping."
         return
     drain = " ".join(runbook.DRAIN.arguments(NODE="NODE"))
+    moves = "move its allocations with a CSI volume one at a time, " * qualification.question.is_about_csi
     yield (
-        f"For each client: move its allocations with a CSI volume one at a time, run `nomad {drain}`, upgrade it, and "
-        f"make it eligible again. {wording.drain_costs(qualification, _MOST_JOBS)}"
+        f"For each client: {moves}run `nomad {drain}`, upgrade it, and make it eligible again. "
+        f"{wording.drain_costs(qualification, _MOST_JOBS)}"
     ).strip()
 
 
@@ -220,9 +221,12 @@ def _uncovered(qualification: Qualification) -> str:
 
 def _omissions(qualification: Qualification) -> Iterable[str]:
     question = qualification.question
-    if None in question.plugins:
+    if None in question.plugins and question.is_about_csi:
         assumed = listed(question.site.assumed, 2) if question.site else ""
         yield "your own CSI driver" + f" (the capabilities of {assumed} were assumed)" * bool(assumed)
+    kept = question.site.local_data if question.site else None
+    if bound := [each.job for each in kept or () if each.kind == "bind mount"]:
+        yield f"the bind mounts of {listed(bound, 2)}"
     yield from (f"the upgrade from {minor}" for minor in question.untried)
     if question.not_imported:
         yield f"{listed((each.name for each in question.not_imported), 2)} (not imported)"

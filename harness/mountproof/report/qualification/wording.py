@@ -81,7 +81,7 @@ def scope(qualification: Qualification) -> str:
 def plugin(qualification: Qualification) -> str:
     plugins = qualification.question.plugins
     if not any(plugins):
-        return PLUGIN
+        return PLUGIN if plugins else "No case needed a CSI plugin."
     names = [f"`{command}`" if command else "mountproof's fake one" for command in plugins]
     if len(names) == 1:
         return f"The CSI plugin was {names[0]}."
