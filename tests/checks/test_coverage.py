@@ -3,6 +3,7 @@
 import pytest
 
 from mountproof.history.records import JobSubmitted
+from mountproof.nomad.job_specs import job_record
 from mountproof.results.run import exit_status, with_gaps
 from tests.histories import History
 
@@ -49,7 +50,21 @@ def test_a_dropped_step_is_a_gap_unless_another_stands_in_for_it(steps, is_gap):
     assert (len(found.dropped_steps), bool(found.gaps)) == (1, is_gap)
 
 
-def test_a_host_volume_is_a_gap():
+def test_each_mount_that_no_rule_judges_is_a_gap():
+    config = {"volumes": ["/srv:/srv", "local/conf:/conf"], "mount": [{"type": "volume", "source": "cache"}]}
+    task = {"Name": "app", "Config": config, "VolumeMounts": [{"Volume": "v", "Destination": "${NOMAD_TASK_DIR}/v"}]}
+    group = {"Name": "main", "Count": 0, "Tasks": [task], "EphemeralDisk": {"Migrate": True}}
+    history = History("steps: [run: web]").play(1)
+    history.add(job_record({"ID": "own", "Namespace": "default", "Type": "service", "TaskGroups": [group]}))
+    assert history.finish().result().gaps == (
+        "no rule watches the data on the ephemeral disk in own",
+        "no rule watches the container's mount of /srv in own",
+        "no rule watches the container's mount of cache in own",
+        "no rule watches the mount at ${NOMAD_TASK_DIR}/v in own",
+    )
+
+
+def test_a_host_volume_is_a_gap_in_a_history_of_an_earlier_release():
     history = History("steps: [run: web]").play(1)
     history.add(JobSubmitted(job="default/cache", count=0, requests=(), host_volumes=("scratch",)))
     assert history.finish().result().gaps == ("no rule watches the host volume scratch of cache",)

@@ -1,7 +1,8 @@
 """Scenarios in other styles than the catalogue's, on real Nomad.
 
 `reported` once gave wrong verdicts, `workloads` are healthy or can't run here, and `broken` try to pass while something
-is wrong. `mounts` declare no volume, and show a bug that only a standing check can see. Comments at the top of each file say what is right:
+is wrong. `mounts` declare no volume, and show a bug that only a standing check can see.
+Comments at the top of each file say what is right:
 
     # nomad: 1.7.7                    the release, if it is not 1.11.3
     # verdict: fail mounts/leaked     the verdict, and exactly the rules that are broken

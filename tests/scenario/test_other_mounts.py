@@ -49,7 +49,7 @@ def test_a_mistake_is_named_with_its_line(text, message):
         ("steps: [fault: {rpc: Probe, error: INTERNAL}]", True),
         ("steps: [kill_plugin: client-1]", True),
         ("steps: [expect_mounts: {client-1: []}]", True),
-        ("plugin: {layout: split}", True),
+        ("plugin: {layout: split}\nsteps: [run: web]", True),
     ],
 )
 def test_with_no_csi_volume_the_plugin_runs_only_if_the_scenario_speaks_of_it(text, has_plugin):
@@ -58,7 +58,7 @@ def test_with_no_csi_volume_the_plugin_runs_only_if_the_scenario_speaks_of_it(te
 
 def test_a_profile_gives_no_plugin_to_a_scenario_of_host_volumes():
     profile = Profile.model_validate({"plugin": {"layout": "split", "command": ["/bin/driver"]}})
-    assert not make_plan(profile.over(scenario(HOST)), "single", ["1.11.3"]).has_plugin
+    assert not make_plan(profile.over(scenario(HOST, "steps: [run: web]")), "single", ["1.11.3"]).has_plugin
     assert profile.over(scenario("steps: [run: web]")).plugin.is_own
 
 

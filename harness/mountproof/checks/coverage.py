@@ -68,7 +68,7 @@ def _unwatched_volumes(state: State) -> Iterator[str]:
     now = state.now
     for job in (*now.jobs.values(), *now.alloc_jobs.values()):
         yield from (f"the host volume {source} of {short_name(job.job)}" for source in job.host_volumes)
-        yield from (f"{each} of {short_name(job.job)}" for each in job.unwatched)
+        yield from (f"{each} in {short_name(job.job)}" for each in job.unwatched)
     for alloc in now.allocs.values():
         for name, _ in now.requests_of(alloc):
             if name in now.nomad.volumes and (plugin := now.nomad.volumes[name].plugin) != PLUGIN_ID:

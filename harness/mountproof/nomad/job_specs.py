@@ -30,8 +30,8 @@ def job_record(spec: _Json) -> JobSubmitted:
         tasks=tuple(_task(group, task) for group in groups for task in group["Tasks"]),
         sticky_disks=tuple(group["Name"] for group in sticky),
         unwatched=(
-            *(f"what is on the ephemeral disk of the group {each['Name']}" for each in sticky if not any(_disk(each))),
-            *(f"the container's own mount of {source}" for config in configs for source in container_mounts(config)),
+            *("the data on the ephemeral disk" for each in sticky if not any(_disk(each))),
+            *(f"the container's mount of {source}" for config in configs for source in container_mounts(config)),
             *(f"the mount at {each}" for group in groups for each in _variable_destinations(group)),
         ),
         stop_seconds=max(map(_stop_seconds, groups)),

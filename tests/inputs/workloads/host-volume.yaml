@@ -1,6 +1,6 @@
 # verdict: pass
-# says: no rule watches the host volume scratch of cache
-description: A job uses a host volume, which no rule watches.
+# says: delivery/task-mount
+description: A job uses a host volume that only the agent's configuration names.
 cluster:
   config:
     client: |
