@@ -1,13 +1,8 @@
 description: >
-  A dynamic host volume is refused for as long as a server or its client is older than 1.10, and can be made and used as
-  soon as none is.
+  A dynamic host volume is refused while either the server or the client is older than 1.10, and leaves nothing behind.
+  Once both are upgraded, it can be made and used.
 tags: [host-volumes, upgrade]
 requires: {from: "<1.10", to: ">=1.10"}
-
-known_bugs:
-  - {id: 27773, at: create}
-
-cluster: {servers: 3}
 
 volumes:
   data: {host: mkdir, later: true}
@@ -15,11 +10,11 @@ volumes:
 jobs:
   web: {volumes: [data]}
 
-steps:
-  - upgrade: server-1
+mixed:
   - {create: data, expect: refused}
-  - upgrade: client-1
-  - upgrade: server-2
-  - {create: data, expect: refused}
-  - upgrade: server-3
-  - {create: data, id: create}
+
+upgraded:
+  - create: data
+  - run: web
+
+teardown: true

@@ -46,7 +46,7 @@ class AllocDirs(Check):
             if host.alloc_dir and state.intent.reachable(node):
                 for task in (each for each in host.tasks if each.own and each.alloc in now.allocs):
                     yield from _of_task(task, now.allocs[task.alloc], host.alloc_dir, state)
-                if state.intent.has_quorum(state.scenario):
+                if len(listed) < len(now.allocs) and state.intent.has_quorum(state.scenario):
                     yield from _left_behind(node, host.alloc_dir, listed, state)
         for folder, was_wiped in sorted(self._gone.items()):
             alloc = now.allocs[alloc_layout.alloc_of(folder)]

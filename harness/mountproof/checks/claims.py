@@ -44,10 +44,10 @@ class Claims(Check):
 
 
 def _forgotten(state: State) -> Iterator[Violation]:
-    known = {alloc.id for alloc in state.now.nomad.allocs}
+    known = {alloc.id for alloc in state.now.nomad.allocs} | state.orphans
     for use in state.now.uses:
         alloc = use.alloc
-        if use.task and use.mount and alloc.id not in known | state.orphans and not state.written_off(alloc.node):
+        if use.task and use.mount and alloc.id not in known and not state.written_off(alloc.node):
             message = f"{use.job} is running on {alloc.node} with {use.volume}, and the servers have forgotten it"
             violation = Violation(
                 rules.TASK_FORGOTTEN,

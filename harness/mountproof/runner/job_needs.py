@@ -4,6 +4,7 @@ import re
 
 from mountproof.checks.expectation.allocations import is_up
 from mountproof.history.state import State
+from mountproof.plan.workload import without_index
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.steps.jobs import JobAction
 
@@ -37,7 +38,8 @@ def why_unsupported(state: State) -> str | None:
     for job, reasons in now.nomad.blocked.items():
         if _is_users_own(job, state) and (job == acted_on or job not in state.jobs_ran):
             theirs = [reason for reason in reasons.split("; ") if not _OUR_OWN_REASONS.match(reason)]
-            if theirs and not any(re.search(r"\bCSI\b", reason) for reason in theirs):
+            is_storage = r"\bCSI\b" + "|host volumes" * _has_its_host_volumes(job, state)
+            if theirs and not any(re.search(is_storage, reason) for reason in theirs):
                 return needed_service(job, reasons) or f"no client here fits the job {short_name(job)}: {reasons}"
     for alloc in now.allocs.values():
         if _is_users_own(alloc.job, state) and alloc.desired == "run" and not is_up(alloc, state):
@@ -50,3 +52,10 @@ def why_unsupported(state: State) -> str | None:
 def _is_users_own(job: str, state: State) -> bool:
     declared = state.scenario.jobs.get(job)
     return (declared is None or declared.file is not None) and job not in state.intent.blocked
+
+
+def _has_its_host_volumes(job: str, state: State) -> bool:
+    """Whether each is on some client. If so, it is for the checks to say whether the job should be blocked."""
+    requests = state.now.jobs[job].requests if job in state.now.jobs else ()
+    asked = {without_index(each.source) for each in requests if each.type == "host"}
+    return bool(asked) and asked <= {without_index(name) for _, name in state.now.host_volumes}

@@ -141,7 +141,7 @@ TWO_WRITERS = _rule(
 )
 STICKY_CLAIM_LOST = _rule(
     "claims/sticky-lost",
-    "state",
+    "data",
     CLEANUP,
     "A group that has run with a sticky host volume has no claim on it, and no step had a right to remove that.",
 )
