@@ -4,7 +4,7 @@ tags: [host-volumes]
 requires: {server: ">=1.10", client: ">=1.10"}
 
 known_bugs:
-  - {id: 27068, at: run}
+  - id: 27068
 
 volumes:
   data: {host: mkdir, parameters: {mode: "0777"}}
@@ -13,6 +13,6 @@ jobs:
   web: {volumes: [data]}
 
 steps:
-  - {run: web, id: run}
+  - run: web
 
 teardown: true

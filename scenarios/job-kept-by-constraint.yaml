@@ -19,6 +19,6 @@ steps:
   - gc: force
   - {expect_allocs: {web: 0}, throughout: 2s}
   - undrain: client-1
-  - expect_allocs: {web: 1}
+  - run: web  # Before 1.11.2, the end of a drain does not wake a job that has no allocation left.
 
 teardown: true

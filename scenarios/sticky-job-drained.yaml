@@ -4,7 +4,12 @@ tags: [host-volumes, scheduler, drain]
 requires: {server: ">=1.10", client: ">=1.10"}
 
 known_bugs:
-  - {id: 27613, at: drain}
+  # The replacement is scheduled while the old allocation stops, or just after. Whichever bug moves it hides the other.
+  - {id: 27613, at: drain, sometimes: true}
+  - id: sticky-claim-collected
+    at: again
+    server: {with_bug: 27613}
+    sometimes: true
   - id: sticky-claim-collected
     at: again
     server: {with_bug: sticky-claim-collected, without_bug: 27613}

@@ -33,7 +33,7 @@ their binaries, and give those results to `tools/track_record.py` too."""
 KINDS = {
     "unsupported": "it follows a downgrade, which Nomad forbids",
     "caveat": "Nomad documents it as a caveat",
-    "by-design": "it is a deliberate departure from the CSI specification",
+    "by-design": "Nomad means it to be so",
 }
 
 _NOTHING, _RESTART, _UPGRADE = range(3)

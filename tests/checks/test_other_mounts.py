@@ -44,6 +44,14 @@ def a_task_gets_the_dynamic_volume_of_another_namespace():
     return s
 
 
+@finds("host-volumes/wrong-mode")
+def a_folder_is_made_with_another_mode():
+    s = HostStory()
+    s.make(mode=0o770, has_mode=0o777)
+    s.run("a")
+    return s
+
+
 @finds("data/lost")
 def a_restart_empties_the_volume():
     s, _ = running("restart: client-1")

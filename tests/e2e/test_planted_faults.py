@@ -189,7 +189,7 @@ def plant_in_calls_and_records(fault, cluster):
 
 def plant_in_host_volumes(fault, cluster):
     host, now = cluster.agents["client-1"].host, cluster.state.now
-    (alloc,), volumes = now.tasks, now.nomad.nodes["client-1"].volumes
+    (alloc,), volumes = {use.alloc.id for use in now.uses}, now.nomad.nodes["client-1"].volumes
     if fault == "foreign-on-host":
         host.write(f"{volumes['files'].path}/stranger.mountproof", b"host:spare\n")
     elif fault == "disk-emptied":

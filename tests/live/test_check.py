@@ -34,7 +34,7 @@ def test_a_site_is_imported_and_damage_by_hand_is_found_and_repeated(user):
     user("nomad", "--", "acl", "policy", "apply", "reader", "-", stdin=READER)
     token = json.loads(user("nomad", "--", "acl", "token", "create", "-policy", "reader", "-json"))["SecretID"]
     user.options["env"] |= env
-    assert "2 jobs with CSI volumes, 2 volumes" in user("import", "--live", "--out", "site")
+    assert "2 jobs, 2 volumes" in user("import", "--live", "--out", "site")
     assert 'node_pool = "storage"' in (user.folder / "site/agents/client/cluster.hcl").read_text()
     assert (
         "fake: it does stage and attach volumes, as the cluster says" in (user.folder / "site/changes.txt").read_text()

@@ -92,7 +92,7 @@ def test_files_of_every_kind_are_imported_as_they_were_saved(imported, tmp_path)
     }
     output = imported(files, "--var-file", "in/prod.vars")
     assert "3 jobs, 1 volume and 1 agent configuration gave 3 scenarios" in output
-    for line in ("plain.nomad: it has no CSI volume", "README.md: it is no job", "consul.hcl: it is no job"):
+    for line in ("plain.nomad: it has no volume", "README.md: it is no job", "consul.hcl: it is no job"):
         assert line in output
     assert "client.hcl:2: `data_dir` is set aside" in output
     scenarios = {each.scenario.name: each.scenario for each in find_scenarios([str(tmp_path / "site")])}

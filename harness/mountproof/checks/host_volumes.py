@@ -26,6 +26,7 @@ class HostVolumes(Check):
         self._open: list[PlannedStep] = []
         """The current step, and those before it that Nomad had not answered when it began."""
         self._answered: set[int | None] = set()
+        self._has_folder: set[str] = set()
         self._is_by_hand = False
         self._at_once: list[Violation] = []
         self._judged: set[Rule] = set()
@@ -46,7 +47,7 @@ class HostVolumes(Check):
             self._note_call(record, state)
         elif isinstance(record, Observation) and state.now is not self._last:
             self._listed |= state.now.nomad.host_volumes or {}
-            self._at_once += [*self._misplaced(state.now), *self._made_too_early(state)]
+            self._at_once += [*self._misplaced(state.now), *self._made_too_early(state), *self._wrong_modes(state.now)]
             self._last = state.now
 
     def _note_call(self, event: PluginEvent, state: State) -> None:
@@ -71,6 +72,17 @@ class HostVolumes(Check):
                     yield Violation(
                         rules.MISPLACED, volume, message, node=alloc.node, instance=alloc.id, allocs=(alloc.id,)
                     )
+
+    def _wrong_modes(self, now: Moment) -> Iterator[Violation]:
+        """A folder is judged when it is first seen, since its owner may change the mode."""
+        for each in (self._last.nomad.host_volumes or {}).values():  # These were whole before the hosts were read.
+            folder = now.hosts[each.node].volumes.get(each.path) if each.node in now.hosts else None
+            if folder and each.mode and each.id not in self._has_folder:
+                self._has_folder.add(each.id)
+                self._judged.add(rules.WRONG_MODE)
+                if folder.mode & 0o777 != each.mode & 0o777:
+                    message = f"{each.name} asked for the mode {each.mode:o}, and has {folder.mode:o} on {each.node}"
+                    yield Violation(rules.WRONG_MODE, each.name, message, node=each.node, instance=each.id)
 
     def _made_too_early(self, state: State) -> Iterator[Violation]:
         old = state.too_old_for_dynamic("server")

@@ -209,6 +209,12 @@ DELETED_UNASKED = _rule(
     AT_ONCE,
     "A host volume plugin is told to delete, and no step asked for that.",
 )
+WRONG_MODE = _rule(
+    "host-volumes/wrong-mode",
+    "expectation",
+    AT_ONCE,
+    "`mkdir` makes a folder with another `mode` than it was asked to.",
+)
 MADE_TOO_EARLY = _rule(
     "host-volumes/too-early", "state", AT_ONCE, "A dynamic volume is made while a server is older than 1.10."
 )

@@ -67,15 +67,18 @@ def _mount_under_the_chroot_is_made_private(place: Place) -> Iterator[Cause]:
 
 @recognises("27068")
 def _umask_applies_to_the_mode(place: Place) -> Iterator[Cause]:
-    moment = place.finding.moment
-    for use in _uses(place):
-        listed, folder = (moment.nomad.host_volumes or {}).get(use.dynamic), moment.host_folder(place.node, use.volume)
-        if listed and listed.mode and folder and listed.mode != folder.mode == listed.mode & ~0o022 and not use.marks:
+    """A task that may override permissions writes to the volume all the same."""
+    moment, volume = place.finding.moment, place.finding.violation.subject
+    shut_out = [f"{use.job} has never been able to write to it" for use in _uses(place) if not use.marks]
+    for listed in moment.dynamic_volumes(volume, place.node) if shut_out or place.breaks(rules.WRONG_MODE) else ():
+        folder = moment.hosts[place.node].volumes.get(listed.path)
+        if listed.mode and folder and listed.mode != folder.mode == listed.mode & ~0o022:
             evidence = [
-                f"{short_name(use.volume)} asked for the mode {listed.mode:o}, and its folder has {folder.mode:o}",
-                f"{use.job} has never been able to write to it",
+                f"{short_name(volume)} asked for the mode {listed.mode:o}",
+                f"its folder has {folder.mode:o}, which is that without the agent's umask",
+                *shut_out[:1],
             ]
-            yield Cause(place.first_seen(use.alloc), evidence, is_the_finding=True)
+            yield Cause(place.finding.time, evidence, is_the_finding=True)
 
 
 @recognises("28198")
