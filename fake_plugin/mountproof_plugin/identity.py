@@ -1,6 +1,7 @@
 """CSI's identity service."""
 
 from mountproof_plugin.csi import Fields, Request
+from mountproof_plugin.names import PROVIDER
 from mountproof_plugin.settings import FakePluginSettings
 
 
@@ -10,7 +11,7 @@ class Identity:
         self._has_controller = has_controller
 
     def get_plugin_info(self, request: Request) -> Fields:
-        return {"name": "fake.csi.mountproof", "vendor_version": "1.0.0"}
+        return {"name": PROVIDER, "vendor_version": "1.0.0"}
 
     def get_plugin_capabilities(self, request: Request) -> Fields:
         capabilities = []

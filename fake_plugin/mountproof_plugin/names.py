@@ -20,3 +20,6 @@ def own_context(volume_id: str) -> dict[str, str]:
 
 DEVICE_PREFIX = ".device-"
 """The start of the name of a device node in a volume's folder."""
+
+PROVIDER = "fake.csi.mountproof"
+"""What the plugin calls itself."""

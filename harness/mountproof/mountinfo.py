@@ -26,6 +26,9 @@ class MountInfo(NamedTuple):
     """Tags such as `shared:1` and `master:2`. A private mount has none."""
     filesystem: str
     filesystem_options: list[str]
+    parent: int
+    origin: str
+    """What was mounted, in the filesystem's own words. It may hold a password."""
 
 
 def parse_mountinfo(table: str) -> list[MountInfo]:
@@ -46,6 +49,8 @@ def parse_mountinfo(table: str) -> list[MountInfo]:
                     propagation=fields[6:],
                     filesystem=filesystem[0],
                     filesystem_options=filesystem[-1].split(","),
+                    parent=int(fields[1]) if fields[1].isdecimal() else 0,
+                    origin=filesystem[1],
                 )
             )
     return mounts

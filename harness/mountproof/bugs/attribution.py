@@ -6,7 +6,7 @@ from itertools import product
 
 from mountproof.bugs import recognisers  # noqa: F401
 from mountproof.bugs.catalogue import entries_of
-from mountproof.bugs.cause import RECOGNISERS, Cause
+from mountproof.bugs.cause import IN_AUDITS, RECOGNISERS, Cause
 from mountproof.bugs.place import Place
 from mountproof.checks.finding import Finding
 from mountproof.history.calls import Call
@@ -49,9 +49,10 @@ def recognise(finding: Finding, state: State) -> list[Recognition]:
     """
     itself: dict[str, Recognition] = {}
     following: list[Recognition] = []
-    suspects = [bug for bug in RECOGNISERS if any(entry.covers(finding.rule) for entry in entries_of(bug))]
+    known = IN_AUDITS if state.is_audit else RECOGNISERS
+    suspects = [bug for bug in known if any(entry.covers(finding.rule) for entry in entries_of(bug))]
     for place, bug in product(_places(finding, state) if suspects else (), suspects):
-        for cause in RECOGNISERS[bug](place):
+        for cause in known[bug](place):
             if cause.time <= finding.time:
                 if _is_itself(cause, place):
                     itself[bug] = _recognition(bug, cause, place)

@@ -32,9 +32,13 @@ RECOGNISERS: dict[str, Recogniser] = {}
 """By the ID of a bug of the catalogue."""
 
 
-def recognises(bug: str) -> Callable[[Recogniser], Recogniser]:
+IN_AUDITS: dict[str, Recogniser] = {}
+"""Those that find the cause in the mounts as they stand, since an audit sees no calls and no restarts."""
+
+
+def recognises(bug: str, among: dict[str, Recogniser] = RECOGNISERS) -> Callable[[Recogniser], Recogniser]:
     def register(recogniser: Recogniser) -> Recogniser:
-        RECOGNISERS[bug] = recogniser
+        among[bug] = recogniser
         return recogniser
 
     return register

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from mountproof.checks.base import Check, Violation
 from mountproof.history.moment import Use
@@ -61,6 +62,13 @@ def _forgotten(state: State) -> Iterator[Violation]:
             # The client must then stop the task, and that takes time.
             time_to_stop = rules.AGENT + state.stop_seconds(alloc)
             yield violation.with_grace(time_to_stop) if alloc.id in state.given_up else violation
+    for node, mount in state.now.mounts() if state.is_audit else ():
+        if mount.alloc and mount.alloc in state.now.tasks and mount.alloc not in state.now.allocs:
+            volume, key = state.now.behind(mount), mount.alloc
+            message = f"the allocation {key[:8]} is running on {node} with {volume}, and the servers do not know it"
+            yield Violation(
+                rules.TASK_FORGOTTEN, volume, message, node=node, instance=key, allocs=(key,), path=mount.path
+            )
 
 
 def _holders(use: Use, state: State) -> tuple[str, ...] | None:
@@ -96,9 +104,7 @@ def _leaked(state: State) -> Iterator[Violation]:
             if alloc is None:
                 message = f"{name} is claimed by an allocation that does not exist, {claim[:8]}"
                 yield Violation(rules.CLAIM_LEAKED, name, message, instance=claim, allocs=(claim,))
-            elif alloc.node in state.intent.purged or (
-                state.intent.reachable(alloc.node) and not alloc.wanted and claim not in state.now.tasks
-            ):
+            elif alloc.node in state.intent.purged or (state.intent.reachable(alloc.node) and not state.may_run(alloc)):
                 message = f"{name} is still claimed for {state.now.describe(alloc)}, which has ended on {alloc.node}"
                 yield Violation(rules.CLAIM_LEAKED, name, message, node=alloc.node, instance=claim, allocs=(claim,))
 
@@ -111,8 +117,8 @@ def _is_exclusive(use: Use, state: State) -> bool:
 def _on_two_nodes(state: State) -> Iterator[Violation]:
     exclusive: dict[str, dict[str, Use]] = defaultdict(dict)
     for use in state.now.csi_uses:
-        # What a lost node still has mounted is beyond Nomad's reach.
-        is_in_reach = use.alloc.status != "lost" and not state.written_off(use.alloc.node)
+        # What a lost node still has mounted is beyond Nomad's reach, but not beyond that of an operator.
+        is_in_reach = state.is_audit or (use.alloc.status != "lost" and not state.written_off(use.alloc.node))
         if use.mount and is_in_reach and _is_exclusive(use, state):
             exclusive[use.volume][use.alloc.node] = use
     for name, uses in exclusive.items():
@@ -139,11 +145,13 @@ def _is_only_writer(use: Use) -> bool:
 
 
 def _with_two_writers(state: State) -> Iterator[Violation]:
-    writers = [use for use in state.now.uses if use.dynamic and use.task and not use.request.read_only]
-    for use in filter(_is_only_writer, writers):
-        for other in writers:
+    writers = defaultdict(list)
+    for use in (each for each in state.now.uses if each.dynamic and each.task and not each.request.read_only):
+        writers[use.dynamic].append(use)
+    for use in filter(_is_only_writer, chain(*writers.values())):
+        for other in writers[use.dynamic]:
             # Nomad judges only the allocation that it places, so a writer that came later was free to.
-            if other.dynamic == use.dynamic and _start_of(other) < _start_of(use) and other.alloc.id != use.alloc.id:
+            if _start_of(other) < _start_of(use) and other.alloc.id != use.alloc.id:
                 message = f"{use.job} asked to be the only writer of {use.volume}, and {other.job} still runs with it"
                 allocs = (use.alloc.id, other.alloc.id)
                 yield Violation(

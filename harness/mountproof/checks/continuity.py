@@ -38,18 +38,20 @@ class Continuity(Check):
             return
         if record.by_hand:
             self._watched = {}
+        elif record.after:
+            self._watch(record.after, state)
         elif record.planned and record.planned.step.restarts_agent:
-            self._watch(record.planned.step, state)
+            self._watch(f"`{record.planned.step.describe()}`", state)
         elif record.planned:
             self._let_end(record.planned.step, state)
 
-    def _watch(self, step: Step, state: State) -> None:
+    def _watch(self, cause: str, state: State) -> None:
         now = state.now
         for alloc in now.allocs.unended.values():
             if now.job_of(alloc) and alloc.wanted and alloc.id in now.tasks and alloc.id not in self._ending:
-                away = not state.intent.reachable(alloc.node) or isinstance(step, nodes.Start)
+                away = not state.intent.reachable(alloc.node) or isinstance(state.step, nodes.Start)
                 tasks, mounts = now.processes[alloc.id], _mounts_of(alloc, state)
-                self._watched[alloc.id] = Watched(alloc, tasks, mounts, step.describe(), away)
+                self._watched[alloc.id] = Watched(alloc, tasks, mounts, cause, away)
 
     def _let_end(self, step: Step, state: State) -> None:
         ending = state.now.allocs.where(step.may_end)
@@ -67,18 +69,18 @@ class Continuity(Check):
         for key, was in self._watched.items():
             alloc = now.allocs[key]
             was_stopped = key in self._may_be_stopped and alloc.desired == "stop" and alloc.status != "lost"
-            if was_stopped or (was.may_be_lost and not alloc.wanted):
+            if was_stopped or (state.is_audit and not alloc.wanted) or (was.may_be_lost and not alloc.wanted):
                 continue
             name, node = now.describe(alloc), alloc.node
             if (ended := _ended_task(was, alloc, state)) is not None:
                 task = f"the task {ended}" if len(was.tasks) > 1 or len(alloc.tasks) > 1 else "the task"
-                message = f"{task} of {name} on {node} did not live through `{was.cause}`"
+                message = f"{task} of {name} on {node} did not live through {was.cause}"
                 if alloc.status == "failed" and alloc.problem:
                     message += f": {alloc.problem}"
                 instance = f"{key} {was.tasks[ended].pid}"
                 yield Violation(rules.TASK_ENDED, alloc.job, message, node=node, instance=instance, allocs=(key,))
             elif key in now.tasks and (changed := _changed_mount(was, present[node], state)):
-                message = f"a mount of {name} on {node} is gone or was made again since `{was.cause}`: {changed}"
+                message = f"a mount of {name} on {node} is gone or was made again since {was.cause}: {changed}"
                 path = None if changed.startswith("/") else changed
                 yield Violation(
                     rules.MOUNT_CHANGED, alloc.job, message, node=node, instance=key, allocs=(key,), path=path

@@ -1,5 +1,6 @@
 """What the servers list of host volumes is what the clients have, and none is made, used or deleted out of turn."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from mountproof.checks.base import Check, Violation
@@ -100,19 +101,25 @@ class HostVolumes(Check):
         if listed is None or not state.intent.has_quorum(state.scenario):
             return
         for use in state.now.uses:
-            if use.task and use.dynamic in self._listed and use.dynamic not in (*listed, *self._forgotten):
+            if (
+                use.task
+                and use.dynamic in self._listed
+                and use.dynamic not in listed
+                and use.dynamic not in self._forgotten
+            ):
                 node, alloc = use.alloc.node, use.alloc.id
                 message = f"{use.volume} was deleted, and {use.job} is running with it on {node}"
                 yield Violation(rules.DELETED_IN_USE, use.volume, message, node=node, instance=alloc, allocs=(alloc,))
+        by_node = defaultdict(list)
+        for volume in (each for each in listed.values() if each.id not in self._forgotten):
+            by_node[volume.node].append(volume)
         for node in (each for each in state.now.hosts if not state.written_off(each) and each in state.now.nomad.nodes):
-            yield from self._on_the_servers(node, listed, state.now)
+            yield from self._on_the_servers(node, by_node[node], state.now)
             yield from self._on_the_client(node, listed, state.now)
 
-    def _on_the_servers(self, node: str, listed: dict[str, HostVolume], now: Moment) -> Iterator[Violation]:
+    def _on_the_servers(self, node: str, listed: list[HostVolume], now: Moment) -> Iterator[Violation]:
         told, folders = {each.id for each in now.nomad.nodes[node].volumes.values()}, now.hosts[node].volumes
-        for each in listed.values():
-            if each.node != node or each.id in self._forgotten:
-                continue
+        for each in listed:
             path = f"{alloc_layout.HOST_VOLUMES}/{split_name(each.name)[1]}"
             if each.state != "ready" and each.id not in self._damaged:
                 message = f"{each.name} should be ready on {node}, and is {each.state}"

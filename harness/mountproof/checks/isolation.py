@@ -64,5 +64,6 @@ def _wrong_host_volumes(now: Moment) -> Iterator[tuple[Use, str]]:
         if listed and listed.name != use.volume:
             yield use, listed.name
         elif has and has.source != use.mount.source:
-            others = (now.host_mount(node, name) for node, name in now.host_volumes if node == use.alloc.node)
-            yield from ((use, now.behind(each)) for each in others if each and each.source == has.source)
+            yield from (
+                (use, now.behind(each)) for each in now.host_mounts(use.alloc.node) if each.source == has.source
+            )

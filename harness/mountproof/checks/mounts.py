@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 from mountproof.checks.base import Check, Violation
+from mountproof.history.moment import Use
 from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.rules import Rule
@@ -31,7 +32,7 @@ class Mounts(Check):
                     yield rules.MOUNT_DEAD
             if use.task and use.is_csi:
                 yield rules.MOUNT_STACKED
-                if _has_staging_mounts(state):
+                if _has_staging_mount(use, state):
                     yield rules.STAGING_MISSING
                 if use.request.read_only:
                     yield rules.MOUNT_WRITABLE
@@ -44,17 +45,18 @@ class Mounts(Check):
                 yield f"{node} was still killed or cut off at the end, so what it has mounted was not judged"
 
 
-def _has_staging_mounts(state: State) -> bool:
-    return "staging" in state.scenario.plugin.capabilities and state.storage.mounts_when_staging(state.now)
+def _has_staging_mount(use: Use, state: State) -> bool:
+    return "staging" in state.scenario.plugin.capabilities and state.storage.mounts_when_staging(use, state.now)
 
 
 def _of_allocations(state: State) -> Iterator[Violation]:
-    storage, origin, stages = state.storage, state.storage.origin, _has_staging_mounts(state)
+    storage, origin = state.storage, state.storage.origin
     staged = {(node, origin(mount)) for node, mount in state.now.mounts() if mount.alloc is None}
     for use in state.now.uses:
         node, instance = use.alloc.node, use.alloc.id
         if use.mount is None:
-            if use.task or (use.alloc.wanted and use.alloc.status == "running" and state.intent.reachable(node)):
+            is_seen = node in state.now.hosts and state.intent.reachable(node)
+            if use.task or (use.alloc.wanted and use.alloc.status == "running" and is_seen):
                 lack = "is not mounted for it" if use.is_csi else "has no folder there any more"
                 message = f"{use.job} is running on {node}, and {use.volume} {lack}"
                 # Nomad's status of an allocation can be out of date, and the kernel's list of processes can't.
@@ -69,7 +71,7 @@ def _of_allocations(state: State) -> Iterator[Violation]:
                 yield of_its_mount(rules.MOUNT_DEAD, use.volume, message)
             if not use.is_csi:  # Only the task's own mount of a host volume can be read-only.
                 continue
-            if stages and (node, origin(use.mount)) not in staged:
+            if _has_staging_mount(use, state) and (node, origin(use.mount)) not in staged:
                 message = f"{use.job} is running on {node}, and {use.volume} is not staged under it"
                 yield of_its_mount(rules.STAGING_MISSING, use.volume, message)
             if use.request.read_only and not storage.is_read_only(use.mount):
@@ -78,16 +80,16 @@ def _of_allocations(state: State) -> Iterator[Violation]:
 
 
 def _leaks(state: State) -> Iterator[Violation]:
-    now = state.now
-    live = {alloc.id for alloc in now.allocs.unended.values() if alloc.wanted} | set(now.tasks)
+    now, origin = state.now, state.storage.origin
+    live = {alloc.id for alloc in now.allocs.unended.values() if state.may_run(alloc)} | set(now.tasks)
     needed = {(use.alloc.node, use.storage) for use in now.csi_uses if use.alloc.id in live}
-    published = {(node, mount.source) for node, mount in now.mounts() if mount.alloc in live}
+    published = {(node, mount.source, origin(mount)) for node, mount in now.mounts() if mount.alloc in live}
     for node, mount in now.mounts():
         if not state.intent.reachable(node):
             continue
         volume = now.behind(mount)
         if mount.alloc is None:
-            if (node, mount.source) in published or (mount.backing and (node, mount.backing) in needed):
+            if (node, mount.source, origin(mount)) in published or (mount.backing and (node, mount.backing) in needed):
                 continue
             message = f"{volume} is still staged on {node}, and no allocation there uses it"
         elif mount.alloc in live:

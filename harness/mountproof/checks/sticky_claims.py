@@ -51,6 +51,9 @@ class StickyClaims(Check):
             if not request.sticky or not known or not known.id:
                 continue
             claim = _Claim(alloc.job, alloc.group, volume, alloc.node, known.id)
+            if state.is_audit:  # The claim of an allocation that has ended may have been deleted long ago.
+                self._due |= {claim: alloc.id} if alloc.wanted else {}
+                continue
             taken = {each.node for each in state.now.allocs_of(alloc.job) if each.wanted and each.group == alloc.group}
             earlier = [each for each in self._due if each[:3] == claim[:3]]
             self._has_returned |= bool(earlier)

@@ -18,6 +18,7 @@ from mountproof.report.text import printable
 
 GROUPS = {
     "Qualify an upgrade": ("qualify", "import"),
+    "Check your real cluster": ("audit",),
     "Run scenarios, by hand or in CI": ("run", "list", "report", "recheck", "diff"),
     "Reproduce a bug on a live cluster": ("up", "tree", "logs", "shell", "nomad", "env", "check", "upgrade", "down"),
     "Find a bug and narrow it down": ("explore", "shrink", "bisect"),

@@ -1,5 +1,6 @@
 """Works out the builds, the cases and the question of a qualification from its command line."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,14 +10,17 @@ from mountproof.build import Build
 from mountproof.cli import options
 from mountproof.cli.session import Session
 from mountproof.errors import BadInput
+from mountproof.nomad.saved_state import check_snapshot
 from mountproof.plan.matrix import Selection
 from mountproof.plan.workload import workload_of
 from mountproof.qualify import question as questions
+from mountproof.qualify import saved_state
 from mountproof.qualify.batches import batches, upgrades_to
 from mountproof.qualify.model import Decisions, Question
 from mountproof.runner.case import Case
 from mountproof.runner.cases import target_of
 from mountproof.scenario.load import SITE_PROFILE, Loaded, catalogue, site_scenarios
+from mountproof.scenario.model import SavedState
 from mountproof.scenario.profile import load_profile
 from mountproof.site.folder import Manifest, read_site
 from mountproof.site.validation import Validated, validate
@@ -46,6 +50,12 @@ def scenarios_of(names: Sequence[str], tags: Sequence[str], profile: Path | None
     return loaded
 
 
+def state_in(snapshot: Path) -> SavedState:
+    check_snapshot(snapshot)
+    with snapshot.open("rb") as file:
+        return SavedState(path=str(snapshot.absolute()), sha256=hashlib.file_digest(file, "sha256").hexdigest())
+
+
 def ask(
     session: Session,
     loaded: Sequence[Loaded],
@@ -56,6 +66,7 @@ def ask(
     site: Path | None,
     teardown: bool,
     decisions: Decisions,
+    state: SavedState | None,
 ) -> Asked:
     imported, changes = read_site(site) if site else (Manifest(), [])
     new = session.build(candidate)
@@ -66,7 +77,7 @@ def ask(
     targets = target_of(new), list(map(target_of, old))
     every: list[Case] = []
     derived, alternatives = set[str](), set[str]()
-    for scenarios, selection, kind in batches(loaded, *targets, imported.facts if site else None):
+    for scenarios, selection, kind in batches(loaded, *targets, imported.facts if site else None, state):
         cases = session.cases(scenarios, selection, profile, teardown=teardown, acl=kind == "acl")
         if kind == "alternative":  # The planner may upgrade a twin in place after all.
             cases = [
@@ -81,7 +92,7 @@ def ask(
         old,
         [(case.dir, case.plan, case.builds) for case in every],
         profile,
-        own={each.scenario.name for each in own} | alternatives,
+        own={each.scenario.name for each in own} | alternatives | ({saved_state.NAME} if state else set()),
         alternatives=alternatives,
         untried=untried,
     )

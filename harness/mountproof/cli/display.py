@@ -7,7 +7,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import (
+    BarColumn,
+    DownloadColumn,
+    MofNCompleteColumn,
+    Progress,
+    SpinnerColumn,
+    TaskID,
+    TextColumn,
+    TimeElapsedColumn,
+)
 from rich.table import Column
 from rich.text import Text
 
@@ -18,6 +27,8 @@ _STYLES = {
     "GO": "bold green",
     "GO IF YOU [A-Z ]+?(?=  )": "bold yellow",
     "DON'T GO( YET)?": "bold red",
+    "NO FINDING": "bold green",
+    "[0-9]+ FINDINGS?": "bold red",
     "UP": "bold blue",
     "PASS": "bold green",
     "KNOWN-BUG": "bold yellow",
@@ -94,6 +105,13 @@ class Display:
         if label not in self._rows:
             self.note(f"downloading {label}")
         self._update(label, label, completed=done, total=total)
+
+    @contextlib.contextmanager
+    def counting(self) -> Iterator[Callable[[str, int, int], None]]:
+        """Yield a function that moves a bar, given what is counted, how much is done, and how much there is."""
+        columns = (BarColumn(), MofNCompleteColumn(), _text_column())
+        with self._showing(Progress(*columns, console=self._err, transient=True)):
+            yield lambda what, done, total: self._update("", what, completed=done, total=total)
 
     @contextlib.contextmanager
     def cases(self) -> Iterator[None]:

@@ -42,6 +42,11 @@ SWEPT_WORKLOAD = "plain-workload"
     metavar="DIR",
     help="Also run the scenarios that `mountproof import` wrote here, and apply its profile.",
 )
+@click.option(
+    "--snapshot",
+    type=options.FILE,
+    help="Also upgrade a server that has this file of `nomad operator snapshot save`. Give one --from.",
+)
 @decision_options
 @budget_option(None, "Run the cases that cover the most first, and start none after this much time, such as 3m.")
 @options.shard_option
@@ -58,6 +63,7 @@ def command(
     tags: tuple[str, ...],
     profile: Path | None,
     site: Path | None,
+    snapshot: Path | None,
     out: Path | None,
     baseline: Path | None,
     teardown: bool,
@@ -105,13 +111,24 @@ def command(
 
     if site and profile:
         raise click.UsageError(f"--site brings its own profile; put your keys into {asking.profile_of(site)}")
+    if snapshot and len(origins) != 1:
+        raise click.UsageError("--snapshot needs one --from, which is the release that the snapshot's servers run")
+    state = asking.state_in(snapshot) if snapshot else None
     profile = asking.profile_of(site) if site else profile
     decisions = options.take(DecisionFlags, flags).read() or Decisions()
     loaded = asking.scenarios_of(scenarios, tags, profile, site)
     machine = options.take(MachineFlags, flags)
     with open_session(machine, display=Display(is_brief=not machine.verbose), recover=recover) as session:
         asked = asking.ask(
-            session, loaded, candidate, origins, profile=profile, site=site, teardown=teardown, decisions=decisions
+            session,
+            loaded,
+            candidate,
+            origins,
+            profile=profile,
+            site=site,
+            teardown=teardown,
+            decisions=decisions,
+            state=state,
         )
         question, cases, new = asked.question, asked.cases, asked.candidate
         if coverage:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mountproof.search.trials import TrialRunner
 
 
-def _duration(context: click.Context, parameter: click.Parameter, value: str | None) -> float:
+def duration(context: click.Context, parameter: click.Parameter, value: str | None) -> float:
     from mountproof.scenario.fields import parse_duration
 
     try:
@@ -32,7 +32,7 @@ def budget_option(
     default: str | None,
     text: str = "Stop after this much time, such as 30m. Each running case first finishes its current step.",
 ) -> Callable[[F], F]:
-    return click.option("--budget", metavar="TIME", default=default, show_default=True, callback=_duration, help=text)
+    return click.option("--budget", metavar="TIME", default=default, show_default=True, callback=duration, help=text)
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """The cluster at one moment, as the kernel and Nomad show it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -78,6 +79,8 @@ class Allocs(dict[str, Alloc]):
         self.unended: dict[str, Alloc] = {}
         self._places: dict[tuple[str, str], list[str]] = {}
         """The IDs by job and node."""
+        self.counts: Counter[str] = Counter()
+        """How many each job has had."""
 
     def after(self, listed: Iterable[Alloc]) -> "Allocs":
         """The allocations once Nomad has listed these. One that it has forgotten counts as stopped."""
@@ -90,14 +93,12 @@ class Allocs(dict[str, Alloc]):
         allocs = Allocs()
         allocs.update(forgotten | seen)
         allocs.unended = {key: alloc for key, alloc in seen.items() if alloc.status not in ENDED}
-        allocs._places = dict(self._places)
+        allocs._places, allocs.counts = dict(self._places), self.counts.copy()
         for key in seen.keys() - self.keys():
             place = seen[key].job, seen[key].node
             allocs._places[place] = [*allocs._places.get(place, ()), key]
+            allocs.counts[seen[key].job] += 1
         return allocs
-
-    def count(self, job: str) -> int:
-        return sum(len(keys) for (own, _), keys in self._places.items() if own == job)
 
     def unended_or_in(self, keys: Set[str | None]) -> list[Alloc]:
         if all(key in self.unended or key not in self for key in keys):
@@ -125,6 +126,8 @@ class Moment:
     """The external ID of every volume that was ever seen, by the volume's name."""
     host_volumes: Mapping[tuple[str, str], NodeVolume] = field(default_factory=dict)
     """By client and name, the latest host volume that was ever seen."""
+    has_every_plugin: bool = False
+    """Whether the hosts have the mounts of every CSI plugin, and not only those of the harness's own."""
 
     def job_of(self, alloc: Alloc) -> JobSubmitted | None:
         """The job as this allocation has it, or None for the plugin's own allocations."""
@@ -148,14 +151,15 @@ class Moment:
     def uses(self) -> list[Use]:
         """Every use of a volume, except by allocations that have ended and left nothing. A long case has many such.
 
-        Volumes of any other plugin are left out too, because their mounts and calls are not observed.
+        The volumes of a plugin whose mounts are not observed are left out too.
         """
         published = {(mount.alloc, mount.volume_id): mount for _, mount in self.mounts()}
         present = {alloc for alloc, _ in published} | self.tasks.keys()
         uses = []
         for alloc in self.allocs.unended_or_in(present):
             for volume, request in self.requests_of(alloc):
-                if volume not in self.nomad.volumes or self.nomad.volumes[volume].plugin == PLUGIN_ID:
+                listed = self.nomad.volumes.get(volume)
+                if self.has_every_plugin or listed is None or listed.plugin == PLUGIN_ID:
                     mount = published.get((alloc.id, split_name(volume)[1]))
                     uses.append(self._use(alloc, volume, request, mount, self.external_ids.get(volume)))
             for volume, request in self.requests_of(alloc, "host"):
@@ -210,6 +214,16 @@ class Moment:
             return MountView(path=path, id=0, backing=name, source=folder.source, read_only=folder.read_only)
         return None
 
+    def host_mounts(self, node: str) -> list[MountView]:
+        return list(filter(None, (self.host_mount(node, name) for name in self._host_volume_names[node])))
+
+    @cached_property
+    def _host_volume_names(self) -> Mapping[str, list[str]]:
+        names = defaultdict(list)
+        for node, name in sorted(self.host_volumes):
+            names[node].append(name)
+        return names
+
     def claims_on(self, volume: str) -> tuple[str, ...] | None:
         """The allocations that the servers list with a CSI or dynamic volume, or None if they have no such volume."""
         if volume in self.nomad.volumes:
@@ -230,7 +244,7 @@ class Moment:
     def describe(self, alloc: Alloc) -> str:
         """The allocation's job, and its ID too if the job has had other allocations."""
         job = short_name(alloc.job)
-        return f"{job} (allocation {alloc.id[:8]})" if self.allocs.count(alloc.job) > 1 else job
+        return f"{job} (allocation {alloc.id[:8]})" if self.allocs.counts[alloc.job] > 1 else job
 
     @cached_property
     def _names(self) -> dict[str, str]:

@@ -44,6 +44,8 @@ class CaseBegan(Stored):
     """Whether the plugin's journal names the faults that hit each call, which that of mountproof 0.1.0 does not."""
     common_bugs: tuple[KnownBug, ...] = ()
     """The bugs that almost any scenario can show. They are set aside, unless the scenario lists them."""
+    audit_grace: float | None = None
+    """Only the history of an audit has this: for how many seconds a violation must stay. Its plan is empty."""
 
 
 class StepBegan(Stored):
@@ -53,6 +55,8 @@ class StepBegan(Stored):
     """The step, which is None for the start of the cluster and for the last observation."""
     by_hand: bool = False
     """Until the next step a person has the cluster, and may stop or start anything."""
+    after: str = ""
+    """Names the earlier audit whose last look stands before this record."""
 
 
 class AgentChanged(Stored):
@@ -92,6 +96,8 @@ class JobSubmitted(Stored):
     """Whether the job's tasks write a mark into each of their volumes, as generated tasks do."""
     alloc: str | None = None
     """If set, this is the job as that allocation has it, which is not what a `run` step submitted."""
+    also: tuple[str, ...] = ()
+    """Further allocations that have the job as `alloc` does."""
     type: str = "service"
     tasks: tuple[TaskSpec, ...] = ()
     per_client: int = 0
@@ -160,6 +166,15 @@ class HostSeen(Stored):
     volumes: dict[str, Folder | None] = {}
     """By its path, each host volume that was looked for. Every folder of the volumes' own folder is among them."""
     alloc_dir: AllocDir | None = None
+    folder: str = ""
+    """In an audit, the client's own folder, from which the paths of `mounts` lead."""
+
+
+class HostUnread(Stored):
+    """An audit has lost sight of a client, so what it had seen there no longer counts."""
+
+    kind: Literal["unread"] = "unread"
+    node: str
 
 
 class NomadSeen(Stored):
@@ -262,6 +277,7 @@ Record = Annotated[
     | VolumeSubmitted
     | RecordSeen
     | HostSeen
+    | HostUnread
     | NomadSeen
     | PluginEvent
     | Logged

@@ -10,7 +10,7 @@ from mountproof.history.lineage import Lineage
 from mountproof.history.log_lines import error_message, is_about_storage
 from mountproof.history.moment import Moment, host_storage
 from mountproof.history.records import Record
-from mountproof.history.storage import storage_of
+from mountproof.history.storage import FleetStorage, StorageView, storage_of
 from mountproof.history.timeline import Seen, Timeline
 from mountproof.history.views import Alloc, NomadView
 from mountproof.history.views import Request as VolumeRequest
@@ -48,7 +48,8 @@ class State:
         self.number = 0
         """The number of the current step. The last observation keeps the number of the last step."""
         self.began = 0.0
-        self.now = Moment()
+        self.is_audit = case.audit_grace is not None
+        self.now = Moment(has_every_plugin=self.is_audit)
         self.before = self.now
         """The cluster as it stood when the current step began."""
         self.jobs_ran: set[str] = set()
@@ -84,7 +85,7 @@ class State:
         self._errors: dict[int, dict[str, str]] = defaultdict(dict)
         """For each step, the first error of each kind that each agent logged."""
         self.lineage = Lineage(self.scenario)
-        self.storage = storage_of(self.scenario, self.lineage)
+        self.storage: StorageView = FleetStorage() if self.is_audit else storage_of(self.scenario, self.lineage)
 
     @property
     def step(self) -> Step | None:
@@ -110,6 +111,10 @@ class State:
     def has_released(self) -> bool:
         """Whether any allocation with a volume has ended, so that there has been something to clean up."""
         return any(alloc.ended and any(self.now.requests_of(alloc)) for alloc in self.now.allocs.values())
+
+    def may_run(self, alloc: Alloc) -> bool:
+        """Whether it still has a right to its volumes. An audit can't see every task, nor time a stop."""
+        return alloc.wanted or alloc.id in self.now.tasks or (self.is_audit and not alloc.ended)
 
     def stop_seconds(self, alloc: Alloc) -> float:
         """How much longer than usual the allocation may take to stop, by its job's own settings."""
@@ -172,11 +177,17 @@ class State:
                 self.storage.note_plugin(record)
                 self.scenario = self.storage.as_played(self.scenario)
             case records.JobSubmitted(alloc=str(alloc)):
-                self.now = replace(self.now, alloc_jobs={**self.now.alloc_jobs, alloc: record})
+                theirs = dict.fromkeys((alloc, *record.also), record)
+                self.now = replace(self.now, alloc_jobs={**self.now.alloc_jobs, **theirs})
             case records.JobSubmitted():
                 self.now = replace(self.now, jobs={**self.now.jobs, record.job: record})
             case records.HostSeen():
                 self.now = replace(self.now, hosts={**self.now.hosts, record.node: record})
+                self.storage.note_host(record)
+            case records.HostUnread():
+                self.now = replace(
+                    self.now, hosts={key: each for key, each in self.now.hosts.items() if key != record.node}
+                )
             case records.NomadSeen():
                 self._take_view(record.view)
             case records.PluginEvent():

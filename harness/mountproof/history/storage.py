@@ -1,7 +1,8 @@
 """What a history says about the storage behind the mounts.
 
 The fake plugin's mounts show which volume they are. A user's CSI driver may mount anything, so there the same
-questions are answered from its calls and from what tasks read. The checks ask `State.storage`, and never know which.
+questions are answered from its calls and from what tasks read. An audit has neither, and goes by the paths. The
+checks ask `State.storage`, and never know which.
 """
 
 from abc import ABC, abstractmethod
@@ -12,10 +13,12 @@ from typing import Any
 from mountproof.history.calls import Call
 from mountproof.history.lineage import Lineage
 from mountproof.history.moment import Moment, Use
-from mountproof.history.records import DriverSeen, PluginEvent
+from mountproof.history.records import DriverSeen, HostSeen, PluginEvent
 from mountproof.history.views import MountView
+from mountproof.scenario import csi_layout
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.vocabulary import HEALTH_CALLS
+from mountproof_plugin.names import PROVIDER
 
 
 class StorageView(ABC):
@@ -40,6 +43,10 @@ class StorageView(ABC):
         return request | {"node_id": node} if node else request
 
     @abstractmethod
+    def note_host(self, host: HostSeen) -> None:
+        """Take what a client has mounted."""
+
+    @abstractmethod
     def note_call(self, call: Call, event: PluginEvent) -> None:
         """Take the start or the end of a call."""
 
@@ -52,7 +59,7 @@ class StorageView(ABC):
         """A value that a publish mount has in common with the staging mount that it was made from."""
 
     @abstractmethod
-    def mounts_when_staging(self, now: Moment) -> bool:
+    def mounts_when_staging(self, use: Use, now: Moment) -> bool:
         """Whether a staged volume has a mount at its staging path."""
 
     @abstractmethod
@@ -67,6 +74,9 @@ class StorageView(ABC):
 
 
 class _FakeStorage(StorageView):
+    def note_host(self, host: HostSeen) -> None:
+        """What the fake plugin does is known beforehand."""
+
     def note_call(self, call: Call, event: PluginEvent) -> None:
         """The mount table tells everything, so the calls add nothing."""
 
@@ -82,7 +92,7 @@ class _FakeStorage(StorageView):
     def origin(self, mount: MountView) -> str:
         return mount.source
 
-    def mounts_when_staging(self, now: Moment) -> bool:
+    def mounts_when_staging(self, use: Use, now: Moment) -> bool:
         return True
 
     def is_read_only(self, mount: MountView) -> bool:
@@ -130,9 +140,11 @@ class _CsiDriverStorage(StorageView):
     def origin(self, mount: MountView) -> str | None:
         return mount.backing  # A driver may publish only a folder of what it staged, so the sources can differ.
 
-    def mounts_when_staging(self, now: Moment) -> bool:
+    def note_host(self, host: HostSeen) -> None:
+        self._seen_staging |= any(mount.alloc is None for mount in host.mounts)
+
+    def mounts_when_staging(self, use: Use, now: Moment) -> bool:
         """A driver may stage a volume without mounting anything, so it is held to what it has been seen to do."""
-        self._seen_staging = self._seen_staging or any(mount.alloc is None for _, mount in now.mounts())
         return self._seen_staging
 
     def is_read_only(self, mount: MountView) -> bool:
@@ -141,6 +153,36 @@ class _CsiDriverStorage(StorageView):
 
     def own_failures(self, mended_since: float) -> Sequence[Call]:
         return [call for call, is_mended in self._failures.values() if not is_mended or call.began >= mended_since]
+
+
+class FleetStorage(_FakeStorage):
+    """Any drivers, as an audit sees them. It has given each mount the name of its volume as `backing`."""
+
+    _KNOWN_TO_MOUNT = frozenset(
+        (
+            *(PROVIDER, "ebs.csi.aws.com", "pd.csi.storage.gke.io", "cinder.csi.openstack.org"),
+            *("dobs.csi.digitalocean.com", "rbd.csi.ceph.com", "cephfs.csi.ceph.com", "smb.csi.k8s.io"),
+        )
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen_staging: set[str] = set()
+
+    def note_host(self, host: HostSeen) -> None:
+        staged = (each.path for each in host.mounts if each.alloc is None and "-file-system-" in each.path)
+        self._seen_staging |= {csi_layout.split_folder(each)[0] for each in staged}
+
+    def origin(self, mount: MountView) -> str:
+        return mount.backing or ""
+
+    def mounts_when_staging(self, use: Use, now: Moment) -> bool:
+        """Few drivers mount anything as they stage a block device."""
+        volume = now.nomad.volumes.get(use.volume)
+        if not volume or not use.mount or volume.stages is False or use.request.attachment == "block-device":
+            return False
+        is_known = bool(volume.stages) and volume.provider in self._KNOWN_TO_MOUNT
+        return is_known or csi_layout.split_folder(use.mount.path)[0] in self._seen_staging
 
 
 def storage_of(scenario: Scenario, lineage: Lineage) -> StorageView:

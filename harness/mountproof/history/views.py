@@ -127,6 +127,10 @@ class Volume(Stored):
     writers: tuple[str, ...] = ()
     readers: tuple[str, ...] = ()
     plugin: str = PLUGIN_ID
+    provider: str = ""
+    """What the driver calls itself. Only an audit records this and the next key."""
+    stages: bool | None = None
+    """Whether the driver stages volumes, if a healthy instance of it has said."""
 
     @property
     def claims(self) -> tuple[str, ...]:

@@ -100,7 +100,7 @@ class StateReader:
             answers |= _get_all(transport, [*changed.values(), *later])
         for name, path in changed.items():
             if volume := found(path, optional=True):
-                known[name] = indexes[name], _volume(volume)
+                known[name] = indexes[name], volume_from(volume)
                 self.records[name] = lasting_volume_fields(volume)
         self._volumes = known
         nodes = {stub["Name"]: self._node(transport, stub, reachable) for stub in found(_NODES)}
@@ -174,7 +174,7 @@ class StateReader:
 
     def _alloc(self, transport: Transport, stub: dict[str, Any], tasks: dict[str, Any]) -> Alloc:
         """No list says which allocation one replaces."""
-        alloc = _alloc(stub, tasks, self._our_jobs)
+        alloc = alloc_from(stub, tasks, self._our_jobs)
         if alloc.job not in self.jobs_with_disks:
             return alloc
         earlier = self._allocs.get(alloc.id)
@@ -211,7 +211,7 @@ def _get_all(transport: Transport, paths: Sequence[str]) -> dict[str, Sample]:
     return dict(zip(paths, transport.get_all(paths), strict=True))
 
 
-def _volume(volume: dict[str, Any]) -> Volume:
+def volume_from(volume: dict[str, Any]) -> Volume:
     # The claims are the keys of these two. `Allocations` is empty after garbage collection, claim or not.
     writers, readers = (tuple(sorted(volume.get(key) or ())) for key in ("WriteAllocs", "ReadAllocs"))
     external_id = volume["ExternalID"] or volume["ID"]
@@ -238,7 +238,7 @@ def _awaits_promotion(groups: list[dict[str, Any]]) -> bool:
     )
 
 
-def _alloc(stub: dict[str, Any], tasks: dict[str, Any], our_jobs: Collection[str]) -> Alloc:
+def alloc_from(stub: dict[str, Any], tasks: dict[str, Any], our_jobs: Collection[str]) -> Alloc:
     job = f"{stub['Namespace']}/{stub['JobID']}"
     events = [event for task in tasks.values() for event in task.get("Events") or ()]
     # A task of ours that has never started, and has its volumes, can only fail to through the machine's fault.

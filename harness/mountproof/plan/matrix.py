@@ -100,15 +100,17 @@ def within_skew(one: Version, other: Version) -> bool:
 
 def skew_warnings(selection: Selection) -> list[str]:
     """A warning for each pair of versions that Nomad does not support. Those cases still run."""
-    warnings = []
-    pairs = [pair for path in selection.paths for pair in pairwise(path)]
-    for first, second in [selection.skewed] if selection.skewed else pairs:
-        one, other = parse_version(first.version), parse_version(second.version)
-        if not within_skew(one, other):
-            warnings.append(
-                f"{first.version} and {second.version} are more than {SUPPORTED_SKEW} minor releases apart, "
-                "which is beyond the skew that Nomad supports"
-            )
-        if not selection.skewed and other < one:
-            warnings.append(f"{first.version} to {second.version} is a downgrade, which Nomad does not support")
-    return list(dict.fromkeys(warnings))
+    pairs = [selection.skewed] if selection.skewed else [pair for path in selection.paths for pair in pairwise(path)]
+    found = (version_warnings(one.version, other.version, is_upgrade=not selection.skewed) for one, other in pairs)
+    return list(dict.fromkeys(warning for each in found for warning in each))
+
+
+def version_warnings(first: str, second: str, *, is_upgrade: bool = True) -> Iterator[str]:
+    one, other = parse_version(first), parse_version(second)
+    if not within_skew(one, other):
+        yield (
+            f"{first} and {second} are more than {SUPPORTED_SKEW} minor releases apart, "
+            "which is beyond the skew that Nomad supports"
+        )
+    if is_upgrade and other < one:
+        yield f"{first} to {second} is a downgrade, which Nomad does not support"

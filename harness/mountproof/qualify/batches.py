@@ -10,7 +10,9 @@ from mountproof.qualify import variants
 from mountproof.qualify.model import SUPPORTED_ORDER
 from mountproof.qualify.question import selection_for
 from mountproof.qualify.races import races_of
+from mountproof.qualify.saved_state import upgrade_of
 from mountproof.scenario.load import Loaded
+from mountproof.scenario.model import SavedState
 
 
 class Batch(NamedTuple):
@@ -25,12 +27,18 @@ def upgrades_to(new: Target, origins: Sequence[Target]) -> Selection:
 
 
 def batches(
-    loaded: Sequence[Loaded], new: Target, origins: Sequence[Target], site: SiteFacts | None
+    loaded: Sequence[Loaded],
+    new: Target,
+    origins: Sequence[Target],
+    site: SiteFacts | None,
+    state: SavedState | None = None,
 ) -> Iterator[Batch]:
     everywhere, upgrades = selection_for(new, origins), upgrades_to(new, origins)
     alone = Selection(paths=tuple((each, each) for each in (*origins, new)))
     mine = [each for each in loaded if each.own and each.scenario.is_upgrade]
     yield Batch([each for each in loaded if not (each.own and each.scenario.is_upgrade)], everywhere)
+    if state:
+        yield Batch([upgrade_of(state)], Selection(paths=(*alone.paths[:-1], *upgrades.paths)), "derived")
     yield Batch(variants.acl_twins(loaded), everywhere, "acl")
     if site is None:
         yield Batch(mine, alone)

@@ -42,8 +42,7 @@ def path_marks(problems: Iterable[Violation | SavedFinding], node: str) -> dict[
 def drawn(moment: Moment, node: str) -> HostSeen:
     """Return a client with all that its tree shows as mounts. A running task's own mounts make one row."""
     host = moment.hosts.get(node) or HostSeen(node=node)
-    volumes = (moment.host_mount(node, name) for other, name in sorted(moment.host_volumes) if other == node)
-    mounts = [*host.mounts, *filter(None, volumes)]
+    mounts = [*host.mounts, *moment.host_mounts(node)]
     for folder in sorted(alloc_layout.task_folder(task.alloc, task.name) for task in host.tasks if task.own):
         own = [each for each in (host.alloc_dir.mounts if host.alloc_dir else ()) if each.path.startswith(f"{folder}/")]
         names = ", ".join(each.path.removeprefix(f"{folder}/") for each in own) or "no mounts"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, computed_field, model_validator
 
@@ -98,7 +98,7 @@ class SavedFinding(Stored):
     """The path below the plugin's folder that the finding is about. It is empty for none, and None in older results."""
 
     @classmethod
-    def of(cls, finding: NamedFinding, logged: tuple[str, ...] = ()) -> "SavedFinding":
+    def of(cls, finding: NamedFinding, logged: tuple[str, ...] = ()) -> Self:
         recognised = finding.recognised
         return cls(
             check=finding.check,

@@ -29,6 +29,7 @@ from mountproof.runner.node_roles import NodeRoles
 from mountproof.runner.observer import Observer
 from mountproof.runner.options import RunOptions
 from mountproof.runner.recorder import Recorder
+from mountproof.runner.saved_state import SavedStateObserver
 from mountproof.runner.storage import storage_class
 from mountproof.runner.waiting import LONGEST_PAUSE, SHORTEST_PAUSE, pauses
 from mountproof.scenario.model import Scenario
@@ -69,7 +70,7 @@ class StepRunner:
             self._log.info("started the hosts (%s): %s", network.machine, addresses)
             self._recorder.machine = network.machine
             self.cluster = LiveCluster(network, self._builds, self._recorder, self._options, self._backend)
-            self._observer = Observer(self.cluster)
+            self._observer = (SavedStateObserver if scenario.saved_state else Observer)(self.cluster)
             self._roles = NodeRoles(self.cluster)
             if self._options.coverage:
                 self.cluster.store.write(f"{layout.COVERAGE}/.keep", b"")  # Go does not make the folder.
@@ -106,7 +107,7 @@ class StepRunner:
     def save_api_records(self) -> None:
         """Save all that the API says of the volumes and the plugin, for `mountproof diff`. No check reads it."""
         state = self._judge.state
-        if state.intent.has_quorum(state.scenario):
+        if state.intent.has_quorum(state.scenario) and not state.scenario.saved_state:
             with contextlib.suppress(Unanswered):
                 records = read_api_records(self.cluster.nomad.transport, list(state.now.nomad.volumes))
                 self._recorder.save(api_records.NAME, records.model_dump_json())

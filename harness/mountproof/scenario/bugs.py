@@ -84,6 +84,7 @@ class CatalogueBug(BugPart):
     """The race in which `qualify --site` brings the bug on, for each job that it could reach."""
     avoided_by_drain: bool = False
     """The bug needs a client to restart under an allocation that has a volume."""
+    by_server_restart: bool = False
     common: bool = False
     """Almost any scenario can show the bug, so it counts only in one that lists it."""
     kind: Literal["bug", "unsupported", "caveat", "by-design"] = "bug"

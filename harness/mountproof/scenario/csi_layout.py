@@ -1,7 +1,8 @@
 """How a Nomad client lays out its CSI folders. No other module knows these names.
 
 Below a plugin's folder, a volume is staged at `staging/[NAMESPACE/]VOLUME/USAGE`, with the namespace from Nomad 1.8.
-It is published at `per-alloc/ALLOC/VOLUME/USAGE`.
+It is published at `per-alloc/ALLOC/VOLUME/USAGE`. An audit meets several plugins, so its paths have the plugin's
+folder, `csi/TYPE/ID`, in front.
 """
 
 import re
@@ -13,6 +14,8 @@ from mountproof.scenario.vocabulary import PLUGIN_ID
 STAGING = "staging"
 PER_ALLOC = "per-alloc"
 TOP_FOLDERS = frozenset({STAGING, PER_ALLOC})
+USAGE = r"r[ow]-(?:file-system|block-device)-[a-z-]+"
+_PLUGIN_FOLDER = re.compile(r"(?:csi/[^/]+/[^/]+/)?")
 
 
 def plugin_folder(plugin_type: str) -> str:
@@ -25,28 +28,35 @@ def plugin_socket(alloc: str) -> str:
     return f"csi/plugins/{alloc}/csi.sock"
 
 
+def split_folder(path: str) -> tuple[str, str]:
+    """The plugin's folder with its final slash, if the path has it, and the rest."""
+    end = match.end() if (match := _PLUGIN_FOLDER.match(path)) else 0
+    return path[:end], path[end:]
+
+
 def is_staging(path: str) -> bool:
-    return path.startswith(STAGING)
+    return split_folder(path)[1].startswith(STAGING)
 
 
 def alloc_of(path: str) -> str | None:
     """The allocation that a path below the plugin's folder is published for."""
-    parts = path.split("/")
+    parts = split_folder(path)[1].split("/")
     return parts[1] if parts[0] == PER_ALLOC and len(parts) > 2 else None
 
 
 def volume_id_of(path: str) -> str:
     """Nomad ends every staging and publish path with the volume's ID and its usage."""
-    folder, _, _usage = path.rpartition("/")
-    return folder.rpartition("/")[2]
+    parts = split_folder(path)[1].split("/")[:-1]
+    return "/".join(parts[2:] if parts[:1] == [PER_ALLOC] and parts[2:] else parts[-1:])
 
 
 def with_short_alloc(path: str) -> str:
     """A path of the mount tree, with its allocation's ID cut to the length that Nomad's CLI shows."""
-    parts = path.split("/")
+    folder, rest = split_folder(path)
+    parts = rest.split("/")
     if parts[0] in (PER_ALLOC, alloc_layout.TOP) and len(parts) > 1:
         parts[1] = parts[1][:8]
-    return "/".join(parts)
+    return folder + "/".join(parts)
 
 
 def relative_staging_path(path: str) -> str:

@@ -12,6 +12,7 @@ from mountproof.scenario.lint import lint
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.own_files import WithFiles, with_files
 from mountproof.scenario.range_lint import range_problems, range_warnings
+from mountproof.scenario.steps.nodes import Restart, Upgrade
 
 SUFFIXES = (".yaml", ".yml")
 SITE_PROFILE, SITE_MANIFEST = "profile.yaml", "import.json"
@@ -52,9 +53,23 @@ def _checked(document: Document, name: str) -> WithFiles:
     problems += lint(scenario) + range_problems(scenario)
     if not scenario.steps and not scenario.is_upgrade:
         problems.append((("steps",), "the scenario has no steps, so it would prove nothing"))
+    problems += _saved_state_problems(scenario)
     if problems:
         raise document.errors(problems)
     return loaded
+
+
+def _saved_state_problems(scenario: Scenario) -> list[tuple[tuple[str, ...], str]]:
+    """A client would run the jobs of the snapshot, and any other step could bring its secrets into the results."""
+    cluster = scenario.cluster
+    if scenario.saved_state is None:
+        return [] if cluster.clients else [(("cluster", "clients"), "`clients` must be at least 1")]
+    only_restarts = all(isinstance(step, Restart | Upgrade) for _, _, step in scenario.all_steps())
+    if only_restarts and not (cluster.clients or cluster.acl or scenario.jobs or scenario.volumes):
+        return []
+    return [
+        (("saved_state",), "this needs `clients: 0`, no ACLs, jobs or volumes, and only steps that restart or upgrade")
+    ]
 
 
 def is_ours(path: Path) -> bool:

@@ -10,6 +10,7 @@ from pydantic import (
     model_validator,
 )
 
+from mountproof.scenario.fields import Model, Text
 from mountproof.scenario.setup import Setup
 from mountproof.scenario.steps import AnyStep
 from mountproof.scenario.steps.base import Step
@@ -19,7 +20,17 @@ Phase = Literal["steps", "mixed", "upgraded"]
 Steps = Annotated[tuple[AnyStep, ...], Field(max_length=5000)]
 
 
+class SavedState(Model):
+    """A file that `nomad operator snapshot save` wrote."""
+
+    path: Text
+    sha256: Text = ""
+    """With this, a case is not taken for one that had another file at that path."""
+
+
 class Scenario(Setup):
+    saved_state: SavedState | None = None
+    """The servers start from this snapshot. Only its volumes, claims and plugins are observed, and no text of theirs."""
     steps: Steps = ()
     mixed: Steps | None = None
     upgraded: Steps | None = None
@@ -58,4 +69,5 @@ class Scenario(Setup):
                 yield phase, index, step
 
     def with_acl(self) -> "Scenario":
-        return self.model_copy(update={"cluster": self.cluster.model_copy(update={"acl": True})})
+        """A snapshot brings its own tokens, of which we have none."""
+        return self.model_copy(update={"cluster": self.cluster.model_copy(update={"acl": not self.saved_state})})

@@ -44,6 +44,8 @@ class Profile(Model):
         Its agent configuration comes last. Its jobs stay on the clients that it was written for, unless the profile's
         `job_clients` allows more.
         """
+        if scenario.saved_state:
+            return scenario
         ours, theirs = self.cluster, scenario.cluster
         clients = max(ours.clients, theirs.clients)
         job_clients = max(ours.job_clients or 1, len(theirs.clients_for_jobs))

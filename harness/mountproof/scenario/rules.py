@@ -239,6 +239,13 @@ FOLDER_LEFT = _rule(
     "alloc-dir/left-behind", "state", CLEANUP, "An allocation has been collected, and its folder or mounts stay."
 )
 
+AUDITED = (
+    *(WRONG_VOLUME, SHARED_PATH, MOUNT_MISSING, STAGING_MISSING, MOUNT_LEAKED, MOUNT_STACKED, MOUNT_CHANGED),
+    *(CLAIM_MISSING, CLAIM_LEAKED, TWO_NODES, TWO_WRITERS, STICKY_CLAIM_LOST, TASK_FORGOTTEN),
+    *(GHOST, UNAVAILABLE, DELETED_IN_USE, SECRETS_ON_DISK, FOLDER_NOT_MOUNTED, FOLDER_LEFT),
+)
+"""The rules that need only Nomad's API and the mount tables. The others need a plugin's journal, marks or steps."""
+
 ATTACH_BEFORE_STAGE = _protocol(
     "attach-before-stage",
     "NodeStageVolume",

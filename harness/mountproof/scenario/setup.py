@@ -108,7 +108,7 @@ def for_both_roles(value: Any) -> Any:
 
 class ClusterSpec(Model):
     servers: int = Field(default=1, ge=1, le=7)
-    clients: int = Field(default=1, ge=1, le=50)
+    clients: int = Field(default=1, ge=0, le=50)
     job_clients: int | None = Field(default=None, ge=1, le=50)
     """Jobs that name no `node`, and the plugin's controllers, run on this many clients, counted from `client-1`."""
     acl: bool = False

@@ -23,6 +23,10 @@ class Forbidden(Exception):
     """The token lacks a capability that the request needs."""
 
 
+class NoAnswer(BadInput):
+    """The cluster can't be reached, or has failed to answer a request."""
+
+
 class SiteApi:
     def __init__(self, env: Mapping[str, str]) -> None:
         if not (address := env.get("NOMAD_ADDR", "").strip()):
@@ -78,17 +82,26 @@ class SiteApi:
             seen.add(following)
             query["next_token"] = following
 
-    def _ask(self, path: str, query: Mapping[str, str]) -> tuple[Any, str]:
+    def why_absent(self, path: str) -> str | None:
+        """Return what Nomad says of something that is not there, or None if it is."""
+        answer = self._send(path, {})
+        return None if answer.status_code == 200 else answer.text.strip()
+
+    def _send(self, path: str, query: Mapping[str, str]) -> httpx.Response:
         try:
             answer = self._client.get(path, params=query, extensions=self._extensions)
         except httpx.HTTPError as error:
             is_tls = self.has_tls and any(word in str(error).upper() for word in ("SSL", "TLS", "CERT"))
             remedy = _TLS_REMEDY if is_tls else "check NOMAD_ADDR, and that this machine can reach it"
-            raise BadInput(f"{self.address} did not answer: {error}; {remedy}") from None
+            raise NoAnswer(f"{self.address} did not answer: {error}; {remedy}") from None
         if answer.status_code in (403, 500) and ("token not found" in answer.text or "token expired" in answer.text):
             raise BadInput(f"{self.address} refused the token: {answer.text[:100]}; set NOMAD_TOKEN to a valid one")
         if answer.status_code in (403, 500) and "Permission denied" in answer.text:
             raise Forbidden
+        return answer
+
+    def _ask(self, path: str, query: Mapping[str, str]) -> tuple[Any, str]:
+        answer = self._send(path, query)
         if "ACL support disabled" in answer.text[:100]:
             return {"AccessorID": ACLS_DISABLED}, ""
         if answer.status_code == 404:
@@ -96,7 +109,7 @@ class SiteApi:
         if answer.status_code == 200:
             with suppress(ValueError):
                 return answer.json(), answer.headers.get("X-Nomad-NextToken", "")
-        raise BadInput(
+        raise NoAnswer(
             f"{self.address} answered GET {path} with {answer.status_code}: {' '.join(answer.text.split())[:200]}; "
             "check that NOMAD_ADDR is the address of a Nomad agent, with the right scheme"
         )

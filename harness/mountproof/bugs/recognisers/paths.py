@@ -1,14 +1,15 @@
 """Bugs by which a call names the wrong staging path."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
 from mountproof.bugs.catalogue import release_has
-from mountproof.bugs.cause import Cause, recognises
+from mountproof.bugs.cause import IN_AUDITS, Cause, recognises
 from mountproof.bugs.place import Place
 from mountproof.history.calls import Call
-from mountproof.scenario.csi_layout import without_namespace
+from mountproof.scenario.csi_layout import STAGING, split_folder, without_namespace
 from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.vocabulary import NODE_EXPAND, PUBLISH, STAGE, UNSTAGE
 from mountproof.versions import parse_version
@@ -33,6 +34,24 @@ def _path_lacks_the_namespace(place: Place) -> Iterator[Cause]:
                         calls = [each for each in calls if each.staging_path == call.staging_path]
                         harmed = {each.alloc for each in calls if each.alloc} | {place.volume}
                         yield Cause(call.began, evidence, calls=calls, harmed=frozenset(harmed))
+
+
+@recognises("18741", IN_AUDITS)
+def _namesakes_have_one_staging_path(place: Place) -> Iterator[Cause]:
+    moment, sharing = place.finding.moment, defaultdict[str, dict[str, str]](dict)
+    mounts = moment.hosts[place.node].mounts if place.node in moment.hosts else ()
+    for mount in (each for each in mounts if each.volume_id == split_name(place.volume)[1]):
+        if alloc := moment.allocs.get(mount.alloc or ""):
+            path = f"{split_folder(mount.path)[0]}{STAGING}/{mount.volume_id}/{posixpath.basename(mount.path)}"
+            sharing[path][f"{split_name(alloc.job)[0]}/{mount.volume_id}"] = moment.describe(alloc)
+    for path, users in sharing.items():
+        is_staged = any(f"{each.path}/".startswith(f"{path}/") for each in mounts)
+        if len(users) > 1 and place.volume in users and is_staged:
+            evidence = [
+                f"{place.node} has a volume staged at {path}, which has no namespace",
+                f"that is the path for {' and for '.join(f'{name} of {job}' for name, job in users.items())}",
+            ]
+            yield Cause(place.finding.time, evidence, is_the_finding=True)
 
 
 def _second_paths(place: Place) -> Iterator[tuple[Call, Call]]:

@@ -39,7 +39,7 @@ def write_html(folder: Path, results: Results, qualification: Qualification | No
     cases = [runs[0] for runs in alike.values()]
     script = (Path(__file__).parent / "templates/page.js").read_text(encoding="utf-8")
     page = (
-        _environment()
+        environment()
         .get_template("page.html.j2")
         .generate(
             results=results,
@@ -79,8 +79,8 @@ def _command(case: CaseResult) -> str:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
+def environment() -> Environment:
+    made = Environment(
         loader=PackageLoader(__name__),
         autoescape=True,
         undefined=StrictUndefined,
@@ -88,10 +88,10 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, terminal=terminal, harms=HARM_MEANINGS, counted=counted)
-    environment.globals.update(follow_ups=FOLLOW_UPS, sweep_summary=sweep_summary, polling=POLLING.decode())
-    environment.filters.update(prose=_prose, anchor=_anchor, command=_command, clock=clock)
-    environment.filters.update(bugs_of=bugs_of, harms_of=harms_of, search_text=search_text)
-    environment.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
-    environment.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
-    return environment
+    made.globals.update(wording=wording, terminal=terminal, harms=HARM_MEANINGS, counted=counted)
+    made.globals.update(follow_ups=FOLLOW_UPS, sweep_summary=sweep_summary, polling=POLLING.decode())
+    made.filters.update(prose=_prose, anchor=_anchor, command=_command, clock=clock)
+    made.filters.update(bugs_of=bugs_of, harms_of=harms_of, search_text=search_text)
+    made.filters["relative"] = lambda path: f"./{quote(path, errors='replace')}"
+    made.tests["web_address"] = lambda url: bool(url) and url.startswith(("https://", "http://"))
+    return made

@@ -1,0 +1,75 @@
+"""Runs a scenario's servers on the user's own snapshot, and observes nothing but the storage that they have saved."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from mountproof.errors import HarnessError
+from mountproof.history.records import Observation, RecordSeen
+from mountproof.hosts import paths
+from mountproof.nomad import layout
+from mountproof.nomad.saved_state import ONLY_STORAGE, check_snapshot, storage_records
+from mountproof.nomad.transport import object_path
+from mountproof.runner.actions.nodes import await_leader
+from mountproof.runner.live_cluster import LiveCluster
+from mountproof.runner.observer import Observer
+
+_FILE = layout.SERVER_SNAPSHOT % "of-the-user"
+_READ = '"$0" operator snapshot save "$1" >&2 && "$0" operator snapshot state "$1" | "$2" -c "$3"'
+_TIMEOUT = 600.0
+
+
+class SavedStateObserver(Observer):
+    """The usual observer would record the user's jobs and volumes as they are, with whatever secrets they hold."""
+
+    def __init__(self, cluster: LiveCluster) -> None:
+        super().__init__(cluster)
+        self._read_in: int | None = None
+        """The step in which the state was last read. It stands still, and reading a large one takes long."""
+
+    def observe(self) -> bool:
+        cluster, recorder = self._cluster, self._cluster.recorder
+        for agent in cluster.agents.values():
+            agent.check_alive()
+        is_due = self._read_in != cluster.state.number
+        if is_due:
+            if self._read_in is None:
+                self._restore()
+            self._read_in, records = cluster.state.number, self._read()
+            for name in self._records | records:
+                if records.get(name or "") != self._records.get(name):
+                    recorder.record(RecordSeen(volume=name, fields=records.get(name or "")))
+            self._records = dict(records.items())
+        self.collect_logs()
+        self.disk_space.require()
+        recorder.record(Observation(time=recorder.now()))
+        return is_due
+
+    def refresh(self) -> None:
+        self.collect_logs()
+
+    def _restore(self) -> None:
+        cluster, saved = self._cluster, self._cluster.scenario.saved_state
+        assert saved is not None
+        check_snapshot(Path(saved.path))
+        cluster.server.host.write(_FILE, Path(saved.path).read_bytes(), mode=0o600)
+        answer = cluster.run_cli(["operator", "snapshot", "restore", _FILE])
+        if answer.status != 0:
+            version = cluster.state.plan.versions[0]
+            raise HarnessError(f"Nomad {version} did not restore {saved.path}: {answer.text.strip()[:300]}")
+        await_leader(cluster)
+
+    def _read(self) -> dict[str, dict[str, Any]]:
+        cluster, server = self._cluster, self._cluster.server
+        nomad = paths.nomad(cluster.builds[cluster.state.builds[server.name]].sha256)
+        argv = ["sh", "-c", _READ, nomad, _FILE, paths.PYTHON, ONLY_STORAGE]
+        done = server.host.run(argv, env=cluster.cli_environment(), timeout=_TIMEOUT * cluster.options.time_scale)
+        if done.status != 0:
+            server.check_alive()
+            raise HarnessError(f"the state of {server.name} could not be read: {done.stderr.strip()[:300]}")
+        get, dynamic = server.nomad.transport.get_json, []
+        for stub in (
+            () if cluster.state.too_old_for_dynamic("server") else get("/v1/volumes?type=host&namespace=*") or ()
+        ):
+            dynamic.append(get(object_path("/v1/volume/host", f"{stub['Namespace']}/{stub['ID']}")))
+        return storage_records(json.loads(done.stdout), dynamic, cluster.recorder.secrets.tag_key)
