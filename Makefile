@@ -60,6 +60,7 @@ system-packages:
 
 benchmark: $(INSTALLED)
 	$(BIN)/python -m tools.benchmark
+	$(BIN)/python -m tests.audit.benchmark
 
 flakes: $(INSTALLED)
 	BIN=$(BIN) tools/flakes $(FLAKES)

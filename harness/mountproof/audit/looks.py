@@ -145,5 +145,5 @@ class Auditor:
     def gaps(self) -> Iterator[tuple[str, str]]:
         """What was to be read and could not be, each with the reason."""
         yield from (*self._servers.unread.items(), *self.unread.items())
-        for node, count in self.hidden.items():
+        for node, count in sorted(self.hidden.items()):
             yield f"{counted(count, 'mount')} on {node}", "the token can't see their namespace"

@@ -25,18 +25,16 @@ class Advice:
         running = [each for each in self._users[found.subject] if not each.ended or each.id in self._now.tasks]
         if found.rule in (rules.TWO_NODES, rules.CLAIM_LEAKED):
             return list({each.id: each for each in (*named, *running)}.values())
-        return named or [each for each in running if each.node == found.node]
+        return named if found.allocs else [each for each in running if each.node == found.node]
 
     def mends(self, found: Violation, bug: str | None) -> Iterator[Mend]:
         now, rule, node = self._now, found.rule, found.node
-        harmed, (namespace, volume) = self.harmed(found), split_name(found.subject)
-        node_id = now.nomad.nodes[node].id if node in now.nomad.nodes else node
+        harmed, volume = self.harmed(found), split_name(found.subject)[1]
         if rule in (rules.MOUNT_LEAKED, rules.MOUNT_STACKED):
             yield self._unmount(found)
         elif rule is rules.CLAIM_LEAKED:
-            if node_id:
-                yield _nomad("Release the claim", "volume", "detach", f"-namespace={namespace}", volume, node_id)
-            yield _nomad("While no job is stopping, collect what is left", "system", "gc")
+            yield _nomad("While no job is stopping, have the leader try again", "system", "gc")
+            yield Mend(text="If it stays, read the leader's log, and restart the plugin, the client and the leader in turn")
         elif rule is rules.TWO_NODES:
             yield from self._of_two_nodes(found, harmed)
         elif rule is rules.TASK_FORGOTTEN:
@@ -50,9 +48,9 @@ class Advice:
         elif rule is rules.TWO_WRITERS:
             yield _stop(harmed[0])
         else:
-            if bug == "18741" and node_id:
+            if bug == "18741" and node:
                 # Stopping only one of them would unstage the shared path under the other.
-                published = (each.alloc for each in now.hosts[node or ""].mounts if each.volume_id == volume)
+                published = (each.alloc for each in now.hosts[node].mounts if each.volume_id == volume)
                 harmed = [now.allocs[key] for key in published if key in now.allocs and key]
                 yield Mend(text="Keep these jobs on different clients, or upgrade this one to 1.8 or later")
             yield from map(_stop, harmed)

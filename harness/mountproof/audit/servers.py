@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
-from mountproof.errors import HarnessError
+from mountproof.errors import BadInput, HarnessError
 from mountproof.history.records import JobSubmitted
 from mountproof.history.views import Alloc, HostVolume, MountSpec, Node, NomadView, Volume
 from mountproof.nomad.host_volumes import host_volume, node_volumes
@@ -72,16 +72,18 @@ class Servers:
         """Which version of which job each allocation has. A job that is purged and run again counts from 0 again."""
         self._jobs: dict[tuple[str, int, bool], JobSubmitted] = {}
         self._hidden: set[str] = set()
-        self._sees_all = False
+        token: _Json = {}
         with suppress(Forbidden):
             token = api.get("/v1/acl/token/self") or {}
-            self._sees_all = token.get("AccessorID") == ACLS_DISABLED or token.get("Type") == "management"
+        self._sees_all = token.get("AccessorID") == ACLS_DISABLED or token.get("Type") == "management"
         try:
             members = api.get("/v1/agent/members")
             if not isinstance(members, dict) or "Members" not in members:
                 raise HarnessError(f"{api.address} does not answer as Nomad does; check NOMAD_ADDR")
             self._read_clients()
         except Forbidden:
+            if api.has_token and not token:
+                raise BadInput(f"{api.address} does not know the token; set NOMAD_TOKEN to a valid one") from None
             who = "the token in NOMAD_TOKEN" if api.has_token else "a request with no token"
             raise HarnessError(
                 f"{api.address} shows no client to {who}; set NOMAD_TOKEN to a token with the policy that "

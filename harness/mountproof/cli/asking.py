@@ -66,7 +66,7 @@ def ask(
     site: Path | None,
     teardown: bool,
     decisions: Decisions,
-    state: SavedState | None,
+    state: SavedState | None = None,
 ) -> Asked:
     imported, changes = read_site(site) if site else (Manifest(), [])
     new = session.build(candidate)

@@ -11,7 +11,7 @@ def upgrade_of(state: SavedState) -> Loaded:
     scenario = Scenario.model_validate(
         {
             "name": NAME,
-            "description": "A server with your snapshot and no clients is upgraded, and keeps its volumes, claims and plugins.",
+            "description": "A server with your snapshot keeps its volumes, claims and plugins through the upgrade.",
             "saved_state": state,
             "cluster": {"clients": 0},
             "steps": [{"upgrade": "server-1"}, {"restart": "server-1"}],

@@ -1,5 +1,6 @@
 """Runs a scenario's servers on the user's own snapshot, and observes nothing but the storage that they have saved."""
 
+from uuid import UUID
 import json
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,13 @@ from mountproof.runner.observer import Observer
 
 _FILE = layout.SERVER_SNAPSHOT % "of-the-user"
 _READ = '"$0" operator snapshot save "$1" >&2 && "$0" operator snapshot state "$1" | "$2" -c "$3"'
+_COPY_KEY = """
+import pathlib, sys
+for file in sorted(pathlib.Path(sys.argv[1]).glob("*.nks.json"))[:1]:
+    own, text = file.name.partition(".")[0], file.read_text()
+    for key in sys.argv[2:]:
+        file.with_name(file.name.replace(own, key)).write_text(text.replace(own, key))
+"""
 _TIMEOUT = 600.0
 
 
@@ -58,11 +66,24 @@ class SavedStateObserver(Observer):
             version = cluster.state.plan.versions[0]
             raise HarnessError(f"Nomad {version} did not restore {saved.path}: {answer.text.strip()[:300]}")
         await_leader(cluster)
+        self._stand_in_for_keys()
+
+    def _stand_in_for_keys(self) -> None:
+        """Before 1.9, a snapshot names its root keys, and their material is in the real servers' `keystore`.
+
+        A later server waits for ever for a key that it lacks, so each gets the material of this server's own key.
+        """
+        server = self._cluster.server
+        answer = server.nomad.transport.request("GET", "/v1/operator/keyring/keys")
+        keys = [str(UUID(each["KeyID"])) for each in server.nomad.transport.json_of(answer, "its keys", optional=True) or ()]
+        done = server.host.run([paths.PYTHON, "-c", _COPY_KEY, f"{layout.SERVER}/keystore", *keys])
+        if done.status != 0:
+            raise HarnessError(f"the keys of {server.name} could not be stood in for: {done.stderr.strip()}")
 
     def _read(self) -> dict[str, dict[str, Any]]:
         cluster, server = self._cluster, self._cluster.server
         nomad = paths.nomad(cluster.builds[cluster.state.builds[server.name]].sha256)
-        argv = ["sh", "-c", _READ, nomad, _FILE, paths.PYTHON, ONLY_STORAGE]
+        argv = ["sh", "-c", _READ, nomad, layout.SERVER_SNAPSHOT % cluster.state.number, paths.PYTHON, ONLY_STORAGE]
         done = server.host.run(argv, env=cluster.cli_environment(), timeout=_TIMEOUT * cluster.options.time_scale)
         if done.status != 0:
             server.check_alive()

@@ -110,7 +110,7 @@ def _configure(cluster: LiveCluster, agent: Agent) -> None:
         cluster=shape,
         layout=layout,
         region=cluster.location.region,
-        log_level="warn" if cluster.scenario.saved_state else cluster.options.log_level,
+        log_level="info" if cluster.scenario.saved_state else cluster.options.log_level,
         servers=[server.host.address for server in cluster.of_role("server")],
         heartbeat_grace=HEARTBEAT_GRACE * cluster.options.time_scale,
         drivers=["docker"] * needs_engine(cluster.scenario, agent.name) + ["exec", "raw_exec"],

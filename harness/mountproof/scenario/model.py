@@ -30,7 +30,7 @@ class SavedState(Model):
 
 class Scenario(Setup):
     saved_state: SavedState | None = None
-    """The servers start from this snapshot. Only its volumes, claims and plugins are observed, and no text of theirs."""
+    """The servers start from this snapshot. Only its volumes, claims and plugins are observed."""
     steps: Steps = ()
     mixed: Steps | None = None
     upgraded: Steps | None = None

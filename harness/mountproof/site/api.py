@@ -14,6 +14,7 @@ from mountproof.releases.network_settings import proxy_as_nomad_would
 
 ACLS_DISABLED = "acls-disabled"
 """The accessor of the token that recent releases show if ACLs are off. Earlier ones answer with an error."""
+_DENIALS = ("Permission denied", "missing secret id")
 _PAGE = 200
 _TIMEOUT = 30.0
 _TLS_REMEDY = "check NOMAD_CACERT, NOMAD_CLIENT_CERT, NOMAD_CLIENT_KEY and NOMAD_TLS_SERVER_NAME"
@@ -96,7 +97,7 @@ class SiteApi:
             raise NoAnswer(f"{self.address} did not answer: {error}; {remedy}") from None
         if answer.status_code in (403, 500) and ("token not found" in answer.text or "token expired" in answer.text):
             raise BadInput(f"{self.address} refused the token: {answer.text[:100]}; set NOMAD_TOKEN to a valid one")
-        if answer.status_code in (403, 500) and "Permission denied" in answer.text:
+        if answer.status_code in (403, 500) and any(each in answer.text for each in _DENIALS):
             raise Forbidden
         return answer
 
