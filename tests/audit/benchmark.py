@@ -39,7 +39,9 @@ def record(folder):
     }
     with fleet_of(folder, json.dumps(scenario), "--nomad", "1.11.3") as fleet:
         left = f"per-alloc/00000000-0000-0000-0000-000000000000/{names[0]}/rw-file-system-single-node-writer"
-        fleet.shell("client-1", f"cd {layout.plugin_folder('monolith')}; mkdir -p {left}; mount --bind staging/*/a-*/* {left}")
+        fleet.shell(
+            "client-1", f"cd {layout.plugin_folder('monolith')}; mkdir -p {left}; mount --bind staging/*/a-*/* {left}"
+        )
         fleet.audit("--here", "client-1", "--grace", "1s", status=1, env=fleet.as_if_on("client-1"))
         (folder / "tables").write_text(template(fleet.shell("client-1", f"set +e; {SCRIPT}")))
         return {template(path): template(body.decode()) for _, path, body in fleet.requests}
@@ -120,7 +122,11 @@ def main():
                 argv = [sys.executable, "-m", __spec__.name, name, f"http://127.0.0.1:{port}"]
                 measured.append(cost := costs({"audit": argv}, rounds=1)["audit"])
             result = json.loads((folder / "out/audit.json").read_text())
-            assert (len(result["findings"]), len(result["read"]), result["allocations"]) == (clients, clients, 10 * clients)
+            assert (len(result["findings"]), len(result["read"]), result["allocations"]) == (
+                clients,
+                clients,
+                10 * clients,
+            )
             print(
                 f"{clients} clients: {cost.seconds:.1f} s, {cost.cpu:.1f} s of CPU time, {cost.memory:.0f} MB, "
                 f"at most {server.most} connections to Nomad"

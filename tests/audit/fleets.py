@@ -1,6 +1,5 @@
 """A cluster that a test has started, reached from outside as an operator reaches a real one."""
 
-import time
 import json
 import os
 import re
@@ -10,6 +9,7 @@ import socketserver
 import subprocess
 import tempfile
 import threading
+import time
 import urllib.error
 import urllib.request
 from contextlib import ExitStack, contextmanager, suppress
@@ -98,7 +98,9 @@ class Fleet:
         return [shutil.which("nsenter"), "--target", self._pids[node], "--mount", "--pid", "--uts", "--root", "--wd"]
 
     def shell(self, node, script):
-        return subprocess.run([*self.entering(node), "sh", "-ec", script], check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            [*self.entering(node), "sh", "-ec", script], check=True, capture_output=True, text=True
+        ).stdout
 
     def as_if_on(self, node):
         """The variables with which `--here` reads that node. Its host has no mountproof, so only `sh` runs there."""
@@ -162,4 +164,6 @@ def fleet_of(folder, scenario, *flags):
 
 
 def found(audit):
-    return sorted((f"{each['check']}/{each['rule']}", each["subject"], each["node"], each["bug"]) for each in audit["findings"])
+    return sorted(
+        (f"{each['check']}/{each['rule']}", each["subject"], each["node"], each["bug"]) for each in audit["findings"]
+    )

@@ -162,9 +162,34 @@ def test_a_single_writer_that_outlives_its_agent_is_found_on_two_clients(tmp_pat
         until(lambda: not fleet.running("db"), "the job", 120)
         kept = {key: volume[key] for key in ("ID", "Name", "ExternalID", "PluginID", "RequestedCapabilities")}
         # Any write makes the leader release the lost allocation's claim.
-        assert fleet.api("/v1/volume/csi/data", {"Volumes": [kept | {"MountOptions": {"MountFlags": ["noatime"]}}]}, "PUT").status == 200
+        assert (
+            fleet.api(
+                "/v1/volume/csi/data", {"Volumes": [kept | {"MountOptions": {"MountFlags": ["noatime"]}}]}, "PUT"
+            ).status
+            == 200
+        )
         until(lambda: fleet.running("db"), "the job", 120)
         said, audit = fleet.audit(*EVERY, status=1, env=env)
         assert [each[:2] for each in found(audit)] == [("claims/two-nodes", "default/data")]
         assert "is mounted on client-1 and client-2" in said
         assert "Bring back the agent of client-2" in said
+
+
+IN_DOCKER = """
+cluster: {driver: docker}
+volumes: {data: {}, files: {host: static}}
+jobs: {web: {volumes: [data, files], disk: sticky}}
+steps: [{run: web}]
+"""
+
+
+@pytest.mark.slow
+def test_the_tasks_of_the_docker_driver_are_seen(tmp_path):
+    with fleet_of(tmp_path, IN_DOCKER, "--nomad", "1.11.3") as fleet:
+        here = fleet.as_if_on("client-1")
+        _, audit = fleet.audit("--here", "client-1", *SOON, status=0, env=here)
+        assert audit["not_covered"] == []
+        assert {"mounts/staging-missing", "alloc-dir/secrets-on-disk"} <= set(audit["judged"])
+        fleet.shell("client-1", f"rm -r {layout.HOST_FOLDERS}/files")
+        _, audit = fleet.audit("--here", "client-1", *SOON, status=1, env=here)
+        assert found(audit) == [("mounts/missing", "default/files", "client-1", None)]

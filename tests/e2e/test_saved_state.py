@@ -28,8 +28,15 @@ def test_a_snapshot_is_upgraded_and_neither_it_nor_its_secrets_reach_the_results
     flags = ["--from", "1.7.7", "--backend", "namespaces", "--source", "conda-forge", "--out", "out"]
     said = fleet.user("qualify", "1.9.7", "plain.yaml", "--snapshot", "mine.snap", *flags)
     print(said)
-    cases = [each for each in json.loads((tmp_path / "out/results.json").read_text())["cases"] if each["scenario"] == "saved-state"]
-    assert sorted((each["versions"], each["verdict"]) for each in cases) == [(["1.7.7"] * 2, "pass"), (["1.7.7", "1.9.7"], "pass")]
+    cases = [
+        each
+        for each in json.loads((tmp_path / "out/results.json").read_text())["cases"]
+        if each["scenario"] == "saved-state"
+    ]
+    assert sorted((each["versions"], each["verdict"]) for each in cases) == [
+        (["1.7.7"] * 2, "pass"),
+        (["1.7.7", "1.9.7"], "pass"),
+    ]
     assert all("records/changed" in each["coverage"]["rules"] for each in cases)
     history = (tmp_path / "out" / cases[0]["dir"] / "history.jsonl").read_text().splitlines()
     records = {each["volume"]: each["fields"] for each in map(json.loads, history) if each["kind"] == "record"}
@@ -41,4 +48,6 @@ def test_a_snapshot_is_upgraded_and_neither_it_nor_its_secrets_reach_the_results
     assert [each for each in secrets if any(each in text for text in (*saved, said.encode()))] == []
 
     (tmp_path / "cut.snap").write_bytes((tmp_path / "mine.snap").read_bytes()[:-200])
-    assert "cut.snap: this is not a whole snapshot" in fleet.user("qualify", "1.9.7", "--snapshot", "cut.snap", *flags, status=2)
+    assert "cut.snap: this is not a whole snapshot" in fleet.user(
+        "qualify", "1.9.7", "--snapshot", "cut.snap", *flags, status=2
+    )

@@ -34,7 +34,9 @@ class Advice:
             yield self._unmount(found)
         elif rule is rules.CLAIM_LEAKED:
             yield _nomad("While no job is stopping, have the leader try again", "system", "gc")
-            yield Mend(text="If it stays, read the leader's log, and restart the plugin, the client and the leader in turn")
+            yield Mend(
+                text="If it stays, read the leader's log, and restart the plugin, the client and the leader in turn"
+            )
         elif rule is rules.TWO_NODES:
             yield from self._of_two_nodes(found, harmed)
         elif rule is rules.TASK_FORGOTTEN:

@@ -1,9 +1,9 @@
 """Runs a scenario's servers on the user's own snapshot, and observes nothing but the storage that they have saved."""
 
-from uuid import UUID
 import json
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from mountproof.errors import HarnessError
 from mountproof.history.records import Observation, RecordSeen
@@ -75,7 +75,9 @@ class SavedStateObserver(Observer):
         """
         server = self._cluster.server
         answer = server.nomad.transport.request("GET", "/v1/operator/keyring/keys")
-        keys = [str(UUID(each["KeyID"])) for each in server.nomad.transport.json_of(answer, "its keys", optional=True) or ()]
+        keys = [
+            str(UUID(each["KeyID"])) for each in server.nomad.transport.json_of(answer, "its keys", optional=True) or ()
+        ]
         done = server.host.run([paths.PYTHON, "-c", _COPY_KEY, f"{layout.SERVER}/keystore", *keys])
         if done.status != 0:
             raise HarnessError(f"the keys of {server.name} could not be stood in for: {done.stderr.strip()}")
