@@ -44,6 +44,14 @@ def a_task_gets_the_dynamic_volume_of_another_namespace():
     return s
 
 
+@finds()
+def a_disk_is_unpacked_on_another_client_under_the_old_allocations_name():
+    s, a = running(extra=TWO_CLIENTS)
+    s.dirs["client-2"].add(f"alloc/{a.id}/passing")
+    s.observe().dirs["client-2"].clear()
+    return s.observe()
+
+
 @finds("host-volumes/wrong-mode")
 def a_folder_is_made_with_another_mode():
     s = HostStory()

@@ -30,7 +30,14 @@ class AllocDirs(Check):
             texts += state.scenario.cluster.config.texts("client") if state.number == 0 else []
             self._may_collect |= record.by_hand or any("/gc" in text or "gc_" in text for text in texts)
         elif isinstance(record, HostSeen) and record.alloc_dir:
-            has, step = set(record.alloc_dir.folders), state.step
+            # A client that takes over a disk unpacks it into a passing folder, which has the old allocation's name.
+            allocs, step = state.now.allocs, state.step
+            others = {
+                key
+                for key in map(alloc_layout.alloc_of, record.alloc_dir.folders)
+                if key in allocs and allocs[key].node != record.node
+            }
+            has = {each for each in record.alloc_dir.folders if alloc_layout.alloc_of(each) not in others}
             is_wiped = self._is_by_hand or bool(step and "allocations" in step.wiped_on(record.node))
             for folder in self._had.get(record.node, set()) - has:
                 alloc = state.now.allocs.get(alloc_layout.alloc_of(folder))

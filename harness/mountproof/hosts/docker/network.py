@@ -114,9 +114,10 @@ class ContainerNetwork:
         """Make the network, and return the first three numbers of its addresses.
 
         Docker lets a container keep its address through a reboot only in a subnet that was chosen explicitly.
+        10.77.0 is left to the `namespaces` backend. An engine inside one of its hosts would answer ARP for that host.
         """
         with self._engine.errors_while_asked_to("make a network"):
-            for subnet in (f"10.77.{third}" for third in random.SystemRandom().sample(range(256), 256)):
+            for subnet in (f"10.77.{third}" for third in random.SystemRandom().sample(range(1, 256), 255)):
                 try:
                     self._engine.testcontainers.client_networks_create(
                         self._name,
