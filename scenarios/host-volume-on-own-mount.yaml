@@ -10,7 +10,11 @@ jobs:
 
 steps:
   - shell: client-1
-    command: [mount, -t, tmpfs, -o, mode=777, files, "{{ volumes.files.path }}"]
+    command: [python3, -, "{{ volumes.files.path }}"]
+    stdin: |  # This is `mount -t tmpfs`, which the hosts of the docker backend lack.
+      import ctypes, os, sys
+      os.makedirs(sys.argv[1], exist_ok=True)
+      sys.exit(ctypes.CDLL(None).mount(b"none", sys.argv[1].encode(), b"tmpfs", 0, None))
   - run: web
 
 teardown: true

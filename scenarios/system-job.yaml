@@ -21,7 +21,7 @@ steps:
   - expect_claims: {team-a/data: 2}
   - deploy: team-a/agent
   - shell: client-2
-    command: [sh, -c, ls per-alloc/*/data/* | grep -c mountproof]
+    command: [sh, -c, 'set -- per-alloc/*/data/*/*.mountproof; echo $#']
     expect: {matches: ['^4$']}   # Each of the two versions has written on each of the two clients.
   - restart_alloc: team-a/agent
   - expect_claims: {team-a/data: 2}

@@ -4,8 +4,7 @@ import os
 import platform
 import re
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -13,34 +12,17 @@ from urllib.parse import quote
 import click
 
 from mountproof.errors import BadInput
-from mountproof.plan.planner import make_plan
 from mountproof.report.html.grid import Cell, GridRow, make_grid
 from mountproof.report.terminal import summary
 from mountproof.report.text import printable
 from mountproof.results.case import Bug, CaseResult
 from mountproof.results.run import read_results
-from mountproof.scenario.bugs import CatalogueBug, bug_parts, catalogue_bugs
 from mountproof.scenario.load import catalogue, find_scenarios
-from mountproof.scenario.model import Scenario
-from mountproof.scenario.rules import HARM_MEANINGS
-from mountproof.scenario.steps.nodes import AgentStart
 
 INTRODUCTION = """\
 This page shows on which releases a real run of the catalogue reproduced each bug. `make track-record` runs the
 catalogue on conda-forge's releases and writes the page. To add releases that conda-forge lacks, run the catalogue on
-their binaries, and give those results to `tools/track_record.py` too."""
-
-KINDS = {
-    "unsupported": "it follows a downgrade, which Nomad forbids",
-    "caveat": "Nomad documents it as a caveat",
-    "by-design": "Nomad means it to be so",
-}
-
-_NOTHING, _RESTART, _UPGRADE = range(3)
-
-SYMPTOMS = """\
-[bugs.toml](../../scenarios/bugs.toml) defines each bug and gives its versions. A related report describes a similar
-problem, and may or may not have the same cause."""
+their binaries, and give those results to `tools/track_record.py` too. [Known bugs](bugs.md) describes each."""
 
 LEGEND = """\
 | Cell | Meaning |
@@ -133,65 +115,6 @@ def _entries(rows: Sequence[GridRow], listed: dict[str, list[Bug]]) -> list[BugI
     return sorted(entries, key=lambda each: _bug_order(each.bug))
 
 
-def _defined(bug: Bug) -> CatalogueBug | None:
-    defined = catalogue_bugs().get(bug.id)
-    return defined if defined and defined.url == bug.url else None
-
-
-def _by_cause(entries: Iterable[BugInScenario]) -> dict[str, list[BugInScenario]]:
-    """Group the entries that are bugs under the ID of the bug that stands for their cause."""
-    groups = defaultdict(list)
-    for entry in entries:
-        defined = _defined(entry.bug)
-        if defined is None or defined.kind == "bug":
-            groups[(defined and defined.same_cause_as) or entry.bug.id].append(entry)
-    return groups
-
-
-def _needs(entry: BugInScenario, scenarios: Mapping[str, Scenario]) -> int:
-    """The least that any case had to do before the bug showed."""
-    needs = []
-    for case in (case for cell in entry.row.cells for case in cell.cases if _shows(case, entry.bug)):
-        if len(set(case.versions)) > 1:
-            needs.append(_UPGRADE)
-            continue
-        scenario = scenarios.get(case.scenario)
-        step = min(finding.step for finding in case.findings if finding.explained_by == entry.bug.id)
-        steps = make_plan(scenario, "upgrade", case.versions[:1] * 2, case.order).steps[:step] if scenario else []
-        needs.append(_RESTART if any(isinstance(each.step, AgentStart) for each in steps) else _NOTHING)
-    return min(needs)
-
-
-def _symptom_rows(bug: Bug) -> list[list[str]]:
-    """One row for each part of the bug. A bug that the catalogue lacks has only the description in the results."""
-    defined = _defined(bug)
-    if defined is None:
-        return [[_link(bug), "", _text(bug.description or ""), ""]]
-    related = ", ".join(_link(Bug(id=url.rpartition("/")[2], url=url)) for url in defined.related)
-    remarks = [
-        f"It is not counted as a bug: {KINDS[defined.kind]}." if defined.kind in KINDS else "",
-        f"It has the same cause as {defined.same_cause_as}." if defined.same_cause_as else "",
-        defined.cause,
-        defined.heals,
-    ]
-    return [
-        [
-            _link(bug) + _text(name.removeprefix(bug.id)),
-            HARM_MEANINGS[defined.harm],
-            _text(" ".join([part.symptom, *remarks])),
-            related,
-        ]
-        for name, part in bug_parts(bug.id).items()
-    ]
-
-
-def symptoms(bugs: Iterable[Bug]) -> list[str]:
-    """The paragraphs of the section that says what each bug does."""
-    distinct = sorted({bug.id: bug for bug in bugs}.values(), key=_bug_order)
-    rows = [row for bug in distinct for row in _symptom_rows(bug)]
-    return ["## Symptoms", SYMPTOMS, _table(["Bug", "Harm", "Symptom", "Related reports"], rows)]
-
-
 def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"^model name\s*: (.+)$", cpuinfo.read_text() if cpuinfo.exists() else "", re.MULTILINE)
@@ -206,31 +129,16 @@ def page(cases: Sequence[CaseResult], missing: Sequence[str]) -> Iterator[str]:
     scenarios, paths = find_scenarios([]), catalogue()
     files = {each.scenario.name: paths[each.argument] for each in scenarios}
     listed = {each.scenario.name: [Bug.of(bug) for bug in each.scenario.known_bugs] for each in scenarios}
-    listed_in = {each.scenario.name: each.scenario for each in scenarios}
     grid = make_grid(cases)
     rows = sorted(grid.rows, key=lambda row: row.scenario)
     columns = [_text(column.label) for column in grid.columns]
     entries = _entries(rows, listed)
-    reproduced = {entry.bug.id: entry.bug for entry in entries if entry.reproduced}
-    by_cause = _by_cause(entry for entry in entries if entry.reproduced)
-    reported = sum(any(entry.bug.url for entry in same) for same in by_cause.values())
-    counted_as_bugs = {entry.bug.id for same in by_cause.values() for entry in same}
-    needs = Counter(min(_needs(entry, listed_in) for entry in same) for same in by_cause.values())
 
     yield "# Track record"
     yield INTRODUCTION
-    totals = {
-        "Bugs reproduced, one for each cause": len(by_cause),
-        "with an upstream report": reported,
-        "with none that we know of": len(by_cause) - reported,
-        "that need a restart of an agent to show": needs[_RESTART],
-        "that need an upgrade to show": needs[_UPGRADE],
-        "Known findings that are not bugs": len(reproduced.keys() - counted_as_bugs),
-        "Bugs listed that did not show": len({entry.bug.id for entry in entries} - reproduced.keys()),
-        "Scenarios": len(rows),
-    }
-    yield _table(["Total", "Number"], [[name, str(number)] for name, number in totals.items()])
     yield f"{summary(cases)}."
+    if unseen := {entry.bug.id for entry in entries} - {entry.bug.id for entry in entries if entry.reproduced}:
+        yield f"Listed, and not seen: {', '.join(map(_text, sorted(unseen)))}."
     if absent := [*sorted(listed.keys() - {row.scenario for row in rows}), *missing]:
         yield f"Not run: {', '.join(map(_text, absent))}."
 
@@ -243,7 +151,6 @@ def page(cases: Sequence[CaseResult], missing: Sequence[str]) -> Iterator[str]:
         ),
     )
     yield LEGEND
-    yield from symptoms([entry.bug for entry in entries])
     if clean := [row for row in rows if all(entry.row is not row for entry in entries)]:
         yield "## Scenarios with no known bug"
         yield _table(

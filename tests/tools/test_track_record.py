@@ -1,12 +1,8 @@
-from pathlib import Path
-
 from click.testing import CliRunner
 
-from mountproof.results.case import Bug
 from mountproof.results.run import Results
-from mountproof.scenario.bugs import catalogue_bugs
 from tests.report.made_up import NEW, OLD, case, found
-from tools.track_record import main, symptoms
+from tools.track_record import main
 
 
 def record(tmp_path, *runs, missing=()):
@@ -17,7 +13,7 @@ def record(tmp_path, *runs, missing=()):
     return CliRunner().invoke(main, list(map(str, folders)), catch_exceptions=False)
 
 
-def test_each_bug_has_its_link_symptom_scenario_and_verdicts(tmp_path):
+def test_each_bug_has_its_link_scenario_and_verdicts(tmp_path):
     across = [case((OLD, NEW), "7", order="server-first"), case((OLD, NEW), order="client-first")]
     others = [
         case(NEW, "unreported"),
@@ -31,10 +27,7 @@ def test_each_bug_has_its_link_symptom_scenario_and_verdicts(tmp_path):
         "| Bug | Scenario | 1.7.7 | 1.9.7 | 1.11.3 | 1.7.7 → 1.9.7 |",
         f"| {link} | example | **bug** | other | pass | **bug** server-first |",
         "| unreported | example | other | **bug** | pass | other server-first |",
-        f"| {link} |  | The symptom of 7. |  |",
         "| sound | pass | **FAIL** |  |  |",
-        "| Bugs reproduced, one for each cause | 2 |",
-        "| with an upstream report | 1 |",
         "    mountproof run --from 1.7.7 --to 1.9.7",
     ]:
         assert line in text.splitlines()
@@ -48,26 +41,11 @@ def test_the_last_folder_wins(tmp_path):
 
 def test_what_did_not_show_or_did_not_run_is_not_counted_and_not_hidden(tmp_path):
     text = record(tmp_path, [case(NEW, scenario="staging-collision")], missing=["example/1.7.7"]).stdout
-    assert "| Bugs reproduced, one for each cause | 0 |" in text
+    assert "Listed, and not seen: 18741." in text
     assert "issues/18741) | [staging-collision](../../scenarios/staging-collision.yaml) | pass |" in text
     absent = next(line for line in text.splitlines() if line.startswith("Not run: "))
     assert "live-upgrade" in absent
     assert "example/1.7.7" in absent
-
-
-def test_a_description_stays_in_its_cell(tmp_path):
-    bug = Bug(id="x", description="a | <b>\n`vol[0]|*` *c*")
-    assert r"| a \| \<b\> `vol[0]\|*` \*c\* |" in record(tmp_path, [case(OLD, "x", known_bugs=[bug])]).stdout
-
-
-def test_the_published_page_gives_the_symptoms_that_the_catalogue_defines():
-    published = (Path(__file__).parents[2] / "docs/reference/track-record.md").read_text(encoding="utf-8")
-    # A bug joins the page with the next long run, so the catalogue may have more bugs than the page.
-    bugs = [Bug(id=name, url=bug.url) for name, bug in catalogue_bugs().items()]
-    shown = [bug for bug in bugs if f"\n| {bug.id} |" in published or f"\n| [{bug.id}](" in published]
-    assert "\n\n".join(symptoms(shown)) in published
-    assert "/17923)/cli | Nomad does not do as asked | `node status -verbose` has no row" in published
-    assert "volume limit. | [15442](https://github.com/hashicorp/nomad/issues/15442) |" in published
 
 
 def test_a_folder_with_no_results_is_refused(tmp_path):

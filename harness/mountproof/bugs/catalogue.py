@@ -4,7 +4,8 @@ from functools import cache
 
 from mountproof.scenario.bugs import bug_parts, catalogue_bugs
 from mountproof.scenario.known_bugs import KnownBug
-from mountproof.scenario.ranges import Running
+from mountproof.scenario.ranges import Running, in_range
+from mountproof.versions import parse_version
 
 
 @cache
@@ -21,3 +22,10 @@ def holds_alone(entry: KnownBug, version: str) -> bool:
 
 def release_has(bug: str | None, version: str) -> bool:
     return any(holds_alone(entry, version) for entry in entries_of(bug or ""))
+
+
+def release_meets(bug: str, version: str) -> bool:
+    """Whether the release has the bug, or an upgrade from it may bring the bug on."""
+    parse_version(version)
+    ends = (entry.from_ for entry in entries_of(bug) if entry.from_)
+    return release_has(bug, version) or any(in_range(version, wanted) for wanted in ends)

@@ -21,7 +21,7 @@ GROUPS = {
     "Check your real cluster": ("audit",),
     "Run scenarios, by hand or in CI": ("run", "list", "report", "recheck", "diff"),
     "Reproduce a bug on a live cluster": ("up", "tree", "logs", "shell", "nomad", "env", "check", "upgrade", "down"),
-    "Find a bug and narrow it down": ("explore", "shrink", "bisect"),
+    "Find a bug and narrow it down": ("bugs", "explore", "shrink", "bisect"),
     "Write a scenario": ("new", "lint", "plan", "schema"),
     "Set up this machine": ("doctor", "fetch", "clean", "completion"),
 }

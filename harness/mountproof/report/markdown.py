@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from mountproof.qualify.model import Qualification
 from mountproof.report import sweep_summary, terminal
 from mountproof.report.qualification.document import Fact, Link, Part
@@ -159,3 +161,11 @@ def _code(text: str) -> str:
     text = printable(text if len(text) <= _MAX_DETAILS else f"{text[:_MAX_DETAILS]}\n…")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}\n"
+
+
+def templates_of(module: str) -> Environment:
+    """The Markdown templates in the folder `templates` beside the module."""
+    loader = PackageLoader(module.rpartition(".")[0])
+    return Environment(
+        loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from mountproof.qualify.model import Qualification, Question
-from mountproof.report.markdown import as_text
+from mountproof.report.markdown import as_text, templates_of
 from mountproof.report.qualification import wording
 from mountproof.results.folder import RUNBOOK
 from mountproof.results.run import Results
@@ -24,9 +22,7 @@ def write_runbook(folder: Path, results: Results, qualification: Qualification) 
         if case.by_runbook and case.method == qualification.method and len(case.builds) > 1 and case.dir in finished
         if case.mounts or not question.is_about_csi
     ]
-    environment = Environment(
-        loader=PackageLoader(__package__), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    environment = templates_of(__name__)
     environment.filters.update(text=as_text, job=short_name)
     page = environment.get_template("runbook.md.j2").render(
         qualification=qualification,

@@ -165,7 +165,7 @@ class Bug(Stored):
         return cls(
             id=name,
             url=catalogue_bugs()[name].url if parts else None,
-            description=" ".join(part.symptom for part in parts),
+            description=catalogue_bugs()[name].symptoms if parts else "",
             sometimes=any(part.sometimes for part in parts),
         )
 

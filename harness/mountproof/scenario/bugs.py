@@ -87,14 +87,29 @@ class CatalogueBug(BugPart):
     by_server_restart: bool = False
     common: bool = False
     """Almost any scenario can show the bug, so it counts only in one that lists it."""
-    kind: Literal["bug", "unsupported", "caveat", "by-design"] = "bug"
-    """What is not a `bug` follows something that Nomad forbids, is documented, or is meant."""
+    kind: Literal["bug", "unsupported", "caveat", "by-design", "faulty-plugin"] = "bug"
+    """What is not a `bug` follows something that Nomad forbids, is documented, is meant, or is the plugin's fault."""
     same_cause_as: Word | None = None
-    cause: str = ""
+    cause: Prose = ""
     """Where in Nomad's source the bug lies."""
+    fix: Prose = ""
+    confirmed_in: str | None = None
+    """The release in which `fix` was tried, and made the bug's scenarios pass."""
+    says: tuple[str, ...] = ()
+    """What Nomad prints or logs when the bug strikes, by which `mountproof bugs` finds it."""
     heals: Prose = ""
     """What `--recover` found, for a bug that leaves something stuck."""
     parts: dict[Word, BugPart] = Field(default={})
+
+    @property
+    def symptoms(self) -> str:
+        return " ".join(part.symptom for part in self.parts.values() or [self])
+
+    @property
+    def confirmation(self) -> str:
+        if self.confirmed_in:
+            return f"A trial fix in {self.confirmed_in} has confirmed this."
+        return "" if self.url else "This was only read from the source."
 
     @model_validator(mode="after")
     def _is_described_in_one_place(self) -> Self:
