@@ -132,6 +132,12 @@ def _things_of(place: Place, call: Call | None) -> Sequence[str | None]:
         return [each.alloc for each in call.published] or [each.staging_path for each in call.staged]
     if call and finding.rule.id == rules.ONE_STAGING_PATH.id:
         return [each.staging_path for each in call.staged]
+    if finding.rule.id == rules.MOUNT_LEAKED.id and not violation.allocs:
+        mounts = finding.moment.hosts[place.node].mounts
+        sources = {each.source for each in mounts if each.path == violation.path}
+        # Nomad may not unstage a volume while it is published, so the leak is then that of the publish mount.
+        if published := [each.alloc for each in mounts if each.alloc and each.source in sources]:
+            return published
     if finding.rule.id == rules.DATA_FOREIGN.id:
         return [place.volume]  # What was written to the wrong volume stays there.
     if finding.rule.id == rules.EXPECTED_JOB.id:

@@ -11,7 +11,7 @@ from mountproof.scenario.setup import MountOptions, storage_name
 from mountproof.scenario.vocabulary import HOST_PLUGIN_ID, PLUGIN_ID
 
 _OF_MKDIR = ("mode", "uid", "gid")
-_NEEDLESS = re.compile(r"\n *(resources|logs) \{[^{}]*\}\n|(?<=\n) *#.*\n")
+_NEEDLESS = re.compile(r"\n *(resources|logs) \{[^{}]*\}\n|\n *ephemeral_disk \{\n.*\n *\}\n|(?<=\n) *(#|size +=).*\n")
 
 
 class Files:
