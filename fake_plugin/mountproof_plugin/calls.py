@@ -5,7 +5,7 @@ import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from mountproof_plugin.csi import Fields
 from mountproof_plugin.errors import CallFailed
@@ -47,6 +47,8 @@ class Calls:
                 self.journal.record("faulted", call=call, faults=[str(fault.id) for fault in faults])
             self._inject(call, [fault for fault in faults if not fault.after])
             response = behaviour()
+            if not all(fault.ready for fault in faults):
+                cast(Any, response).ready.value = False
         except CallFailed as error:
             failure = error
         except Exception as error:

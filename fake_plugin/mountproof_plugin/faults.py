@@ -28,6 +28,7 @@ class Fault:
     delay: float | None = None
     hold: str | None = None
     after: bool = False
+    ready: bool = True
 
     def __post_init__(self) -> None:
         if self.error is not None and (self.error == "OK" or self.error not in grpc.StatusCode.__members__):

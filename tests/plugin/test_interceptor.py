@@ -171,3 +171,9 @@ def test_a_fault_with_after_lets_the_call_take_effect_and_withholds_its_answer(p
     store.set_faults()
     assert call.code() == grpc.StatusCode.UNAVAILABLE
     assert [event["event"] for event in store.events()][-4:] == ["end", "held", "resumed", "answered"]
+
+
+def test_a_probe_can_succeed_and_say_that_the_plugin_is_not_ready(store, start):
+    plugin = start()
+    store.set_faults(fault(ready=False, times=1))
+    assert [plugin.call("Probe").ready.value for _ in range(2)] == [False, True]

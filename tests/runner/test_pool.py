@@ -90,3 +90,19 @@ def test_once_a_run_is_abandoned_no_case_starts(cases, tmp_path, monkeypatch):
         jobs=1,
     )
     assert begun == ended == cases[:1]
+
+
+def test_tasks_beyond_the_usual_number_start_only_while_there_is_room(tmp_path):
+    from mountproof.runner.pool import Pool, PoolTask
+
+    together, started, most = threading.Barrier(3, timeout=30), [], []
+
+    def work():
+        started.append(1)
+        together.wait()
+        most.append(len(started))
+        started.pop()
+
+    tasks = iter([PoolTask(work)] * 6)
+    Pool(None, tmp_path, None, jobs=1, has_room=lambda running: running < 3).drive(lambda: next(tasks, None))
+    assert (len(most), max(most)) == (6, 3)

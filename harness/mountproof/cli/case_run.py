@@ -115,6 +115,7 @@ class CaseRun:
                 self.folder.path,
                 self._settings,
                 jobs=self.session.jobs,
+                has_room=self.session.headroom,
                 on_step=self._progress,
                 on_end=self._ended,
                 on_crash=self._crashed,

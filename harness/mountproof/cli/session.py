@@ -9,6 +9,7 @@ from mountproof.build import Build
 from mountproof.cli.display import Display
 from mountproof.cli.options import with_acl, with_teardown
 from mountproof.hosts import open_backend
+from mountproof.hosts.inside.capacity import Headroom
 from mountproof.hosts.interface import Backend
 from mountproof.nomad.licence import licence, needs_licence
 from mountproof.plan.matrix import Selection, Target, skew_warnings
@@ -61,6 +62,8 @@ class Session:
             recover=recover,
         )
         self.jobs = flags.jobs or backend.capacity()
+        self.headroom = Headroom() if backend.name == "namespaces" and not flags.jobs else None
+        """Only on this machine can we see how busy the hosts' cores are."""
         self._builds: dict[str, Build] = {}
         self._warned: set[str] = set()
         self._again = flags.again() + [word for bug in expect_fixed for word in ("--expect-fixed", bug)]

@@ -231,6 +231,7 @@ def _misbehave(fault: Misbehaviour) -> str:
         f"delay by {format_duration(fault.delay)}" if fault.delay else "",
         f"hold ({fault.hold})" if fault.hold else "",
         f"answer {fault.error} to" if fault.error else "",
+        "" if fault.ready else "answer `ready: false` to",
     ]
     which = "every" if fault.times is None else "the next" if fault.times == 1 else f"the next {fault.times} of the"
     details = [

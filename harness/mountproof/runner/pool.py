@@ -1,6 +1,7 @@
 """Runs cases side by side."""
 
 import contextlib
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -58,7 +59,10 @@ class Pool:
         *,
         jobs: int,
         abandoned: Callable[[], bool] = lambda: False,
+        has_room: Callable[[int], bool] | None = None,
     ) -> None:
+        """`has_room` is asked now and then, with the number of running tasks, whether one beyond `jobs` may start."""
+        self._has_room = has_room
         self._backend = backend
         self._results = results
         self._options = options
@@ -75,14 +79,19 @@ class Pool:
     def drive(self, next_task: Callable[[], PoolTask[Any] | None]) -> None:
         """Run tasks until `next_task` has none to give and none is running."""
         running: dict[Future[Any], PoolTask[Any]] = {}
-        with ThreadPoolExecutor(max_workers=self._jobs) as threads:
+        asked = time.monotonic()
+        with ThreadPoolExecutor(max_workers=sys.maxsize) as threads:
             try:
                 while True:
-                    while len(running) < self._jobs and (task := next_task()):
+                    most = self._jobs
+                    if self._has_room and time.monotonic() >= max(asked + _STAGGER, self._next_start):
+                        asked = time.monotonic()
+                        most = max(most, len(running) + self._has_room(len(running)))
+                    while len(running) < most and (task := next_task()):
                         running[threads.submit(task.work)] = task
                     if not running:
                         return
-                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    for future in wait(running, _STAGGER if self._has_room else None, return_when=FIRST_COMPLETED).done:
                         running.pop(future).then(future.result())
             except BaseException:
                 self._stopping.set()
@@ -121,6 +130,7 @@ def run_cases(
     on_crash: Callable[[Case, Exception], None],
     abandoned: Callable[[], bool] = lambda: False,
     has_time: Callable[[], bool] = lambda: True,
+    has_room: Callable[[int], bool] | None = None,
 ) -> None:
     """Run the cases in this order. `on_end` gets one case at a time, even one that an interruption cut short.
 
@@ -128,7 +138,10 @@ def run_cases(
     Once `abandoned` is true, no case starts, and those that are running end at once and are not reported.
     Once `has_time` is false, no case starts, and those that are running finish, with their further runs.
     """
-    pool, reporting = Pool(backend, results, options, jobs=jobs, abandoned=abandoned), threading.Lock()
+    pool, reporting = (
+        Pool(backend, results, options, jobs=jobs, abandoned=abandoned, has_room=has_room),
+        threading.Lock(),
+    )
 
     def run_further(first: Case, case: Case, stop: Callable[[Judge], str | None]) -> Judge | None:
         def show(case: Case, text: str) -> None:

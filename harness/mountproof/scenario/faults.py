@@ -42,9 +42,13 @@ class Misbehaviour(CallFilter):
     """How many matching calls the fault lets by before it hits one."""
     after: bool = False
     """The call takes effect first, and only its answer is delayed, held or replaced by the error."""
+    ready: bool = True
+    """If false, a Probe succeeds, and answers that the plugin is not ready."""
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
-        if self.error is None and self.delay is None and self.hold is None:
+        if not self.ready and self.rpc != "Probe":
+            raise ValueError("only Probe can answer `ready: false`")
+        if self.error is None and self.delay is None and self.hold is None and self.ready:
             raise ValueError("a fault needs `error`, `delay` or `hold`")
         return self

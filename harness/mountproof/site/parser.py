@@ -175,7 +175,7 @@ def _run(
         done = subprocess.run(
             [binary.absolute(), *arguments],
             input=text,
-            env={"NOMAD_CLI_NO_COLOR": "1", **(env or {})},
+            env={"NOMAD_CLI_NO_COLOR": "1", "GOGC": "off", "GOMEMLIMIT": "256MiB", **(env or {})},
             cwd=folder,
             capture_output=True,
             encoding="utf-8",

@@ -34,3 +34,18 @@ def test_the_limits_of_a_cgroup_above_ours_count_less_what_it_holds(tmp_path, mo
     monkeypatch.setattr(capacity, "own_cgroups", lambda: [Hierarchy("", str(tmp_path), str(tmp_path / "ours"))])
     monkeypatch.setattr(capacity, "clusters_that_fit", lambda cores, memory: (cores, memory))
     assert capacity.local_capacity() == (0.5, 2000)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+@pytest.mark.parametrize(
+    ("idle", "quota", "memory", "running", "has_room"),
+    [(50, 2, 9, 12, True), (10, 2, 9, 12, False), (50, 1, 9, 5, False), (50, 2, 1, 12, False), (50, 2, 9, 20, False)],
+)
+def test_one_more_cluster_is_let_in_only_if_cores_and_memory_were_free(
+    monkeypatch, idle, quota, memory, running, has_room
+):
+    ticks = iter([(1000, 5000), (1000 + idle, 5100)])
+    monkeypatch.setattr(capacity.os, "sched_getaffinity", lambda _: {0, 1})
+    monkeypatch.setattr(capacity.Headroom, "_idle_and_all", lambda _: next(ticks))
+    monkeypatch.setattr(capacity, "_cores_and_memory", lambda: (quota, memory * GB))
+    assert capacity.Headroom()(running) == has_room

@@ -8,7 +8,12 @@ from pathlib import Path
 from mountproof.hosts.inside.cgroups import own_cgroups
 
 _CLUSTERS_A_CORE = 4.5
-"""A cluster mostly waits on Nomad's timers. More would fill the cores, and leave none for a busy cluster."""
+"""A cluster mostly waits on Nomad's timers. So many are safe even while something else keeps the cores busy."""
+
+_MOST_A_CORE = 10
+"""While the cores have time to spare, up to so many are let in."""
+_SPARE = 0.25
+"""The share of the cores that must have been idle, which is about what starting one more cluster takes."""
 
 _MOST_CLUSTERS = 64
 """One Python process watches all the clusters, and it can use only about one core."""
@@ -22,6 +27,31 @@ def clusters_that_fit(cores: float, memory: float) -> int:
 
 def local_capacity() -> int:
     """Return how many clusters fit in the cores and the free memory, within the limits of our cgroups."""
+    return clusters_that_fit(*_cores_and_memory())
+
+
+class Headroom:
+    """Says whether this machine has room for more clusters than `local_capacity`, by what has really been free."""
+
+    def __init__(self) -> None:
+        self._cpus = {f"cpu{each}" for each in os.sched_getaffinity(0)}
+        self._ticks = self._idle_and_all()
+
+    def __call__(self, running: int) -> bool:
+        (idle_before, all_before), self._ticks = self._ticks, self._idle_and_all()
+        idle, elapsed = self._ticks[0] - idle_before, self._ticks[1] - all_before
+        cores, memory = _cores_and_memory()
+        # Under a cgroup's quota, the cores look idle while we are throttled.
+        is_idle = cores >= len(self._cpus) and idle > _SPARE * elapsed
+        return is_idle and running < min(cores * _MOST_A_CORE, _MOST_CLUSTERS) and memory > 4 * _CLUSTER_MEMORY
+
+    def _idle_and_all(self) -> tuple[int, int]:
+        lines = (line.split() for line in Path("/proc/stat").read_text().splitlines())
+        rows = [list(map(int, line[1:9])) for line in lines if line[0] in self._cpus]
+        return sum(row[3] for row in rows), sum(map(sum, rows))
+
+
+def _cores_and_memory() -> tuple[float, float]:
     cores: float = len(os.sched_getaffinity(0))
     memory = int(re.findall(r"MemAvailable: *(\d+)", Path("/proc/meminfo").read_text())[0]) * 1024
     for cgroup in own_cgroups():
@@ -30,7 +60,7 @@ def local_capacity() -> int:
                 memory = min(memory, limit - _in_use(folder))
             if len(share := _numbers(folder, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")) == 2:
                 cores = min(cores, share[0] / share[1])
-    return clusters_that_fit(cores, memory)
+    return cores, memory
 
 
 def _in_use(folder: Path) -> int:

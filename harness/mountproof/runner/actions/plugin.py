@@ -62,7 +62,7 @@ def _node_in_calls(cluster: LiveCluster, fault: Misbehaviour) -> str | None:
 def _publish_faults(cluster: LiveCluster) -> None:
     faults = [
         PluginFault(
-            **fault.model_dump(include={"rpc", "times", "skip", "error", "hold", "after"}),
+            **fault.model_dump(include={"rpc", "times", "skip", "error", "hold", "after", "ready"}),
             id=str(number),
             delay=fault.delay,
             volume=_volume_in_calls(cluster, fault),

@@ -20,6 +20,7 @@ class PluginFault(BaseModel):
     error: str | None
     hold: str | None
     after: bool
+    ready: bool = True
     delay: float | None
     volume: str | None
     node: str | None
