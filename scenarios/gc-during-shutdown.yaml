@@ -8,10 +8,9 @@ requires: {server: {without_bug: 24456}}
 known_bugs:
   - id: 24130
     at: gc
-  # This shows only if the client's news of the shutdown reaches the servers before the collection does.
   - id: stopping-task-collected
     at: gc
-    sometimes: true
+    server: {without_bug: 24130}
 
 distinct_values: true
 volumes:
@@ -24,6 +23,9 @@ steps:
   - run: web
   - stop: web
     wait: false
+  # Otherwise the client's news of the shutdown would race with the collection.
+  - expect_claims: {data: 1}
+    throughout: 2s
   - gc: force
     id: gc
   - expect_allocs: {web: 0}

@@ -31,7 +31,7 @@ LEGEND = """\
 | pass | The scenario had no finding |
 | other | Only another of the scenario's known bugs showed |
 | skip | The scenario is not meant for these versions |
-| empty | The case does not exist, because only an upgrade scenario runs across two releases |
+| empty | The case was not run. Only an upgrade scenario runs across two releases |
 
 Any other verdict is given by name. In a column for a single release, an upgrade scenario restarts the agents without
 changing their version."""

@@ -8,7 +8,8 @@ from mountproof.bugs.cause import Cause, recognises
 from mountproof.bugs.place import Place
 from mountproof.history.calls import Call
 from mountproof.history.views import Alloc
-from mountproof.scenario.fields import split_name
+from mountproof.scenario import rules
+from mountproof.scenario.fields import short_name, split_name
 from mountproof.scenario.steps.nodes import CollectGarbage
 from mountproof.scenario.vocabulary import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
@@ -128,6 +129,16 @@ def _leader_needs_the_purged_node(place: Place) -> Iterator[Cause]:
 
 @recognises("claim-gc-refused")
 def _server_refuses_its_own_collection(place: Place) -> Iterator[Cause]:
+    finding, moment = place.finding, place.finding.moment
+    if place.breaks(rules.EVALUATION_FAILED) and finding.violation.instance == "Permission denied":
+        claims = [(name, moment.allocs.get(key)) for name, each in moment.nomad.volumes.items() for key in each.claims]
+        stale = [short_name(name) for name, alloc in claims if not alloc or not alloc.wanted]
+        if stale and place.steps(CollectGarbage.key) and not place.state.scenario.cluster.acl:
+            evidence = [
+                f"{stale[0]} had the claim of an allocation that was over, when garbage was collected",
+                'the collection failed with "Permission denied", though ACLs are off',
+            ]
+            yield Cause(finding.time, evidence, is_the_finding=True)
     for alloc, purged in _claims_of_a_purged_node(place):
         if time := place.logged("Permission denied", "failed to process evaluation", after=purged):
             evidence = [
