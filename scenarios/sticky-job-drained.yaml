@@ -4,12 +4,7 @@ tags: [host-volumes, scheduler, drain]
 requires: {server: ">=1.10", client: ">=1.10"}
 
 known_bugs:
-  # The replacement is scheduled while the old allocation stops, or just after. Whichever bug moves it hides the other.
-  - {id: 27613, at: drain, sometimes: true}
-  - id: sticky-claim-collected
-    at: again
-    server: {with_bug: 27613}
-    sometimes: true
+  - {id: 27613, at: drain}
   - id: sticky-claim-collected
     at: again
     server: {with_bug: sticky-claim-collected, without_bug: 27613}
@@ -20,13 +15,19 @@ volumes:
   data: {host: mkdir}
 
 jobs:
-  web: {volumes: [data], sticky: true, shutdown_delay: 3s}
+  web: {volumes: [data], sticky: true, shutdown_delay: 8s}
 
 steps:
   - drain: client-2
   - run: web
   - undrain: client-2
-  - {drain: client-1, id: drain}
+  - {drain: client-1, id: drain, wait: false}
+  - api: GET /v1/job/web/allocations
+    eventually: true
+    expect: {json: {"length([?DesiredStatus == 'stop'])": 1}}
+  # The scheduler looks at the job again while its allocation is still stopping.
+  - cli: job eval -detach web
+  - expect_done: drain
   - gc: force
   - api: GET /v1/node/{{ nodes["client-1"].id }}/allocations
     eventually: true

@@ -11,7 +11,7 @@ from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.saved_state import ONLY_STORAGE, check_snapshot, storage_records
 from mountproof.nomad.transport import object_path
-from mountproof.runner.actions.nodes import await_leader
+from mountproof.runner.leader import await_leader
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.observer import Observer
 

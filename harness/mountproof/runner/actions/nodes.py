@@ -11,6 +11,7 @@ from mountproof.runner.actions.turns import in_turn
 from mountproof.runner.agent import HEARTBEAT_GRACE, Agent
 from mountproof.runner.docker_engine import needs_engine, start_engine
 from mountproof.runner.host_volumes import set_aside, wipe_client
+from mountproof.runner.leader import await_leader
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.server_snapshots import confirm_restore, take_snapshot
 from mountproof.scenario import runbook
@@ -29,24 +30,6 @@ def _start(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None
     if agent.role == "server":
         confirm_restore(cluster, agent)
         await_leader(cluster)
-
-
-def await_leader(cluster: LiveCluster) -> None:
-    """Wait until the reachable servers agree on a leader and are all voters, unless they are too few for a quorum."""
-    cluster.reader.forget()
-    cluster.reader.unconfirmed = set(cluster.scenario.cluster.names("client"))
-    if not cluster.state.intent.has_quorum(cluster.scenario):
-        return
-    servers = cluster.reachable("server")
-    addresses = {server.host.address for server in servers}
-
-    def agreed() -> bool:
-        leaders = {server.nomad.leader_address() for server in servers}
-        if len(leaders) > 1 or not leaders <= addresses:
-            return False
-        return addresses <= cluster.nomad.voter_addresses()
-
-    cluster.server.wait_for("the servers to agree on a leader", agreed)
 
 
 def _restart(cluster: LiveCluster, agent: Agent, build: int | None = None) -> None:

@@ -2,9 +2,9 @@
 
 from mountproof.history.views import Sample
 from mountproof.nomad.jobs import needs_log_collectors, plugin_hcl
-from mountproof.runner.actions.nodes import await_leader
 from mountproof.runner.actions.registry import Deferred, act
 from mountproof.runner.host_reader import ALLOC_ID
+from mountproof.runner.leader import await_leader
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.storage.messages import PluginFault
 from mountproof.scenario.faults import Misbehaviour
