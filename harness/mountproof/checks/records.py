@@ -14,7 +14,7 @@ from mountproof.scenario.steps.base import Expectation, Step
 from mountproof.scenario.steps.nodes import NodeAction
 from mountproof.scenario.steps.server_state import RestoreSnapshot, SaveSnapshot
 from mountproof.scenario.steps.volumes import VolumeAction
-from mountproof.scenario.vocabulary import PLUGIN_ID, role_of
+from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS, role_of
 
 _Fields = Mapping[str, Any]
 _Earlier = dict[str, dict[tuple[str, ...], _Fields]]
@@ -69,7 +69,7 @@ class Records(Check):
             self._since = f"since `{step.describe()}`"
         if isinstance(step, NodeAction) and role_of(step.node) == "server":
             self._since = f"since `{state.plan.describe(planned)}`"
-            self._plugin = self._plugin or (self._now.get(None) if self._is_at_rest else None)
+            self._plugin = self._plugin or (self._now.get(None) if self._is_at_rest and _has_reported(state) else None)
             self._judged |= {rules.RECORD_CHANGED} if self._earlier else set()
         elif not isinstance(step, Expectation):
             self._plugin = None
@@ -100,6 +100,13 @@ class Records(Check):
         elif change := _change(earlier.get(claims, {}), fields):
             since = self._since if fields or self._since.startswith("since `") else "and no step removed it"
             yield Violation(rules.RECORD_CHANGED, name, f"{name} {change} {since}")
+
+
+def _has_reported(state: State) -> bool:
+    """Whether the servers have heard of every instance of the plugin. A client that was cut off may yet tell of one."""
+    view = state.now.nomad
+    known = {each.alloc for each in (*view.node_plugins.values(), *view.controllers.values())}
+    return all(each.id in known for each in view.allocs if each.job in PLUGIN_JOBS.values() and each.wanted)
 
 
 def _change(before: _Fields, after: _Fields | None) -> str | None:
