@@ -13,6 +13,7 @@ import gc
 import os
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
@@ -32,6 +33,13 @@ def main() -> None:
         _serve(arguments.store.absolute(), arguments.node, arguments.type, arguments.host_dir, arguments.view)
     except (CannotStart, OSError) as error:
         sys.exit(f"mountproof_plugin: {error}")
+
+
+def load() -> None:
+    """Import all that serving needs. This starts no thread, so a process may fork afterwards."""
+    # These two modules take a third of the time to import grpc, and its threaded server uses neither.
+    defer("asyncio", "grpc.aio")
+    import_module("mountproof_plugin.server")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -61,8 +69,7 @@ def _serve(store: Path, node: str, plugin_type: str, host_dir: Path | None, view
     if host_dir and view:
         enter_view(host_dir, view)
 
-    # These two modules take a third of the time to import grpc, and its threaded server uses neither.
-    defer("asyncio", "grpc.aio")
+    load()
     from mountproof_plugin.interceptor import Interceptor
     from mountproof_plugin.server import FakePlugin, listen
 

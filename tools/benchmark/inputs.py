@@ -42,3 +42,64 @@ def long_history(steps: int, folder: Path) -> Path:
     """Save a made-up case in which a job runs and stops again and again, and Nomad forgets no allocation."""
     History(f"steps: [{', '.join(['run: web', 'stop: web'] * (steps // 2))}]").finish().save(folder)
     return folder
+
+
+_JOB = """job "job-{number}" {{
+  namespace = "team-{team}"
+  type      = "{type}"
+
+  group "main" {{
+    count = {count}
+
+    volume "data" {{
+      type            = "csi"
+      source          = "volume-{number}"
+      access_mode     = "{access}"
+      attachment_mode = "file-system"
+      read_only       = {read_only}
+    }}
+
+    network {{
+      port "http" {{}}
+    }}
+
+    task "app" {{
+      driver         = "docker"
+      shutdown_delay = "{delay}s"
+
+      config {{
+        image = "example/app-{number}:1"
+        ports = ["http"]
+      }}
+
+      volume_mount {{
+        volume      = "data"
+        destination = "/srv/data"
+      }}
+
+      resources {{
+        memory = {memory}
+      }}
+    }}
+  }}
+}}
+"""
+
+
+def job_files(count: int, folder: Path) -> str:
+    """Write jobs in HCL, each with a name, a volume and numbers of its own."""
+    folder.mkdir(parents=True)
+    for number in range(count):
+        is_shared = number % 3 == 0
+        text = _JOB.format(
+            number=number,
+            team=number % 5,
+            type="batch" if number % 11 == 0 else "service",
+            count=1 + is_shared * (number % 4),
+            access="multi-node-multi-writer" if is_shared else "single-node-writer",
+            read_only=json.dumps(number % 7 == 0),
+            delay=5 * (number % 2),
+            memory=100 + number,
+        )
+        (folder / f"job-{number}.nomad.hcl").write_text(text, encoding="utf-8")
+    return str(folder)

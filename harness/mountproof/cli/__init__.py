@@ -4,6 +4,7 @@ A command imports what it needs only when it runs, so that `--help` is quick.
 """
 
 import contextlib
+import gc
 import signal
 import sys
 import traceback
@@ -96,6 +97,7 @@ def _status(replacements: dict[int, int]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Nearly all that we make lives long or is freed at once, so the search seldom finds any.
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup, SIGHUP stays ignored.

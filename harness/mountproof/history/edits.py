@@ -36,7 +36,8 @@ def _identity(item: object) -> object:
 def _of_items(before: Sequence[Any], after: Sequence[Any], old: Any, new: Any, path: Path) -> Iterator[Edit]:
     is_mapping = isinstance(old, dict)
     kept: dict[int, int] = {}
-    for tag, *ends in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+    same = [("equal", 0, len(before), 0, len(after))] if before == after else None
+    for tag, *ends in same or SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         # An item that takes another's place, as the next task of a job does, has most of its content.
         if tag == "equal" or (tag == "replace" and not is_mapping):
             kept.update(zip(range(*ends[2:]), range(*ends[:2]), strict=False))

@@ -118,6 +118,9 @@ class Host(Protocol):
     def read(self, path: str, *, offset: int = 0) -> bytes:
         """Read a file from `offset` to its end. A file that does not exist reads as empty."""
 
+    def await_write(self, patterns: Sequence[str], timeout: float) -> None:
+        """Return soon after a file that fits a pattern has been written since the last call, or after `timeout`."""
+
     def read_folder(self, path: str) -> dict[str, str] | None:
         """Map the name of each regular file directly in a folder to the file's first 256 bytes.
 

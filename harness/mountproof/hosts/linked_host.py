@@ -36,6 +36,7 @@ class LinkedHost:
         self._controls = controls
         self._host_id = host_id
         self._rebooting = threading.Lock()
+        self._written: list[int] = []
         self._last_snapshot: tuple[int, HostSnapshot] | None = None
 
     def run(
@@ -74,6 +75,10 @@ class LinkedHost:
 
     def read(self, path: str, *, offset: int = 0) -> bytes:
         return self._call("read", {"path": path, "offset": offset})[1]
+
+    def await_write(self, patterns: Sequence[str], timeout: float) -> None:
+        arguments = {"patterns": list(patterns), "known": self._written, "timeout": timeout}
+        self._written = self._call("await_write", arguments, wait=timeout)[0]
 
     def read_folder(self, path: str) -> dict[str, str] | None:
         files: dict[str, str] | None = self._call("read_folder", {"path": path})[0]

@@ -11,6 +11,9 @@ STORE = f"{ROOT}/store"
 ENGINE_SOCKET = f"{ROOT}/engine.sock"
 """The socket of the Docker engine inside the host, if it has one."""
 
+PLUGIN_STARTER = f"{ROOT}/plugin-starter.sock"
+"""The socket on which the host's init takes requests to start the fake plugin."""
+
 BUNDLE = f"{ROOT}/bundle"
 
 CODE = f"{ROOT}/code"

@@ -98,6 +98,8 @@ def plugin_hcl(
     # Nomad, not HCL, fills in the node's name.
     serve = ["-m", program.module, "serve", *plugin_flags("${node.unique.name}", plugin_type)]
     serve += ["--view", layout.PLUGIN_VIEW] if program.image else view_flags(plugin_type)
+    # A real driver is a child of its proxy, so that must be a task of its own.
+    handed_over = ["-IS", f"{paths.CODE}/mountproof_plugin/hand_over.py", paths.PLUGIN_STARTER, *serve[2:]]
     return render(
         "plugin",
         id=split_name(PLUGIN_JOBS[plugin_type])[1],
@@ -109,6 +111,7 @@ def plugin_hcl(
         deployment=deployment,
         layout=layout,
         serve=serve,
+        sidecar=serve if scenario.plugin.is_own else handed_over,
         collects_logs=collects_logs or scenario.plugin.is_own,
         image=program.image,
         python=python_in_any_image(program.architecture) if program.image else None,

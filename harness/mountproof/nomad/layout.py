@@ -13,6 +13,7 @@ LOG = f"{paths.DISK}/agent.log"
 """The output of every agent that has run on the host, one after the other."""
 CLIENT = f"{DATA}/client"
 SERVER = f"{DATA}/server"
+RAFT_LOGS = (f"{SERVER}/raft/*.db", f"{SERVER}/raft/wal/*")
 ALLOCS = f"{DATA}/{alloc_layout.TOP}"
 DYNAMIC_VOLUMES = f"{DATA}/{alloc_layout.DYNAMIC_VOLUMES}"
 HOST_PLUGIN = f"{DATA}/host_volume_plugins/{HOST_PLUGIN_ID}"

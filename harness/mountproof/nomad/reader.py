@@ -57,7 +57,6 @@ class StateReader:
         self._our_jobs = {*generated_jobs, *PLUGIN_JOBS.values()}
         self._volumes: dict[str, tuple[int, Volume]] = {}
         self._names: dict[str, str] = {}
-        self._nodes_index = 0
         self._last: tuple[dict[str, Sample], NomadView] | None = None
         self._allocs: dict[str, tuple[int, Alloc]] = {}
         self.records: dict[str | None, dict[str, Any]] = {}
@@ -141,10 +140,6 @@ class StateReader:
     def forget(self) -> None:
         """Read everything afresh, since servers that have restored their state may differ at the same indexes."""
         self._volumes, self._allocs, self._last = {}, {}, None
-
-    def await_nodes(self, transport: Transport, seconds: float) -> None:
-        """Block until a node has changed since the last call, or for `seconds`."""
-        self._nodes_index = transport.await_change(_NODES, self._nodes_index, seconds)
 
     def _read_dynamic(
         self, transport: Transport, stubs: list[dict[str, Any]] | None, claims: list[dict[str, Any]] | None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
-import h11
+from httptools import HttpParserError, HttpResponseParser
 from pydantic_core import from_json
 
 from mountproof.errors import HarnessError
@@ -19,6 +19,7 @@ from mountproof.hosts.interface import Host
 from mountproof.scenario.fields import split_name
 
 HTTP_PORT = 4646
+_ENDED = "the connection ended before the answer"
 _UNQUOTED = "/?&=%*:,+@"
 
 
@@ -58,33 +59,33 @@ class Transport:
         With `listen`, the answer is a stream, and is cut off once it has begun and so many seconds have passed.
         `token` is sent in place of the management token.
         """
-        return self._exchange(method, path, body, listen, token)[0]
-
-    def await_change(self, path: str, index: int, seconds: float) -> int:
-        """Make a blocking query, and return the list's index once it is past `index`, or after `seconds`."""
-        response = self._exchange("GET", f"{path}?index={index}&wait={seconds:g}s", None)[1]
-        return int(dict(response.headers).get(b"x-nomad-index", index))
+        answers, began, connection = _Answers(), time.monotonic(), None
+        try:
+            connection = self._connect()
+            connection.settimeout(self._timeout)
+            connection.sendall(self._encode(method, path, body, token=token))
+            return self._read(connection, answers, began, listen)
+        except (OSError, HttpParserError) as error:
+            raise Unanswered(f"{self.name} did not answer {method} {path}: {error}") from None
+        finally:
+            if connection and answers.keeps_alive:
+                self._idle.append(connection)
+            elif connection:
+                connection.close()
 
     def get_all(self, paths: Sequence[str]) -> list[Sample]:
         """Pipeline the requests, so that they take one round trip to the host. The agent answers them in order."""
         if self._credentials.tls:
             return [self.request("GET", path) for path in paths]
-        # h11 does not pipeline, so each request gets a state machine of its own, which hands on the bytes it left.
-        parsers = [h11.Connection(h11.CLIENT) for _ in paths]
-        requests = b"".join(
-            self._encode(parser, "GET", path, None, close=parser is parsers[-1])
-            for parser, path in zip(parsers, paths, strict=True)
-        )
-        answers = []
+        requests = (self._encode("GET", path, close=index == len(paths)) for index, path in enumerate(paths, 1))
+        answers = _Answers()
         try:
-            unread = self._host.exchange(HTTP_PORT, requests, self._timeout)
-            for parser in parsers:
-                parser.receive_data(unread)
-                answers.append(_read_answer(parser, lambda: b"")[0])
-                unread = parser.trailing_data[0]
-        except (OSError, h11.RemoteProtocolError) as error:
-            raise Unanswered(f"{self.name} did not answer GET {paths[len(answers)]}: {error}") from None
-        return answers
+            answers.parser.feed_data(self._host.exchange(HTTP_PORT, b"".join(requests), self._timeout))
+            if len(answers.whole) < len(paths):
+                raise ConnectionError(_ENDED)
+        except (OSError, HttpParserError) as error:
+            raise Unanswered(f"{self.name} did not answer GET {paths[len(answers.whole)]}: {error}") from None
+        return answers.whole
 
     def get_json(self, path: str) -> Any:
         return self.json_of(self.request("GET", path), f"GET {path}")
@@ -102,57 +103,33 @@ class Transport:
         for connection in idle:
             connection.close()
 
-    def _exchange(
-        self, method: str, path: str, body: Any, listen: float | None = None, token: str | None = None
-    ) -> tuple[Sample, h11.Response]:
-        parser, began = h11.Connection(h11.CLIENT), time.monotonic()
-        connection, reusable = None, False
-
-        def receive() -> bytes | None:
-            """The deadline is for the whole answer, so an answer that trickles in can't put it off."""
-            assert connection is not None
-            limit = listen if listen is not None and parser.their_state is h11.SEND_BODY else self._timeout
-            with suppress(TimeoutError):
-                if (left := began + limit - time.monotonic()) > 0:
-                    connection.settimeout(left)
-                    return connection.recv(1 << 16)
-            if listen is None or parser.their_state is not h11.SEND_BODY:
-                raise TimeoutError(f"timed out after {self._timeout:g} s")
-            return None
-
-        try:
-            connection = self._connect()
-            connection.settimeout(self._timeout)
-            connection.sendall(self._encode(parser, method, path, body, token=token))
-            answer = _read_answer(parser, receive)
-            reusable = parser.their_state is h11.DONE
-        except (OSError, h11.RemoteProtocolError) as error:
-            raise Unanswered(f"{self.name} did not answer {method} {path}: {error}") from None
-        finally:
-            if connection and reusable:
-                self._idle.append(connection)
-            elif connection:
-                connection.close()
-        return answer
+    def _read(self, connection: socket.socket, answers: "_Answers", began: float, listen: float | None) -> Sample:
+        """The deadline is for the whole answer, so an answer that trickles in can't put it off."""
+        while not answers.whole:
+            limit = listen if listen is not None and answers.status else self._timeout
+            try:
+                if (left := began + limit - time.monotonic()) <= 0:
+                    raise TimeoutError
+                connection.settimeout(left)
+                data = connection.recv(1 << 16)
+            except TimeoutError:
+                if listen is not None and answers.status:
+                    return answers.so_far()
+                raise TimeoutError(f"timed out after {self._timeout:g} s") from None
+            if not data:
+                raise ConnectionError(_ENDED)
+            answers.parser.feed_data(data)
+        return answers.whole[0]
 
     def _encode(
-        self,
-        parser: h11.Connection,
-        method: str,
-        path: str,
-        body: Any,
-        *,
-        close: bool = False,
-        token: str | None = None,
+        self, method: str, path: str, body: Any = None, *, close: bool = False, token: str | None = None
     ) -> bytes:
         payload = b"" if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
-        headers = [("Host", f"localhost:{HTTP_PORT}"), ("Content-Length", str(len(payload)))]
+        lines = [f"{method} {quote(path, safe=_UNQUOTED)} HTTP/1.1", f"Host: localhost:{HTTP_PORT}"]
+        lines.append(f"Content-Length: {len(payload)}")
         if token := token or self._credentials.token:
-            headers.append(("X-Nomad-Token", token))
-        if close:
-            headers.append(("Connection", "close"))
-        request = h11.Request(method=method, target=quote(path, safe=_UNQUOTED), headers=headers)
-        return parser.send(request) + parser.send(h11.Data(payload)) + parser.send(h11.EndOfMessage())
+            lines.append(f"X-Nomad-Token: {quote(token)}")
+        return "\r\n".join([*lines, *["Connection: close"] * close, "", ""]).encode() + payload
 
     def _connect(self) -> socket.socket:
         try:
@@ -164,19 +141,26 @@ class Transport:
         return tls.wrap_socket(connection, server_hostname="localhost") if tls else connection
 
 
-def _read_answer(parser: h11.Connection, receive: Callable[[], bytes | None]) -> tuple[Sample, h11.Response]:
-    """Read one response. `receive` returns no bytes once the connection has ended, and None to stop listening."""
-    response, body = None, bytearray()
-    while not isinstance(event := parser.next_event(), h11.EndOfMessage):
-        if event is h11.NEED_DATA:
-            if (data := receive()) is None:
-                break
-            if not data and response is None:
-                raise ConnectionError("the connection ended before the answer")
-            parser.receive_data(data)
-        elif isinstance(event, h11.Response):
-            response = event
-        elif isinstance(event, h11.Data):
-            body += event.data
-    assert response is not None
-    return Sample(status=response.status_code, text=body.decode(errors="replace")), response
+class _Answers:
+    """Collects what `parser` finds in the bytes that it is fed."""
+
+    def __init__(self) -> None:
+        self.parser = HttpResponseParser(self)
+        self.whole: list[Sample] = []
+        self.status = 0
+        """That of the latest answer whose headers have come."""
+        self.keeps_alive = False
+        self._body = bytearray()
+
+    def so_far(self) -> Sample:
+        return Sample(status=self.status, text=self._body.decode(errors="replace"))
+
+    def on_headers_complete(self) -> None:
+        self.status, self._body = self.parser.get_status_code(), bytearray()
+
+    def on_body(self, data: bytes) -> None:
+        self._body += data
+
+    def on_message_complete(self) -> None:
+        self.whole.append(self.so_far())
+        self.keeps_alive = self.parser.should_keep_alive()

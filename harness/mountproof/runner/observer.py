@@ -19,9 +19,8 @@ from mountproof.runner.waiting import SHORTEST_PAUSE
 from mountproof.scenario.steps.expectations import ExpectLog
 from mountproof.scenario.steps.jobs import Settle
 
-_LOG_INTERVAL = 1.0
+_LOG_INTERVAL = 2.0
 """Every so many seconds, the logs are fetched and each client is asked whether it answers."""
-_BLOCKING_QUERY = 2.0
 
 
 class Observer:
@@ -74,13 +73,14 @@ class Observer:
         cluster.recorder.record(Observation(time=cluster.recorder.now(), slow=slow))
         return calls or state.now is not before
 
-    def await_nodes(self) -> None:
-        """Block until the servers report a change to a node, or for a while. That time does not count as slow."""
-        time.sleep(SHORTEST_PAUSE)  # A server that refuses the query does so at once.
+    def await_event(self, seconds: float) -> None:
+        """Wait for the plugin to get or end a call, or for the servers to change their state, or for so long.
+
+        Nearly all that happens on a client shows in one of the two. The wait does not count as slow.
+        """
         began = time.monotonic()
-        with suppress(Unanswered):  # The next observation meets the same failure.
-            self._cluster.reader.await_nodes(self._cluster.nomad.transport, _BLOCKING_QUERY)
-        self._observed_at += min(time.monotonic() - began, _BLOCKING_QUERY)
+        self._cluster.store.await_write([layout.JOURNAL, *layout.RAFT_LOGS], seconds)
+        self._observed_at += min(time.monotonic() - began, seconds)
 
     def refresh(self) -> None:
         """Record what has changed without having it judged, because a person may be in the middle of something."""

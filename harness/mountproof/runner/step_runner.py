@@ -36,6 +36,9 @@ from mountproof.scenario.model import Scenario
 from mountproof.scenario.steps.requests import Api, Program
 from mountproof.scenario.vocabulary import role_of
 
+_SOON, _LATER, _WHILE_STARTING = 0.4, 1.0, 2.0
+"""Seconds after which the cluster is observed though no event has come, since nothing announces what a task reads."""
+
 
 @dataclass(frozen=True)
 class _OpenRequest:
@@ -155,7 +158,7 @@ class StepRunner:
         found, supported_at = len(judge.findings), judge.state.time
         while True:
             self._take_answers()
-            if self._observer.observe():
+            if has_changed := self._observer.observe():
                 intervals = pauses()
             has_failed = any(finding.check == "expectation" for finding in judge.findings[found:])
             if not ((judge.waiting or has_failed) and (cause := job_needs.why_unsupported(judge.state))):
@@ -170,8 +173,8 @@ class StepRunner:
             while_waiting()
             if self._open_requests:
                 wait(self._open_requests, timeout=next(intervals), return_when=FIRST_COMPLETED)
-            elif judge.state.number == 0 and judge.waiting and not judge.state.now.jobs:
-                self._observer.await_nodes()  # No job runs yet, and the plugin's health comes with a node's update.
+            elif judge.waiting:
+                self._observer.await_event(_SOON if has_changed else _LATER if judge.state.number else _WHILE_STARTING)
             else:
                 sleep(next(intervals))
 

@@ -1,5 +1,6 @@
-"""Has Nomad's own command line parse a site's files. No agent is started, and no cluster is asked."""
+"""Has Nomad itself parse a site's files. No cluster is asked."""
 
+from mountproof.site.parsing_agent import Parse, parsing_agent
 import json
 import os
 import re
@@ -7,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from mountproof.site.found import Json
 from mountproof.site.pruning import declared_variables, pruned
 
 _TIMEOUT = 60
+_FEW = 20
 _PRINT_JOB = ("job", "run", "-output")
 _ABOUT_VALUES = re.compile(r"Unset variable|function call|function argument|Invalid value for (cmd |default )?variable")
 """Nomad has read the file, and can't work out a value that depends on this machine or on the command line."""
@@ -46,6 +48,12 @@ class Parser:
         self._environment = {name: value for name, value in os.environ.items() if name.startswith("NOMAD_VAR_")}
         self.used_variables: set[str] = set()
         self.read_as_hcl_1: set[Path] = set()
+        self._quickly: Parse = lambda text: None
+
+    @contextmanager
+    def expecting(self, hcl_jobs: int) -> Iterator[None]:
+        with parsing_agent(self._binary) if hcl_jobs > _FEW else nullcontext(self._quickly) as self._quickly:
+            yield
 
     def json_job(self, path: Path, text: str) -> Json:
         try:
@@ -119,6 +127,9 @@ class Parser:
             raise self._explained(path, text, str(error)) from None
 
     def _hcl2_job(self, path: Path, text: str) -> Json:
+        has_values = bool(self._variables or self._variable_files or self._environment)
+        if not (has_values and declared_variables(text)) and (job := self._quickly(text)):
+            return job
         return dict(json.loads(self._with_variables(_PRINT_JOB, path, text))["Job"])
 
     def _with_variables(self, command: Sequence[str], path: Path, text: str, *, is_json: bool = False) -> str:

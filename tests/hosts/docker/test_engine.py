@@ -131,7 +131,7 @@ def test_fetch_needs_no_engine(no_engine, monkeypatch):
 
     fetch_backend("docker", architecture="amd64")
     monkeypatch.delattr(runtime, "_fetch_packages")
-    assert (runtime.runtime_layer("amd64", print).folder / "bin/tini").exists()
+    assert (runtime.runtime_layer("amd64", print).folder / "bin/python3").exists()
 
 
 def test_nothing_only_for_linux_is_imported():

@@ -39,7 +39,7 @@ def test_the_limits_of_a_cgroup_above_ours_count_less_what_it_holds(tmp_path, mo
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
 @pytest.mark.parametrize(
     ("idle", "quota", "memory", "running", "has_room"),
-    [(50, 2, 9, 12, True), (10, 2, 9, 12, False), (50, 1, 9, 5, False), (50, 2, 1, 12, False), (50, 2, 9, 20, False)],
+    [(50, 2, 9, 12, True), (10, 2, 9, 12, False), (50, 1, 9, 5, False), (50, 2, 1, 12, False), (50, 2, 9, 28, False)],
 )
 def test_one_more_cluster_is_let_in_only_if_cores_and_memory_were_free(
     monkeypatch, idle, quota, memory, running, has_room

@@ -92,7 +92,8 @@ def live_cluster(scratch):
 
 
 def supervisor_of(process):
-    (supervisor,) = processes("status", f"\nPPid:\t{process.pid}\n")
+    (starter,) = processes("status", f"\nPPid:\t{process.pid}\n")
+    (supervisor,) = processes("status", f"\nPPid:\t{starter}\n")
     return supervisor
 
 
@@ -119,7 +120,7 @@ def test_kill_9_of_the_harness_and_its_group_leaves_nothing(tmp_path):
     with harness(tmp_path) as process:
         folder, supervisor = live_cluster(tmp_path), supervisor_of(process)
         os.killpg(process.pid, signal.SIGKILL)
-    until(lambda: supervisor not in processes("cmdline", "supervisor"), "the supervisor to end")
+    until(lambda: supervisor not in processes("comm", "supervisor"), "the supervisor to end")
     assert traces(folder) == set()
 
 

@@ -9,7 +9,7 @@ from rattler.package_streaming import download_and_extract
 from mountproof.hosts.bundle.layer import PYTHON_VERSION
 from mountproof.releases.rattler_process import serve_call
 
-_PROGRAMS = (f"python={PYTHON_VERSION}", "grpcio", "protobuf", "tini", "bash", "coreutils")
+_PROGRAMS = (f"python={PYTHON_VERSION}", "grpcio", "protobuf", "bash", "coreutils")
 
 _OLDEST_GLIBC = "2.28"
 """The oldest glibc of a machine whose libraries hosts may use, as in Debian 10, Ubuntu 20.04 and RHEL 8."""

@@ -1,6 +1,6 @@
 """The bundle: the few files that a host needs out of conda-forge's packages. It holds no symbolic link.
 
-bin/    python3, tini, sh and a few of coreutils
+bin/    python3, sh and a few of coreutils
 lib/    their libraries, but for glibc
 libc/   glibc, which a host with no Linux files of its own puts at /lib and /lib64
 task/   a whole root for tasks
@@ -67,7 +67,7 @@ def _assemble(packages: list[Path], bundle: Path) -> None:
     glibc = _by_name(packages, "*/sysroot/lib*/*.so*")
     programs |= {"sh": programs["bash"], "python3": programs[f"python{PYTHON_VERSION}"]}
 
-    for name in ("python3", "tini", "sh", *_HOST_TOOLS):
+    for name in ("python3", "sh", *_HOST_TOOLS):
         _copy(programs[name], bundle / "bin" / name)
     _copy_python(packages, bundle / "lib" / f"python{PYTHON_VERSION}")
     users = [*(bundle / "bin").iterdir(), *(bundle / "lib").rglob("*.so"), *(glibc[name] for name in _GLIBC)]

@@ -1,8 +1,10 @@
 """The programs that run from the bundle, where the hosts are.
 
-They import only the standard library and the few shared modules that `bundle.code` lists.
+Besides the fake plugin, they import only the standard library and the few shared modules that `bundle.code` lists.
 
+init            is a host's pid 1, and forks its helper and its fake plugins
 helper          serves one host, from inside it
+starter         forks the supervisors of one run
 supervisor      makes one cluster's hosts out of namespaces, and carries their helpers' streams in its own
 container_init  turns a Docker container into a host, and then becomes its init
 reaper_client   holds the connection to Ryuk, which removes a run's Docker resources once that connection closes

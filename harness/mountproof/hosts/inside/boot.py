@@ -4,11 +4,12 @@ import os
 import socket
 import stat
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 from mountproof.hosts import paths
-from mountproof.hosts.inside import cgroups, command, kernel, loop_devices
+from mountproof.hosts.inside import cgroups, forks, init, kernel, loop_devices
 
 _SYSTEM_FOLDERS = ("usr", "usr/local", "bin", "sbin", "lib", "lib32", "lib64")
 """The machine's folders that a host sees, read-only and without the mounts below them."""
@@ -23,18 +24,18 @@ _DEVICES = {"null": (1, 3), "zero": (1, 5), "full": (1, 7), "random": (1, 8), "u
 
 
 def start(stream: int, settings: dict[str, Any]) -> "subprocess.Popen[bytes]":
-    """Start a host's init. The host is built between the fork and the exec, which saves starting one more Python."""
+    """Start a host's init, which is a fork of this process. It never comes to the exec, so no Python is started."""
 
-    def build() -> None:  # The supervisor has threads, so this must take none of their locks and import nothing.
+    def build() -> None:  # The supervisor has threads, so this must take none of their locks.
         try:
             _boot(**settings)
         except OSError as error:
-            os.write(2, os.fsencode(str(error)))
-            os._exit(1)
+            sys.exit(str(error))
+        forks.move_imports({settings["bind_mounts"][each]: each for each in (paths.BUNDLE, paths.CODE)})
+        init.main()
 
-    argv = [f"{paths.BUNDLE}/bin/tini", "--", *command("helper")]
     return subprocess.Popen(
-        argv, stdin=stream, stdout=stream, stderr=subprocess.PIPE, env={"PATH": paths.PATH}, preexec_fn=build
+        ["init"], stdin=stream, stdout=stream, stderr=subprocess.PIPE, preexec_fn=lambda: forks.become("init", build)
     )
 
 

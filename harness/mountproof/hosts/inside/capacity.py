@@ -10,10 +10,10 @@ from mountproof.hosts.inside.cgroups import own_cgroups
 _CLUSTERS_A_CORE = 4.5
 """A cluster mostly waits on Nomad's timers. So many are safe even while something else keeps the cores busy."""
 
-_MOST_A_CORE = 10
+_MOST_A_CORE = 14
 """While the cores have time to spare, up to so many are let in."""
-_SPARE = 0.25
-"""The share of the cores that must have been idle, which is about what starting one more cluster takes."""
+_SPARE = 0.12
+"""The share of the cores that must have been idle for one more cluster to be let in."""
 
 _MOST_CLUSTERS = 64
 """One Python process watches all the clusters, and it can use only about one core."""
@@ -40,10 +40,11 @@ class Headroom:
     def __call__(self, running: int) -> bool:
         (idle_before, all_before), self._ticks = self._ticks, self._idle_and_all()
         idle, elapsed = self._ticks[0] - idle_before, self._ticks[1] - all_before
+        if idle <= _SPARE * elapsed or running >= min(len(self._cpus) * _MOST_A_CORE, _MOST_CLUSTERS):
+            return False
         cores, memory = _cores_and_memory()
         # Under a cgroup's quota, the cores look idle while we are throttled.
-        is_idle = cores >= len(self._cpus) and idle > _SPARE * elapsed
-        return is_idle and running < min(cores * _MOST_A_CORE, _MOST_CLUSTERS) and memory > 4 * _CLUSTER_MEMORY
+        return cores >= len(self._cpus) and memory > 4 * _CLUSTER_MEMORY
 
     def _idle_and_all(self) -> tuple[int, int]:
         lines = (line.split() for line in Path("/proc/stat").read_text().splitlines())

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from mountproof.hosts import paths
-from mountproof.hosts.inside import cgroups, command, kernel
+from mountproof.hosts.inside import cgroups, init, kernel
 from mountproof.hosts.inside.netlink import Netlink
 from mountproof.mountinfo import own_mounts
 
@@ -28,8 +28,7 @@ def _boot(role: str, interface: str, state: str) -> None:
         kernel.mount("none", paths.DISK, flags=kernel.PRIVATE)  # This stops mounts from reaching the engine's machine.
         kernel.mount("none", paths.DISK, flags=kernel.SHARED)
         _make_cgroups_writable()
-    init = f"{paths.BUNDLE}/bin/tini"
-    os.execve(init, [init, "--", *command("helper")], {"PATH": paths.PATH})
+    init.main()
 
 
 def _link(interface: str, state: str) -> None:

@@ -1,12 +1,16 @@
 """A host's files, as its helper reads and writes them."""
 
 import os
+import time
+from glob import glob
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
 
 from mountproof.hosts.inside.mount_watch import WatchedTable
 from mountproof.mountinfo import parse_mountinfo
+
+_TICK, _LONGEST_BURST = 0.05, 0.15
 
 
 def write(path: str, mode: int, data: bytes = b"") -> None:
@@ -44,6 +48,30 @@ def read(path: str, offset: int) -> bytes:
         return contents(path, offset)
     except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
         return b""
+
+
+def await_write(patterns: list[str], known: list[int], timeout: float) -> list[int]:
+    """Wait for a write to a file that fits one of the patterns, and then for a short lull.
+
+    The result is the `known` of the next call. inotify would need no ticks, but a user gets only 128 of its instances.
+    """
+
+    def stamp() -> list[int]:
+        times = []
+        for each in watched:
+            with suppress(OSError):
+                status = os.stat(each)  # noqa: PTH116
+                times += status.st_mtime_ns, status.st_size
+        return times
+
+    watched = [path for pattern in patterns for path in glob(pattern)]  # noqa: PTH207
+    deadline, latest = time.monotonic() + timeout, stamp()
+    while time.monotonic() < deadline:
+        time.sleep(_TICK)
+        before, latest = latest, stamp()
+        if latest != known:
+            deadline = min(deadline, time.monotonic() + _LONGEST_BURST if latest != before else 0)
+    return latest
 
 
 def read_folder(path: str) -> dict[str, str] | None:

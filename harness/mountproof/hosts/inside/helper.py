@@ -45,6 +45,7 @@ class Helper:
             "skip_pids": skip_pids,
             "write": files.write,
             "read": files.read,
+            "await_write": files.await_write,
             "read_folder": files.read_folder,
             "folders": files.folders,
             "free_disk_bytes": files.free_disk_bytes,

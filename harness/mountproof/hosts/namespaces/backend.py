@@ -1,5 +1,6 @@
 """The `namespaces` backend: a supervisor for each cluster, on this machine."""
 
+from dataclasses import replace
 import os
 import re
 import sys
@@ -16,7 +17,7 @@ from mountproof.hosts.bundle.runtime import runtime_layer
 from mountproof.hosts.inside import capacity, command
 from mountproof.hosts.inside.scratch import sweep
 from mountproof.hosts.interface import Backend, HostLost, HostSpec, Network
-from mountproof.hosts.namespaces.local_stream import LocalStream
+from mountproof.hosts.namespaces.local_stream import LocalStream, Starter
 from mountproof.hosts.namespaces.network import SCRATCH, ClusterFiles, SupervisedNetwork
 from mountproof.hosts.open_networks import OpenNetworks
 
@@ -60,7 +61,7 @@ class NamespacesBackend:
         self._scratch = scratch
         self._networks = OpenNetworks()
         self._preparing = threading.Lock()
-        self._layers: tuple[Layer, Layer] | None = None
+        self._ready: tuple[Starter, ClusterFiles] | None = None
         self._closed = False
 
     def capacity(self) -> int:
@@ -77,29 +78,35 @@ class NamespacesBackend:
 
     def close(self) -> None:
         self._closed = True
-        self._networks.close()
+        try:
+            self._networks.close()
+        finally:
+            if self._ready:
+                self._ready[0].close()
 
-    def _prepared(self) -> tuple[Layer, Layer]:
+    def _prepared(self) -> tuple[Starter, ClusterFiles]:
         with self._preparing:
             if self._closed:
                 raise HostLost("the backend is closed")
-            if self._layers is None:
-                layers = runtime_layer(self.architecture, self._say), code_layer()
+            if self._ready is None:
+                bundle, code = str(runtime_layer(self.architecture, self._say).folder), str(code_layer().folder)
                 sweep(self._scratch)
+                starter = Starter(command("starter", bundle=bundle, code=code))
+                self._ready = starter, ClusterFiles(bundle, code, {}, self._scratch)
                 try:
-                    self._start([HostSpec("trial", "client")], [], *layers).close()
+                    self._start([HostSpec("trial", "client")], [], *self._ready).close()
                 except HarnessError as error:
+                    self._ready = None
+                    starter.close()
                     if self._closed:
                         raise
                     raise BadInput(f"the namespaces backend can't make a host on this machine: {error}") from error
-                self._layers = layers
-            return self._layers
+            return self._ready
 
-    def _start(self, hosts: Sequence[HostSpec], builds: Sequence[Build], bundle: Layer, code: Layer) -> Network:
-        binaries = {build.sha256: str(build.path.absolute()) for build in builds}
-        files = ClusterFiles(str(bundle.folder), str(code.folder), binaries, self._scratch)
-        stream = LocalStream(command("supervisor", bundle=files.bundle, code=files.code))
-        network = SupervisedNetwork(stream, "local", self._networks.discard)
+    def _start(
+        self, hosts: Sequence[HostSpec], builds: Sequence[Build], starter: Starter, files: ClusterFiles
+    ) -> Network:
+        network = SupervisedNetwork(LocalStream(starter), "local", self._networks.discard)
         self._networks.add(network)
-        network.start(hosts, files)
+        network.start(hosts, replace(files, builds={build.sha256: str(build.path.absolute()) for build in builds}))
         return network

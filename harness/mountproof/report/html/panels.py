@@ -9,8 +9,9 @@ from mountproof.report.html.orders import Comparison, compare_orders
 from mountproof.results.case import WORST_FIRST, CaseResult
 
 MOST_DETAILED_CASES = 300
+MOST_DETAILED_PASSES = 30
 MOST_LOG_BYTES = 100_000_000
-"""These two limits keep the page of a long run small enough for a browser."""
+"""These limits keep the page of a long run small enough for a browser."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,15 @@ class Panels:
             (case for case in cases if case.verdict != "skip"),
             key=lambda case: (case.dir not in cited, WORST_FIRST.index(case.verdict)),
         )
-        self._with_steps = {case.dir for case in ranked[:MOST_DETAILED_CASES]}
+        # An order that passed is compared with one that did not.
+        notable = {case.scenario for case in ranked if case.order and case.verdict != "pass"}
+        plain = [each for each in ranked if each.verdict == "pass" and each.dir not in cited]
+        left_out = {each.dir for each in [case for case in plain if case.scenario not in notable][MOST_DETAILED_PASSES:]}
+        shown = [case for case in ranked if case.dir not in left_out]
+        self._with_steps = {case.dir for case in shown[:MOST_DETAILED_CASES]}
         self.without_steps = len(ranked) - len(self._with_steps)
         self._with_logs, room = set(), MOST_LOG_BYTES
-        for case in ranked:
+        for case in shown:
             if (size := sum(path.stat().st_size for path in log_files(folder / case.dir))) <= room:
                 self._with_logs.add(case.dir)
                 room -= size
