@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from mountproof_plugin.csi import Fields
 from mountproof_plugin.errors import CallFailed
 from mountproof_plugin.faults import Fault, Faults
 from mountproof_plugin.journal import Journal
+from mountproof_plugin.names import Fields
 
 Response = TypeVar("Response")
 

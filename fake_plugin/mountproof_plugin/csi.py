@@ -9,11 +9,10 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, ti
 from google.protobuf.descriptor import Descriptor, FieldDescriptor, FileDescriptor
 from google.protobuf.message import Message
 
+from mountproof_plugin.names import Fields as Fields
+
 Request = Any
 """A message whose class is made at run time, so that a type checker can't know its fields."""
-
-Fields = dict[str, Any]
-"""A message as plain data, by the field names of csi.proto."""
 
 
 @dataclass(frozen=True)

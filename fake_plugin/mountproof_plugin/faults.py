@@ -7,9 +7,8 @@ from pathlib import Path
 
 import grpc
 
-from mountproof_plugin.csi import Fields
 from mountproof_plugin.errors import CallFailed
-from mountproof_plugin.names import id_for
+from mountproof_plugin.names import Fields, id_for
 from mountproof_plugin.state import records
 
 # The file is polled, since inotify's instances are few and are shared by every cluster on the machine.

@@ -5,11 +5,9 @@ import os
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from mountproof_plugin.errors import CallFailed
-
-Fields = dict[str, Any]
+from mountproof_plugin.names import Fields
 
 _VARIABLES = {"id": "VOLUME_ID", "name": "VOLUME_NAME", "namespace": "NAMESPACE", "created_path": "CREATED_PATH"}
 _SIZES = {"capacity_min": "CAPACITY_MIN_BYTES", "capacity_max": "CAPACITY_MAX_BYTES"}

@@ -2,6 +2,10 @@
 
 import hashlib
 import re
+from typing import Any
+
+Fields = dict[str, Any]
+"""A message as plain data, by the field names of csi.proto."""
 
 
 def id_for(name: str) -> str:

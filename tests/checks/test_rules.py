@@ -4,7 +4,7 @@ import pytest
 
 from mountproof.history.records import Logged, LogSearched
 from mountproof.scenario.rules import RULES
-from tests.checks import test_delivery, test_other_mounts, test_records
+from tests.checks import test_delivery, test_other_mounts, test_owed_records, test_records
 from tests.histories import COLLISION, History, external
 
 DATA, WEB = "default/data", "default/web"
@@ -534,7 +534,10 @@ def test_the_rule_fires(plant, findings):
 
 def test_no_rule_is_without_such_a_test():
     fired = {(check, rule) for each in FAULTS for check, rule, _ in each.values[1]}
-    fired |= {tuple(rule.split("/")) for rule in (*test_delivery.FIRED, *test_records.FIRED, *test_other_mounts.FIRED)}
+    fired |= {
+        tuple(rule.split("/"))
+        for rule in (*test_delivery.FIRED, *test_records.FIRED, *test_owed_records.FIRED, *test_other_mounts.FIRED)
+    }
     assert fired == {(rule.check, rule.name) for rule in RULES.values()}
 
 

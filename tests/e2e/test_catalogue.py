@@ -112,7 +112,7 @@ def choose_spread(plans):
     return spread
 
 
-SPREAD = choose_spread({name: plan for name, (_, plan) in PLANS.items()})
+SPREAD = choose_spread({name: plan for name, (_, plan) in PLANS.items() if "generated" not in plan.scenario.tags})
 
 
 def test_every_bug_that_a_scenario_lists_has_a_case_unless_conda_forge_lacks_its_releases():
@@ -130,7 +130,7 @@ def test_each_workaround_that_is_called_tested_has_a_case_that_must_pass_on_a_re
 def test_the_spread_has_every_kind_of_step_both_verdicts_and_both_orders():
     plans = [PLANS[name][1] for name in SPREAD]
     # The catalogue has no use for these steps, so the other files of this folder run them.
-    run_elsewhere = {"restart_job", "stop_jobs", "expect_log", "expect_done", "upgrade_plugin"}
+    run_elsewhere = {"restart_job", "stop_jobs", "expect_log", "expect_done", "expect_records", "upgrade_plugin"}
     assert {planned.step.key for plan in plans for planned in plan.steps} | run_elsewhere == set(STEPS)
     assert any("18741" in certain_bugs(plan) for plan in plans)
     assert any(not due_bugs(plan) for plan in plans)

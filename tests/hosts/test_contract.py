@@ -3,7 +3,7 @@
 import hashlib
 import os
 import socket
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pytest
@@ -442,3 +442,31 @@ def test_a_closed_backend_has_closed_its_networks_and_starts_no_more(new_backend
         network.hosts["client-1"].clock()
     with pytest.raises(HarnessError, match="closed"):
         backend.start(NODES, [])
+
+
+def test_a_wait_for_a_write_ends_at_a_write_even_one_that_came_before_it(own_network):
+    host, patterns = own_network.hosts["server-1"], [f"{paths.DISK}/*.db"]
+    host.write(f"{paths.DISK}/a.db", b"one")
+    host.await_write(patterns, 3000)
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(host.await_write, patterns, 3000)
+        assert not wait([waiting], timeout=0.5).done
+        host.write(f"{paths.DISK}/a.db", b"another")
+        waiting.result(60)
+
+
+def test_a_plugin_that_was_handed_over_serves_until_its_task_is_killed(own_network):
+    host, endpoint = own_network.hosts["client-1"], {"CSI_ENDPOINT": f"unix://{paths.DISK}/csi.sock"}
+    script, flags = f"{paths.CODE}/mountproof_plugin/%s.py", ["--store", paths.STORE, "--node", "é", "--type", "node"]
+    argv = [paths.PYTHON, "-IS", script % "hand_over", paths.PLUGIN_STARTER, "serve", *flags]
+    task = host.spawn(argv, log=f"{paths.DISK}/log", env=endpoint)
+
+    def is_served(seconds):
+        return host.run([paths.PYTHON, "-IS", script % "wait", seconds], env=endpoint, timeout=90).status == 0
+
+    assert is_served("60"), host.read(f"{paths.DISK}/log")
+    host.signal(task, "SIGKILL")
+    until(lambda: not is_served("0"), "the plugin to end")
+    failed = host.run([*argv, "--view", "/", "--host-dir", "/tmp"], env=endpoint)
+    assert failed.status == 1
+    assert "is not on a shared mount" in failed.stderr

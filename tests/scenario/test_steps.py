@@ -27,6 +27,7 @@ EXAMPLES = yaml.safe_load("""
 - {crash: web}
 - {upgrade_plugin: all, image: next}
 - {settle: all}
+- {expect_records: api}
 - {deploy: web}
 - {deploy: web, expect: reverted}
 - {promote: web}

@@ -54,17 +54,17 @@ def test_each_figure_is_held_against_its_target():
     baseline = replace(RUN, seconds=160.0, cpu=CPU | {"nomad": 350.0})
     found = figures(measured(catalogue_present=RUN, catalogue_baseline=baseline))
     assert [(each.value, each.outcome) for each in found] == [
-        (0.5, "met"),
         (0.62, "missed"),
+        (1.33, "met"),
         (25, "met"),
         (1.2, "missed"),
     ]
 
 
-def test_a_second_qualification_counts_only_the_cases_that_the_baseline_has_too():
-    ours = replace(RUN, cases=[CASE, replace(CASE, dir="example/mixed", seconds=36.0)])
-    (figure,) = figures(measured(qualify_present=ours, qualify_baseline=RUN))
-    assert (figure.value, figure.outcome) == (0.25, "met")
+def test_a_budget_is_held_to_the_scenarios_that_take_under_a_minute():
+    whole = replace(RUN, cases=[CASE, replace(CASE, name="short"), replace(CASE, name="long", seconds=61.0)])
+    (figure,) = figures(measured(qualify_present=whole, budget=RUN))
+    assert (figure.detail, figure.outcome) == ("1 of 2", "missed")
 
 
 def test_an_odd_verdict_and_an_interruption_are_shown_beside_the_figure():
@@ -72,7 +72,7 @@ def test_an_odd_verdict_and_an_interruption_are_shown_beside_the_figure():
     baseline = replace(RUN, seconds=500, cases=[unexpected], interrupted=True)
     text = "\n".join(report(measured(catalogue_present=RUN, catalogue_baseline=baseline)))
     assert "| catalogue-baseline | example | error | the disk is full |" in text
-    assert "| 0.2 | at most 0.6 | met so far (interrupted), with 1 odd verdict |" in text
+    assert "| 0.2 | at most 0.5 | met so far (interrupted), with 1 odd verdict |" in text
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")

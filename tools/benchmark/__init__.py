@@ -1,7 +1,7 @@
 """Measures speed and memory against their targets: python -m tools.benchmark.
 
-docs/reference/measurements.md has the current figures. A whole run takes about 20 minutes, and needs Linux, root,
-`perf`, a full git clone and a quiet machine. The baseline, mountproof 0.1.0, is unpacked beside the present code, and
+docs/reference/measurements.md has the current figures. A whole run takes about 90 minutes, and needs Linux, root,
+`perf`, a full git clone and a quiet machine. The baseline, the release at 47e42e4, is unpacked beside the present code, and
 the two run in turn on the `namespaces` backend. The figures are saved in a new folder under mountproof-results/.
 
 The parts measure these things:
@@ -11,10 +11,11 @@ The parts measure these things:
 - `size` runs 1 client with 5 volumes and 5 jobs, and then a cluster ten times that size.
 - `catalogue` runs the scenarios that both releases of mountproof have, with the default `--jobs`.
 - `report` merges enough copies of those results to make 300 cases.
-- `qualify` takes every second one of those scenarios, on a copy of Nomad with one more byte. The present code reuses
-  the origin's cases, and its time counts only for the cases that the baseline has too.
+- `import` reads 3,000 job files, and 300.
+- `qualify` has each release try its whole catalogue on a copy of Nomad with one more byte: first alone, then with
+  `--baseline`, and the present one with `--budget 3m` too.
 
 `perf` samples the harness and all its descendants at every millisecond of CPU time. Whatever is not Nomad or started
-for it counts as mountproof's share, most of which goes to starting Python and to observing. Memory is sampled every
+for it counts as mountproof's share, most of which goes to observing. Memory is sampled every
 2 s, as the proportional set size.
 """

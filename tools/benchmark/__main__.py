@@ -22,16 +22,16 @@ from mountproof.hosts.namespaces.backend import why_unavailable
 from mountproof.releases import Releases
 from mountproof.results.saved import judge_case
 from tools.benchmark import inputs
-from tools.benchmark.commands import costs
+from tools.benchmark.commands import cost, costs
 from tools.benchmark.figures import HistoryCost, Measured, figures
 from tools.benchmark.releases import PRESENT, ROOT, Release, unpack_baseline
 from tools.benchmark.runs import measure
 from tools.benchmark.tables import report
 
 IMPORTS = "import click, jinja2, yaml, rich.console; from pydantic import BaseModel"
-PARTS = ("start-up", "history", "size", "catalogue", "report", "qualify")
-"""The parts run in this order. The last two take the results of `catalogue`, so either brings it along."""
-REPORTED_CASES = 300
+PARTS = ("start-up", "history", "size", "catalogue", "report", "import", "qualify")
+"""The parts run in this order. `report` takes the results of `catalogue`, and so brings it along."""
+REPORTED_CASES, IMPORTED_JOBS = 300, 3000
 
 
 class Benchmark:
@@ -89,14 +89,27 @@ class Benchmark:
         self.measured.commands |= costs(commands, rounds=3)
         self.measured.reported = count * cases
 
+    def import_jobs(self) -> None:
+        many, few = (
+            inputs.job_files(each, self._folder / f"jobs-{each}") for each in (IMPORTED_JOBS, IMPORTED_JOBS // 10)
+        )
+        runs = {f"import-{release.name}": (release, many) for release in self._releases} | {
+            "import-few": (PRESENT, few)
+        }
+        for name, (release, jobs) in runs.items():
+            flags = ["--nomad", self.measured.nomad, "--source", self._source, "--out", str(self._folder / name)]
+            self.measured.commands[name] = cost([*release.command, "import", jobs, *flags])
+
     def qualify(self, names: Sequence[str], flags: Sequence[str]) -> None:
-        """The baseline can reuse nothing, so its second qualification takes as long as its first."""
+        """Each release qualifies with its own catalogue, and then again with the first results as its `--baseline`."""
         origin = Releases(source=self._source).resolve(self.measured.nomad)
         candidate = inputs.rebuilt(origin.path, self._folder / "candidate")
+        command = ["qualify", str(candidate), "--from", self.measured.nomad, *names, *flags]
         for release in self._releases:
-            reuse = ["--baseline", str(self._folder / "catalogue-present/results")] if release is PRESENT else []
-            builds = [str(candidate), "--from", self.measured.nomad]
-            self._run(release, f"qualify-{release.name}", "qualify", *builds, *names, *flags, *reuse)
+            reuse = ["--baseline", str(self._folder / f"first-{release.name}/results")]
+            self._run(release, f"first-{release.name}", *command)
+            self._run(release, f"qualify-{release.name}", *command, *reuse)
+        self._run(PRESENT, "budget", *command, *reuse, "--budget", "3m")
         candidate.unlink()
 
     def save(self) -> None:
@@ -149,9 +162,9 @@ def main(
     """
     if unknown := [name for name in names if name not in PRESENT.scenarios]:
         raise click.UsageError(f"the catalogue has no scenario {', '.join(unknown)}")
-    wanted = {*(parts or PARTS), *(["catalogue"] if {"report", "qualify"} & set(parts) else [])}
+    wanted = {*(parts or PARTS), *(["catalogue"] if "report" in parts else [])}
     parts = [part for part in PARTS if part in wanted]
-    clusters = set(parts) - {"start-up", "history"}
+    clusters = set(parts) - {"start-up", "history", "import"}
     if clusters and (
         problem := why_unavailable() or (not shutil.which("perf") and "it needs perf (Debian's linux-perf)")
     ):
@@ -167,7 +180,9 @@ def main(
     benchmark = Benchmark(folder, nomad, source)
     flags = ["--jobs", str(jobs)] if jobs else []
     try:
-        benchmark.prepare(with_baseline="catalogue" in parts, with_clusters=bool(clusters))
+        benchmark.prepare(
+            with_baseline=bool({"catalogue", "import", "qualify"} & set(parts)), with_clusters=bool(clusters)
+        )
         chosen = list(dict.fromkeys(names)) or benchmark.shared_scenarios()
         work = {
             "start-up": benchmark.start_up,
@@ -175,7 +190,8 @@ def main(
             "size": benchmark.size,
             "catalogue": lambda: benchmark.catalogue(chosen, flags),
             "report": benchmark.report,
-            "qualify": lambda: benchmark.qualify(chosen[::2], flags),
+            "import": benchmark.import_jobs,
+            "qualify": lambda: benchmark.qualify(names, flags),
         }
         for part in parts:
             click.echo(f"{time.strftime('%X')} {part}", err=True)

@@ -37,6 +37,10 @@ def costs(commands: Mapping[str, Sequence[str]], rounds: int) -> dict[str, Cost]
     return {name: Cost(*map(median, zip(*(each[name] for each in measured), strict=True))) for name in commands}
 
 
+def cost(argv: Sequence[str]) -> Cost:
+    return Cost(*_once(argv))
+
+
 def _once(argv: Sequence[str]) -> list[float]:
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     done = subprocess.run([sys.executable, "-IS", "-c", _TIMER, *argv], capture_output=True, text=True, env=env)

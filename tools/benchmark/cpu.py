@@ -48,7 +48,7 @@ def _owner(name: str, started_by_nomad: bool | None) -> str:
         return "harness"  # The one process that perf did not see forked.
     if _NOMAD.fullmatch(name):
         return "nomad"
-    if not started_by_nomad:
+    if not started_by_nomad and name not in ("plugin", "event_engine"):
         return "helpers"
     return "other" if name in ("sh", "sleep", "cat", "ls") else "plugin"
 

@@ -55,24 +55,29 @@ def _ratio(what: str, ours: float, theirs: float, limit: float, *runs: Run, digi
     return _figure(what, f"{ours:.{digits}f} s against {theirs:.{digits}f} s", ours / theirs, limit, *runs)
 
 
-def _share_in_both(run: Run, other: Run) -> float:
-    """Return how much of the time of a run's cases went to those that the other run has too."""
-    theirs = {case.dir for case in other.cases}
-    return sum(case.seconds for case in run.cases if case.dir in theirs) / sum(case.seconds for case in run.cases)
-
-
 def _against_the_baseline(measured: Measured) -> Iterator[Figure]:
     runs, commands = measured.runs, measured.commands
     if (ours := runs.get("catalogue-present")) and (theirs := runs.get("catalogue-baseline")):
-        cases = f"the baseline's {len(theirs.cases)} cases"
-        yield _ratio(f"CPU time of {cases}, against the baseline", ours.all_cpu, theirs.all_cpu, 0.55, ours, theirs)
-        yield _ratio("their wall time, against the baseline", ours.seconds, theirs.seconds, 0.6, ours, theirs)
-    if (ours := runs.get("qualify-present")) and (theirs := runs.get("qualify-baseline")) and ours.cases:
-        what = "a second `qualify`, on the cases that both have: wall time against the baseline"
-        yield _ratio(what, ours.seconds * _share_in_both(ours, theirs), theirs.seconds, 0.4, ours, theirs)
-    if (new := commands.get("report-present")) and (old := commands.get("report-baseline")):
-        what = f"`report` of {measured.reported} cases: CPU time against the baseline"
-        yield _ratio(what, new.cpu, old.cpu, 0.25, digits=1)
+        what = f"wall time of the {len(theirs.cases)} cases that both have, against"
+        yield _ratio(f"{what} the baseline", ours.seconds, theirs.seconds, 0.5, ours, theirs)
+        yield _ratio(
+            f"{what} Nomad's CPU time over the cores", ours.seconds, ours.cpu["nomad"] / measured.cores, 1.5, ours
+        )
+    for name, what, limit in (("first", "a first `qualify`", 1), ("qualify", "a `qualify` with `--baseline`", 0.5)):
+        if (ours := runs.get(f"{name}-present")) and (theirs := runs.get(f"{name}-baseline")):
+            what += f", of {len(ours.cases)} cases against the baseline's {len(theirs.cases)}"
+            yield _ratio(what, ours.seconds, theirs.seconds, limit, ours, theirs)
+    if (short := runs.get("budget")) and (whole := runs.get("qualify-present")):
+        brief = {case.name for case in whole.cases} - {case.name for case in whole.cases if case.seconds >= 60}
+        left = brief - {case.name for case in short.cases}
+        what = "scenarios of under a minute that `qualify --budget 3m` does not reach"
+        yield _figure(what, f"{len(left)} of {len(brief)}", len(left), 0, short)
+    for name, what, limit in (
+        ("import", "`import` of 3,000 jobs", 0.2),
+        ("report", f"`report` of {measured.reported} cases", 0.4),
+    ):
+        if (new := commands.get(f"{name}-present")) and (old := commands.get(f"{name}-baseline")):
+            yield _ratio(f"{what}: wall time against the baseline", new.seconds, old.seconds, limit, digits=1)
 
 
 def _history(measured: Measured) -> Iterator[Figure]:
@@ -126,3 +131,6 @@ def _size(measured: Measured) -> Iterator[Figure]:
         yield tenfold(f"{what}: CPU time", "s", large.all_cpu, small.all_cpu, small, large)
         peaks = (max(each.ours + each.nomad for each in run.memory) for run in (large, small))
         yield tenfold(f"{what}: memory", "MB", *peaks, small, large)
+    if (many := measured.commands.get("import-present")) and (few := measured.commands.get("import-few")):
+        yield tenfold("`import` of 3,000 jobs, against a tenth: wall time", "s", many.seconds, few.seconds)
+        yield tenfold("`import` of 3,000 jobs, against a tenth: memory", "MB", many.memory, few.memory)

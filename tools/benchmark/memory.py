@@ -35,7 +35,7 @@ def memory_below(root: int) -> Memory:
     return Memory(
         ours=sum(_megabytes(pid, "smaps_rollup", "Pss") for pid, name in processes if name != "nomad"),
         nomad=sum(_megabytes(pid, "status", "RssAnon") for pid, name in processes if name == "nomad"),
-        nodes=sum(name == "tini" for _, name in processes),
+        nodes=sum(name in ("init", "tini") for _, name in processes),
     )
 
 

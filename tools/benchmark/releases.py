@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-BASELINE = "5d86b03"
+BASELINE = "47e42e4"
 ROOT = Path(__file__).parents[2]
 _PACKAGES = ("harness", "fake_plugin")
 

@@ -19,6 +19,7 @@ from mountproof.checks.host_volumes import HostVolumes
 from mountproof.checks.in_flight import Excuse, InFlight
 from mountproof.checks.isolation import Isolation
 from mountproof.checks.mounts import Mounts
+from mountproof.checks.owed_records import OwedRecords
 from mountproof.checks.protocol import Protocol
 from mountproof.checks.records import Records
 from mountproof.checks.sticky_claims import StickyClaims
@@ -42,6 +43,7 @@ CHECKS: tuple[type[Check], ...] = (
     Protocol,
     Delivery,
     Records,
+    OwedRecords,
     Agents,
     Expectations,
 )

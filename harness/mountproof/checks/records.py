@@ -124,13 +124,13 @@ def _unequal(before: _Fields, after: _Fields, above: str = "") -> Iterator[tuple
             continue
         if isinstance(old, dict) and old:
             yield from _unequal(old, new if isinstance(new, dict) else {}, f"{above}{key}.")
-        elif _without_empty(old) != _without_empty(new):
+        elif without_empty(old) != without_empty(new):
             yield above + key, old, new
 
 
-def _without_empty(value: Any) -> Any:
+def without_empty(value: Any) -> Any:
     if isinstance(value, dict):
-        value = {key: kept for key, each in value.items() if (kept := _without_empty(each))}
-    elif isinstance(value, list):
-        value = [kept for each in value if (kept := _without_empty(each))]
+        value = {key: kept for key, each in value.items() if (kept := without_empty(each))}
+    elif isinstance(value, list | tuple):
+        value = [kept for each in value if (kept := without_empty(each))]
     return value or None

@@ -35,7 +35,7 @@ class StickyClaims(Check):
         elif isinstance(record, Observation) and (listed := state.now.nomad.host_volumes) is not None:
             view, step = state.now.nomad, state.step
             # A job that has been collected takes its claims along.
-            jobs = {alloc.job for alloc in view.allocs} | view.blocked.keys()
+            jobs = {*(alloc.job for alloc in view.allocs), *view.blocked, *view.scheduling}
             self._due = {
                 claim: alloc
                 for claim, alloc in self._due.items()

@@ -35,6 +35,11 @@ class Asked:
     derived: set[str]
     """The folders of the cases whose scenario, as it runs, is in no file of the user's."""
 
+    @property
+    def an_origin(self) -> Selection:
+        origin = self.upgrades.paths[-1][0]
+        return Selection(paths=((origin, origin),))
+
 
 def profile_of(site: Path) -> Path:
     if not (site / SITE_PROFILE).is_file():

@@ -95,6 +95,7 @@ def command(
     from mountproof.cli.case_run import CaseRun
     from mountproof.cli.display import Display
     from mountproof.cli.session import MachineFlags, open_session
+    from mountproof.cli.shrinking import shrink_a_failure
     from mountproof.cli.sweeping import Sweeping
     from mountproof.qualify.answer import answer, changes_in
     from mountproof.qualify.model import Decisions, write_qualification
@@ -191,6 +192,8 @@ def command(
                 write_qualification(folder.path, answer(question, folder.results))
             qualification = answer(question, folder.results, changes_in(folder.path, question, folder.results))
             write_qualification(folder.path, qualification)
+            if not fail_fast:
+                shrink_a_failure(session, folder, cases, qualification, origin=asked.an_origin, profile=profile)
         if earlier:
             session.display.tell(f"{counted(len(earlier.reused), 'case')} reused from {baseline}")
         show_qualification(session.display, qualification, folder.shown)

@@ -13,6 +13,7 @@ from mountproof.cli.options import F
 
 if TYPE_CHECKING:
     from mountproof.cli.session import Session
+    from mountproof.results.folder import ResultsFolder
     from mountproof.search.trials import TrialRunner
 
 
@@ -43,15 +44,26 @@ def open_trial_runner(
 
     Resolve the builds before calling this, so that fetching and preparing them does not use up the budget.
     """
-    from mountproof.plan.matrix import Selection
     from mountproof.report.folder import results_folder
+
+    if profile:
+        from mountproof.scenario.profile import load_profile
+
+        load_profile(profile, options.warn)  # A mistake in it must not cost the folder its earlier results.
+    session.backend.prepare(session.builds)
+    with results_folder(out) as folder, session.display.cases():
+        yield trial_runner(session, folder, profile, budget)
+
+
+def trial_runner(session: "Session", folder: "ResultsFolder", profile: Path | None, budget: float) -> "TrialRunner":
+    from mountproof.plan.matrix import Selection
     from mountproof.runner.case import Case
     from mountproof.runner.pool import Pool
     from mountproof.scenario.load import Loaded
     from mountproof.scenario.profile import Profile, load_profile
     from mountproof.search.trials import TrialRunner
 
-    site, display = load_profile(profile, options.warn) if profile else Profile(), session.display
+    site, display = load_profile(profile) if profile else Profile(), session.display
 
     def cases(loaded: Loaded, selection: Selection) -> list[Case]:
         return session.cases([Loaded(site.over(loaded.scenario), loaded.argument)], selection, profile)
@@ -62,7 +74,5 @@ def open_trial_runner(
         else:
             display.done(case.dir)
 
-    session.backend.prepare(session.builds)
-    with results_folder(out) as folder, display.cases():
-        pool = Pool(session.backend, folder.path, session.settings, jobs=session.jobs)
-        yield TrialRunner(pool, folder, cases, budget=budget, on_step=progress)
+    pool = Pool(session.backend, folder.path, session.settings, jobs=session.jobs)
+    return TrialRunner(pool, folder, cases, budget=budget, on_step=progress)

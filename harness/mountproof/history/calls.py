@@ -30,6 +30,7 @@ class Call:
     resumed: float = 0.0
     message: str = ""
     """The plugin's words for the error with which the call ended."""
+    response: Mapping[str, Any] = field(default_factory=dict)
     folder_exists: bool | None = None
     secret_tags: Mapping[str, str] = field(default_factory=dict)
     answered: float | None = None

@@ -147,6 +147,18 @@ class RecordSeen(Stored):
     """This is None if the API no longer has the record."""
 
 
+class Inspected(Stored):
+    """For an `expect_records` step, the fields of each volume, job's request and plugin, by its name."""
+
+    kind: Literal["inspection"] = "inspection"
+    whole: dict[str, dict[str, Any]] = {}
+    listed: dict[str, dict[str, Any]] = {}
+    printed: dict[str, dict[str, Any]] | None = None
+    """What the command line says, if it was asked."""
+    lists: tuple[str, ...] = ()
+    """The calls by which the API had to get the plugin's own lists."""
+
+
 class AllocDir(Stored):
     """The folder in which a client keeps its allocations. Paths are those of `alloc_layout`."""
 
@@ -276,6 +288,7 @@ Record = Annotated[
     | JobSubmitted
     | VolumeSubmitted
     | RecordSeen
+    | Inspected
     | HostSeen
     | HostUnread
     | NomadSeen

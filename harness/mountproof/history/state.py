@@ -264,6 +264,7 @@ class State:
             call.gate, call.resumed = None, event.time
         elif event.event == "end":
             call.gate, call.ended, call.code, call.message = None, event.time, event.code, event.message
+            call.response = event.response or {}
             self.storage.note_call(call, event)
             if event.code == "OK":
                 self.node_volumes[call.node].apply(call)

@@ -7,9 +7,7 @@ from mountproof.scenario.distinct_values import Topologies
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.outline import outline
 from mountproof.scenario.setup import Volume, storage_name
-from mountproof.scenario.vocabulary import PLUGIN_ID
-
-_NO_MAXIMUM = 2**50
+from mountproof.scenario.vocabulary import NO_MAXIMUM, PLUGIN_ID
 
 
 def secrets_of(volume: Volume) -> dict[str, str]:
@@ -36,8 +34,7 @@ def volume_json(
             {"AccessMode": mode, "AttachmentMode": volume.attachment} for mode in (volume.access, *volume.other_access)
         ],
         "RequestedCapacityMin": capacity or volume.capacity,
-        # Up to 1.5.6, a volume with no maximum is refused.
-        "RequestedCapacityMax": _NO_MAXIMUM,
+        "RequestedCapacityMax": NO_MAXIMUM,
         "Parameters": volume.parameters or None,
         "Context": volume.context or None,
         "Secrets": secrets_of(volume) or None,

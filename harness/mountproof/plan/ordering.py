@@ -8,6 +8,7 @@ from typing import TypeVar
 from mountproof.plan.model import Plan
 from mountproof.scenario.causes import causes_among
 from mountproof.scenario.intent import Intent
+from mountproof.scenario.owed import placement
 from mountproof.scenario.steps.nodes import Upgrade
 
 T = TypeVar("T")
@@ -66,5 +67,5 @@ def _circumstances(plan: Plan, until: int) -> Iterator[Hashable]:
     for step in steps:
         step.apply(intent, scenario)
         for name, volume in scenario.volumes.items() if step.names == "job" else ():
-            if users := intent.users(name, scenario):
+            if users := placement.users(name, intent, scenario):
                 yield volume.access, len(users) > 1

@@ -11,6 +11,7 @@ from mountproof.scenario import runbook
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.needs import needs_csi_plugin
+from mountproof.scenario.owed import placement
 from mountproof.scenario.ranges import Order
 from mountproof.scenario.steps.base import Step
 from mountproof.scenario.steps.batch import Dispatch, Finish, Force
@@ -140,7 +141,7 @@ class Planner:
             Run(run=job) if count == scenario.count_of(job) else Scale(scale=job, count=count)
             for job, count in intent.jobs.items()
             if job not in intent.blocked
-            if not scenario.cluster.runbook or intent.why_unplaceable(job, count, scenario)
+            if not scenario.cluster.runbook or placement.why_unplaceable(job, count, intent, scenario)
         ]
         self.add("upgrade", Upgrade(upgrade=node))
         self._add_client_checks(node)

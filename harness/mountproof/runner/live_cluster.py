@@ -53,8 +53,6 @@ class LiveCluster:
         self.authority: Authority | None = None
         self.snapshots: dict[str, str] = {}
         """The ID of each volume's latest snapshot."""
-        self.capacities: dict[str, int] = {}
-        """The size of each volume that was expanded."""
         self.contexts: dict[str, dict[str, str]] = {}
         """The volume context that the storage gave each volume that was made without Nomad."""
         self.faults: dict[int, Misbehaviour] = {}

@@ -14,9 +14,8 @@ from mountproof.nomad.transport import Unanswered
 from mountproof.runner.file_follower import FileFollower
 from mountproof.runner.host_reader import HostReader
 from mountproof.runner.live_cluster import LiveCluster
-from mountproof.runner.readings import BlockMarks, record_new_jobs, search_logs
-from mountproof.runner.waiting import SHORTEST_PAUSE
-from mountproof.scenario.steps.expectations import ExpectLog
+from mountproof.runner.readings import BlockMarks, Inspector, record_new_jobs, search_logs
+from mountproof.scenario.steps.expectations import ExpectLog, ExpectRecords
 from mountproof.scenario.steps.jobs import Settle
 
 _LOG_INTERVAL = 2.0
@@ -30,6 +29,7 @@ class Observer:
         self._journal = FileFollower(layout.JOURNAL)
         self._hosts = [HostReader(agent.host, cluster.state) for agent in cluster.of_role("client")]
         self._records: dict[str | None, dict[str, Any]] = {}
+        self._inspector = Inspector(cluster)
         self._block_marks = BlockMarks(cluster)
         self._logs_fetched_at = 0.0
         self._observed_at = time.monotonic()
@@ -51,6 +51,9 @@ class Observer:
         try:
             self._read_nomad()
             self._block_marks.write_new()
+            if isinstance(state.step, ExpectRecords) and self._inspector.inspect(state.step):
+                self._read_journal()  # The plugin has been asked for its lists.
+                self.reset_timer()
             if logs_due:
                 self._logs_fetched_at = time.monotonic()
                 self.collect_logs()

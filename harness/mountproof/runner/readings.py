@@ -1,14 +1,16 @@
 """What an observation reads besides the mounts and Nomad's lists: new jobs, volumes' files and the agents' logs."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
 from mountproof.history.records import JobSubmitted, LogSearched
 from mountproof.history.views import MARK_SUFFIX, NomadView
 from mountproof.hosts.paths import READ_DEVICE, READ_ERROR, READ_START
+from mountproof.nomad.inspection import Inspection
 from mountproof.nomad.reader import read_alloc_job
 from mountproof.runner.live_cluster import LiveCluster
-from mountproof.scenario.steps.expectations import ExpectedLines
+from mountproof.scenario.steps.expectations import ExpectedLines, ExpectRecords
 from mountproof.scenario.vocabulary import PLUGIN_JOBS
 
 # The marks are lines at the start of the device, each with an allocation and a volume. A NUL follows the last.
@@ -74,3 +76,32 @@ class BlockMarks:
                 host = self._cluster.agents[use.alloc.node].host
                 if host.run(["sh", "-c", _APPEND, path, f"{use.alloc.id} {use.volume}"]).status == 0:
                     self._written.add(key)
+
+
+class Inspector:
+    """Inspects the records when a step begins, and again for as long as they are wrong."""
+
+    def __init__(self, cluster: LiveCluster) -> None:
+        self._cluster = cluster
+        self._step, self._time, self._pause = 0, 0.0, 0.0
+
+    def inspect(self, step: ExpectRecords) -> bool:
+        """Returns whether it was time to."""
+        cluster, state = self._cluster, self._cluster.state
+        is_first = self._step != state.number
+        is_watched = cluster.recorder.judge.waiting
+        if not is_first and not (is_watched and time.monotonic() > self._time + self._pause):
+            return False
+        plugin, has_plugin = state.scenario.plugin, state.plan.has_plugin
+        usable = has_plugin and plugin.layout != "node-only" and not plugin.is_own and not state.intent.faults
+        listable = [
+            each for each in ("list", "snapshots") if usable and each not in (*plugin.lacks, *state.intent.withdrawn)
+        ]
+        inspection = Inspection(cluster.nomad.transport, state.now, list(state.intent.jobs))
+        seen = inspection.of_the_api(has_plugin=has_plugin, listable=listable)
+        if step.expect_records == "all":
+            seen = seen.model_copy(update={"printed": inspection.of_the_cli(cluster.run_cli, has_plugin=has_plugin)})
+        cluster.recorder.record(seen)
+        self._step, self._time = state.number, time.monotonic()
+        self._pause = 0.5 if is_first else min(2 * self._pause, 4)
+        return True

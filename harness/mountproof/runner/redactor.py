@@ -60,6 +60,9 @@ _FREE_TEXT = {
         "reason",
         "reads",
         "fields",
+        "whole",
+        "listed",
+        "printed",
     ),
 }
 """The keys of records below which a secret can stand. Elsewhere, a secret that is a common word would spoil a name."""

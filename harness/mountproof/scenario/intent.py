@@ -4,15 +4,8 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from mountproof.scenario.faults import Misbehaviour
-from mountproof.scenario.placement import clients_of, host_volumes_of
 from mountproof.scenario.setup import Setup
 from mountproof.scenario.vocabulary import role_of
-
-
-def _volumes(job: str, count: int, scenario: Setup) -> list[str]:
-    """The volumes of a job, repeated for each allocation that uses them."""
-    sources = scenario.jobs[job].volumes.values()
-    return [scenario.volume_of(job, source, index) for source in sources for index in range(count)]
 
 
 @dataclass
@@ -20,6 +13,10 @@ class Intent:
     """What the steps so far have asked for. Whether Nomad did it is for the checks to say."""
 
     volumes: set[str] = field(default_factory=set)
+    capacities: dict[str, int] = field(default_factory=dict)
+    """The size of each volume that was expanded."""
+    withdrawn: set[str] = field(default_factory=set)
+    """The capabilities that the plugin has given up."""
     submitted: set[str] = field(default_factory=set)
     jobs: dict[str, int] = field(default_factory=dict)
     """The jobs that were run and not stopped, with their counts."""
@@ -103,6 +100,7 @@ class Intent:
 
     def _copy_requests(self, other: "Intent") -> None:
         self.volumes, self.jobs, self.blocked = set(other.volumes), dict(other.jobs), set(other.blocked)
+        self.capacities = dict(other.capacities)
         self.drained, self.purged, self.revisions = set(other.drained), set(other.purged), dict(other.revisions)
 
     def reachable(self, node: str) -> bool:
@@ -114,28 +112,3 @@ class Intent:
 
     def eligible_clients(self, scenario: Setup) -> list[str]:
         return [node for node in scenario.cluster.names("client") if self.reachable(node) and node not in self.drained]
-
-    def users(self, volume: str, scenario: Setup) -> list[str]:
-        """The job of each allocation that should have the volume."""
-        return [
-            job
-            for job, count in self.jobs.items()
-            if job not in self.blocked
-            for each in _volumes(job, count, scenario)
-            if each == volume
-        ]
-
-    def why_unplaceable(self, job: str, count: int, scenario: Setup) -> str | None:
-        """What keeps this many allocations of a job from running, or None if nothing does."""
-        clients, wanted = self.eligible_clients(scenario), _volumes(job, count, scenario)
-        homes = [scenario.clients_with(volume) for volume in host_volumes_of(scenario, job)]
-        if not set(clients).intersection(clients_of(scenario, job) or clients, *homes):
-            return "the job has no client to run on"
-        for volume in wanted:
-            if volume not in self.volumes:
-                return "a volume of the job does not exist"
-            users = [each for each in self.users(volume, scenario) if each != job] + [job] * wanted.count(volume)
-            writers = sum(not scenario.jobs[each].read_only for each in users)
-            if not scenario.volumes[volume].mode.admits(writers, len(users) - writers):
-                return "a volume of the job has no claim left"
-        return None

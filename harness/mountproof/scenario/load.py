@@ -111,7 +111,13 @@ def _locate(argument: str, site: Mapping[str, Path]) -> Iterable[tuple[Path, str
         return [(path, argument)]
     if not known or path.suffix.lower() in SUFFIXES:
         raise BadInput(f"{argument}: there is no such file or folder")
+    if tagged := [(file, name) for name, file in catalogue().items() if argument in _tags_in(file)]:
+        return tagged
     raise BadInput(f"`{argument}` is neither a file nor in the catalogue; {suggest(argument, known)}")
+
+
+def _tags_in(path: Path) -> Sequence[str]:
+    return list(Document.read(path).data.get("tags", ()))
 
 
 def find_scenarios(

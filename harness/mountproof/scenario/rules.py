@@ -350,6 +350,13 @@ RECORD_CHANGED = _rule(
     "The API says something else of a volume than it did with the same claims, or no longer has the volume, and no "
     "step changed it.",
 )
+RECORD_WRONG = _rule(
+    "records/wrong",
+    "state",
+    CLEANUP,
+    "At an `expect_records` step, the API or the command line gives a volume, a job's request or the plugin another "
+    "value than the steps and the plugin gave it.",
+)
 PLUGIN_RECORD_CHANGED = _rule(
     "records/plugin-changed", "state", CLEANUP, "The API says something else of the plugin after a server's restart."
 )

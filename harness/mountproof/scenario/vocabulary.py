@@ -152,6 +152,8 @@ def access_mode(name: str | None, *, is_host: bool = False) -> AccessMode:
 
 
 MAX_COUNT = 100
+NO_MAXIMUM = 2**50
+"""The maximum capacity of a scenario's CSI volumes. Up to 1.5.6, a volume with none is refused."""
 
 SYSTEM_JOB_TYPES = ("system", "sysbatch")
 """Nomad places a job of these types on every client that it fits."""

@@ -60,7 +60,10 @@ def read_files(paths: Sequence[Path], parser: Parser, found: Found) -> None:
         except BadInput as error:
             return error
 
-    with parser.expecting(sum(each.kind == "job" for each in files)), ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+    with (
+        parser.expecting(sum(each.kind == "job" for each in files)),
+        ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool,
+    ):
         parsed = list(pool.map(parse, files))
     agents = defaultdict(list)
     for file in (each for each in files if each.kind == "agent"):

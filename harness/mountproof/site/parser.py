@@ -1,6 +1,5 @@
 """Has Nomad itself parse a site's files. No cluster is asked."""
 
-from mountproof.site.parsing_agent import Parse, parsing_agent
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from mountproof.errors import BadInput, MountproofError
 from mountproof.scenario.document import read_text
 from mountproof.site.complaints import complaint
 from mountproof.site.found import Json
+from mountproof.site.parsing_agent import Parse, parsing_agent
 from mountproof.site.pruning import declared_variables, pruned
 
 _TIMEOUT = 60

@@ -15,7 +15,7 @@ from pathlib import Path
 from mountproof.site.found import Json
 
 Parse = Callable[[str], Json | None]
-"""Returns the job, or None if the command line must be asked. Only that reads other files, and words its errors well."""
+"""Returns the job, or None if the command line must be asked. Only that reads other files, and explains errors."""
 
 _HOST = "127.0.0.1"
 _ANSWER = 60

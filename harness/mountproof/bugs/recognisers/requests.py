@@ -8,10 +8,9 @@ from mountproof.history.calls import Call
 from mountproof.history.views import MountSpec, VolumeSpec
 from mountproof.scenario import rules
 from mountproof.scenario.fields import short_name, split_name
+from mountproof.scenario.owed.calls import FOR_A_JOB
 from mountproof.scenario.request_effects import DELETE
-from mountproof.scenario.vocabulary import ATTACH, DETACH, PUBLISH, STAGE
-
-_FOR_A_JOB = (ATTACH, STAGE, PUBLISH)
+from mountproof.scenario.vocabulary import ATTACH, DETACH
 
 
 def _spec_at(place: Place, time: float) -> VolumeSpec:
@@ -38,8 +37,12 @@ def _name_lacks_the_namespace(place: Place) -> Iterator[Cause]:
 @recognises("24922")
 def _update_erases_the_context(place: Place) -> Iterator[Cause]:
     for time, spec in place.past.specs.get(place.volume, [])[1:]:
-        calls = [each for each in place.calls_anywhere(*_FOR_A_JOB, "ValidateVolumeCapabilities") if each.began > time]
-        later = [each for each in calls if each.rpc in _FOR_A_JOB]
+        wrong = place.finding.violation
+        if not spec.context and wrong.rule is rules.RECORD_WRONG and " the Context {}, " in wrong.message:
+            evidence = [f"{place.name} was registered again with no context", "the API then gave it none"]
+            yield Cause(time, evidence, is_the_finding=True)
+        calls = [each for each in place.calls_anywhere(*FOR_A_JOB, "ValidateVolumeCapabilities") if each.began > time]
+        later = [each for each in calls if each.rpc in FOR_A_JOB]
         if not spec.context and calls and not any(each.request.get("volume_context") for each in later):
             evidence = [
                 f"{place.name} was registered again with no context",
@@ -57,7 +60,7 @@ def _is_redacted(call: Call) -> bool:
 def _event_stream_redacts_the_record(place: Place) -> Iterator[Cause]:
     """The record itself has lost them, so every call lacks them from then on, and not just one kind of call."""
     wiped: list[Call] = []
-    for call in reversed(place.calls_anywhere(*_FOR_A_JOB)):
+    for call in reversed(place.calls_anywhere(*FOR_A_JOB)):
         spec = _spec_at(place, call.began)
         if not ((spec.secret_tags and not call.secret_tags) or (spec.mount_options.flags and _is_redacted(call))):
             break

@@ -8,13 +8,9 @@ from mountproof.checks.delivery.asked import Asked
 from mountproof.history.calls import Call
 from mountproof.history.views import MountSpec, Request
 from mountproof.scenario import rules
+from mountproof.scenario.owed.calls import CARRIERS, CREATE, FOR_A_JOB, WITH_FURTHER_SECRETS
 from mountproof.scenario.rules import Rule
-from mountproof.scenario.vocabulary import ATTACH, DETACH, NODE_EXPAND, PUBLISH, STAGE
-
-_CREATE, _VALIDATE, _EXPAND = "CreateVolume", "ValidateVolumeCapabilities", "ControllerExpandVolume"
-_FOR_A_JOB = (ATTACH, STAGE, PUBLISH)
-_TAKE_FURTHER_SECRETS = ("DeleteVolume", "CreateSnapshot")
-_TAKE_SECRETS = (_CREATE, _VALIDATE, _EXPAND, DETACH, *_FOR_A_JOB, *_TAKE_FURTHER_SECRETS)
+from mountproof.scenario.vocabulary import ATTACH, STAGE
 
 
 class Field(NamedTuple):
@@ -42,28 +38,29 @@ class Delivered:
 
     def fields(self) -> Iterator[Field]:
         yield from self._of_the_volume()
-        if self.call.rpc == _CREATE:
+        if self.call.rpc == CREATE:
             yield from self._of_a_new_volume()
-        elif self.call.rpc in _FOR_A_JOB:
+        elif self.call.rpc in FOR_A_JOB:
             yield from self._of_the_job()
 
     def _of_the_volume(self) -> Iterator[Field]:
         rpc, request, specs = self.call.rpc, self.call.request, [each.spec for each in self.volumes]
-        if rpc in _TAKE_SECRETS:
+        if rpc in CARRIERS["Secrets"]:
             tags = dict(self.call.secret_tags)
             right = [each.secret_tags for each in specs]
-            if rpc in _TAKE_FURTHER_SECRETS and self.may_add_secrets:
+            if rpc in WITH_FURTHER_SECRETS and self.may_add_secrets:
                 right = [each | tags for each in right]
             yield Field(rules.SECRETS_ARRIVE, "secrets", tags, right)
-        if rpc in (_CREATE, _VALIDATE):
+        if rpc in CARRIERS["Parameters"]:
             parameters = _known([each.parameters for each in self.volumes])
             yield Field(rules.PARAMETERS_ARRIVE, "parameters", request.get("parameters", {}), parameters)
+        if rpc in CARRIERS["RequestedCapabilities"]:
             modes = sorted(map(_modes, request.get("volume_capabilities", ())))
             yield Field(rules.MODES_ARRIVE, "modes", modes, [sorted(map(", ".join, each.modes)) for each in specs])
-        if rpc in (_VALIDATE, *_FOR_A_JOB):
+        if rpc in CARRIERS["Context"]:
             contexts = _known([each.context for each in self.volumes])
             yield Field(rules.CONTEXT_ARRIVES, "volume context", request.get("volume_context", {}), contexts)
-        if rpc in (_CREATE, _EXPAND, NODE_EXPAND):
+        if rpc in CARRIERS["RequestedCapacityMin"]:
             bounds = request.get("capacity_range", {})
             capacity = (bounds.get("required_bytes", 0), bounds.get("limit_bytes", 0))
             yield Field(rules.CAPACITY_ARRIVES, "capacity range", capacity, [each.capacity for each in specs])

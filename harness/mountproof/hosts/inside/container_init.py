@@ -1,6 +1,5 @@
 """Runs as pid 1 of a Docker container and turns the container into a host. It also switches the host's link."""
 
-import os
 import socket
 import sys
 from collections.abc import Callable

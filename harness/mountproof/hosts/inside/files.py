@@ -2,9 +2,9 @@
 
 import os
 import time
-from glob import glob
 from contextlib import closing, suppress
 from functools import lru_cache
+from glob import glob
 from pathlib import Path
 
 from mountproof.hosts.inside.mount_watch import WatchedTable
@@ -57,7 +57,7 @@ def await_write(patterns: list[str], known: list[int], timeout: float) -> list[i
     """
 
     def stamp() -> list[int]:
-        times = []
+        times: list[int] = []
         for each in watched:
             with suppress(OSError):
                 status = os.stat(each)  # noqa: PTH116

@@ -26,7 +26,7 @@ def main() -> None:
         os.dup2(alive, 3, inheritable=False)
         forks.become("helper", helper.main, keep=3)
     os.close(alive)
-    while ended not in select.select([ended, tasks], [], [])[0]:
+    while ended not in select.select([ended, tasks.fileno()], [], [])[0]:
         forks.fork_for(tasks.accept()[0], "plugin", _serve_csi)
 
 

@@ -1,18 +1,17 @@
 """The `namespaces` backend: a supervisor for each cluster, on this machine."""
 
-from dataclasses import replace
 import os
 import re
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from mountproof.architectures import this_architecture
 from mountproof.build import Build
 from mountproof.errors import BadInput, HarnessError
 from mountproof.hosts.bundle.code import code_layer
-from mountproof.hosts.bundle.layer import Layer
 from mountproof.hosts.bundle.runtime import runtime_layer
 from mountproof.hosts.inside import capacity, command
 from mountproof.hosts.inside.scratch import sweep

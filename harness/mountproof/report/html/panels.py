@@ -33,7 +33,9 @@ class Panels:
         # An order that passed is compared with one that did not.
         notable = {case.scenario for case in ranked if case.order and case.verdict != "pass"}
         plain = [each for each in ranked if each.verdict == "pass" and each.dir not in cited]
-        left_out = {each.dir for each in [case for case in plain if case.scenario not in notable][MOST_DETAILED_PASSES:]}
+        left_out = {
+            each.dir for each in [case for case in plain if case.scenario not in notable][MOST_DETAILED_PASSES:]
+        }
         shown = [case for case in ranked if case.dir not in left_out]
         self._with_steps = {case.dir for case in shown[:MOST_DETAILED_CASES]}
         self.without_steps = len(ranked) - len(self._with_steps)

@@ -159,7 +159,6 @@ def _wipe_servers(step: server_state.WipeServers, cluster: LiveCluster) -> None:
         server.stop()
         set_aside(server, [layout.SERVER])
     cluster.servers_with_snapshot.clear()
-    cluster.capacities.clear()
     startup.start_servers(cluster)
     startup.submit_basics(cluster)
     await_leader(cluster)

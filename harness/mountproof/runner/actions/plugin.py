@@ -24,6 +24,8 @@ def deploy(cluster: LiveCluster, plugin_type: str) -> Sample:
 
 @act.register
 def _redeploy(step: plugin.RedeployPlugin, cluster: LiveCluster) -> Deferred:
+    if step.without:
+        cluster.storage.prepare()
     types = [each for each in cluster.scenario.plugin.types if step.replaces(each)]
     return lambda: [deploy(cluster, each) for each in types]
 

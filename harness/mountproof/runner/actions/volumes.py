@@ -20,7 +20,7 @@ def create_or_register(cluster: LiveCluster, name: str, *, expect_accepted: bool
     volume = cluster.scenario.volumes[name]
     if volume.host or cluster.scenario.plugin.layout == "node-only" or volume.shares or names_external_id(volume):
         return _register(cluster, name)
-    send = _submission(cluster, name, cluster.capacities.get(name))
+    send = _submission(cluster, name, cluster.state.intent.capacities.get(name))
 
     def create() -> Sample:
         answer = send()
@@ -33,7 +33,7 @@ def create_or_register(cluster: LiveCluster, name: str, *, expect_accepted: bool
 
 def _register(cluster: LiveCluster, name: str) -> Deferred:
     if cluster.scenario.volumes[name].host:
-        return _each(host_volumes.submissions(cluster, name, cluster.capacities.get(name)))
+        return _each(host_volumes.submissions(cluster, name, cluster.state.intent.capacities.get(name)))
     known, owner = cluster.state.now.nomad.volumes, cluster.scenario.storage_owner(name)
     if name in known:
         external_id = known[name].external_id
@@ -43,7 +43,7 @@ def _register(cluster: LiveCluster, name: str) -> Deferred:
         external_id, cluster.contexts[name] = known[owner].external_id, cluster.reader.context_of(owner)
     else:
         raise HarnessError(f"{name} shares the storage of {owner}, which the servers do not have")
-    return defer(_submission(cluster, name, cluster.capacities.get(name), external_id))
+    return defer(_submission(cluster, name, cluster.state.intent.capacities.get(name), external_id))
 
 
 def _each(requests: Sequence[Callable[[], Sample]]) -> Deferred:
@@ -81,8 +81,6 @@ def _register_volume(step: volumes.Register, cluster: LiveCluster) -> Deferred:
 @act.register
 def _expand(step: volumes.Expand, cluster: LiveCluster) -> Deferred:
     """Nomad expands a volume that is created again with a larger minimum."""
-    if step.expect == "accepted":
-        cluster.capacities[step.volume] = step.to
     if cluster.scenario.volumes[step.volume].host:
         return _each(host_volumes.submissions(cluster, step.volume, step.to))
     return defer(_submission(cluster, step.volume, step.to))
@@ -109,7 +107,6 @@ def _detach(step: volumes.Detach, cluster: LiveCluster) -> Deferred:
 
 @act.register
 def _delete(step: volumes.Delete, cluster: LiveCluster) -> Deferred:
-    cluster.capacities.pop(step.volume, None)
     if cluster.scenario.volumes[step.volume].host:
         return _each(host_volumes.deletions(cluster, step.volume))
     if cluster.scenario.plugin.layout == "node-only":

@@ -40,6 +40,7 @@ class FakePlugin(Storage):
 
     def prepare(self) -> None:
         settings = self._scenario.plugin.model_dump(mode="json", include=_SETTINGS)
+        settings["capabilities"] = sorted({*settings["capabilities"]} - self._recorder.judge.state.intent.withdrawn)
         settings |= {"block": True} if self._scenario.block_volumes else {}
         if distinct_values.apply_to(self._scenario):
             settings |= {"distinct_contexts": True, "topology": distinct_values.topology_of_clients(self._scenario)}

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 
 from mountproof.scenario.fields import Name, short_name
 from mountproof.scenario.intent import Intent
+from mountproof.scenario.owed import placement
 from mountproof.scenario.references import Mistakes
 from mountproof.scenario.setup import Setup
 from mountproof.scenario.steps.base import Wait
@@ -45,7 +46,7 @@ class Launch(RunningJobAction):
 
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         count = scenario.count_of(self.job) * (1 + (self.job in intent.launched))
-        return intent.why_unplaceable(self.job, count, scenario)
+        return placement.why_unplaceable(self.job, count, intent, scenario)
 
     def update(self, intent: Intent, scenario: Setup) -> None:
         if scenario.jobs[self.job].keeps_running:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from mountproof.scenario.fields import Name, short_name
 from mountproof.scenario.intent import Intent
+from mountproof.scenario.owed import placement
 from mountproof.scenario.references import Mistakes
 from mountproof.scenario.setup import Setup
 from mountproof.scenario.steps.base import CONCURRENCY, Reason, Wait
@@ -29,7 +30,9 @@ class DeploymentFailed(Wait):
 class DeploymentAction(RunningJobAction):
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
         update = scenario.jobs[self.job].update
-        return intent.why_unplaceable(self.job, intent.jobs[self.job] + (update.canary if update else 0), scenario)
+        return placement.why_unplaceable(
+            self.job, intent.jobs[self.job] + (update.canary if update else 0), intent, scenario
+        )
 
     def trigger(self) -> str:
         return CONCURRENCY

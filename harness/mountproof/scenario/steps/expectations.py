@@ -1,6 +1,6 @@
 """Steps that say what should be there."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -9,9 +9,10 @@ from mountproof.scenario import csi_layout
 from mountproof.scenario.faults import CallFilter
 from mountproof.scenario.fields import DistinctNames, Model, Name, OneOrMany, Text, Texts, Word, suggest
 from mountproof.scenario.intent import Intent
+from mountproof.scenario.owed import placement
 from mountproof.scenario.references import Mistakes, Reference
 from mountproof.scenario.setup import Setup
-from mountproof.scenario.steps.base import Expectation
+from mountproof.scenario.steps.base import Expectation, Wait
 from mountproof.scenario.steps.plugin import why_no_gate
 from mountproof.scenario.steps.queries import Queries, query_mistakes
 from mountproof.scenario.steps.requests import versions_as_numbers
@@ -56,7 +57,7 @@ class ExpectClaims(Expectation):
                 yield (self.key, name), "the servers keep no claims on a static host volume"
 
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
-        if any(len(intent.users(name, scenario)) != count for name, count in self.expect_claims.items()):
+        if any(len(placement.users(name, intent, scenario)) != count for name, count in self.expect_claims.items()):
             return "no step asked for that many claims"
         return None
 
@@ -160,3 +161,17 @@ class ExpectPlugin(Expectation):
 
     key = "expect_plugin"
     expect_plugin: Literal["healthy"]
+
+
+class ExpectRecords(Expectation):
+    """Each field of every volume, job's request and plugin holds what the steps and the plugin have given it.
+
+    `api` asks only the API, and `all` asks the command line too.
+    """
+
+    key = "expect_records"
+    needs_leader = True
+    expect_records: Literal["api", "all"]
+
+    def waits_for(self) -> Sequence[Wait]:
+        return []  # The rule `records/wrong` applies for as long as the step lasts.

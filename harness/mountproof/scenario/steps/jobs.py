@@ -12,6 +12,7 @@ from mountproof.scenario.fields import (
     short_name,
 )
 from mountproof.scenario.intent import Intent
+from mountproof.scenario.owed import placement
 from mountproof.scenario.references import Mistakes
 from mountproof.scenario.setup import Setup
 from mountproof.scenario.steps.base import CONCURRENCY, Action, Reason, Wait
@@ -98,7 +99,7 @@ class Run(JobAction):
             yield ("expect",), f"`{short_name(self.job)}` keeps running until a `finish` step"
 
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
-        obstacle = intent.why_unplaceable(self.job, scenario.count_of(self.job), scenario)
+        obstacle = placement.why_unplaceable(self.job, scenario.count_of(self.job), intent, scenario)
         if self.expect == "blocked" and not obstacle:
             return "nothing blocks the job"
         return obstacle if self.expect in ("running", "complete") else None
@@ -169,7 +170,7 @@ class Scale(RunningJobAction):
             yield from ((("count",), message) for message in scenario.undefined_volumes(self.job, self.count))
 
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
-        return intent.why_unplaceable(self.job, self.count, scenario)
+        return placement.why_unplaceable(self.job, self.count, intent, scenario)
 
     def update(self, intent: Intent, scenario: Setup) -> None:
         intent.jobs[self.job] = self.count
@@ -183,7 +184,7 @@ class Scale(RunningJobAction):
 
 class TaskRestart(RunningJobAction):
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
-        return intent.why_unplaceable(self.job, intent.jobs[self.job], scenario)
+        return placement.why_unplaceable(self.job, intent.jobs[self.job], intent, scenario)
 
     def waits_for(self) -> Sequence[Wait]:
         return [TasksReplaced(self.job)]

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from mountproof.scenario.faults import Misbehaviour
 from mountproof.scenario.fields import (
+    OneOrMany,
     Text,
     Texts,
     Word,
@@ -143,6 +144,15 @@ class RedeployPlugin(Action):
     key = "redeploy_plugin"
     needs_leader = True
     redeploy_plugin: Literal["all", "controller", "node"]
+    without: Annotated[tuple[Literal["list", "expand", "snapshots"], ...], OneOrMany] = ()
+    """The capabilities that the fake plugin no longer has from then on."""
+
+    def mistakes(self, scenario: Setup) -> Mistakes:
+        if self.without and not (scenario.plugin.fake_only and self.redeploy_plugin == "all"):
+            yield ("without",), "`without` needs `redeploy_plugin: all`, and `fake_only: true` under `plugin`"
+
+    def update(self, intent: Intent, scenario: Setup) -> None:
+        intent.withdrawn.update(self.without)
 
     def replaces(self, plugin_type: str) -> bool:
         return self.redeploy_plugin in ("all", plugin_type) or plugin_type == "monolith"

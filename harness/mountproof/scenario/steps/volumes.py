@@ -13,6 +13,7 @@ from mountproof.scenario.fields import (
     without_node,
 )
 from mountproof.scenario.intent import Intent
+from mountproof.scenario.owed.refusals import why_refused
 from mountproof.scenario.references import Mistakes, Reference
 from mountproof.scenario.setup import Setup
 from mountproof.scenario.steps.base import Action, Reason, Wait
@@ -57,7 +58,7 @@ class VolumeAction(Action):
         return None
 
     def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
-        return None if self.expects_refusal or intent.eligible_clients(scenario) else "no client runs the plugin"
+        return None if self.expects_refusal else why_refused(self.key, self.volume, intent, scenario)
 
     def may_change(self, volume: str) -> bool:
         return self.changes_volume and without_node(volume) == self.volume
@@ -108,6 +109,10 @@ class Expand(VolumeAction):
     expand: Name
     to: Size
 
+    def update(self, intent: Intent, scenario: Setup) -> None:
+        if self.expect == "accepted":
+            intent.capacities[self.volume] = self.to
+
     def plugin_needs(self) -> Iterator[str]:
         yield "expand"
 
@@ -143,11 +148,7 @@ class Delete(VolumeAction):
     takes_host_volumes = ("mkdir", "fake", "registered")
     delete: Name
 
-    def why_it_may_fail(self, intent: Intent, scenario: Setup) -> str | None:
-        if not self.expects_refusal and intent.users(self.volume, scenario):
-            return "the volume is in use"
-        return super().why_it_may_fail(intent, scenario)
-
     def update(self, intent: Intent, scenario: Setup) -> None:
         if not self.expects_refusal:
             intent.volumes.discard(self.volume)
+            intent.capacities.pop(self.volume, None)

@@ -8,10 +8,11 @@ from typing import Any
 from mountproof.scenario.fields import short_name
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
-from mountproof.scenario.vocabulary import ATTACH, DETACH, PUBLISH, STAGE, UNPUBLISH, UNSTAGE
+from mountproof.scenario.owed.calls import certain_calls
+from mountproof.scenario.owed.placement import volumes_of
+from mountproof.scenario.vocabulary import PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
 Raw = dict[str, Any]
-CALLS = {"run": (ATTACH, STAGE, PUBLISH), "stop": (UNPUBLISH, UNSTAGE, DETACH)}
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class WalkState:
         return self.scenario.jobs[job].node or "client-1"
 
     def volumes(self, job: str) -> set[str]:
-        return {self.scenario.volume_of(job, source) for source in self.scenario.jobs[job].volumes.values()}
+        return set(volumes_of(job, 1, self.scenario))
 
     def running_on(self, node: str) -> list[str]:
         return [job for job in self.intent.jobs if self.node(job) == node]
@@ -72,13 +73,7 @@ class WalkState:
     def calls(self, job: str) -> list[str]:
         """Return the CSI calls that are certain to be made when the job is next run or stopped."""
         alone = not any(self.node(other) == self.node(job) for other in self.sharing(job))
-        capabilities = self.scenario.plugin.capabilities
-        sure = {PUBLISH, UNPUBLISH}
-        if alone and "staging" in capabilities:
-            sure |= {STAGE, UNSTAGE}
-        if alone and "controller-publish" in capabilities:
-            sure |= {ATTACH, DETACH}
-        return [rpc for rpc in CALLS[self.next_action(job)] if rpc in sure]
+        return certain_calls(self.scenario.plugin, is_start=self.next_action(job) == "run", is_alone=alone)
 
 
 def _role(node: str) -> str:

@@ -9,6 +9,7 @@ from mountproof.scenario.causes import causes
 from mountproof.scenario.fields import split_name
 from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
+from mountproof.scenario.owed.placement import volumes_of
 from mountproof.scenario.steps import jobs, nodes, plugin
 from mountproof.scenario.steps.base import CONCURRENCY, Step
 from mountproof.search.shrink.parts import UPGRADE, Original, Part, Parts, Variant
@@ -103,10 +104,7 @@ def _steps(variant: Variant, chosen: Callable[[Step], bool]) -> Parts:
 
 
 def _volumes_of(job: str, scenario: Scenario) -> set[str]:
-    if job not in scenario.jobs:
-        return set()
-    sources, count = scenario.jobs[job].volumes.values(), scenario.jobs[job].count
-    return {scenario.volume_of(job, source, index) for source in sources for index in range(count)}
+    return set(volumes_of(job, scenario.jobs[job].count, scenario)) if job in scenario.jobs else set()
 
 
 def _past(variant: Variant, near: set[str]) -> Parts:
