@@ -83,7 +83,7 @@ class History:
         self.allocs, self.tasks, self.blocked, self.plugins = {}, {}, {}, {}
         self.mounts, self.folders, self.claims = defaultdict(list), defaultdict(list), defaultdict(list)
         self.files = defaultdict(dict)
-        self.alloc_dirs, self.host_volumes = {}, None
+        self.alloc_dirs, self.host_volumes, self.scheduling = {}, None, ()
         self.forgotten = set()
         """The allocations that the servers no longer list."""
         self._seen, self._numbers, self._steps = {}, count(1), iter(self.plan.steps)
@@ -318,6 +318,7 @@ class History:
             node_plugins=self.plugins,
             controllers=self.plugins,
             blocked=self.blocked,
+            scheduling=self.scheduling,
         )
 
     # What came of it

@@ -4,59 +4,51 @@ tags:
   - generated
   - failed-create
   - failed-delete
-  - readers-and-writers
   - values-across-upgrade
 requires: {client: '>=1.10', server: '>=1.10'}
 
-cluster: {acl: false}
+cluster: {acl: false, servers: 3}
 
 volumes:
-  team/a[0]: {access: single-node-multi-writer, host: fake, capacity: 100MiB, parameters: {pool: team/a}}
-  team/a[1]: {access: single-node-multi-writer, host: fake, capacity: 100MiB, parameters: {pool: team/a}}
-  team/b: {access: single-node-multi-writer, host: fake, capacity: 102MiB, parameters: {pool: team/b}}
-  c[0]: {access: single-node-single-writer, host: fake, capacity: 103MiB, parameters: {pool: c}}
-  d: {access: single-node-writer, host: fake, capacity: 104MiB, parameters: {pool: d}}
-  e: {access: single-node-writer, host: fake, capacity: 105MiB, parameters: {pool: e}}
+  a: {access: single-node-writer, host: fake, capacity: 100MiB, parameters: {pool: a}}
+  b: {access: single-node-single-writer, host: fake, capacity: 101MiB, parameters: {pool: b}}
+  c: {access: single-node-multi-writer, host: fake, capacity: 102MiB, parameters: {pool: c}}
+  d: {access: single-node-single-writer, host: fake, capacity: 103MiB, parameters: {pool: d}}
+  e: {access: single-node-single-writer, host: fake, capacity: 104MiB, parameters: {pool: e}}
 
 jobs:
-  team/a: {volumes: [a], per_alloc: true}
-  team/b: {volumes: [b]}
-  c: {volumes: [c], per_alloc: true}
+  a: {volumes: [a]}
+  b: {volumes: [b], restarts: 3}
+  c: {volumes: [c], restarts: 3}
   d: {volumes: [d]}
   e: {volumes: [e]}
-  e-2: {volumes: [e], read_only: true}
 
 steps:
   - fault: {rpc: HostVolumeCreate, error: INTERNAL, times: 1}
-  - create: team/a[0]
+  - create: a
     expect: refused
     reason: injected
   - heal: all
-  - run: team/a
-  - run: team/b
-  - run: c
+  - run: a
+  - run: b
   - fault: {rpc: HostVolumeCreate, error: INTERNAL, times: 1}
-  - create: d
+  - create: c
     expect: refused
     reason: injected
   - heal: all
+  - run: c
   - run: d
   - run: e
   - expect_records: api
-  - scale: team/a
+  - scale: a
     count: 2
   - expect_records: api
-  - scale: team/a
+  - scale: a
     count: 1
   - upgrade: server-1
   - expect_records: api
-  - expand: team/b
-    to: 2GiB
-    expect: refused
-  - stop: team/b
-  - expand: team/b
-    to: 2GiB
-  - run: team/b
+  - restart_alloc: b
+  - crash: b
   - delete: d
     expect: refused
   - stop: d
@@ -65,36 +57,27 @@ steps:
   - run: d
   - upgrade: client-1
   - expect_records: api
-  - expand: c[0]
+  - restart_alloc: c
+  - crash: c
+  - expand: e
     to: 2GiB
     expect: refused
-  - stop: c
-  - expand: c[0]
+  - stop: e
+  - expand: e
     to: 2GiB
-  - run: c
-  - run: e-2
-  - expect_records: api
-  - stop: e-2
+  - run: e
   - save_snapshot: all
   - restore_snapshot: all
   - expect_records: all
-  - stop: team/a
-    purge: true
-  - stop: team/b
-    purge: true
+  - stop: a
+  - stop: b
   - fault: {rpc: HostVolumeDelete, error: INTERNAL, times: 1}
-  - delete: team/b
+  - delete: b
     expect: refused
     reason: injected
   - heal: all
-  - delete: team/b
+  - delete: b
   - stop: c
-  - fault: {rpc: HostVolumeDelete, error: INTERNAL, times: 1}
-  - delete: c[0]
-    expect: refused
-    reason: injected
-  - heal: all
-  - delete: c[0]
   - stop: d
   - stop: e
   - expect_records: api

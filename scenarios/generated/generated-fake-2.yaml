@@ -11,22 +11,22 @@ requires: {client: '>=1.10', server: '>=1.10'}
 cluster: {acl: true}
 
 volumes:
-  a: {access: single-node-writer, host: fake, capacity: 100MiB, parameters: {pool: a}}
+  team/a: {access: single-node-multi-writer, host: fake, capacity: 100MiB, parameters: {pool: team/a}}
   b: {access: single-node-single-writer, host: fake, capacity: 101MiB, parameters: {pool: b}}
-  c[0]: {access: single-node-reader-only, host: fake, capacity: 102MiB, parameters: {pool: c}}
+  c: {access: single-node-reader-only, host: fake, capacity: 102MiB, parameters: {pool: c}}
   d: {access: single-node-multi-writer, host: fake, capacity: 103MiB, parameters: {pool: d}}
 
 jobs:
-  a: {volumes: [a], read_only: true, restarts: 3}
+  team/a: {volumes: [a], read_only: true}
   b: {volumes: [b], read_only: true}
   b-2: {volumes: [b], read_only: true}
-  c: {volumes: [c], per_alloc: true, read_only: true}
-  c-2: {volumes: [c], per_alloc: true, read_only: true}
+  c: {volumes: [c], read_only: true}
+  c-2: {volumes: [c], read_only: true}
   d: {volumes: [d]}
   d-2: {volumes: [d]}
 
 steps:
-  - run: a
+  - run: team/a
   - fault: {rpc: HostVolumeCreate, error: INTERNAL, times: 1}
   - create: b
     expect: refused
@@ -43,8 +43,13 @@ steps:
   - expect_records: api
   - upgrade: client-1
   - expect_records: api
-  - restart_alloc: a
-  - crash: a
+  - expand: team/a
+    to: 2GiB
+    expect: refused
+  - stop: team/a
+  - expand: team/a
+    to: 2GiB
+  - run: team/a
   - run: c-2
   - expect_records: api
   - stop: c-2
@@ -59,21 +64,22 @@ steps:
   - save_snapshot: all
   - restore_snapshot: all
   - expect_records: all
-  - stop: a
+  - stop: team/a
+    purge: true
   - fault: {rpc: HostVolumeDelete, error: INTERNAL, times: 1}
-  - delete: a
+  - delete: team/a
     expect: refused
     reason: injected
   - heal: all
-  - delete: a
+  - delete: team/a
   - stop: b
   - stop: c
   - fault: {rpc: HostVolumeDelete, error: INTERNAL, times: 1}
-  - delete: c[0]
+  - delete: c
     expect: refused
     reason: injected
   - heal: all
-  - delete: c[0]
+  - delete: c
   - stop: d
   - expect_records: api
 teardown: true

@@ -11,20 +11,21 @@ cluster: {acl: true}
 volumes:
   team/a: {access: single-node-single-writer, host: mkdir, capacity: 100MiB}
   b: {access: single-node-multi-writer, host: mkdir, capacity: 101MiB}
-  c[0]: {access: single-node-writer, host: mkdir, capacity: 102MiB}
-  d: {access: single-node-reader-only, host: mkdir, capacity: 103MiB}
-  e: {access: single-node-writer, host: mkdir, capacity: 104MiB}
-  f: {access: single-node-single-writer, host: mkdir, capacity: 105MiB}
+  c: {access: single-node-writer, host: mkdir, capacity: 102MiB}
+  d: {access: single-node-writer, host: mkdir, capacity: 103MiB}
+  e: {access: single-node-reader-only, host: mkdir, capacity: 104MiB}
+  f: {access: single-node-multi-writer, host: mkdir, capacity: 105MiB}
 
 jobs:
   team/a: {volumes: [a]}
   team/a-2: {volumes: [a]}
   b: {volumes: [b], read_only: true}
-  c: {volumes: [c], per_alloc: true, restarts: 3}
-  d: {volumes: [d], read_only: true}
-  e: {volumes: [e]}
-  e-2: {volumes: [e], read_only: true}
-  f: {volumes: [f], restarts: 3}
+  c: {volumes: [c], restarts: 3}
+  d: {volumes: [d]}
+  d-2: {volumes: [d], read_only: true}
+  e: {volumes: [e], read_only: true}
+  f: {volumes: [f]}
+  f-2: {volumes: [f], read_only: true}
 
 steps:
   - run: team/a
@@ -34,10 +35,10 @@ steps:
   - run: e
   - run: f
   - expect_records: api
-  - scale: d
+  - scale: e
     count: 2
   - expect_records: api
-  - scale: d
+  - scale: e
     count: 1
   - upgrade: client-1
   - expect_records: api
@@ -47,8 +48,9 @@ steps:
   - stop: team/a-2
   - restart_alloc: c
   - crash: c
-  - restart_alloc: f
-  - crash: f
+  - run: f-2
+  - expect_records: api
+  - stop: f-2
   - upgrade: server-1
   - expect_records: api
   - delete: b
@@ -57,9 +59,9 @@ steps:
   - delete: b
   - create: b
   - run: b
-  - run: e-2
+  - run: d-2
   - expect_records: api
-  - stop: e-2
+  - stop: d-2
   - save_snapshot: all
   - restore_snapshot: all
   - expect_records: all

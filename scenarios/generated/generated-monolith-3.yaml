@@ -5,10 +5,7 @@ tags:
   - failed-create
   - failed-delete
   - failed-detach
-  - failed-publish
   - failed-stage
-  - readers-and-writers
-  - retried-attach
   - values-across-upgrade
 requires: {client: '>=1.7', server: '>=1.7'}
 
@@ -23,115 +20,106 @@ plugin: {layout: monolith}
 distinct_values: true
 
 volumes:
-  a: {access: multi-node-reader-only, later: true}
-  team/b[0]: {access: multi-node-multi-writer, later: true}
-  team/b[1]: {access: multi-node-multi-writer, later: true}
-  b[0]: {}
-  c[0]: {access: single-node-reader-only, later: true}
-  d: {access: multi-node-multi-writer, later: true}
-  e: {access: multi-node-multi-writer, later: true}
-  f: {access: single-node-writer, later: true}
+  team/a[0]: {access: single-node-writer, later: true, attachment: block-device}
+  team/b: {access: multi-node-reader-only, later: true}
+  team/c[0]: {access: multi-node-reader-only, later: true}
+  c[0]: {}
+  d: {access: single-node-writer, later: true}
+  e: {access: single-node-writer, later: true}
+  f: {access: multi-node-reader-only, later: true}
   g: {access: single-node-writer, later: true}
   last: {later: true}
 
 jobs:
-  a: {volumes: [a], node: client-1, read_only: true, mount_options: {fs_type: fs-for-a, flags: [nodiratime]}}
-  team/b: {volumes: [b], node: client-1, per_alloc: true}
-  c: {volumes: [c], node: client-1, per_alloc: true, read_only: true}
-  d: {volumes: [d], node: client-1, restarts: 3}
+  team/a: {volumes: [a], node: client-1, per_alloc: true}
+  team/b: {volumes: [b], node: client-1, read_only: true, mount_options: {fs_type: fs-for-b, flags: [nodiratime]}}
+  team/c: {volumes: [c], node: client-1, per_alloc: true, read_only: true}
+  d: {volumes: [d], node: client-1}
   e: {volumes: [e], node: client-1}
-  e-2: {volumes: [e], node: client-2, read_only: true}
-  f: {volumes: [f], node: client-1}
+  f: {volumes: [f], node: client-1, read_only: true}
   g: {volumes: [g], node: client-1}
+  g-2: {volumes: [g], node: client-2}
   last: {volumes: [last], node: client-1}
 
 steps:
-  - create: a
-  - fault: {rpc: ControllerPublishVolume, error: UNAVAILABLE, times: 1}
-  - run: a
-  - heal: all
-  - create: team/b[0]
-  - create: team/b[1]
+  - create: team/a[0]
+  - run: team/a
+  - create: team/b
   - run: team/b
-  - create: c[0]
-  - fault: {rpc: NodeStageVolume, error: INTERNAL, times: 1}
-  - run: c
-    expect: failed
-    reason: injected
-  - stop: c
-  - heal: all
-  - run: c
-  - fault: {rpc: CreateVolume, error: INTERNAL, times: 1}
-  - create: d
-    expect: refused
-    reason: injected
-  - heal: all
+  - create: team/c[0]
+  - run: team/c
   - create: d
   - run: d
   - create: e
-  - fault: {rpc: NodePublishVolume, error: INTERNAL, times: 1}
+  - fault: {rpc: NodeStageVolume, error: INTERNAL, times: 1}
   - run: e
     expect: failed
     reason: injected
   - stop: e
   - heal: all
   - run: e
+  - fault: {rpc: CreateVolume, error: INTERNAL, times: 1}
+  - create: f
+    expect: refused
+    reason: injected
+  - heal: all
   - create: f
   - run: f
   - create: g
-  - fault: {rpc: NodePublishVolume, error: INTERNAL, times: 1}
-  - run: g
-    expect: failed
-    reason: injected
-  - stop: g
-  - heal: all
   - run: g
   - expect_records: api
-  - scale: team/b
-    count: 2
-  - expect_records: api
-  - scale: team/b
-    count: 1
   - upgrade: server-1
   - expect_records: api
-  - expand: a
+  - stop: team/a
+  - register: team/a[0]
+  - run: team/a
+  - expand: team/c[0]
     to: 2GiB
-  - restart_alloc: d
-  - crash: d
-  - register: f
+  - expand: e
+    to: 2GiB
+  - run: g-2
+    expect: blocked
+  - expect_records: api
+  - stop: g-2
   - upgrade: client-1
   - expect_records: api
-  - snapshot: c[0]
-  - run: e-2
-  - expect_records: api
-  - stop: e-2
-  - snapshot: g
+  - stop: team/b
+  - delete: team/b
+  - create: team/b
+  - run: team/b
+  - snapshot: d
+  - register: f
   - save_snapshot: all
   - restore_snapshot: all
   - expect_records: all
   - create: last
   - run: last
   - stop: last
-  - stop: a
-  - delete: a
   - fault: {rpc: ControllerUnpublishVolume, error: INTERNAL, times: 1}
-  - stop: team/b
+  - stop: team/a
   - heal: all
-  - delete: team/b[0]
-  - stop: c
-  - delete: c[0]
+  - delete: team/a[0]
+  - stop: team/b
+    purge: true
+  - fault: {rpc: DeleteVolume, error: INTERNAL, times: 1}
+  - delete: team/b
+    expect: refused
+    reason: injected
+  - heal: all
+  - delete: team/b
+  - fault: {rpc: ControllerUnpublishVolume, error: INTERNAL, times: 1}
+  - stop: team/c
+  - heal: all
+  - delete: team/c[0]
   - stop: d
   - delete: d
   - stop: e
   - delete: e
   - stop: f
-  - fault: {rpc: DeleteVolume, error: INTERNAL, times: 1}
   - delete: f
-    expect: refused
-    reason: injected
-  - heal: all
-  - delete: f
+  - fault: {rpc: ControllerUnpublishVolume, error: INTERNAL, times: 1}
   - stop: g
+  - heal: all
   - delete: g
   - expect_records: api
 teardown: true

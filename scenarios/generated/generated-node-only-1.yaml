@@ -15,26 +15,26 @@ distinct_values: true
 volumes:
   a[0]: {access: multi-node-reader-only, later: true, attachment: block-device}
   team/b: {access: multi-node-single-writer, later: true}
-  team/c: {access: single-node-writer, later: true, attachment: block-device}
-  c: {attachment: block-device}
-  d: {access: multi-node-single-writer, later: true, attachment: block-device}
-  e: {access: multi-node-multi-writer, later: true}
-  f: {access: multi-node-reader-only, later: true, attachment: block-device}
-  team/g[0]: {access: single-node-reader-only, later: true}
-  team/g[1]: {access: single-node-reader-only, later: true}
-  h: {access: multi-node-reader-only, later: true}
+  team/c: {access: single-node-writer, later: true}
+  c: {}
+  d: {access: multi-node-multi-writer, later: true}
+  e: {access: multi-node-multi-writer, later: true, attachment: block-device}
+  team/f: {access: multi-node-reader-only, later: true}
+  f: {}
+  g[0]: {access: single-node-reader-only, later: true}
+  h: {access: single-node-reader-only, later: true}
   last: {later: true}
 
 jobs:
   a: {volumes: [a], node: client-1, per_alloc: true, read_only: true, restarts: 3}
   team/b: {volumes: [b], node: client-1, mount_options: {fs_type: fs-for-b, flags: [nodiratime]}}
   team/b-2: {volumes: [b], node: client-2, read_only: true}
-  team/c: {volumes: [c], node: client-1}
-  d: {volumes: [d], node: client-1, read_only: true}
-  d-2: {volumes: [d], node: client-2}
-  e: {volumes: [e], node: client-1, mount_options: {fs_type: fs-for-e, flags: [nodiratime]}}
-  f: {volumes: [f], node: client-1, read_only: true}
-  team/g: {volumes: [g], node: client-1, per_alloc: true, read_only: true}
+  team/c: {volumes: [c], node: client-1, mount_options: {fs_type: fs-for-c, flags: [nodiratime]}}
+  d: {volumes: [d], node: client-1, mount_options: {fs_type: fs-for-d, flags: [nodiratime]}}
+  e: {volumes: [e], node: client-1, read_only: true}
+  e-2: {volumes: [e], node: client-2}
+  team/f: {volumes: [f], node: client-1, read_only: true}
+  g: {volumes: [g], node: client-1, per_alloc: true, read_only: true}
   h: {volumes: [h], node: client-1, read_only: true}
   last: {volumes: [last], node: client-1}
 
@@ -58,32 +58,31 @@ steps:
   - heal: all
   - run: team/c
   - create: d
-  - fault: {rpc: NodePublishVolume, error: INTERNAL, times: 1}
-  - run: d
-    expect: failed
-    reason: injected
-  - stop: d
-  - heal: all
   - run: d
   - create: e
-  - run: e
-  - create: f
   - fault: {rpc: NodeStageVolume, error: INTERNAL, times: 1}
-  - run: f
+  - run: e
     expect: failed
     reason: injected
-  - stop: f
+  - stop: e
   - heal: all
-  - run: f
-  - create: team/g[0]
-  - create: team/g[1]
-  - fault: {rpc: NodePublishVolume, error: INTERNAL, times: 1}
-  - run: team/g
+  - run: e
+  - create: team/f
+  - fault: {rpc: NodeStageVolume, error: INTERNAL, times: 1}
+  - run: team/f
     expect: failed
     reason: injected
-  - stop: team/g
+  - stop: team/f
   - heal: all
-  - run: team/g
+  - run: team/f
+  - create: g[0]
+  - fault: {rpc: NodeStageVolume, error: INTERNAL, times: 1}
+  - run: g
+    expect: failed
+    reason: injected
+  - stop: g
+  - heal: all
+  - run: g
   - create: h
   - fault: {rpc: NodePublishVolume, error: INTERNAL, times: 1}
   - run: h
@@ -93,10 +92,10 @@ steps:
   - heal: all
   - run: h
   - expect_records: api
-  - scale: team/g
+  - scale: team/f
     count: 2
   - expect_records: api
-  - scale: team/g
+  - scale: team/f
     count: 1
   - upgrade: server-1
   - expect_records: api
@@ -108,22 +107,20 @@ steps:
   - delete: team/c
   - create: team/c
   - run: team/c
-  - snapshot: e
+  - run: e-2
+  - expect_records: api
+  - stop: e-2
+  - expand: h
+    to: 2GiB
     expect: refused
-  - register: h
   - upgrade: client-1
   - expect_records: api
   - run: team/b-2
   - expect_records: api
   - stop: team/b-2
-  - run: d-2
-  - expect_records: api
-  - stop: d-2
-  - stop: f
-  - expand: f
-    to: 2GiB
+  - register: d
+  - snapshot: g[0]
     expect: refused
-  - run: f
   - save_snapshot: all
   - restore_snapshot: all
   - expect_records: all
@@ -141,11 +138,10 @@ steps:
   - delete: d
   - stop: e
   - delete: e
-  - stop: f
-  - delete: f
-  - stop: team/g
-    purge: true
-  - delete: team/g[0]
+  - stop: team/f
+  - delete: team/f
+  - stop: g
+  - delete: g[0]
   - stop: h
   - delete: h
   - expect_records: api

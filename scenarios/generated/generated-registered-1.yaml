@@ -9,83 +9,82 @@ requires: {client: '>=1.10', server: '>=1.10'}
 cluster: {acl: false}
 
 volumes:
-  a: {access: single-node-single-writer, host: registered, capacity: 100MiB}
-  team/b[0]: {access: single-node-reader-only, host: registered, capacity: 101MiB}
-  team/c: {access: single-node-multi-writer, host: registered, capacity: 102MiB}
-  d[0]: {access: single-node-writer, host: registered, capacity: 103MiB}
+  team/a: {access: single-node-multi-writer, host: registered, capacity: 100MiB}
+  b: {access: single-node-reader-only, host: registered, capacity: 101MiB}
+  c: {access: single-node-single-writer, host: registered, capacity: 102MiB}
+  d: {access: single-node-writer, host: registered, capacity: 103MiB}
   e: {access: single-node-single-writer, host: registered, capacity: 104MiB}
-  f: {access: single-node-multi-writer, host: registered, capacity: 105MiB}
-  g: {access: single-node-single-writer, host: registered, capacity: 106MiB}
-  h: {access: single-node-multi-writer, host: registered, capacity: 107MiB}
+  f: {access: single-node-writer, host: registered, capacity: 105MiB}
+  g: {access: single-node-multi-writer, host: registered, capacity: 106MiB}
+  h: {access: single-node-writer, host: registered, capacity: 107MiB}
 
 jobs:
-  a: {volumes: [a]}
-  team/b: {volumes: [b], per_alloc: true, read_only: true}
-  team/c: {volumes: [c], restarts: 3}
-  d: {volumes: [d], per_alloc: true}
-  d-2: {volumes: [d], per_alloc: true}
-  e: {volumes: [e], read_only: true}
+  team/a: {volumes: [a]}
+  b: {volumes: [b], read_only: true}
+  b-2: {volumes: [b], read_only: true}
+  c: {volumes: [c]}
+  d: {volumes: [d], read_only: true, restarts: 3}
+  e: {volumes: [e]}
   f: {volumes: [f]}
-  f-2: {volumes: [f], read_only: true}
   g: {volumes: [g]}
   h: {volumes: [h]}
+  h-2: {volumes: [h]}
 
 steps:
-  - run: a
-  - run: team/b
-  - run: team/c
+  - run: team/a
+  - run: b
+  - run: c
   - run: d
   - run: e
   - run: f
   - run: g
   - run: h
   - expect_records: api
-  - scale: a
+  - scale: team/a
+    count: 2
+  - expect_records: api
+  - scale: team/a
+    count: 1
+  - scale: c
     count: 0
   - expect_records: api
-  - scale: a
+  - scale: c
     count: 1
   - upgrade: server-1
   - expect_records: api
-  - register: team/b[0]
-    expect: refused
-  - stop: team/b
-  - register: team/b[0]
-  - run: team/b
-  - run: d-2
+  - run: b-2
   - expect_records: api
-  - stop: d-2
-  - run: f-2
-  - expect_records: api
-  - stop: f-2
-  - register: h
-    expect: refused
-  - stop: h
-  - register: h
-  - run: h
-  - upgrade: client-1
-  - expect_records: api
-  - restart_alloc: team/c
-  - crash: team/c
+  - stop: b-2
   - register: e
     expect: refused
   - stop: e
   - register: e
   - run: e
-  - delete: g
+  - register: g
     expect: refused
   - stop: g
-  - delete: g
-  - create: g
+  - register: g
   - run: g
+  - upgrade: client-1
+  - expect_records: api
+  - restart_alloc: d
+  - crash: d
+  - delete: f
+    expect: refused
+  - stop: f
+  - delete: f
+  - create: f
+  - run: f
+  - run: h-2
+  - expect_records: api
+  - stop: h-2
   - save_snapshot: all
   - restore_snapshot: all
   - expect_records: all
-  - stop: a
-  - stop: team/b
+  - stop: team/a
     purge: true
-  - stop: team/c
-    purge: true
+  - stop: b
+  - stop: c
   - stop: d
   - stop: e
   - stop: f

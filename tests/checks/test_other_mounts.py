@@ -142,6 +142,15 @@ def a_replacement_gets_another_volume():
     return s
 
 
+@finds("claims/sticky-moved")
+def a_job_that_is_being_scheduled_has_not_been_collected():
+    s, a = running(extra=TWO_CLIENTS, sticky=True)
+    s.end_task(a).forgotten.add(a)
+    s.scheduling = ("default/a",)
+    s.observe().run("a", "client-2", sticky=True)
+    return s
+
+
 @finds()
 def a_second_allocation_gets_a_second_volume():
     s, _ = running(extra=TWO_CLIENTS, sticky=True)

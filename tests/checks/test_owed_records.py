@@ -1,6 +1,7 @@
 """The records that an `expect_records` step reads, held to the model."""
 
 import copy
+import json
 import subprocess
 import sys
 
@@ -8,10 +9,10 @@ import pytest
 
 from mountproof.checks.owed_records import OwedRecords, owed_at
 from mountproof.history.file import NAME, read_history
-from mountproof.history.records import Inspected
+from mountproof.history.records import Inspected, PluginEvent
 from mountproof.history.state import State
 from mountproof.scenario.owed.records import NOT_FOLLOWED
-from tests.histories import History
+from tests.histories import History, external
 
 FIRED = {"records/wrong"}
 WRONG = {("records", "wrong", "default/data")}
@@ -111,3 +112,15 @@ class TestAgainstNomad:
                 assert [each.instance for each in check.violations(state)] == [key], subject
                 tried += 1
         assert tried > 25
+
+
+@pytest.mark.parametrize(("is_ready", "found"), [(True, set()), (False, WRONG)])
+def test_the_answer_to_a_step_is_held_to_what_the_plugin_answered(is_ready, found):
+    history = History("steps: [snapshot: data, expect_records: api]").begin()
+    call = {"call": "1", "time": history.time, "node": "client-1", "type": "monolith", "rpc": "CreateSnapshot"}
+    history.add(PluginEvent(event="start", request={"source_volume_id": external("data")}, **call))
+    made = {"snapshot": {"snapshot_id": "one", "ready_to_use": True}}
+    history.add(PluginEvent(event="end", code="OK", response=made, **call))
+    history.answer((200, json.dumps({"Snapshots": [{"ID": "one", "IsReady": is_ready}]}))).settle().begin()
+    history.add(Inspected(whole=owed_at(history.judge.state), listed=owed_at(history.judge.state)))
+    assert history.finish().found() == found

@@ -74,7 +74,7 @@ def test_a_range_follows_backports_and_pre_releases(name, affected, fixed):
 
 
 def test_the_file_of_bugs_is_not_taken_for_a_scenario():
-    assert len(find_scenarios([str(catalogue_folder())])) == len(list(catalogue_folder().iterdir())) - 1
+    assert len(find_scenarios([str(catalogue_folder())])) == len(list(catalogue_folder().rglob("*.yaml")))
 
 
 @pytest.mark.parametrize(

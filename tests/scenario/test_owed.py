@@ -58,3 +58,11 @@ def test_only_the_first_user_on_a_client_is_sure_to_stage_and_only_a_controller_
     plugin = after("volumes: {one: , two: }\nplugin: {layout: node-only}\nsteps: [run: a]")[1].plugin
     assert calls.certain_calls(plugin, is_start=True, is_alone=True) == ["NodeStageVolume", "NodePublishVolume"]
     assert calls.certain_calls(plugin, is_start=False, is_alone=False) == ["NodeUnpublishVolume"]
+
+
+def test_a_job_is_invalid_for_each_rule_that_its_request_breaks():
+    valid = refusals.Asked("csi", "single-node-writer", "file-system", False, False, False, False, "service", 1, 0)
+    assert refusals.why_invalid(valid) == set()
+    assert refusals.why_invalid(valid._replace(allocations=2)) == {"the mode admits fewer allocations"}
+    assert refusals.why_invalid(valid._replace(allocations=2, per_alloc=True)) == set()
+    assert len(refusals.why_invalid(valid._replace(allocations=2, attachment=""))) == 2

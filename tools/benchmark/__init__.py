@@ -1,7 +1,7 @@
 """Measures speed and memory against their targets: python -m tools.benchmark.
 
 docs/reference/measurements.md has the current figures. A whole run takes about 90 minutes, and needs Linux, root,
-`perf`, a full git clone and a quiet machine. The baseline, the release at 47e42e4, is unpacked beside the present code, and
+`perf`, a full git clone and a quiet machine. The baseline, which is commit 47e42e4, is unpacked beside this code, and
 the two run in turn on the `namespaces` backend. The figures are saved in a new folder under mountproof-results/.
 
 The parts measure these things:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from mountproof.scenario.dump import scenario_text
+from tools.workloads import requests
 from tools.workloads.covering import FACTORS, units
 from tools.workloads.packs import Pack
 
@@ -14,6 +15,7 @@ _MOST_UNITS = 8
 
 
 def files() -> Iterator[tuple[str, str]]:
+    yield "generated-requests.yaml", scenario_text(requests.data())
     every, number = units(), 0
     for layout in FACTORS["layout"]:
         own = [each for each in every if each.layout == layout]

@@ -57,7 +57,8 @@ RULES: list[Callable[..., bool]] = [
     lambda layout, attachment: layout in CSI or attachment == "file-system",
     lambda layout, fault: layout in _NEEDS_OF_FAULTS[fault],
     lambda layout, operation: layout in _NEEDS_OF_OPERATIONS.get(operation, (layout,)),
-    lambda layout, options: layout in CSI or options != "of-the-job",
+    # A host volume has no mount options, and one for each allocation would meet 28198.
+    lambda layout, options: layout in CSI or options in ("plain", "read-only"),
     # A client has one host volume of a name, and a job that writes can't ask for a mode that only reads.
     lambda layout, namespace: layout in CSI or namespace != "namesake",
     lambda access, operation: "reader" not in access or operation != "second-writer",

@@ -98,8 +98,10 @@ class Pack:
             if unit.operation.startswith("second-"):
                 job |= {} if self._is_host else {"node": "client-2"}
                 jobs[f"{name}-2"] = job | ({"read_only": True} if unit.operation == "second-reader" else {})
+        # Of three servers only the first is upgraded, and it then passes each request on to a leader of the old build.
+        servers = {"servers": 3} if self._number % 5 == 4 else {}
         if self._is_host:
-            return {"cluster": {"acl": self._number % 2 == 0}, "volumes": volumes, "jobs": jobs}
+            return {"cluster": {"acl": self._number % 2 == 0} | servers, "volumes": volumes, "jobs": jobs}
         plugin: Raw = {"layout": self._layout} | ({"fake_only": True} if self._number % 4 == 0 else {})
         volumes["default/last"] = {"later": True}
         jobs["default/last"] = {"volumes": ["last"], "node": "client-1"}
@@ -107,7 +109,7 @@ class Pack:
             plugin["volume_limit"] = len(volumes)
         elif self._number % 4 == 2:
             plugin["topology"], volumes["default/last"]["topology"] = _ZONES, {"zone": "west"}
-        cluster = {"clients": 2, "acl": self._number % 2 == 0}
+        cluster = {"clients": 2, "acl": self._number % 2 == 0} | servers
         return {"cluster": cluster, "plugin": plugin, "distinct_values": True, "volumes": volumes, "jobs": jobs}
 
     def _volumes(self, name: str) -> list[str]:

@@ -3,20 +3,24 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from mountproof.checks.base import Check, Violation
 from mountproof.checks.records import without_empty
-from mountproof.history.records import Inspected, Record, StepBegan
+from mountproof.history.records import Answered, Inspected, Record, StepBegan
 from mountproof.history.state import State
 from mountproof.scenario import rules
 from mountproof.scenario.fields import without_node
-from mountproof.scenario.owed.records import ASKING, Answer, Fields, Records
+from mountproof.scenario.owed.records import ASKING, Answer, Fields, Records, snapshot_fields
 from mountproof.scenario.rules import Rule
 from mountproof.scenario.steps.requests import Request
+from mountproof.scenario.steps.volumes import VolumeAction
 from mountproof.scenario.vocabulary import PLUGIN_ID, PLUGIN_JOBS
 
 _ONLY_LISTED = ("CurrentReaders", "CurrentWriters")
+_AS_MADE = ("Name", "PluginID", "ExternalID", "Requested", "Capacity", "Parameters", "Secrets", "HostPath")
+"""How the fields begin that stay as a volume was made."""
 _CLI = "the command line"
 _BYTES = re.compile(r"([\d.]+) (K|M|G|T|P|)i?B")
 
@@ -27,12 +31,18 @@ class OwedRecords(Check):
         self._lost_track: str | None = None
         """What has changed the cluster in a way that the model does not know."""
         self._gaps: set[str] = set()
+        self._answered: dict[tuple[str, str], Fields] = {}
+        """By a volume, and by `Volumes` or `Snapshots`, what Nomad last answered when it made one."""
 
     def note(self, record: Record, state: State) -> None:
         if isinstance(record, StepBegan):
             self._seen = None
             if record.by_hand or (isinstance(state.step, Request) and state.step.changes_cluster):
                 self._lost_track = self._lost_track or (f"step {state.number}" if state.step else "a person")
+        elif isinstance(record, Answered) and isinstance(step := record.planned.step, VolumeAction):
+            for sample in (each for each in record.samples if each.status == 200):
+                self._answered.pop((step.volume, "Volumes"), None)
+                self._answered |= {(step.volume, kind): made for kind, made in _made(sample.text)}
         elif isinstance(record, Inspected) and self._lost_track:
             cause = f"{self._lost_track} may have changed them"
             self._gaps.add(f"step {state.number} could not hold the records to the model, since {cause}")
@@ -62,6 +72,17 @@ class OwedRecords(Check):
                     yield from _compared(_CLI, subject, _as_printed(fields, printed or {}), printed, may_lack=True)
             elif seen.printed is not None and ASKING in subject:
                 yield from _compared(_CLI, subject, fields, printed)
+        for (volume, kind), made in self._answered.items():
+            if kind == "Snapshots":
+                asked = (each for each in _answers(state) if each.rpc == "CreateSnapshot")
+                taken = next(
+                    (each for each in asked if state.now.volume_named(each.request["source_volume_id"]) == volume), None
+                )
+                fields = snapshot_fields(taken.response["snapshot"]) if taken else {}
+            else:
+                fields = next((each for name, each in owed.items() if without_node(name) == volume), {})
+                fields = {key: value for key, value in fields.items() if key.startswith(_AS_MADE)}
+            yield from _compared("the answer to its step", volume, fields, made)
         for subject in seen.listed.keys() - owed.keys():
             if "/" in subject:
                 message = f"the API's list has {subject}, which no step made or left"
@@ -74,6 +95,13 @@ def owed_at(state: State) -> dict[str, Fields]:
         (each.node, kind) for kind, job in PLUGIN_JOBS.items() for each in state.now.allocs_of(job) if each.wanted
     ]
     return dict([*model.volumes(), *model.requests(), *model.plugin(instances), *model.storage()])
+
+
+def _made(answer: str) -> Iterator[tuple[str, Fields]]:
+    with suppress(ValueError, AttributeError):  # The command line answers in words.
+        data = json.loads(answer)
+        made = {"Volumes": data.get("Volumes") or [data.get("Volume")], "Snapshots": data.get("Snapshots") or [None]}
+        yield from ((kind, each[0]) for kind, each in made.items() if each[0])
 
 
 def _answers(state: State) -> list[Answer]:

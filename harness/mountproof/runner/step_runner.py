@@ -183,7 +183,9 @@ class StepRunner:
         state = self._judge.state
         held_up = any(state.time < call.free_from for call in state.open_calls.values())
         return any(
-            state.planned is None or not held_up or (each.planned.number == state.number and each.planned.step.waits)
+            state.planned is None
+            or not (held_up or _is_blocking_query(each.planned))
+            or (each.planned.number == state.number and each.planned.step.waits)
             for each in self._open_requests.values()
         )
 
@@ -211,6 +213,11 @@ def _host_spec(scenario: Scenario, node: str, backend: str) -> HostSpec:
     files += engine_folder(scenario, node) if backend == "namespaces" else ()
     has_fuse = "fuse" in scenario.plugin.devices
     return HostSpec(node, "client", needs_engine(scenario, node), files, storage.loop_devices(scenario), has_fuse)
+
+
+def _is_blocking_query(planned: PlannedStep) -> bool:
+    """A later step is to end it, and its index makes the order in which the two arrive immaterial."""
+    return isinstance(planned.step, Api) and planned.step.api.startswith("GET") and "index=" in planned.step.api
 
 
 def _after_a_pause(send: Deferred) -> Sequence[Sample]:

@@ -43,6 +43,12 @@ def test_a_query_that_cannot_be_evaluated_is_its_steps_finding(query, cause):
     assert cause in message
 
 
+def test_an_api_answer_must_have_the_words_that_the_step_expects():
+    for text, found in (("no such volume", set()), ("denied", {("expectation", "api", "get")})):
+        history = History("steps: [{api: GET /v1/x, id: get, expect: {status: 500, contains: no such}}]").begin()
+        assert history.answer((500, text)).finish().found() == found
+
+
 def test_so_is_a_regular_expression_that_takes_too_long(monkeypatch):
     monkeypatch.setattr(answers, "PATTERN_SECONDS", 0.05)
     assert "it takes too long" in message_of(f"{{{CLI}, expect: {{matches: '(a|aa)+$'}}}}", 0, "a" * 80 + "b")

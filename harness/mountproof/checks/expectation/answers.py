@@ -103,6 +103,8 @@ def _api(step: Api, sample: Sample) -> list[str]:
     expect = step.expect
     if sample.status != expect.status:
         return [f"the status should be {expect.status}, and is {sample.status}: {_excerpt(sample.text)}"]
+    if lacking := [text for text in expect.contains if text not in sample.text]:
+        return [f"the answer should have {lacking[0]!r}, and is: {_excerpt(sample.text)}"]
     if not expect.json_:
         return []
     try:

@@ -123,10 +123,7 @@ class Records:
             nodes = entry.get("status", {}).get("published_node_ids")
             yield f"the storage {entry['volume']['volume_id']}", fields | {"PublishedExternalNodeIDs": nodes}
         for entry in (self._latest("ListSnapshots") or {}).get("entries", ()):
-            snapshot = entry["snapshot"]
-            fields = {key: snapshot.get(theirs) for key, theirs in _SNAPSHOT.items()}
-            fields["CreateTime"] = snapshot.get("creation_time", {}).get("seconds")
-            yield f"the snapshot {snapshot['snapshot_id']}", fields
+            yield f"the snapshot {entry['snapshot']['snapshot_id']}", snapshot_fields(entry["snapshot"])
 
     def _latest(self, rpc: str, asked: Mapping[str, str] | None = None, /, **by: str) -> Mapping[str, Any] | None:
         fitting = (
@@ -226,6 +223,12 @@ class Records:
         if self._knows_claims and len(self._scenario.clients_with(name)) == 1:
             fields["Allocations"] = sorted(placement.users(name, self._intent, self._scenario))
         return fields
+
+
+def snapshot_fields(snapshot: Mapping[str, Any]) -> Fields:
+    """`snapshot` is the plugin's."""
+    fields = {key: snapshot.get(theirs) for key, theirs in _SNAPSHOT.items()}
+    return fields | {"ID": snapshot["snapshot_id"], "CreateTime": snapshot.get("creation_time", {}).get("seconds")}
 
 
 def _request(job: Job, label: str, source: str, volume: Volume) -> Fields:

@@ -150,6 +150,7 @@ class Request(Step):
 class ApiAnswer(Model):
     status: int = Field(default=200, ge=100, le=599)
     json_: Queries = Field(default={}, alias="json")
+    contains: Texts = ()
 
 
 class Api(Request):
