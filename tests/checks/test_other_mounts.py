@@ -142,10 +142,10 @@ def a_replacement_gets_another_volume():
     return s
 
 
-@finds("claims/sticky-moved")
+@finds("claims/sticky-moved", "alloc-dir/left-behind")
 def a_job_that_is_being_scheduled_has_not_been_collected():
     s, a = running(extra=TWO_CLIENTS, sticky=True)
-    s.end_task(a).forgotten.add(a)
+    s.end_task(a).forgotten.update(s.allocs)
     s.scheduling = ("default/a",)
     s.observe().run("a", "client-2", sticky=True)
     return s

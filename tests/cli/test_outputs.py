@@ -24,6 +24,7 @@ COMMANDS = [
     pytest.param(f"shrink {GIVEN} --nomad 1.9.7 --output", GIVEN),
     pytest.param("report earlier --out", "earlier"),
     pytest.param("recheck earlier --out", "earlier"),
+    pytest.param("audit --out", "earlier"),
     pytest.param("new", GIVEN),
 ]
 
@@ -31,6 +32,7 @@ COMMANDS = [
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NOMAD_ADDR", f"unix://{tmp_path}/none")
     save_run(Path("earlier"), [healthy()])
     Path(GIVEN).write_text("steps: [gc: force]  # edited\n")
     Path("earlier/summary.md").write_text("description: a profile\n")

@@ -110,7 +110,7 @@ def test_the_verdicts_are_right_on_both_machines_and_they_are_left_as_they_were(
 
 def test_a_connection_lost_in_mid_case_is_an_error_and_no_finding(servers):
     def plugin_runs():
-        return any("mountproof_plugin serve" in command for command in servers.front.processes().values())
+        return any("mountproof_plugin/hand_over.py" in command for command in servers.front.processes().values())
 
     with mountproof(servers, "run", "staging-collision", "--nomad", "1.7.7", entries=servers.entries[:1]) as run:
         until(lambda: plugin_runs() or run.poll() is not None, "the plugin to start", 600)

@@ -182,4 +182,5 @@ def test_only_what_was_asked_for_has_the_least_harm():
     for check, rules in rule_names().items():
         for rule in rules:
             is_about_a_request = check in ("expectation", "delivery") and rule != "task-mount"
+            is_about_a_request |= rule == "wrong-mode"
             assert (found(rule=f"{check}/{rule}").harm == "expectation") == is_about_a_request

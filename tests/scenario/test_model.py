@@ -75,6 +75,7 @@ EVERY_STEP = """
       - finish: report
       - {shell: client-1, command: [ls]}
       - settle: all
+      - expect_records: all
       - {upgrade_plugin: all, args: [--new]}
 """
 

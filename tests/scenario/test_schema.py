@@ -54,7 +54,7 @@ def test_the_short_forms_are_valid(validator, text):
         "steps: [{run: web, when: {clint: '>=1.8'}}]",
         "volumes: {data: {access: single-writer}}",
         "jobs: {web: {flie: web.hcl}}",
-        "cluster: {clients: 0}",
+        "cluster: {clients: -1}",
     ],
 )
 def test_a_typo_is_not(validator, text):

@@ -24,7 +24,7 @@ def test_the_catalogue_has_what_the_generator_writes():
 
 
 def test_a_tag_stands_for_its_scenarios_where_no_scenario_has_that_name():
-    for name in ("failed-stage", "failed-publish", "failed-detach", "values-across-upgrade", "readers-and-writers"):
+    for name in ("values-across-upgrade", "readers-and-writers"):
         found = find_scenarios([name])
         assert found
         assert all({name, "generated"} <= set(each.scenario.tags) for each in found)

@@ -56,7 +56,7 @@ class Pack:
         for name in names:
             self._end(name)
         self._take({"expect_records": "api"})
-        traits = {each.fault for each in self._units.values()} - {"none"} | {"values-across-upgrade"}
+        traits = {"values-across-upgrade"}
         if any(each.operation == "second-reader" for each in self._units.values()):
             traits.add("readers-and-writers")
         tags = sorted(traits)

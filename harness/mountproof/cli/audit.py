@@ -22,7 +22,7 @@ def _release(context: click.Context, parameter: click.Parameter, value: str | No
         raise click.BadParameter(str(error)) from None
 
 
-@click.command("audit", short_help="Check the mounts and claims of a running cluster, and change nothing.")
+@click.command("audit", short_help="Check a running cluster's mounts and claims, read-only.")
 @click.option("--here", metavar="NODE", help="Read this machine, which is the client with this name or ID.")
 @click.option(
     "--ssh",

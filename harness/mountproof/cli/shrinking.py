@@ -62,7 +62,9 @@ def shrink_a_failure(
             runner.drive(shrinker.next_task)
         finally:
             data = Secrets(trial.case.plan).with_stand_ins(original.moved(shrinker.best.variant, path.parent))
-            folder.write_scenario(path.name, scenario_text(data))
+            folder.write_scenario(
+                path.name, scenario_text(data | {"description": f"Shrunk from {source.stem}.", "tags": []})
+            )
     steps = len(shrinker.best.variant.steps)
     session.display.note(
         f"shrunk to {counted(steps, 'step')}; {shrinker.describe_confidence()}; again: {shrinker.again}"

@@ -3,6 +3,7 @@
 import logging
 import time
 from typing import Any, Literal
+from uuid import UUID
 
 from mountproof.errors import HarnessError
 from mountproof.history.views import Alloc, Sample
@@ -62,6 +63,10 @@ class NomadClient:
         """From 1.4 the servers sign each allocation, and need a key first. Older servers have no keyring."""
         answer = self.transport.request("GET", "/v1/operator/keyring/keys")
         return answer.status != 200 or "KeyID" in answer.text
+
+    def root_key_ids(self) -> list[str]:
+        answer = self.transport.request("GET", "/v1/operator/keyring/keys")
+        return [str(UUID(each["KeyID"])) for each in self.transport.json_of(answer, "its keys", optional=True) or ()]
 
     def bootstrap_acl(self, secret: str | None) -> str:
         """Return the secret ID of the new management token, which is `secret` if one is given."""
@@ -176,6 +181,13 @@ class NomadClient:
     def submit_host_volume(self, volume: dict[str, Any]) -> Sample:
         path = f"/v1/volume/host/{'create' if 'PluginID' in volume else 'register'}?namespace={volume['Namespace']}"
         return self.request("PUT", path, {"Volume": volume})
+
+    def dynamic_volumes(self) -> list[dict[str, Any]]:
+        stubs = self.transport.get_json("/v1/volumes?type=host&namespace=*") or ()
+        return [
+            self.transport.get_json(object_path("/v1/volume/host", f"{each['Namespace']}/{each['ID']}"))
+            for each in stubs
+        ]
 
     def delete_host_volume(self, namespace: str, identifier: str) -> Sample:
         return self.request("DELETE", object_path("/v1/volume/host", f"{namespace}/{identifier}"))

@@ -43,8 +43,9 @@ def check_snapshot(path: Path) -> None:
         raise BadInput(f"{path}: this is not a whole snapshot; make one with `nomad operator snapshot save FILE`")
 
 
-def storage_records(state: _Json, host_volumes: list[_Json], key: bytes) -> dict[str, _Json]:
-    """Each record by its name, with a tag in place of every text. `state` is what `ONLY_STORAGE` prints."""
+def storage_records(printed: str, host_volumes: list[_Json], key: bytes) -> dict[str, _Json]:
+    """Each record by its name, with a tag in place of every text. `printed` is what `ONLY_STORAGE` prints."""
+    state = json.loads(printed)
     records = dict(_csi_volumes(state))
     records |= {f"the plugin {each['ID']}": lasting_plugin_fields(each, {}) for each in state["plugins"]}
     for each in host_volumes:

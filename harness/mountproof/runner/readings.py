@@ -93,7 +93,12 @@ class Inspector:
         if not is_first and not (is_watched and time.monotonic() > self._time + self._pause):
             return False
         plugin, has_plugin = state.scenario.plugin, state.plan.has_plugin
-        usable = has_plugin and plugin.layout != "node-only" and not plugin.is_own and not state.intent.faults
+        usable = (
+            has_plugin
+            and plugin.layout != "node-only"
+            and cluster.storage.is_self_contained
+            and not state.intent.faults
+        )
         listable = [
             each for each in ("list", "snapshots") if usable and each not in (*plugin.lacks, *state.intent.withdrawn)
         ]

@@ -1,16 +1,13 @@
 """Runs a scenario's servers on the user's own snapshot, and observes nothing but the storage that they have saved."""
 
-import json
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 from mountproof.errors import HarnessError
 from mountproof.history.records import Observation, RecordSeen
 from mountproof.hosts import paths
 from mountproof.nomad import layout
 from mountproof.nomad.saved_state import ONLY_STORAGE, check_snapshot, storage_records
-from mountproof.nomad.transport import object_path
 from mountproof.runner.leader import await_leader
 from mountproof.runner.live_cluster import LiveCluster
 from mountproof.runner.observer import Observer
@@ -74,11 +71,9 @@ class SavedStateObserver(Observer):
         A later server waits for ever for a key that it lacks, so each gets the material of this server's own key.
         """
         server = self._cluster.server
-        answer = server.nomad.transport.request("GET", "/v1/operator/keyring/keys")
-        keys = [
-            str(UUID(each["KeyID"])) for each in server.nomad.transport.json_of(answer, "its keys", optional=True) or ()
-        ]
-        done = server.host.run([paths.PYTHON, "-c", _COPY_KEY, f"{layout.SERVER}/keystore", *keys])
+        done = server.host.run(
+            [paths.PYTHON, "-c", _COPY_KEY, f"{layout.SERVER}/keystore", *server.nomad.root_key_ids()]
+        )
         if done.status != 0:
             raise HarnessError(f"the keys of {server.name} could not be stood in for: {done.stderr.strip()}")
 
@@ -90,9 +85,5 @@ class SavedStateObserver(Observer):
         if done.status != 0:
             server.check_alive()
             raise HarnessError(f"the state of {server.name} could not be read: {done.stderr.strip()[:300]}")
-        get, dynamic = server.nomad.transport.get_json, []
-        for stub in (
-            () if cluster.state.too_old_for_dynamic("server") else get("/v1/volumes?type=host&namespace=*") or ()
-        ):
-            dynamic.append(get(object_path("/v1/volume/host", f"{stub['Namespace']}/{stub['ID']}")))
-        return storage_records(json.loads(done.stdout), dynamic, cluster.recorder.secrets.tag_key)
+        dynamic = [] if cluster.state.too_old_for_dynamic("server") else server.nomad.dynamic_volumes()
+        return storage_records(done.stdout, dynamic, cluster.recorder.secrets.tag_key)

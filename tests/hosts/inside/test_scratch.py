@@ -16,7 +16,7 @@ def test_a_folder_with_a_mount_in_it_is_left_whole(tmp_path, table):
     ours = scratch.Scratch.create(tmp_path)
     (ours.folder / "store").mkdir()
     (ours.folder / "store/precious").touch()
-    table.append(MountInfo(30, "8:1", "/", str(ours.folder / "store"), ["rw"], [], "ext4", []))
+    table.append(MountInfo(30, "8:1", "/", str(ours.folder / "store"), ["rw"], [], "ext4", [], 1, "/dev/sda1"))
     with pytest.raises(OperationError, match="something is mounted at"):
         ours.remove(timeout=0)
     assert scratch.sweep(str(tmp_path)) == []

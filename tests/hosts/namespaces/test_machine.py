@@ -39,7 +39,8 @@ HARNESS = f"""
 import sys
 from mountproof.hosts.interface import HostSpec
 from mountproof.hosts.namespaces.backend import NamespacesBackend
-network = NamespacesBackend(lambda line: None, sys.argv[1]).start({NODES!r}, [])
+backend = NamespacesBackend(lambda line: None, sys.argv[1])
+network = backend.start({NODES!r}, [])
 print(network.hosts["client-1"].run(["python3", "-c", {BUSY!r}]).status, flush=True)
 sys.stdin.read()
 """

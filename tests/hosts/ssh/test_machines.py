@@ -163,10 +163,9 @@ def test_sweep_removes_what_a_killed_supervisor_left_and_nothing_live(servers, b
         (cache / f".mountproof-upload-{name}").mkdir()
     os.utime(cache / ".mountproof-upload-old", (0, 0))
     with leaving_nothing(servers.back) as (cluster,):
-        until(
-            lambda: len(pids(servers.back, " supervisor")) == 2, "the sweep's own supervisor to end"
-        )  # The other is sudo.
-        os.kill(pids(servers.back, " supervisor")[-1], signal.SIGKILL)
+        # The others are sudo, and then each host's init and helper, which are forks of the supervisor.
+        until(lambda: len(pids(servers.back, " supervisor")) == 2 + 2 * len(NODES), "the sweep's own supervisor to end")
+        os.kill(pids(servers.back, " supervisor")[1], signal.SIGKILL)
         until(lambda: not pids(servers.back, " supervisor"), "the supervisor to end")
         assert both.sweep() == ["front: /var/cache/mountproof/.mountproof-upload-old", f"back: /var/tmp/{cluster}"]
         live.hosts["client-1"].clock()

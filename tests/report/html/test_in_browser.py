@@ -99,16 +99,16 @@ def test_with_several_origins_each_bug_links_to_its_own_case(tmp_path, visit):
     assert texts(tab, ".panel h1")[0].startswith("All results / example 1.7.7")
 
 
-def test_beyond_300_cases_every_case_opens_and_keeps_its_warnings(tmp_path, visit, monkeypatch):
+def test_beyond_30_passes_every_case_opens_and_keeps_its_warnings(tmp_path, visit, monkeypatch):
     monkeypatch.setattr(panels, "MOST_LOG_BYTES", 10)
     history = healthy()
-    cases = [saved(tmp_path, history, f"s{n}/case").model_copy(update={"scenario": f"s{n}"}) for n in range(301)]
-    log(tmp_path / "s300/case", *[(history.time, "[WARN]  client: kept")] * 3)
+    cases = [saved(tmp_path, history, f"s{n}/case").model_copy(update={"scenario": f"s{n}"}) for n in range(32)]
+    log(tmp_path / "s31/case", *[(history.time, "[WARN]  client: kept")] * 3)
     page(tmp_path, *cases, saved(tmp_path, collision(), "example/last"))
     tab = visit()
     assert "2 of the cases with the best verdicts have no timeline" in tab.inner_text("main")
     assert len(texts(visit("example/last"), ".timeline")) == 1
-    tab = visit("s300/case:step-1")
+    tab = visit("s31/case:step-1")
     tab.click(".alarms summary")
     assert texts(tab, ".alarms pre")[0].endswith("client-1 [WARN] client: kept (3 times)")
     tab.fill(".logs input", "kept")
