@@ -161,7 +161,9 @@ def _text_column() -> TextColumn:
 
 
 _FIRST_AFTER = 60.0
-"""Seconds before the first forecast. Until then, too few cases have ended to tell, and a short run needs none."""
+"""Seconds before the first forecast. A short run needs none."""
+_FIRST_SHARE = 0.03
+"""The share of the work that must have ended first. Until then, most of the time went to cases that still run."""
 
 
 class Forecast:
@@ -176,6 +178,8 @@ class Forecast:
         if not self._waiting.pop(folder, None) or not self._waiting or now - self._began < _FIRST_AFTER:
             return None
         rest = sum(self._waiting.values())
+        if self._total - rest < _FIRST_SHARE * self._total:
+            return None
         seconds = min((now - self._began) * rest / (self._total - rest), self._until - now)
         left = f"about {counted(round(seconds / 60), 'minute')}" if seconds >= 45 else "under a minute"
         return f"{self._count - len(self._waiting)} of {self._count} cases have ended, with {left} to go"
