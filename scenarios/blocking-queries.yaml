@@ -7,6 +7,7 @@ requires: {server: ">=1.10", client: ">=1.10"}
 volumes:
   data: {}
   more: {later: true}
+  team/more: {later: true}
   files: {host: mkdir}
   later: {host: mkdir, later: true}
 
@@ -36,6 +37,8 @@ steps:
     expect: {json: {"sort([].Name)": [files, later]}}
   - create: later
 
+  - create: team/more
+  - {api: "GET /v1/volumes?type=csi&prefix=mo&namespace=*", expect: {json: {"[].Namespace": [default, team]}}}
   - {api: "GET /v1/volumes?type=csi&per_page=1", expect: {json: {"[].ID": [data]}}}
   - {api: "GET /v1/volumes?type=csi&per_page=1&next_token=default.more", expect: {json: {"[].ID": [more]}}}
   - {api: "GET /v1/volumes?type=csi&prefix=mo", expect: {json: {"[].ID": [more]}}}

@@ -30,7 +30,10 @@ steps:
     body: {Volumes: [{<<: *new, PluginID: fake, SnapshotID: one, CloneID: other}]}
     expect: {status: 500, contains: only one of}
   - api: PUT /v1/volume/csi/new/create
-    body: {Volumes: [{<<: *new, PluginID: fake, RequestedTopologies: {Required: [{}], Preferred: [{}]}}]}
+    body: {Volumes: [{<<: *new, PluginID: fake, RequestedTopologies: {Required: [{}]}}]}
+    expect: {status: 500, contains: missing segments}
+  - api: PUT /v1/volume/csi/new/create
+    body: {Volumes: [{<<: *new, PluginID: fake, RequestedTopologies: {Preferred: [{}]}}]}
     expect: {status: 500, contains: missing segments}
   - api: PUT /v1/volume/csi/new/create
     body: {Volumes: [{<<: *new, PluginID: fake, RequestedCapacityMin: 2048, RequestedCapacityMax: 1024}]}

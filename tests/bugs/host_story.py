@@ -39,13 +39,13 @@ class HostStory(Story):
 
     # Volumes
 
-    def make(self, name="data", node="client-1", *, static=False, listed=True, device=DISK, mode=None, **folder):
+    def make(self, name="data", node="client-1", *, static=False, listed=True, device=DISK, asked=None, **folder):
         key = "" if static else str(uuid4())
         path = f"/volumes/{name}" if static else f"/data/host_volumes/{key}"
         self.told[node][name.rpartition("/")[2]] = NodeVolume(path=path, id=key)
-        self.places[node][path] = Folder(source=device + path, mode=folder.pop("has_mode", 0o777), **folder)
+        self.places[node][path] = Folder(source=device + path, **{"mode": 0o777} | folder)
         if key and listed:
-            self.listed[key] = HostVolume(id=key, name=full(name), node=node, path=path, mode=mode)
+            self.listed[key] = HostVolume(id=key, name=full(name), node=node, path=path, **asked or {})
         self.observe()
         return key
 

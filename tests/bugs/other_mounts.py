@@ -68,7 +68,7 @@ def _(real):
 @story("27068")
 def _(real):
     s = HostStory()
-    s.make(mode=0o777, has_mode=0o755 if real else 0o700)
+    s.make(asked={"mode": 0o777}, mode=0o755 if real else 0o700)
     s.start_task(s.place("a"), writes=False)
     return s
 

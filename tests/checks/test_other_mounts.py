@@ -55,7 +55,15 @@ def a_disk_is_unpacked_on_another_client_under_the_old_allocations_name():
 @finds("host-volumes/wrong-mode")
 def a_folder_is_made_with_another_mode():
     s = HostStory()
-    s.make(mode=0o770, has_mode=0o777)
+    s.make(asked={"mode": 0o770}, mode=0o777)
+    s.run("a")
+    return s
+
+
+@finds("host-volumes/wrong-mode")
+def a_folder_is_given_its_group_as_its_user():
+    s = HostStory()
+    s.make(asked={"uid": 1, "gid": 2}, uid=2, gid=1)
     s.run("a")
     return s
 

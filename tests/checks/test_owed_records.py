@@ -56,6 +56,32 @@ def test_a_request_that_only_reads_leaves_the_model_whole_and_any_other_is_a_gap
     assert any("could not hold the records" in each for each in history.result().gaps)
 
 
+@pytest.mark.parametrize(
+    ("rpc", "changed", "words"),
+    [
+        ("HostVolumeCreate", {}, None),
+        ("HostVolumeCreate", {"capacity_max": 0}, "the capacity_max 0, and not 1048576"),
+        ("HostVolumeDelete", {"parameters": {}}, 'the parameters {}, and not {"pool": "fast"}'),
+        ("HostVolumeDelete", {"created_path": ""}, 'the created_path "", and not "/made"'),
+    ],
+)
+def test_a_call_to_a_host_volume_plugin_is_held_to_the_volume(rpc, changed, words):
+    volumes = "volumes: {data: {host: fake, parameters: {pool: fast}, capacity: 1MiB}}"
+    state = History(f"{volumes}\nsteps: [expect_records: api]").begin().judge.state
+    right = {"name": "data", "namespace": "default", "parameters": {"pool": "fast"}, "created_path": "/made"}
+    right |= {"capacity_min": 2**20, "capacity_max": 2**20}
+    for number, (each, key) in enumerate(
+        [("HostVolumeCreate", "a"), ("HostVolumeDelete", "a"), ("HostVolumeCreate", "b")]
+    ):
+        call = {"call": str(number), "time": state.began, "node": "client-1", "type": "host", "rpc": each}
+        state.take(PluginEvent(event="start", request=right | {"id": key} | (changed if each == rpc else {}), **call))
+        state.take(PluginEvent(event="end", code="OK", response={"path": "/made"}, **call))
+    check = OwedRecords()
+    check.note(Inspected(whole=owed_at(state), listed=owed_at(state)), state)
+    expected = [f"the call to {rpc} gives default/data on client-1 {words}"] if words else []
+    assert [each.message for each in check.violations(state)] == expected
+
+
 EVERY_FIELD = """
 plugin: {layout: split, volume_limit: 9}
 distinct_values: true

@@ -7,7 +7,7 @@ from mountproof.checks.base import Check, Violation
 from mountproof.history.moment import Moment
 from mountproof.history.records import Answered, Observation, PluginEvent, Record, StepBegan
 from mountproof.history.state import State
-from mountproof.history.views import HostVolume
+from mountproof.history.views import Folder, HostVolume
 from mountproof.plan.model import PlannedStep
 from mountproof.scenario import alloc_layout, rules
 from mountproof.scenario.fields import split_name
@@ -78,12 +78,14 @@ class HostVolumes(Check):
         """A folder is judged when it is first seen, since its owner may change the mode."""
         for each in (self._last.nomad.host_volumes or {}).values():  # These were whole before the hosts were read.
             folder = now.hosts[each.node].volumes.get(each.path) if each.node in now.hosts else None
-            if folder and each.mode and each.id not in self._has_folder:
+            if folder and each.id not in self._has_folder:
                 self._has_folder.add(each.id)
-                self._judged.add(rules.WRONG_MODE)
-                if folder.mode & 0o777 != each.mode & 0o777:
-                    message = f"{each.name} asked for the mode {each.mode:o}, and has {folder.mode:o} on {each.node}"
-                    yield Violation(rules.WRONG_MODE, each.name, message, node=each.node, instance=each.id)
+                has = _ownership(folder)
+                for key, asked in _ownership(each).items():
+                    self._judged.add(rules.WRONG_MODE)
+                    if has[key] != asked:
+                        message = f"{each.name} asked for the {key} {asked}, and has {has[key]} on {each.node}"
+                        yield Violation(rules.WRONG_MODE, each.name, message, node=each.node, instance=each.id)
 
     def _made_too_early(self, state: State) -> Iterator[Violation]:
         old = state.too_old_for_dynamic("server")
@@ -143,3 +145,8 @@ class HostVolumes(Check):
             yield from (rules.GHOST, rules.UNAVAILABLE)
         if any(use.task and use.dynamic for use in state.now.uses):
             yield rules.DELETED_IN_USE
+
+
+def _ownership(of: HostVolume | Folder) -> dict[str, str]:
+    values = {"uid": of.uid, "gid": of.gid, "mode": None if of.mode is None else f"{of.mode & 0o777:o}"}
+    return {key: str(value) for key, value in values.items() if value is not None}

@@ -83,6 +83,8 @@ class OwedRecords(Check):
                 fields = next((each for name, each in owed.items() if without_node(name) == volume), {})
                 fields = {key: value for key, value in fields.items() if key.startswith(_AS_MADE)}
             yield from _compared("the answer to its step", volume, fields, made)
+        for subject, call, fields in Records(state.scenario, state.intent, _answers(state)).host_calls():
+            yield from _compared(f"the call to {call.rpc}", subject, fields, call.request)
         for subject in seen.listed.keys() - owed.keys():
             if "/" in subject:
                 message = f"the API's list has {subject}, which no step made or left"

@@ -54,6 +54,8 @@ class Folder(Stored):
     below: tuple[str, ...] = ()
     mode: int = 0
     """Its permissions."""
+    uid: int = 0
+    gid: int = 0
     lasts: bool = True
     """Whether it is on a disk that outlasts a reboot."""
 
@@ -148,7 +150,9 @@ class HostVolume(Stored):
     state: str = "ready"
     path: str = ""
     mode: int | None = None
-    """The permissions that its parameters ask `mkdir` for."""
+    uid: int | None = None
+    gid: int | None = None
+    """These three are what its parameters ask `mkdir` for."""
     users: tuple[str, ...] = ()
     sticky: tuple[tuple[str, str], ...] = ()
     """The job and the group of each sticky claim on it."""

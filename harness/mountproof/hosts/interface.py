@@ -62,8 +62,8 @@ class HostSnapshot:
     folders: Sequence[str]
     task_tables: Mapping[str, str]
     """By pid, the mount table of each of the `tasks` that still has one."""
-    places: Mapping[str, tuple[str, int] | None]
-    """The real path and the permissions of each of the `places`, or None if it does not exist."""
+    places: Mapping[str, tuple[str, int, int, int] | None]
+    """The real path, permissions, user and group of each of the `places`, or None if it does not exist."""
     matches: Sequence[str]
     """The folders that fit any of the `patterns`, sorted."""
 

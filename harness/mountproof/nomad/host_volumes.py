@@ -1,6 +1,5 @@
 """Host volumes, as Nomad's API takes them and gives them back."""
 
-from contextlib import suppress
 from typing import Any
 
 from mountproof.history.views import HostVolume, NodeVolume
@@ -11,8 +10,8 @@ from mountproof.scenario.vocabulary import HOST_PLUGIN_ID
 
 _Json = dict[str, Any]
 _PLUGINS = {"mkdir": "mkdir", "fake": HOST_PLUGIN_ID}
-_OWNED_BY_TASKS = {"uid": "65534", "gid": "65534"}
-"""By default only root may enter what `mkdir` makes, and a task runs as `nobody`."""
+_OWNED_BY_TASKS = {"uid": "65534", "gid": "65533"}
+"""By default only root may enter what `mkdir` makes, and a task runs as `nobody`. The two differ, to show a mix-up."""
 
 
 def folder_of(name: str, volume: Volume) -> str:
@@ -55,9 +54,7 @@ def node_volumes(node: _Json) -> dict[str, NodeVolume]:
 
 def host_volume(record: _Json, node: str, claims: list[_Json]) -> HostVolume:
     """`claims` are the sticky claims on every volume."""
-    mode = None
-    with suppress(KeyError, ValueError):
-        mode = int((record.get("Parameters") or {})["mode"], 8) if record["PluginID"] == "mkdir" else None
+    asked = (record.get("Parameters") or {}) if record["PluginID"] == "mkdir" else {}
     own = (each for each in claims if each["VolumeID"] == record["ID"])
     return HostVolume(
         id=record["ID"],
@@ -66,7 +63,17 @@ def host_volume(record: _Json, node: str, claims: list[_Json]) -> HostVolume:
         plugin=record["PluginID"],
         state=record["State"],
         path=record["HostPath"],
-        mode=mode,
+        mode=_number(asked.get("mode", ""), 8),
+        uid=_number(asked.get("uid", "")),
+        gid=_number(asked.get("gid", "")),
         users=tuple(sorted(each["ID"] for each in record.get("Allocations") or ())),
         sticky=tuple(sorted((f"{each['Namespace']}/{each['JobID']}", each["TaskGroupName"]) for each in own)),
     )
+
+
+def _number(text: str, base: int = 10) -> int | None:
+    """To `mkdir`, -1 means that the user or the group is left as it is."""
+    try:
+        return None if text == "-1" else int(text, base)
+    except ValueError:
+        return None

@@ -103,11 +103,13 @@ def _task(process: Process, requests: list[Request] | None, snapshot: HostSnapsh
     )
 
 
-def _folder(table: str, real_path: str, mode: int) -> Folder | None:
+def _folder(table: str, real_path: str, mode: int, uid: int, gid: int) -> Folder | None:
     if not (mount := mount_behind(table, real_path)):
         return None
     lasts = f"{real_path}/".startswith((f"{paths.DISK}/", f"{paths.STORE}/"))
-    return Folder(source=mount.source, read_only=mount.read_only, below=mount.below, mode=mode, lasts=lasts)
+    return Folder(
+        source=mount.source, read_only=mount.read_only, below=mount.below, mode=mode, uid=uid, gid=gid, lasts=lasts
+    )
 
 
 def _alloc_dir(snapshot: HostSnapshot) -> AllocDir | None:

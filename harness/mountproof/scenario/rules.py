@@ -213,7 +213,7 @@ WRONG_MODE = _rule(
     "host-volumes/wrong-mode",
     "expectation",
     AT_ONCE,
-    "`mkdir` makes a folder with another `mode` than it was asked to.",
+    "`mkdir` makes a folder with another `mode`, `uid` or `gid` than it was asked to.",
 )
 MADE_TOO_EARLY = _rule(
     "host-volumes/too-early", "state", AT_ONCE, "A dynamic volume is made while a server is older than 1.10."
@@ -355,7 +355,7 @@ RECORD_WRONG = _rule(
     "state",
     CLEANUP,
     "At an `expect_records` step, the API or the command line gives a volume, a job's request or the plugin another "
-    "value than the steps and the plugin gave it.",
+    "value than the steps and the plugin gave it, or a call to a host volume plugin has carried another.",
 )
 PLUGIN_RECORD_CHANGED = _rule(
     "records/plugin-changed", "state", CLEANUP, "The API says something else of the plugin after a server's restart."

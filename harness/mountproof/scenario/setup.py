@@ -291,6 +291,11 @@ class Volume(Model):
     def mode(self) -> AccessMode:
         return access_mode(self.access, is_host=bool(self.host))
 
+    @property
+    def needs_its_modes_named(self) -> bool:
+        """Whether a job must ask for them. Where Nomad has a default, a job relies on it, as most real ones do."""
+        return not self.host or (self.is_dynamic and self.access != "single-node-writer")
+
 
 def storage_name(name: str, volume: Volume) -> str:
     """The volume's name in `CreateVolume`. A namespace has no dot, so no two volumes get the same name."""

@@ -92,11 +92,12 @@ def read_folder(path: str) -> dict[str, str] | None:
 
 
 def locate(path: str) -> list[str | int] | None:
-    """Return a file's real path and its permissions, or None if there is no such file."""
+    """Return a file's real path, permissions, user and group, or None if there is no such file."""
     try:
-        return [os.path.realpath(path), Path(path).stat().st_mode & 0o7777]
+        status = Path(path).stat()
     except OSError:
         return None
+    return [os.path.realpath(path), status.st_mode & 0o7777, status.st_uid, status.st_gid]
 
 
 def folders(path: str) -> list[str]:

@@ -12,7 +12,7 @@ from mountproof.scenario.intent import Intent
 from mountproof.scenario.model import Scenario
 from mountproof.scenario.owed import calls, placement
 from mountproof.scenario.setup import Job, Volume, storage_name
-from mountproof.scenario.vocabulary import HOST_CREATE, HOST_PLUGIN_ID, NO_MAXIMUM, PLUGIN_ID
+from mountproof.scenario.vocabulary import HOST_CREATE, HOST_DELETE, HOST_PLUGIN_ID, NO_MAXIMUM, PLUGIN_ID
 from mountproof_plugin.names import id_for, own_context
 
 Fields = dict[str, Any]
@@ -124,6 +124,23 @@ class Records:
             yield f"the storage {entry['volume']['volume_id']}", fields | {"PublishedExternalNodeIDs": nodes}
         for entry in (self._latest("ListSnapshots") or {}).get("entries", ()):
             yield f"the snapshot {entry['snapshot']['snapshot_id']}", snapshot_fields(entry["snapshot"])
+
+    def host_calls(self) -> Iterator[tuple[str, Answer, Fields]]:
+        """Each call to the host volume plugin, with its volume and what it must have carried."""
+        calls = [each for each in self._answers if each.rpc in (HOST_CREATE, HOST_DELETE)]
+        paths = {each.request["id"]: each.response.get("path") for each in calls if each.rpc == HOST_CREATE}
+        seen = set()
+        for call in calls:
+            name = f"{call.request['namespace']}/{call.request['name']}"
+            if volume := self._scenario.volumes.get(name):
+                fields: Fields = {"parameters": volume.parameters}
+                if call.rpc == HOST_DELETE:
+                    fields["created_path"] = paths.get(call.request["id"])
+                elif (name, call.node) not in seen and name in self._intent.volumes:  # Earlier ones may be smaller.
+                    capacity = self._intent.capacities.get(name, volume.capacity)
+                    fields |= {"capacity_min": capacity, "capacity_max": capacity}
+                yield on_node(name, call.node), call, fields
+            seen.add((name, call.node))
 
     def _latest(self, rpc: str, asked: Mapping[str, str] | None = None, /, **by: str) -> Mapping[str, Any] | None:
         fitting = (
@@ -244,9 +261,9 @@ def _request(job: Job, label: str, source: str, volume: Volume) -> Fields:
         "Mount.ReadOnly": job.read_only,
         "Mount.PropagationMode": job.propagation,
     }
-    if volume.host != "static":
-        access = "single-node-reader-only" if volume.host and job.read_only else volume.access
-        fields |= {"AccessMode": access, "AttachmentMode": volume.attachment}
+    access = "single-node-reader-only" if volume.host and job.read_only else volume.access
+    modes = {"AccessMode": access, "AttachmentMode": volume.attachment}
+    fields |= modes if volume.needs_its_modes_named else dict.fromkeys(modes)
     options = None if volume.host else job.mount_options
     return fields | {"MountOptions": options and {"FSType": options.fs_type, "MountFlags": list(options.flags)}}
 
