@@ -24,6 +24,12 @@ def test_it_stays_small(bundle):
     assert megabytes(bundle) < 100
 
 
+def test_its_programs_change_only_with_its_revision(bundle):
+    revision = bundle.name.rpartition("-")[2]
+    programs = " ".join(sorted(path.name for path in (bundle / "bin").iterdir()))
+    assert (revision, programs) == ("2", "cat df env ls mkdir python3 rm sh sleep")
+
+
 def test_it_has_every_library_that_it_links_to(bundle):
     images = [path.read_bytes() for path in bundle.rglob("*") if path.is_file()]
     needed = {name for image in images if elf.is_elf(image) for name in elf.needed(image)}

@@ -17,8 +17,9 @@ from mountproof.hosts.bundle import elf
 from mountproof.hosts.bundle.layer import PYTHON_VERSION, Layer, cached_layer, precompile
 from mountproof.releases.rattler_process import call_in_subprocess
 
-_REVISION = 1
-"""This number is part of the cached folder's name. Raise it when the bundle's content should change."""
+_REVISION = 2
+"""This number is part of the cached folder's name. Raise it whenever the bundle gains or loses a file, because other
+releases of mountproof may share the cache."""
 
 _TIMEOUT = 900
 
