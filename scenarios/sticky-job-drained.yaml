@@ -6,7 +6,7 @@ requires: {server: ">=1.10", client: ">=1.10"}
 known_bugs:
   - {id: 27613, at: drain}
   - id: sticky-claim-collected
-    at: again
+    at: collect
     server: {with_bug: sticky-claim-collected, without_bug: 27613}
 
 cluster: {clients: 2}
@@ -28,10 +28,11 @@ steps:
   # The scheduler looks at the job again while its allocation is still stopping.
   - cli: job eval -detach web
   - expect_done: drain
-  - gc: force
+  - {gc: force, id: collect}
   - api: GET /v1/node/{{ nodes["client-1"].id }}/allocations
     eventually: true
     expect: {json: {"length(@)": 0}}
-  - {cli: job eval -detach web, id: again}
+  # Nomad may already have run the job's blocked evaluation again by itself.
+  - cli: job eval -detach web
   - settle: all
   - stop: web
