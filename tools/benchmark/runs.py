@@ -76,6 +76,8 @@ def measure(arguments: Sequence[str], folder: Path) -> Run:
     data.unlink()
     ran = [case for case in read_results(results).cases if case.verdict != "skip" and not case.reused]
     cases = [_timed(case, results) for case in ran if not (interrupted and case.reason == "interrupted")]
+    if not cases and not interrupted:
+        raise click.ClickException(f"the run ended no case:\n{log.read_text()}")
     return Run(seconds, spent, busy, memory, cases, interrupted)
 
 
