@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from tools.benchmark.__main__ import main
+from tools.benchmark.__main__ import Benchmark, main
 from tools.benchmark.cpu import seconds_by_owner
 from tools.benchmark.figures import Measured, figures
 from tools.benchmark.memory import Memory, descendants
@@ -86,3 +86,34 @@ def test_an_unknown_scenario_is_refused_before_anything_runs(tmp_path):
     result = CliRunner().invoke(main, ["--scenario", "nothing", "--out", str(tmp_path / "out")])
     assert (result.exit_code, list(tmp_path.iterdir())) == (2, [])
     assert "no scenario nothing" in result.output
+
+
+def test_a_benchmark_that_was_cut_short_repeats_only_the_run_that_did_not_end(tmp_path, monkeypatch):
+    outcomes, ran = [RUN, replace(RUN, interrupted=True), RUN], []
+
+    def measure(arguments, folder):
+        folder.mkdir()
+        ran.append(folder.name)
+        return outcomes.pop(0)
+
+    monkeypatch.setattr("tools.benchmark.__main__.measure", measure)
+    with pytest.raises(KeyboardInterrupt):
+        Benchmark(tmp_path / "out", "1.9.7", "auto").size()
+    again = Benchmark(tmp_path / "out", "1.9.7", "auto")
+    again.size()
+    assert ran == ["clients-1", "clients-10", "clients-10"]
+    assert again.measured.runs == {"clients-1": RUN, "clients-10": RUN}
+
+
+@pytest.mark.parametrize(("saved", "cause"), [(None, "No such file"), ("{}", "is not this benchmark's")])
+def test_a_folder_that_holds_no_benchmark_is_refused(tmp_path, saved, cause):
+    if saved:
+        (tmp_path / "benchmark.json").write_text(saved)
+    result = CliRunner().invoke(main, ["history", "--out", str(tmp_path)])
+    assert (result.exit_code, cause in result.output) == (2, True)
+
+
+def test_figures_of_two_releases_of_nomad_are_not_mixed(tmp_path):
+    Benchmark(tmp_path / "out", "1.9.7", "auto").save()
+    result = CliRunner().invoke(main, ["history", "--out", str(tmp_path / "out")])
+    assert (result.exit_code, "was begun with Nomad 1.9.7" in result.output) == (2, True)

@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -16,11 +17,13 @@ from pathlib import Path
 from statistics import median
 
 import click
+from pydantic import TypeAdapter, ValidationError
 
 from mountproof.history.file import NAME as HISTORY
 from mountproof.hosts.namespaces.backend import why_unavailable
 from mountproof.releases import Releases
 from mountproof.results.saved import judge_case
+from mountproof.results.stored import write_atomically
 from tools.benchmark import inputs
 from tools.benchmark.commands import cost, costs
 from tools.benchmark.figures import HistoryCost, Measured, figures
@@ -32,11 +35,12 @@ IMPORTS = "import click, jinja2, yaml, rich.console; from pydantic import BaseMo
 PARTS = ("start-up", "history", "size", "catalogue", "report", "import", "qualify")
 """The parts run in this order. `report` takes the results of `catalogue`, and so brings it along."""
 REPORTED_CASES, IMPORTED_JOBS = 300, 3000
+SAVED = "benchmark.json"
 
 
 class Benchmark:
     def __init__(self, folder: Path, nomad: str, source: str) -> None:
-        self.measured = Measured(_hardware(), len(os.sched_getaffinity(0)), nomad)
+        self.measured = _begun_in(folder, nomad)
         self._folder = folder
         self._source = source
         self._releases = [PRESENT]
@@ -63,7 +67,7 @@ class Benchmark:
         self.measured.commands |= costs(commands, rounds=15)
 
     def history(self) -> None:
-        folders = {steps: inputs.long_history(steps, self._folder / f"history-{steps}") for steps in (50, 500)}
+        folders = {steps: inputs.long_history(steps, self._fresh(f"history-{steps}")) for steps in (50, 500)}
         rounds = [{steps: _cpu_time(judge_case, each) for steps, each in folders.items()} for _ in range(9)]
         for steps, folder in folders.items():
             size = (folder / HISTORY).stat().st_size
@@ -83,7 +87,7 @@ class Benchmark:
         commands, cases = {}, len(self.measured.runs["catalogue-present"].cases)
         count = math.ceil(REPORTED_CASES / cases)
         for release in self._releases:
-            folder = self._folder / f"report-{release.name}"
+            folder = self._fresh(f"report-{release.name}")
             runs = inputs.copies(self._folder / f"catalogue-{release.name}/results", count, folder)
             commands[folder.name] = [*release.command, "report", *runs, "--out", str(folder / "merged")]
         self.measured.commands |= costs(commands, rounds=3)
@@ -91,13 +95,13 @@ class Benchmark:
 
     def import_jobs(self) -> None:
         many, few = (
-            inputs.job_files(each, self._folder / f"jobs-{each}") for each in (IMPORTED_JOBS, IMPORTED_JOBS // 10)
+            inputs.job_files(each, self._fresh(f"jobs-{each}")) for each in (IMPORTED_JOBS, IMPORTED_JOBS // 10)
         )
         runs = {f"import-{release.name}": (release, many) for release in self._releases} | {
             "import-few": (PRESENT, few)
         }
         for name, (release, jobs) in runs.items():
-            flags = ["--nomad", self.measured.nomad, "--source", self._source, "--out", str(self._folder / name)]
+            flags = ["--nomad", self.measured.nomad, "--source", self._source, "--out", str(self._fresh(name))]
             self.measured.commands[name] = cost([*release.command, "import", jobs, *flags])
 
     def qualify(self, names: Sequence[str], flags: Sequence[str]) -> None:
@@ -114,14 +118,40 @@ class Benchmark:
 
     def save(self) -> None:
         data = {"figures": [asdict(each) for each in figures(self.measured)], **asdict(self.measured)}
-        (self._folder / "benchmark.json").write_text(json.dumps(data, indent=1) + "\n", encoding="utf-8")
+        write_atomically(self._folder / SAVED, json.dumps(data, indent=1) + "\n")
         (self._folder / "benchmark.md").write_text("\n".join(report(self.measured)) + "\n", encoding="utf-8")
 
     def _run(self, release: Release, name: str, *arguments: str) -> None:
-        run = measure([*release.command, *arguments, "--source", self._source], self._folder / name)
+        if (earlier := self.measured.runs.get(name)) and not earlier.interrupted:
+            return
+        run = measure([*release.command, *arguments, "--source", self._source], self._fresh(name))
         self.measured.runs[name] = run
+        self.save()
         if run.interrupted:
             raise KeyboardInterrupt
+
+    def _fresh(self, name: str) -> Path:
+        """Return a path in the folder, and set aside what a part that was cut short has left there."""
+        if (path := self._folder / name).exists():
+            path.rename(tempfile.mkdtemp(prefix=f"{name}-unfinished-", dir=self._folder))
+        return path
+
+
+def _begun_in(folder: Path, nomad: str) -> Measured:
+    """Return what has been measured into the folder, which is made if there is none."""
+    new = Measured(_hardware(), len(os.sched_getaffinity(0)), nomad)
+    try:
+        if not folder.exists():
+            folder.mkdir(parents=True)
+            return new
+        saved = TypeAdapter(Measured).validate_json((folder / SAVED).read_bytes())
+    except OSError as error:
+        raise click.UsageError(f"can't use {error.filename}: {error.strerror}") from None
+    except ValidationError:
+        raise click.UsageError(f"{folder / SAVED} is not this benchmark's; name a new folder") from None
+    if (saved.hardware, saved.nomad) != (new.hardware, nomad):
+        raise click.UsageError(f"{folder} was begun with Nomad {saved.nomad} on {saved.hardware}; name a new folder")
+    return saved
 
 
 def _cpu_time(work: Callable[[Path], object], folder: Path) -> float:
@@ -150,7 +180,9 @@ def _hardware() -> str:
 )
 @click.option("--jobs", type=click.IntRange(min=1), help="Run this many of the catalogue's cases at once.")
 @click.option(
-    "--out", type=click.Path(path_type=Path), help="Write into this new folder.  [default: under mountproof-results/]"
+    "--out",
+    type=click.Path(path_type=Path),
+    help="Write into this new folder, or go on with the benchmark in it.  [default: under mountproof-results/]",
 )
 def main(
     parts: Sequence[str], nomad: str, source: str, names: Sequence[str], jobs: int | None, out: Path | None
@@ -170,10 +202,6 @@ def main(
     ):
         raise click.UsageError(f"the benchmark can't run clusters: {problem}")
     folder = out or Path("mountproof-results", time.strftime("benchmark-%Y%m%d-%H%M%S"))
-    try:
-        folder.mkdir(parents=True)
-    except OSError as error:
-        raise click.UsageError(f"can't make {folder}: {error.strerror}") from None
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
 
@@ -193,9 +221,10 @@ def main(
             "import": benchmark.import_jobs,
             "qualify": lambda: benchmark.qualify(names, flags),
         }
-        for part in parts:
+        for part in (each for each in parts if each not in benchmark.measured.finished):
             click.echo(f"{time.strftime('%X')} {part}", err=True)
             work[part]()
+            benchmark.measured.finished.append(part)
             benchmark.save()
     except KeyboardInterrupt:
         sys.exit(130)

@@ -26,6 +26,8 @@ class Measured:
     commands: dict[str, Cost] = field(default_factory=dict)
     histories: dict[int, HistoryCost] = field(default_factory=dict)
     reported: int = 0
+    finished: list[str] = field(default_factory=list)
+    """The parts that have run to their end."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from tests.histories import History
 
 def rebuilt(binary: Path, folder: Path) -> Path:
     """Copy a Nomad binary with one more byte, so that it does the same and counts as a new build."""
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     path = Path(shutil.copy(binary, folder / "nomad"))
     path.chmod(0o755)
     with path.open("ab") as file:
