@@ -6,8 +6,6 @@ import re
 from fnmatch import fnmatchcase
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from mountproof.scenario.harmless import SAFE_SETTINGS
 from mountproof.site.conversion import converted
@@ -60,7 +58,6 @@ AGENT = {
 NAMES = ("ID", "Name", "Namespace", "PluginID", "*.Name", "*.Source", "*.Volume", "*.Destination", "*.FSType")
 """The keys of a job or a volume that docs/reference/site.md lists as copied."""
 
-WORDS = st.text("bcdfghjklmnpqrstvwxz0123456789", min_size=12, max_size=16).map("q".__add__)
 FORMS = ("{}", "https://me:{}@host/a", "--password {}", "a,password={}", "ro,{}=1", "x\n{}", '"{}" ${{a}}')
 
 
@@ -76,9 +73,10 @@ def planted(value, secret, path=()):
             yield from ((at, [*value[:index], copy, *value[index + 1 :]]) for at, copy in planted(each, secret, path))
 
 
-@settings(max_examples=14)
-@given(WORDS, st.sampled_from(FORMS))
-def test_a_secret_under_any_key_but_a_safe_one_is_in_nothing_that_is_written(word, form):
+@pytest.mark.parametrize("form", FORMS)
+def test_a_secret_under_any_key_but_a_safe_one_is_in_nothing_that_is_written(form):
+    word = "q" + "".join(random.Random(form).choices("bcdfghjklmnpqrstvwxz0123456789", k=14))
+
     def site(kind, spec):
         specs = {"job": JOB, "volume": VOLUME, "agent": AGENT, kind: spec}
         agent = AgentFile("agent.json", json.dumps(specs["agent"]), ("server", "client"))
