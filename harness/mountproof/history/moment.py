@@ -49,7 +49,7 @@ class Use:
     def is_csi(self) -> bool:
         return self.request.type == "csi"
 
-    @property
+    @cached_property
     def mark(self) -> str:
         """What a task of the harness writes into the volume."""
         return mark_text(self.request.type, self.volume)
