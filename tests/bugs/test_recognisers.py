@@ -555,6 +555,7 @@ def _(real):
     """In the near miss, the volume was there all along."""
     s = Story("run: a", volumes=f"{{data: {{later: {real}}}}}")
     s.place("a", claim=False)
+    s.begin()
     s.allocs.clear()
     s.blocked["default/a"] = "missing CSI Volume data"
     s.observe().volumes["default/data"] = "vol-default-data"
@@ -684,3 +685,13 @@ def test_the_leader_looks_at_the_claims_when_another_allocations_slow_unmount_en
     ends_first or (unpublished(), s.release(b))
     s.calls(a, "NodeUnpublish", "NodeUnstage", "ControllerUnpublish")
     assert {each.bug for each in s.release(a).findings() if each.rule == "missing"} == {bug}
+
+
+@pytest.mark.parametrize(("access", "bug"), [(SINGLE, "13028"), (SHARED, None)])
+def test_a_replacement_waits_for_the_claim_of_a_failed_allocation_only_if_that_keeps_it_out(access, bug):
+    s = Story(f"{NOTHING}, expect_allocs: {{a: 1}}", access=access)
+    a = s.run("a")
+    s.restart().update(a, desired="stop", status="failed", problem=f"{HOOK}could not claim volume data: no servers")
+    s.place("a", claim=False)
+    s.begin()
+    assert {each.bug for each in s.findings() if each.full_rule == "expectation/job"} == {bug}

@@ -143,7 +143,9 @@ def _things_of(place: Place, call: Call | None) -> Sequence[str | None]:
     if finding.rule.id == rules.EXPECTED_JOB.id:
         allocs = [finding.moment.allocs[key] for key in violation.allocs]
         is_waiting = all(not place.has_mounted(alloc) for alloc in allocs if not alloc.ended)
-        holders = [each.id for each in place.stale_claims(finding.moment) if each.id not in violation.allocs[:1]]
+        holders = [each.id for each in place.stale_claims(finding.moment)]
         if holders and is_waiting and place.is_exclusive:
-            return holders
+            # The first allocation waits for the other holders. If there is none, those that have not ended wait for it.
+            others = [each for each in holders if each not in violation.allocs[:1]]
+            return others or [*holders, *(each.id for each in allocs[1:] if each.ended)]
     return violation.allocs or ([violation.path] if violation.path else [])
