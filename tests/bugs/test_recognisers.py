@@ -555,7 +555,6 @@ def _(real):
     """In the near miss, the volume was there all along."""
     s = Story("run: a", volumes=f"{{data: {{later: {real}}}}}")
     s.place("a", claim=False)
-    s.begin()
     s.allocs.clear()
     s.blocked["default/a"] = "missing CSI Volume data"
     s.observe().volumes["default/data"] = "vol-default-data"
