@@ -213,7 +213,7 @@ def profile(data):
 def frames(data):
     def read(pieces):
         found = []
-        with contextlib.suppress(wire.Refusal):
+        with contextlib.suppress(wire.OperationError):
             found.extend(wire.frames(lambda size: next(pieces, b"")))
         return found
 
