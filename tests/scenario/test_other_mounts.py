@@ -50,10 +50,16 @@ def test_a_mistake_is_named_with_its_line(text, message):
         ("steps: [kill_plugin: client-1]", True),
         ("steps: [expect_mounts: {client-1: []}]", True),
         ("plugin: {layout: split}\nsteps: [run: web]", True),
+        ("tags: [plugin]\nsteps: [run: web]", True),
     ],
 )
 def test_with_no_csi_volume_the_plugin_runs_only_if_the_scenario_speaks_of_it(text, has_plugin):
     assert make_plan(scenario(HOST + text), "single", ["1.11.3"]).has_plugin == has_plugin
+
+
+def test_a_scenario_with_no_job_and_no_volume_has_the_plugin_to_judge():
+    bare = scenario("volumes: {}\njobs: {}\nsteps: [drain: client-1, undrain: client-1]")
+    assert make_plan(bare, "single", ["1.11.3"]).has_plugin
 
 
 def test_a_profile_gives_no_plugin_to_a_scenario_of_host_volumes():

@@ -38,7 +38,9 @@ def _own_words(scenario: Scenario) -> str:
 def needs_csi_plugin(scenario: Scenario) -> bool:
     """When in doubt it does, since all that a needless plugin costs is the wait for it."""
     is_set = bool(scenario.csi_volumes or scenario.plugin.model_dump(exclude_defaults=True))
-    return not scenario.saved_state and (is_set or bool(_ABOUT_CSI.search(_own_words(scenario))))
+    is_all_there_is = not (scenario.jobs or scenario.volumes)
+    is_spoken_of = "plugin" in scenario.tags or bool(_ABOUT_CSI.search(_own_words(scenario)))
+    return not scenario.saved_state and (is_set or is_all_there_is or is_spoken_of)
 
 
 def needs_host_plugin(scenario: Scenario) -> bool:
