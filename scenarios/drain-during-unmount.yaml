@@ -2,6 +2,8 @@ description: >
   A client is drained, and unmounting its job's volume is slow. The plugin must keep running until the volume is
   unmounted.
 tags: [drain, fault, staging]
+# In that release, a drain stops the plugin before the unmount begins, which drain-order shows.
+requires: {server: {without_bug: 14348}}
 
 known_bugs:
   - id: drain-outruns-unmount
