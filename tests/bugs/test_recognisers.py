@@ -7,7 +7,7 @@ import pytest
 
 from mountproof.bugs.cause import RECOGNISERS
 from mountproof.history import records
-from mountproof.history.views import MountSpec, PluginInstance, Request
+from mountproof.history.views import Alloc, MountSpec, PluginInstance, Request
 from mountproof.scenario.bugs import bug_parts, catalogue_bugs
 from tests.bugs.other_mounts import sticky_static_volume
 from tests.bugs.stories import NOTHING, SHARED, STORIES, Story, story
@@ -399,7 +399,7 @@ def _(real):
 
 @story("return-outruns-unmount")
 def _(real):
-    """In the near miss, the servers still know the plugin's allocation."""
+    """In the near miss, the servers still know the plugin's allocation, and it goes on running."""
     s = Story(extra=TWO_CLIENTS)
     a = s.run("a")
     del s.statuses["client-1"]
@@ -694,3 +694,18 @@ def test_a_replacement_waits_for_the_claim_of_a_failed_allocation_only_if_that_k
     s.place("a", claim=False)
     s.begin()
     assert {each.bug for each in s.findings() if each.full_rule == "expectation/job"} == {bug}
+
+
+@pytest.mark.parametrize(("desired", "bug"), [("run", "return-outruns-unmount"), ("stop", None)])
+def test_a_purged_client_destroys_even_a_plugin_that_the_servers_still_want(desired, bug):
+    s = Story(extra=TWO_CLIENTS)
+    a = s.run("a")
+    del s.statuses["client-1"]
+    s.forgotten.add(a.id)
+    s.end_task(a, "lost").release(a).statuses["client-1"] = "ready"
+    plugin = s.plugins["client-1"].alloc
+    s.other_allocs[plugin] = Alloc(
+        id=plugin, job="default/mountproof-monolith", node="client-1", desired=desired, status="complete"
+    )
+    s.observe().log("client-1", f"csi_hook: volume could not be unmounted: alloc_id={a.id}")
+    assert {each.bug for each in s.findings() if each.full_rule == "mounts/leaked"} == {bug}

@@ -161,15 +161,20 @@ def _returning_client_destroys_the_plugin_too(place: Place) -> Iterator[Cause]:
     for before, after in pairwise(place.past.changes(0, place.finding.time)):
         if place.node in before.moment.nomad.nodes or place.node not in after.moment.nomad.nodes:
             continue
-        listed = {each.id for each in before.moment.nomad.allocs}
+        listed = {each.id: each for each in before.moment.nomad.allocs}
         mounted = {mount.alloc for node, mount in before.moment.mounts() if node == place.node}
         plugins = [each for each in place.node_plugins() if each.id in before.moment.allocs]
+        if not plugins:
+            continue
+        # The servers tell a client that they don't know that it has no allocation, even if they still want one there.
+        plugin, known = plugins[-1], listed.get(plugins[-1].id)
+        if known and not (known.wanted and plugin.desired == "run" and plugin.status == "complete"):
+            continue
         for alloc in place.allocs:
             gave_up = place.logged("could not be unmounted", alloc.id, after=before.time, by=[place.node])
-            if gave_up and alloc.id in mounted and plugins and not listed & {alloc.id, plugins[-1].id}:
+            if gave_up and alloc.id in mounted and alloc.id not in listed:
                 evidence = [
-                    f"{place.node} returned after the servers had forgotten {place.who(alloc)} and the plugin's "
-                    "allocation",
-                    f"it destroyed both at once, and gave up unmounting {place.name}",
+                    f"{place.node} returned after the servers had forgotten it and {place.who(alloc)}",
+                    f"it destroyed the plugin's allocation too, and gave up unmounting {place.name}",
                 ]
                 yield Cause(before.time, evidence, harmed=place.things_of(alloc))
