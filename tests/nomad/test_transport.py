@@ -55,8 +55,9 @@ def talking_to(agent_sends, timeout):
 ENDLESS = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3\r\n{}\n\r\n"
 
 
-def test_a_stream_is_cut_off_and_keeps_what_came():
-    transport, agent = talking_to(ENDLESS, 600)
+@pytest.mark.parametrize("sent", [ENDLESS, b"HTTP/0.0 200 OK\r\nContent-Type: application/json\r\n\r\n{}\n"])
+def test_a_stream_is_cut_off_and_keeps_what_came(sent):
+    transport, agent = talking_to(sent, 600)
     with agent:
         assert transport.request("GET", "/v1/event/stream", listen=0.05) == Sample(status=200, text="{}\n")
 

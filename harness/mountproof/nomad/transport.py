@@ -145,6 +145,8 @@ class _Answers:
 
     def __init__(self) -> None:
         self.parser = HttpResponseParser(self)
+        # The event stream of Nomad 1.11.2 answers as HTTP/0.0: https://github.com/hashicorp/nomad/pull/27586
+        self.parser.set_dangerous_leniencies(lenient_version=True)
         self.whole: list[Sample] = []
         self.status = 0
         """That of the latest answer whose headers have come."""
