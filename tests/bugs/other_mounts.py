@@ -134,12 +134,13 @@ def _(real):
 
 @story("27773")
 def _(real):
-    """In the near miss, the server that started last leads, and so has met every peer anew."""
+    """The last to start leads. In the near miss, only another server heard of an update."""
     steps = "upgrade: server-1, upgrade: server-2, upgrade: server-3, create: data"
     s = HostStory(steps, extra="cluster: {servers: 3}", versions=("1.9.7", "1.11.3"))
-    s.leader = "server-1" if real else "server-3"
+    s.leader = "server-3"
     for number in "123":
         s.restart(f"server-{number}", 1).settle().begin()
+    s.log("server-3" if real else "server-1", "nomad: serf: EventMemberUpdate: server-2.global")
     return s.answer((500, "all servers should be running version 1.10.0 or later to use dynamic host volumes"))
 
 

@@ -221,7 +221,7 @@ class PluginEvent(Stored):
 
 
 class Logged(Stored):
-    """A line of an agent's log that reveals a secret, or a warning that may say why a job does not start."""
+    """A line of an agent's log that reveals a secret, warns of something, or says that a peer has changed."""
 
     kind: Literal["log"] = "log"
     time: float

@@ -36,6 +36,7 @@ _PANIC = re.compile(r"^(?:panic: |fatal error: ).*|http: panic serving .*|proces
 _PANICKED_IN = re.compile(r"\bpanic\(.*?github\.com/hashicorp/nomad/\S*?(\w+)\((?!\*)", re.DOTALL)
 _WARNING = re.compile(r"\[(?:WARN|ERROR)\].*")
 _MOST_WARNINGS = 10
+_PEER_CHANGED = re.compile(r"\[INFO\].* serf: EventMemberUpdate: .*")
 _TIMESTAMP = re.compile(r"^\s*\d{4}-\S+ ")
 _ROUTINE = re.compile(r"\[(TRACE|DEBUG|INFO)\]")
 _MACHINE_ERROR = re.compile(
@@ -163,11 +164,14 @@ class Agent:
         return path.read_text(encoding="utf-8") if path.exists() else ""
 
     def _record_lines(self, raw: str) -> None:
-        """Record the lines that reveal a secret, and the latest warnings. Each is recorded once in a step."""
+        """Record the lines that reveal a secret, the latest warnings, and what a server hears of a peer's change.
+
+        Each is recorded once for a step and a process.
+        """
         recorder = self._recorder
         lines = list(recorder.secrets.revealing_lines(raw))
         if recorder.judge.state.number:
-            lines += [("", line) for line in _WARNING.findall(raw)[-_MOST_WARNINGS:]]
+            lines += [("", line) for line in (*_PEER_CHANGED.findall(raw), *_WARNING.findall(raw)[-_MOST_WARNINGS:])]
         for reveals, line in lines:
             text = recorder.redact(_TIMESTAMP.sub("", line))[:400]
             if (key := (recorder.judge.state.number, reveals or text)) not in self._recorded:
@@ -183,6 +187,7 @@ class Agent:
         self.nomad.disconnect()
         self.collect_log()
         self._last_lines.clear()
+        self._recorded.clear()
         self._recorder.record(AgentChanged(time=self._recorder.now(), node=self.name, event=event, detail=detail))
 
 

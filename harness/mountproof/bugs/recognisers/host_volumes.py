@@ -183,13 +183,15 @@ def _scheduler_looks_up_a_group_that_is_gone(place: Place) -> Iterator[Cause]:
 @recognises("27773")
 def _leader_keeps_the_old_version_of_a_peer(place: Place) -> Iterator[Cause]:
     builds = place.past.builds_at(place.finding.time)
-    if "all servers should be running version" in place.finding.violation.message:
-        starts = [each for node in place.servers for each in place.restarts(node)]
-        last = max(starts, key=lambda each: each.time, default=None)
-        is_upgraded = all(builds[node] == len(place.state.plan.versions) - 1 for node in place.servers)
-        if last and is_upgraded and place.finding.moment.nomad.leader != last.node and len(place.servers) > 1:
-            evidence = [
-                f"every server runs {place.version_of(last.node, last.time)}, and {last.node} was the last to start",
-                "the leader had started before that, and still takes a server to be older",
-            ]
-            yield Cause(last.time, evidence, is_the_finding=True)
+    leader = place.finding.moment.nomad.leader
+    is_upgraded = all(builds[node] == len(place.state.plan.versions) - 1 for node in place.servers)
+    if "all servers should be running version" not in place.finding.violation.message or not is_upgraded:
+        return
+    for start in place.restarts(leader)[-1:] if leader else ():
+        for peer in (each for each in place.servers if each != start.node):
+            if place.logged(f"EventMemberUpdate: {peer}.", after=start.time, by=[start.node]):
+                evidence = [
+                    f"every server runs {place.version_of(start.node, start.time)}",
+                    f"the leader, {start.node}, heard of the change to {peer} only as an update of a member",
+                ]
+                yield Cause(start.time, evidence, is_the_finding=True)

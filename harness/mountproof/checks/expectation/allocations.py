@@ -71,8 +71,9 @@ def other_witnesses(job: str, allocs: Sequence[Alloc], state: State) -> Iterator
             yield f"the plugin answered {call.rpc} with {call.code}: {call.message[:200]}"
             break
     names = [f"job_id={split_name(job)[1]} ", *(alloc.id for alloc in allocs)]
+    complaints = [line for line in state.logged if line.time >= state.began and not line.text.startswith("[INFO]")]
     for role in ("server", "client"):
-        lines = [line for line in state.logged if line.time >= state.began and role_of(line.node) == role]
+        lines = [line for line in complaints if role_of(line.node) == role]
         # A server's complaint about a claim or a plan often names no job.
         fitting = [line for line in lines if any(name in f"{line.text} " for name in names)] or (
             lines if role == "server" else []
