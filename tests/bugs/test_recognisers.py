@@ -709,3 +709,15 @@ def test_a_purged_client_destroys_even_a_plugin_that_the_servers_still_want(desi
     )
     s.observe().log("client-1", f"csi_hook: volume could not be unmounted: alloc_id={a.id}")
     assert {each.bug for each in s.findings() if each.full_rule == "mounts/leaked"} == {bug}
+
+
+@pytest.mark.parametrize(("observations", "bug"), [(1, "drain-outruns-unmount"), (2, None)])
+def test_a_drain_may_be_seen_to_end_one_observation_before_its_plugin_stops(observations, bug):
+    s = Story()
+    a = s.run("a")
+    s.draining = {"client-1"}
+    s.end_task(a).draining = set()
+    for _ in range(observations):
+        s.observe()
+    s.stop_plugin().release(a)
+    assert {each.bug for each in s.findings() if each.full_rule == "mounts/leaked"} == {bug}

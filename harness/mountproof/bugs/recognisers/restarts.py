@@ -79,7 +79,6 @@ def _restored_allocation_does_not_finish_unmounting(place: Place) -> Iterator[Ca
 def _mounted_when_the_plugin_was_stopped(place: Place) -> Iterator[tuple[Alloc, float, bool]]:
     """Each allocation as it was then, the time, and whether the client was seen draining just before."""
     for before, after in pairwise(place.past.changes(0, place.finding.time)):
-        node = before.moment.nomad.nodes.get(place.node)
         stopped = [
             plugin
             for plugin in place.node_plugins()
@@ -90,7 +89,14 @@ def _mounted_when_the_plugin_was_stopped(place: Place) -> Iterator[tuple[Alloc, 
             is_mounted = any(mount.alloc == alloc.id for _, mount in before.moment.mounts())
             is_mounted |= place.claim_state(alloc, before.time) == "unpublishing"
             if is_mounted and (then := after.moment.allocs.get(alloc.id)):
-                yield then, after.time, bool(node and node.draining)
+                yield then, after.time, _was_draining(place, after.time)
+
+
+def _was_draining(place: Place, time: float) -> bool:
+    """Nodes and allocations are not read at one instant, so a drain may be seen to end one observation early."""
+    last = place.observed_before(time)
+    nodes = (place.past.before(each).nomad.nodes.get(place.node) for each in (last, place.observed_before(last)))
+    return any(node and node.draining for node in nodes)
 
 
 def _is_of_a_system_job(place: Place, alloc: Alloc) -> bool:
