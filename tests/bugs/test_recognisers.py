@@ -721,3 +721,14 @@ def test_a_drain_may_be_seen_to_end_one_observation_before_its_plugin_stops(obse
         s.observe()
     s.stop_plugin().release(a)
     assert {each.bug for each in s.findings() if each.full_rule == "mounts/leaked"} == {bug}
+
+
+@pytest.mark.parametrize(("has_died", "bug"), [(True, "25813"), (False, None)])
+def test_a_client_may_unstage_for_a_dead_task_that_the_servers_still_show_as_running(has_died, bug):
+    s = Story()
+    a, _ = s.run("a"), s.run("b")
+    s.restart()
+    if has_died:
+        del s.tasks[a.id]
+    s.calls(a, "NodeUnpublish", "NodeUnstage")
+    assert {each.bug for each in s.observe().findings() if each.rule == "unpublish-before-unstage"} == {bug}

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from mountproof.bugs.cause import Cause, recognises
 from mountproof.bugs.place import Place
 from mountproof.history.calls import Call
+from mountproof.history.moment import Moment
 from mountproof.history.views import Alloc, MountSpec
 from mountproof.scenario.vocabulary import PUBLISH, STAGE, UNPUBLISH, UNSTAGE
 
@@ -30,12 +31,17 @@ class _Departure(NamedTuple):
     """The calls that published the volume for others, from the path that is being unstaged."""
 
 
+def _is_over(alloc: Alloc, moment: Moment) -> bool:
+    """A client may unmount for a task that has died before the servers hear of its death."""
+    return not alloc.wanted or (alloc.status == "running" and alloc.id not in moment.tasks)
+
+
 def _departures(place: Place) -> Iterator[_Departure]:
     for unstage in place.calls(UNSTAGE):
         moment, since = place.past.after(unstage), unstage.began - _PROMPT * place.state.case.time_scale
         done = [each for each in place.calls(UNPUBLISH, before=unstage.began) if each.has_succeeded_by(unstage.began)]
         recent = place.allocs_of([each for each in done if (each.answered or math.inf) > since])
-        if leavers := [each for each in recent if not moment.allocs.get(each.id, each).wanted]:
+        if leavers := [each for each in recent if _is_over(moment.allocs.get(each.id, each), moment)]:
             # The client may unmount again for one allocation, when the leader asks it to.
             firsts = [min(each.ended or 0 for each in done if each.alloc == alloc.id) for alloc in leavers]
             unpublished = min(each for each in firsts if each > max(firsts) - _IN_TRANSIT)
