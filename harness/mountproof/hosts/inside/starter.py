@@ -4,8 +4,10 @@ A supervisor forks its hosts' inits, and those fork the helpers and plugins, so 
 """
 
 import gc
+import os
 import signal
 import socket
+from contextlib import suppress
 
 from mountproof.hosts.inside import forks, supervisor
 
@@ -20,3 +22,6 @@ def main() -> None:
     harness = socket.socket(fileno=0)
     while callers := socket.recv_fds(harness, 1, 1)[1]:
         forks.fork_for(socket.socket(fileno=callers[0]), "supervisor", lambda caller: supervisor.main())
+    # With SIGCHLD ignored, this returns once every supervisor is gone, so that none is left for init to reap.
+    with suppress(ChildProcessError):
+        os.wait()

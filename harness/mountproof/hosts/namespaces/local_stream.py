@@ -13,6 +13,9 @@ from mountproof.errors import HarnessError
 from mountproof.hosts.inside import wire
 from mountproof.hosts.link import TIMEOUT
 
+_LAST_EXITS = 5.0
+"""Seconds for supervisors that have closed their streams to finish exiting."""
+
 
 class Starter:
     """The process that forks the supervisors. Each has a session of its own, so it outlives us and cleans up."""
@@ -36,9 +39,12 @@ class Starter:
         self._errors = b""
 
     def close(self) -> str:
-        """End it, and return what it wrote to stderr."""
+        """End it after its supervisors, and return what it wrote to stderr."""
         with self._closing:
             if self._process.returncode is None:
+                self.socket.shutdown(socket.SHUT_RDWR)
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(_LAST_EXITS)
                 self._process.kill()
                 self._errors = self._process.communicate()[1]
                 self.socket.close()
