@@ -52,26 +52,43 @@ def _client_releases_after_a_failed_unmount(place: Place) -> Iterator[Cause]:
             yield Cause(detach.began, evidence, calls=[detach, *elsewhere], harmed=frozenset({alloc.id}))
 
 
+def _releases_without_unmount(place: Place, alloc: Alloc) -> Iterator[tuple[float, list[Call]]]:
+    """When the servers went on to let go of the allocation's volume, with the detach if they sent one."""
+    detaches = place.calls(DETACH, after=place.stopped_at(alloc))
+    for detach in detaches:
+        if (detach.staged or detach.published) and {each.alloc for each in detach.published} <= {alloc.id}:
+            yield detach.began, [detach]
+    for before, after in pairwise(place.past.changes(place.stopped_at(alloc), place.finding.time)):
+        is_freed = alloc.id in place.claims(before.moment) and alloc.id not in place.claims(after.moment)
+        if is_freed and not any(each.began < after.time for each in detaches):
+            last = place.calls(UNPUBLISH, UNSTAGE, after=place.stopped_at(alloc), before=after.time)[-1:]
+            if not any(each.code == "OK" and (each.answered or math.inf) < after.time for each in last):
+                yield after.time, []
+
+
 @recognises("retry-skips-unmount")
 def _leader_tries_to_unmount_only_once(place: Place) -> Iterator[Cause]:
     """A restarted client does not unmount for an allocation that has ended, so any later try is the leader's."""
-    for detach in (each for each in place.calls(DETACH) if each.staged or each.published):
-        for alloc in place.allocs:
-            restarts = place.restarts(place.node, place.stopped_at(alloc), detach.began)
-            is_its_mount = {each.alloc for each in detach.published} <= {alloc.id}
-            if not restarts or not is_its_mount or place.claim_state(alloc, restarts[0].time) in ("none", "detaching"):
+    for alloc in place.allocs:
+        stopped = place.stopped_at(alloc)
+        for time, detaches in _releases_without_unmount(place, alloc):
+            restarts = place.restarts(place.node, stopped, time)
+            if not restarts or place.claim_state(alloc, restarts[0].time) in ("none", "detaching"):
                 continue
-            tries = place.calls(UNPUBLISH, UNSTAGE, before=detach.began)
-            failed = [each for each in tries if each.has_failed and each.began > restarts[0].time]
-            is_logged = place.logged("error releasing volume claims", after=place.stopped_at(alloc))
-            if (failed or is_logged) and not place.setup_error(alloc):
+            tries = place.calls(UNPUBLISH, UNSTAGE, after=restarts[0].time, before=time)
+            failed = [each for each in tries if each.has_failed]
+            if (failed or _release_failed_at(place, after=stopped)) and not place.setup_error(alloc):
                 how = f"{failed[-1].rpc} failed with {failed[-1].code}" if failed else "it logged an error"
                 evidence = [
                     f"{place.node} restarted before it had unmounted {place.name} for {place.who(alloc)}",
                     f"the leader tried to have it unmounted, and {how}",
-                    "its next try went straight to ControllerUnpublishVolume",
+                    f"its next try went straight to {DETACH if detaches else 'freeing the claim'}",
                 ]
-                yield Cause(detach.began, evidence, calls=[detach], harmed=place.things_of(alloc))
+                yield Cause(time, evidence, calls=detaches, harmed=place.things_of(alloc))
+
+
+def _release_failed_at(place: Place, after: float) -> float | None:
+    return place.logged("error releasing volume claims", f"volume_id={split_name(place.volume)[1]}", after=after)
 
 
 def _failed_claims(place: Place) -> Iterator[tuple[Alloc, Call, str]]:
@@ -118,7 +135,7 @@ def _claims_of_a_purged_node(place: Place) -> Iterator[tuple[Alloc, float]]:
 @recognises("25349")
 def _leader_needs_the_purged_node(place: Place) -> Iterator[Cause]:
     for alloc, purged in _claims_of_a_purged_node(place):
-        time = place.logged("error releasing volume claims", f"volume_id={split_name(place.volume)[1]}", after=purged)
+        time = _release_failed_at(place, after=purged)
         if time and not place.calls(DETACH, after=purged):
             evidence = [
                 f"{place.node} was purged while {place.who(alloc)} had a claim on {place.name}",
