@@ -48,13 +48,13 @@ class AllocDirs(Check):
 
     def violations(self, state: State) -> Iterator[Violation]:
         now = state.now
-        listed = {alloc.id for alloc in now.nomad.allocs}
+        listed = now.allocs.listed
         for node, host in now.hosts.items():
             if host.alloc_dir and state.intent.reachable(node):
                 for task in (each for each in host.tasks if each.own and each.alloc in now.allocs):
                     yield from _of_task(task, now.allocs[task.alloc], host.alloc_dir, state)
                 if len(listed) < len(now.allocs) and state.intent.has_quorum(state.scenario):
-                    yield from _left_behind(node, host.alloc_dir, listed, state)
+                    yield from _left_behind(node, host.alloc_dir, state)
         for folder, was_wiped in sorted(self._gone.items()):
             alloc = now.allocs[alloc_layout.alloc_of(folder)]
             if alloc.id not in listed or state.written_off(alloc.node) or not state.intent.has_quorum(state.scenario):
@@ -100,9 +100,9 @@ def _of_task(task: Task, alloc: Alloc, on_host: AllocDir, state: State) -> Itera
             yield _violation(rules.SECRETS_ON_DISK, alloc, message, folder)
 
 
-def _left_behind(node: str, on_host: AllocDir, listed: set[str], state: State) -> Iterator[Violation]:
+def _left_behind(node: str, on_host: AllocDir, state: State) -> Iterator[Violation]:
     for path in (*on_host.folders, *(mount.path for mount in on_host.mounts)):
         key = alloc_layout.alloc_of(path)
-        if key not in listed and key not in state.given_up and (alloc := state.now.allocs.get(key)):
+        if key not in state.now.allocs.listed and key not in state.given_up and (alloc := state.now.allocs.get(key)):
             message = f"{state.now.describe(alloc)} has been collected, and {node} still has {path}"
             yield _violation(rules.FOLDER_LEFT, alloc, message, path)

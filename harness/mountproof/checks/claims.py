@@ -35,7 +35,7 @@ class Claims(Check):
             yield rules.CLAIM_LEAKED
 
     def gaps(self, state: State) -> Iterator[str]:
-        for key in sorted(state.orphans & state.now.tasks.keys() - {alloc.id for alloc in state.now.nomad.allocs}):
+        for key in sorted(state.orphans & state.now.tasks.keys() - state.now.allocs.listed):
             job = state.now.describe(state.now.allocs[key])
             yield f"{job} still ran, unknown to the servers since they lost their state"
         if not state.intent.has_quorum(state.scenario):
@@ -45,10 +45,10 @@ class Claims(Check):
 
 
 def _forgotten(state: State) -> Iterator[Violation]:
-    known = {alloc.id for alloc in state.now.nomad.allocs} | state.orphans
     for use in state.now.uses:
         alloc = use.alloc
-        if use.task and use.mount and alloc.id not in known and not state.written_off(alloc.node):
+        is_known = alloc.id in state.now.allocs.listed or alloc.id in state.orphans
+        if use.task and use.mount and not is_known and not state.written_off(alloc.node):
             message = f"{use.job} is running on {alloc.node} with {use.volume}, and the servers have forgotten it"
             violation = Violation(
                 rules.TASK_FORGOTTEN,

@@ -64,7 +64,7 @@ class DataIntegrity(Check):
     def _first_with_disk(self, use: Use, state: State) -> str:
         """Nomad only tries its best to hand a disk on, so it is held to that only if nothing stood in the way."""
         alloc, before = use.alloc, state.now.allocs.get(use.alloc.previous)
-        if before is None or before.id not in self._disks or before not in state.now.nomad.allocs:
+        if before is None or before.id not in self._disks or before.id not in state.now.allocs.listed:
             return alloc.id
         is_in_reach = before.id not in state.given_up and before.id not in self._wiped
         is_promised = use.request.migrate or before.node == alloc.node

@@ -76,6 +76,8 @@ class Allocs(dict[str, Alloc]):
     """
 
     def __init__(self) -> None:
+        self.listed: Set[str] = frozenset()
+        """The IDs of those that Nomad has not forgotten."""
         self.unended: dict[str, Alloc] = {}
         self._places: dict[tuple[str, str], list[str]] = {}
         """The IDs by job and node."""
@@ -92,6 +94,7 @@ class Allocs(dict[str, Alloc]):
         }
         allocs = Allocs()
         allocs.update(forgotten | seen)
+        allocs.listed = seen.keys()
         allocs.unended = {key: alloc for key, alloc in seen.items() if alloc.status not in ENDED}
         allocs._places, allocs.counts = dict(self._places), self.counts.copy()
         for key in seen.keys() - self.keys():
@@ -263,8 +266,7 @@ class Moment:
     @property
     def unfinished_jobs(self) -> list[str]:
         """The jobs, apart from the plugin's, with an allocation that has not ended."""
-        allocs = [alloc for alloc in self.allocs.values() if self.job_of(alloc) and not alloc.ended]
-        return list(dict.fromkeys(alloc.job for alloc in allocs))
+        return list(dict.fromkeys(alloc.job for alloc in self.allocs.unended.values() if self.job_of(alloc)))
 
     def allocs_of(self, job: str) -> list[Alloc]:
         return [alloc for alloc in self.allocs.values() if alloc.job == job]

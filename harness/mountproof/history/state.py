@@ -217,7 +217,7 @@ class State:
         self.jobs_ran |= {
             "/".join(alloc.job.split("/")[:2])
             for alloc in view.allocs
-            if alloc.status == "running" or (alloc.status, alloc.desired) == ("complete", "run")
+            if alloc.status == "running" or (alloc.desired == "run" and alloc.status == "complete")
         }
         external_ids = {**self.now.external_ids, **{name: each.external_id for name, each in view.volumes.items()}}
         self.now = replace(self.now, nomad=view, allocs=self.now.allocs.after(view.allocs), external_ids=external_ids)

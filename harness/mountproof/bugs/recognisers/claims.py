@@ -168,8 +168,7 @@ def _server_refuses_its_own_collection(place: Place) -> Iterator[Cause]:
 @recognises("stopping-task-collected")
 def _pending_allocation_is_collected(place: Place) -> Iterator[Cause]:
     for before, after in pairwise(place.past.changes(0, place.finding.time)):
-        listed = {each.id for each in after.moment.nomad.allocs}
-        for alloc in (each for each in before.moment.nomad.allocs if each.id not in listed):
+        for alloc in (each for each in before.moment.nomad.allocs if each.id not in after.moment.allocs.listed):
             is_ours = alloc.id in after.moment.tasks and any(each.id == alloc.id for each in place.allocs)
             is_collected = place.steps(CollectGarbage.key, after=place.first_seen(alloc), before=after.time)
             if is_ours and is_collected and (alloc.desired, alloc.status) == ("stop", "pending"):
