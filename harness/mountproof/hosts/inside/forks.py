@@ -20,7 +20,8 @@ def become(name: str, program: Callable[[], object], *, keep: int = 2) -> NoRetu
     try:
         gc.freeze()  # The parent's objects must never close a descriptor whose number has been given out again.
         gc.enable()
-        os.closerange(keep + 1, os.sysconf("SC_OPEN_MAX"))
+        # The hosts' Python closes each number of a range in turn, and the limit on descriptors may be a billion.
+        os.closerange(keep + 1, max(map(int, os.listdir("/proc/self/fd"))) + 1)  # noqa: PTH208
         for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGCHLD):
             signal.signal(number, signal.SIG_DFL)
         Path("/proc/self/comm").write_text(name)
