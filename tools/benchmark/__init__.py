@@ -1,6 +1,6 @@
 """Measures speed and memory against their targets: python -m tools.benchmark.
 
-docs/reference/measurements.md has the current figures. A whole run takes about 90 minutes, and needs Linux, root,
+docs/reference/measurements.md has the current figures. A whole run takes about two hours, and needs Linux, root,
 `perf`, a full git clone and a quiet machine. The baseline, which is commit 47e42e4, is unpacked beside this code, and
 the two run in turn on the `namespaces` backend. The figures are saved in a new folder under mountproof-results/.
 Given such a folder as `--out`, the benchmark goes on from the last run that ended.
