@@ -19,9 +19,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(INSTALLED_TO_RUN)
 	$(BIN)/mountproof run live-upgrade staging-collision --from 1.7.7 --to 1.9.7
 
-# A cluster mostly waits, so there are more workers than cores. Together they keep about eight clusters going.
+# A cluster mostly waits, so there are more workers than cores. Together they keep about ten clusters going.
 test: lint system-packages
-	$(PYTEST) -n 4 -m "not slow"
+	$(PYTEST) -n 6 -m "not slow"
 
 test-slow: $(INSTALLED) system-packages
 	$(PYTEST) -n 2 -m slow
