@@ -52,16 +52,16 @@ def _client_releases_after_a_failed_unmount(place: Place) -> Iterator[Cause]:
             yield Cause(detach.began, evidence, calls=[detach, *elsewhere], harmed=frozenset({alloc.id}))
 
 
-def _releases_without_unmount(place: Place, alloc: Alloc) -> Iterator[tuple[float, list[Call]]]:
+def _releases_without_unmount(place: Place, alloc: Alloc, stopped: float) -> Iterator[tuple[float, list[Call]]]:
     """When the servers went on to let go of the allocation's volume, with the detach if they sent one."""
-    detaches = place.calls(DETACH, after=place.stopped_at(alloc))
+    detaches = place.calls(DETACH, after=stopped)
     for detach in detaches:
         if (detach.staged or detach.published) and {each.alloc for each in detach.published} <= {alloc.id}:
             yield detach.began, [detach]
-    for before, after in pairwise(place.past.changes(place.stopped_at(alloc), place.finding.time)):
+    for before, after in pairwise(place.past.changes(stopped, place.finding.time)):
         is_freed = alloc.id in place.claims(before.moment) and alloc.id not in place.claims(after.moment)
         if is_freed and not any(each.began < after.time for each in detaches):
-            last = place.calls(UNPUBLISH, UNSTAGE, after=place.stopped_at(alloc), before=after.time)[-1:]
+            last = place.calls(UNPUBLISH, UNSTAGE, after=stopped, before=after.time)[-1:]
             if not any(each.code == "OK" and (each.answered or math.inf) < after.time for each in last):
                 yield after.time, []
 
@@ -71,13 +71,15 @@ def _leader_tries_to_unmount_only_once(place: Place) -> Iterator[Cause]:
     """A restarted client does not unmount for an allocation that has ended, so any later try is the leader's."""
     for alloc in place.allocs:
         stopped = place.stopped_at(alloc)
-        for time, detaches in _releases_without_unmount(place, alloc):
-            restarts = place.restarts(place.node, stopped, time)
-            if not restarts or place.claim_state(alloc, restarts[0].time) in ("none", "detaching"):
-                continue
-            tries = place.calls(UNPUBLISH, UNSTAGE, after=restarts[0].time, before=time)
-            failed = [each for each in tries if each.has_failed]
-            if (failed or _release_failed_at(place, after=stopped)) and not place.setup_error(alloc):
+        restarts = place.restarts(place.node, stopped)
+        if not restarts or place.setup_error(alloc):
+            continue
+        restarted = restarts[0].time
+        if place.claim_state(alloc, restarted) in ("none", "detaching"):
+            continue
+        for time, detaches in _releases_without_unmount(place, alloc, stopped):
+            failed = [each for each in place.calls(UNPUBLISH, UNSTAGE, after=restarted, before=time) if each.has_failed]
+            if restarted < time and (failed or _release_failed_at(place, after=stopped)):
                 how = f"{failed[-1].rpc} failed with {failed[-1].code}" if failed else "it logged an error"
                 evidence = [
                     f"{place.node} restarted before it had unmounted {place.name} for {place.who(alloc)}",

@@ -167,14 +167,15 @@ def _returning_client_destroys_the_plugin_too(place: Place) -> Iterator[Cause]:
     for before, after in pairwise(place.past.changes(0, place.finding.time)):
         if place.node in before.moment.nomad.nodes or place.node not in after.moment.nomad.nodes:
             continue
-        listed = {each.id: each for each in before.moment.nomad.allocs}
+        listed = before.moment.allocs.listed
         mounted = {mount.alloc for node, mount in before.moment.mounts() if node == place.node}
         plugins = [each for each in place.node_plugins() if each.id in before.moment.allocs]
         if not plugins:
             continue
         # The servers tell a client that they don't know that it has no allocation, even if they still want one there.
-        plugin, known = plugins[-1], listed.get(plugins[-1].id)
-        if known and not (known.wanted and plugin.desired == "run" and plugin.status == "complete"):
+        plugin = plugins[-1]
+        was_wanted = before.moment.allocs[plugin.id].wanted
+        if plugin.id in listed and not (was_wanted and plugin.desired == "run" and plugin.status == "complete"):
             continue
         for alloc in place.allocs:
             gave_up = place.logged("could not be unmounted", alloc.id, after=before.time, by=[place.node])
